@@ -1,0 +1,1 @@
+"""Streaming state: update, merge, reset and save."""

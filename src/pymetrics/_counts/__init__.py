@@ -1,0 +1,1 @@
+"""The immutable result of counting, and the formulas over it."""

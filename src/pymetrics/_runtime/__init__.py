@@ -1,0 +1,1 @@
+"""Living in a host process: threads, locks, optional libraries, warnings and files."""

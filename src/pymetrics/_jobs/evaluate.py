@@ -1,0 +1,99 @@
+"""`evaluate`: a whole job in one call."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pymetrics._jobs.job import By, Job, Label, make_job
+from pymetrics._jobs.ledger import entry_for
+from pymetrics._jobs.reading.finding import InputFile, as_paths, find_files
+from pymetrics._jobs.report import Report
+from pymetrics._runtime.extras import require
+from pymetrics._runtime.warnings import warn
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from pymetrics._jobs.running import Progress
+
+
+def evaluate(
+    source: Any,
+    *,
+    label: str,
+    scores: str | Sequence[str],
+    weight: str | None = None,
+    by: By = None,
+    thresholds: ArrayLike = (0.5,),
+    curves: bool = True,
+    max_points: int | None = 65_536,
+    inclusive: bool = False,
+    positive_label: Label | None = None,
+    ignore_label: Label | None = None,
+) -> Report:
+    """Count files or a table of any size, in batches, for each score, slice and threshold.
+
+    `source` is a file, folder, glob or list of them (Parquet, Arrow IPC or CSV, also compressed or
+    hive-partitioned), or a table that exports an Arrow stream, as pandas, Polars and DuckDB do.
+    `label`, `scores` and `weight` name columns. Each entry of `by` is a column to slice by, or a
+    tuple of columns to slice by together.
+
+    With `curves`, every score and slice also gets a curve of at most `max_points` points (`None`:
+    exact), from which the areas come. The other options are those of `ThresholdCounter`.
+
+    A bad value stops the job with its file, row and column. Needs the `files` extra.
+
+    >>> import pyarrow as pa
+    >>> import pymetrics as pm
+    >>> rows = pa.table({"y": [0, 1, 0, 1], "p": [0.1, 0.4, 0.6, 0.9], "city": list("AABB")})
+    >>> report = pm.evaluate(rows, label="y", scores="p", by=["city"])
+    >>> report.curve("p").roc_auc()
+    0.75
+    >>> report.counts("p", {"city": "B"}).precision()
+    array([0.5])
+    """
+    require("pyarrow", "files")
+    from pymetrics._jobs.running import count_table
+
+    job = make_job(
+        label=label,
+        scores=scores,
+        weight=weight,
+        by=by,
+        thresholds=thresholds,
+        curves=curves,
+        max_points=max_points,
+        inclusive=inclusive,
+        positive_label=positive_label,
+        ignore_label=ignore_label,
+    )
+    paths = as_paths(source)
+    if paths is None:
+        return finished(Report._of(job, count_table(source, job, "the table")))
+    return evaluate_files(find_files(paths), job)
+
+
+def evaluate_files(
+    found: Sequence[InputFile], job: Job, progress: Progress | None = None
+) -> Report:
+    from pymetrics._jobs.running import count_files
+
+    return finished(Report._of(job, count_files(found, job, progress)), found)
+
+
+def finished(report: Report, found: Sequence[InputFile] = ()) -> Report:
+    """The last step of every job, wherever it ran: check the whole, and record the files."""
+    job = report._job
+    if not report.rows:
+        origin = found[0].name if found else "the table"
+        if len(found) > 1:
+            origin += f" and {len(found) - 1} more"
+        skips = job.weight is not None or job.ignore_label is not None
+        detail = ", apart from any with weight 0 or the ignored label" if skips else ""
+        raise ValueError(f"{origin}: there are no rows{detail}")
+    if job.positive_label is not None:
+        counts = report.counts(job.scores[0])
+        if not counts.tp[0] + counts.fn[0]:
+            warn(f"no row of {job.label!r} has the positive label {job.positive_label!r}")
+    return Report._of(job, report._contents.tally, sorted(map(entry_for, found)))

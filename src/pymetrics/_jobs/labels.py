@@ -1,0 +1,118 @@
+"""What each label in a column means, whether the file spells it as a number or as text."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymetrics._jobs.job import Job, Label
+from pymetrics._jobs.reading import arrays
+from pymetrics._jobs.reading.batch import Batch
+from pymetrics._jobs.reading.casting import quoted
+from pymetrics._jobs.tally import IGNORED
+
+# Left for the counters to refuse, since they know which rows have weight 0 and are not looked at.
+_REFUSED = 2
+_SPELLINGS_OF_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "\\n"}
+_WORDS = {"true": 1, "false": 0}
+
+
+def read_labels(batch: Batch, job: Job) -> NDArray[Any]:
+    """1 for a positive, 0 for a negative, `IGNORED`, or something that the counters refuse."""
+    column, place = batch.categories[job.label], batch.place
+    if arrays.is_text(arrays.value_type(column)):
+        codes, values = arrays.categories(column, place, job.label)
+        if None in values:
+            missing = np.array([text is None for text in values]).take(codes)
+            if missing.any():
+                raise place.error(int(missing.argmax()), job.label, arrays.MISSING)
+        meanings = [
+            _REFUSED if text is None else _meaning(normalize("NFC", text), job) for text in values
+        ]
+        return np.array(meanings, np.int8).take(codes)
+
+    numbers = arrays.numbers(column, place, job.label)
+    if job.positive_label is None and job.ignore_label is None:
+        return numbers
+    if job.positive_label is None:
+        labels = (numbers == 1).view(np.int8)
+        labels[(numbers != 0) & (numbers != 1)] = _REFUSED
+    else:
+        labels = (numbers == _as_number("positive_label", batch, job)).view(np.int8)
+        if numbers.dtype.kind == "f":
+            labels[np.isnan(numbers)] = _REFUSED
+    if job.ignore_label is not None:
+        labels[numbers == _as_number("ignore_label", batch, job)] = IGNORED
+    return labels
+
+
+def why_refused(value: object, job: Job) -> str:
+    ignore = "ignore_label (--ignore-label)"
+    if str(value).strip().casefold() in _SPELLINGS_OF_MISSING:
+        remedy = f", or name it as {ignore}" if isinstance(value, str) else ""
+        return f"the label {quoted(value)} is a missing value; fill it in or remove the row{remedy}"
+    if job.positive_label is None:
+        return (
+            f"the label {quoted(value)} is not 0, 1, true or false; name the positive class as "
+            f"positive_label (--positive-label), or a label to leave out as {ignore}"
+        )
+    if not isinstance(job.positive_label, str):
+        return f"the label {quoted(value)} is text, but positive_label is {job.positive_label}"
+    return (
+        f"the label {quoted(value)} differs only in case or spaces from the positive or ignored "
+        "label; spell each label one way"
+    )
+
+
+def _meaning(text: str, job: Job) -> int:
+    if _spells(text, job.ignore_label):
+        return IGNORED
+    if job.positive_label is None:
+        number = _number(text)
+        return int(number) if number in (0, 1) else _REFUSED
+    if _spells(text, job.positive_label):
+        return 1
+    folded = text.strip().casefold()
+    named = [label for label in (job.positive_label, job.ignore_label) if isinstance(label, str)]
+    if folded in _SPELLINGS_OF_MISSING or folded in [label.strip().casefold() for label in named]:
+        return _REFUSED
+    return 0 if isinstance(job.positive_label, str) or _number(text) is not None else _REFUSED
+
+
+def _spells(text: str, label: Label | None) -> bool:
+    if label is None or text == label:
+        return label is not None
+    if not isinstance(label, str):
+        return _number(text) == label
+    # `1.0` and `TRUE` are the label `1`; codes such as `007` and `250.10` are only themselves.
+    number = _number(label)
+    padded = any(re.match(r"\s*0\d", each) for each in (text, label))
+    return isinstance(number, int) and not padded and _number(text) == number
+
+
+def _number(text: str) -> float | None:
+    text = text.strip().casefold()
+    if text in _WORDS:
+        return _WORDS[text]
+    if whole := re.fullmatch(r"([+-]?\d{1,20})(\.0*|,00?)?", text):
+        return int(whole[1])
+    if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", text):
+        return None
+    number = float(text)
+    return int(number) if math.isfinite(number) and number.is_integer() else number
+
+
+def _as_number(argument: str, batch: Batch, job: Job) -> float:
+    label: Label = getattr(job, argument)
+    number = _number(label) if isinstance(label, str) else label
+    if number is None:
+        raise TypeError(
+            f"{batch.place.origin}, column {job.label!r}: the labels are numbers, but {argument} "
+            f"is the text {label!r}"
+        )
+    return number

@@ -1,0 +1,97 @@
+"""The unit of work: some rows of the named columns, and where they came from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pymetrics._jobs.job import Job
+from pymetrics._jobs.reading.columns import Layout
+
+BATCH_ROWS = 1 << 20
+_BATCH_BYTES = 32 << 20
+
+
+class Place(NamedTuple):
+    """Where a batch's rows stand in their source, counted from 1."""
+
+    origin: str
+    numbers: range | NDArray[np.int64]
+    unit: str = "row"
+
+    def describe(self, index: int, column: str | None = None) -> str:
+        where = f"{self.origin}, {self.unit} {self.numbers[index]}"
+        return where if column is None else f"{where}, column {column!r}"
+
+    def error(self, index: int, column: str | None, cause: str) -> ValueError:
+        return ValueError(f"{self.describe(index, column)}: {cause}")
+
+
+@dataclass
+class Batch:
+    place: Place
+    numbers: dict[str, pa.Array]  # scores and weights
+    categories: dict[str, pa.Array]  # labels and slice values
+    file_bytes: float = 0  # its share of the file, for showing progress
+
+    def __len__(self) -> int:
+        return len(self.place.numbers)
+
+
+# A part of a source that can be read apart from the others.
+Piece = Callable[[], Iterator[Batch]]
+
+
+def constant_columns(layout: Layout, rows: int) -> dict[str, pa.Array]:
+    return {
+        name: pa.DictionaryArray.from_arrays(np.zeros(rows, np.int8), pa.array([text], pa.string()))
+        for name, text in layout.constants.items()
+    }
+
+
+def typed_batches(
+    record_batches: Iterable[pa.RecordBatch],
+    job: Job,
+    layout: Layout,
+    origin: str,
+    first_row: int = 1,
+) -> Iterator[Batch]:
+    """Batches from Arrow data that has the columns `layout.positions` names, in that order."""
+    for records in evened(record_batches):
+        columns = dict(zip(layout.positions, records.columns, strict=True))
+        columns |= constant_columns(layout, len(records))
+        yield Batch(
+            Place(origin, range(first_row, first_row + len(records))),
+            {name: columns[name] for name in job.number_columns},
+            {name: columns[name] for name in job.category_columns},
+        )
+        first_row += len(records)
+
+
+def evened(record_batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Cut long batches and join short ones: counters are fastest at about a million rows."""
+    held: list[pa.RecordBatch] = []
+    rows = size = 0
+    for records in record_batches:
+        for start in range(0, len(records), BATCH_ROWS):
+            held.append(records.slice(start, BATCH_ROWS))
+            rows += len(held[-1])
+            size += records.get_total_buffer_size()
+            if rows >= BATCH_ROWS * 3 // 4 or size >= _BATCH_BYTES:
+                yield from _joined(held)
+                held, rows, size = [], 0, 0
+    yield from _joined(held)
+
+
+def _joined(parts: list[pa.RecordBatch]) -> Any:
+    if len(parts) < 2:
+        return parts
+    try:
+        return pa.Table.from_batches(parts).combine_chunks().to_batches()
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return parts  # Arrow cannot join dictionaries that hold nulls or outgrow their index type

@@ -1,0 +1,40 @@
+"""Arrow casts that say which value they failed on."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pymetrics._jobs.reading.batch import Place
+
+
+def first_true(mask: pa.Array) -> int | None:
+    return int(pc.index(mask, True).as_py()) if mask.true_count else None
+
+
+def first_refused(values: pa.Array, target: pa.DataType) -> int:
+    """The index of the first of `values` that does not cast; there must be one."""
+    low, high = 0, len(values)
+    while high - low > 1:
+        middle = (low + high) // 2
+        try:
+            values[low:middle].cast(target)
+            low = middle
+        except pa.ArrowInvalid:
+            high = middle
+    return low
+
+
+def quoted(value: object) -> str:
+    return repr(value[:60] + "..." if isinstance(value, str) and len(value) > 60 else value)
+
+
+def parse_floats(text: pa.Array, written: pa.Array, place: Place, column: str) -> pa.Array:
+    """`text` as float64. An error shows the value as it stands in `written`."""
+    try:
+        return text.cast(pa.float64())
+    except pa.ArrowInvalid:
+        index = first_refused(text, pa.float64())
+    if text[index].as_py():
+        raise place.error(index, column, f"{quoted(written[index].as_py())} is not a number")
+    raise place.error(index, column, "the value is empty; fill it in or remove the row")

@@ -1,0 +1,50 @@
+"""Numbers in a CSV file, whose decimal mark may be a point or a comma but not both."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pymetrics._jobs.reading.batch import Place
+from pymetrics._jobs.reading.casting import first_true, parse_floats, quoted
+
+PADDING = " \t\u00a0\x1a"  # the last is the end-of-file mark of old Windows programs
+_COULD_BE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
+
+class NumberReader:
+    """Reads the number columns of one file, remembering the marks that it has met."""
+
+    def __init__(self, separator: str) -> None:
+        self._comma_is_decimal = separator == ";"
+        self._first_use: dict[str, str] = {}
+
+    def read(self, written: pa.Array, place: Place, column: str) -> pa.Array:
+        try:
+            numbers, marks = written.cast(pa.float64()), "."
+        except pa.ArrowInvalid:
+            written = pc.utf8_trim(written, PADDING + '"')
+            numbers = parse_floats(pc.replace_substring(written, ",", "."), written, place, column)
+            marks = ".,"
+        for mark in marks:
+            if mark not in self._first_use:
+                index = first_true(pc.match_substring(written, mark))
+                if index is not None:
+                    value = quoted(written[index].as_py())
+                    self._first_use[mark] = f"{place.describe(index, column)}: {value}"
+        if len(self._first_use) == 2:
+            raise ValueError(
+                f"{self._first_use[',']} has a comma, but other numbers have a point "
+                f"({self._first_use['.']}); use one decimal mark and no thousands separators"
+            )
+        if "," in marks and "," in self._first_use and not self._comma_is_decimal:
+            doubtful = pc.match_substring_regex(written, _COULD_BE_THOUSANDS).true_count
+            self._comma_is_decimal = pc.match_substring(written, ",").true_count > doubtful
+        return numbers
+
+    def finish(self) -> None:
+        if "," in self._first_use and not self._comma_is_decimal:
+            raise ValueError(
+                f"{self._first_use[',']} could have a decimal comma or a thousands separator; "
+                "write decimals with a point and thousands with nothing"
+            )

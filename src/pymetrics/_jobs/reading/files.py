@@ -1,0 +1,99 @@
+"""Telling a file's format by its first bytes, since Hive and Spark outputs often have no suffix."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import pyarrow as pa
+
+from pymetrics._jobs.job import Job
+from pymetrics._jobs.reading import csv, ipc, parquet
+from pymetrics._jobs.reading.batch import Batch, Piece
+from pymetrics._jobs.reading.finding import InputFile
+
+_CODECS = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "lz4": rb"\x04\x22\x4d\x18",
+}
+_FORMATS = {"Parquet": rb"PAR1", "Arrow": rb"ARROW1", "Arrow stream": rb"\xff\xff\xff\xff"}
+_NOT_READ = {
+    "a ZIP archive or a workbook": rb"PK\x03\x04",
+    "an Excel workbook": rb"\xd0\xcf\x11\xe0",
+    "compressed with xz": rb"\xfd7zXZ",
+    "a saved state, for `pymetrics merge` or pymetrics.load": rb"\x89PYMETR",
+}
+
+
+def pieces(file: InputFile, job: Job) -> list[Piece]:
+    with _blamed_on(file):
+        if not file.size:
+            raise ValueError(f"{file.name}: the file is empty")
+        codec = _recognise(_CODECS, _first_bytes(file, None))
+        start = _first_bytes(file, codec)
+        if unread := _recognise(_NOT_READ, start):
+            raise ValueError(
+                f"{file.name}: this is {unread}; the formats read are Parquet, Arrow and CSV, "
+                "plain or compressed with gzip, bzip2, zstd or lz4"
+            )
+        kind = _recognise(_FORMATS, start)
+        found: list[Piece]
+        if kind is None and file.name.endswith(".parquet"):
+            raise ValueError(f"{file.name}: this does not begin as a Parquet file does")
+        if kind is None:
+            found = [partial(csv.batches, file, job, codec)]
+        elif kind == "Arrow stream":
+            found = [partial(ipc.stream_batches, file, job, codec)]
+        elif codec:
+            found = [partial(_unpacked_batches, file, job, codec)]
+        elif kind == "Arrow":
+            found = [partial(ipc.file_batches, file, job)]
+        else:
+            found = parquet.pieces(file, job)
+    return [partial(_blamed_batches, file, piece) for piece in found]
+
+
+def can_split(file: InputFile) -> bool:
+    return _recognise(_FORMATS, _first_bytes(file, None)) == "Parquet"
+
+
+def _first_bytes(file: InputFile, codec: str | None) -> bytes:
+    with pa.input_stream(file.path, compression=codec) as stream:
+        return bytes(stream.read(16))
+
+
+def _recognise(signatures: dict[str, bytes], start: bytes) -> str | None:
+    return next((name for name, pattern in signatures.items() if re.match(pattern, start)), None)
+
+
+def _unpacked_batches(file: InputFile, job: Job, codec: str) -> Iterator[Batch]:
+    """Formats with a footer need random access, which a compressed stream lacks."""
+    with tempfile.TemporaryDirectory(prefix="pymetrics-") as folder:
+        path = f"{folder}/unpacked"
+        with pa.input_stream(file.path, compression=codec) as packed, open(path, "wb") as plain:
+            shutil.copyfileobj(packed, plain)
+        for piece in pieces(file._replace(path=path), job):
+            yield from piece()
+
+
+def _blamed_batches(file: InputFile, piece: Piece) -> Iterator[Batch]:
+    with _blamed_on(file):
+        yield from piece()
+
+
+@contextmanager
+def _blamed_on(file: InputFile) -> Iterator[None]:
+    """Arrow's errors do not say which file they are about."""
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
+        detail = " ".join(str(error).split())
+        raise ValueError(f"{file.name}: the file is damaged or cut short ({detail})") from error

@@ -1,0 +1,67 @@
+"""Tables in memory or in a query engine, through the Arrow stream interface."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pymetrics._jobs.job import Job
+from pymetrics._jobs.reading.batch import Batch, typed_batches
+from pymetrics._jobs.reading.columns import locate
+
+
+def batches(table: Any, job: Job, origin: str) -> Iterator[Batch]:
+    reader = pa.RecordBatchReader.from_stream(_narrowed(table, job, origin))
+    layout = locate(origin, job.columns, reader.schema.names)
+    selected = (records.select(list(layout.positions.values())) for records in reader)
+    return typed_batches(selected, job, layout, origin)
+
+
+def _narrowed(table: Any, job: Job, origin: str) -> Any:
+    """Drop the other columns first where we know how: a stream exports all that it has."""
+    libraries = {kind.__module__.partition(".")[0].lstrip("_") for kind in type(table).__mro__}
+
+    def wanted(names: list[str]) -> list[int]:
+        return sorted(set(locate(origin, job.columns, names).positions.values()))
+
+    if "pandas" in libraries and hasattr(table, "columns"):
+        levels = [name for name in table.index.names if name and name not in table.columns]
+        names = [str(name) for name in [*table.columns, *levels]]
+        width = len(table.columns)
+        found = {
+            names[at]: table.iloc[:, at]
+            if at < width
+            else table.index.get_level_values(levels[at - width])
+            for at in wanted(names)
+        }
+        return pa.table({name: _from_pandas(origin, name, found[name]) for name in found})
+    if "polars" in libraries and hasattr(table, "collect_schema"):
+        names = table.collect_schema().names()
+        table = table.select([names[at] for at in wanted(names)])
+        if hasattr(table, "collect_batches"):
+            table = table.collect_batches()
+    elif "duckdb" in libraries and hasattr(table, "project"):
+        table = table.project(", ".join(f"#{at + 1}" for at in wanted(table.columns)))
+    if not hasattr(table, "__arrow_c_stream__"):
+        hint = "".join(
+            f"; for this one, use pymetrics.{module}.evaluate"
+            for library, module in (("dask", "dask"), ("pyspark", "spark"))
+            if library in libraries
+        )
+        raise TypeError(
+            "source must be a file, folder, glob, a list of those, or a table that exports an "
+            f"Arrow stream, not {type(table).__name__}{hint}"
+        )
+    return table
+
+
+def _from_pandas(origin: str, name: str, column: Any) -> pa.Array:
+    # In a NumPy float column NaN is a number, which a row of weight 0 may hold, and not a null.
+    is_float = isinstance(column.dtype, np.dtype) and column.dtype.kind == "f"
+    try:
+        return pa.array(column, from_pandas=not is_float)
+    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        raise TypeError(f"{origin}, column {name!r}: its values are of mixed types") from error

@@ -1,0 +1,89 @@
+"""Running a job on this machine, with reading and counting overlapped."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import Any
+
+import pymetrics as pm
+from pymetrics._jobs.counting import count_batch
+from pymetrics._jobs.job import Job
+from pymetrics._jobs.reading import files, tables
+from pymetrics._jobs.reading.batch import Batch, Piece
+from pymetrics._jobs.reading.finding import InputFile
+from pymetrics._jobs.tally import Tally, new_tally
+
+# Told the rows and the bytes of input that were just counted; called from any thread.
+Progress = Callable[[int, float], None]
+
+# Each reader holds a batch or two, so this bounds memory on a machine with many cores.
+_MOST_READERS = 8
+
+
+def count_files(found: Sequence[InputFile], job: Job, progress: Progress | None = None) -> Tally:
+    return count_pieces((p for file in found for p in files.pieces(file, job)), job, progress)
+
+
+def count_table(table: Any, job: Job, origin: str) -> Tally:
+    return count_pieces([lambda: tables.batches(table, job, origin)], job)
+
+
+def count_pieces(pieces: Iterable[Piece], job: Job, progress: Progress | None = None) -> Tally:
+    tally = new_tally(job)
+
+    def count(batch: Batch) -> None:
+        count_batch(batch, job, tally)
+        if progress:
+            progress(len(batch), batch.file_bytes)
+
+    pieces = iter(pieces)
+    first = list(islice(pieces, 2))
+    if len(first) == 1:
+        _count_behind(first[0](), count)
+    else:
+        _count_side_by_side(chain(first, pieces), count)
+    return tally
+
+
+def _count_behind(batches: Iterator[Batch], count: Callable[[Batch], None]) -> None:
+    """Read on the calling thread, which a database cursor may insist on, and count on another."""
+    with ThreadPoolExecutor(1, "pymetrics") as pool:
+        counting = None
+        try:
+            for batch in batches:
+                if counting:
+                    counting.result()
+                counting = pool.submit(count, batch)
+        finally:
+            if counting:
+                counting.result()  # its error is about an earlier row than the reader's
+
+
+def _count_side_by_side(pieces: Iterator[Piece], count: Callable[[Batch], None]) -> None:
+    """Each thread counts what it has just read, while that is still in its cache."""
+    stopped = threading.Event()
+
+    def run(piece: Piece) -> None:
+        for batch in piece():
+            if stopped.is_set():
+                return
+            count(batch)
+
+    readers = min(pm.get_num_threads(), _MOST_READERS)
+    pool = ThreadPoolExecutor(readers, "pymetrics")
+    # Waiting in order reports the first bad row, whichever thread meets one first.
+    pending: deque[Future[None]] = deque()
+    try:
+        for piece in pieces:
+            pending.append(pool.submit(run, piece))
+            if len(pending) > 4 * readers:
+                pending.popleft().result()
+        for future in pending:
+            future.result()
+    finally:
+        stopped.set()
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,51 @@
+"""The counters that a job fills: one for each score, slicing and kind of count."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import pymetrics as pm
+from pymetrics._jobs.job import Job, Slicing
+from pymetrics._jobs.slices import check_slice_count
+
+# Labels reach the counters as 0, 1 or this, however the source spells them.
+IGNORED = -1
+
+
+class Slot(NamedTuple):
+    score: str
+    slicing: Slicing
+    curve: bool
+
+
+Tally = dict[Slot, Any]
+
+
+def new_tally(job: Job) -> Tally:
+    """With slices there is no counter for all rows: pooling any one slicing gives its bits."""
+    options: dict[str, Any] = {
+        "inclusive": job.inclusive,
+        "ignore_label": None if job.ignore_label is None else IGNORED,
+    }
+
+    def counter(slicing: Slicing, curve: bool) -> Any:
+        plain: Any = (
+            pm.CurveCounter(max_points=job.max_points, **options)
+            if curve
+            else pm.ThresholdCounter(job.thresholds, **options)
+        )
+        return pm.PerGroup(plain) if slicing else plain
+
+    return {
+        Slot(score, slicing, curve): counter(slicing, curve)
+        for score in job.scores
+        for slicing in job.by or [()]
+        for curve in ([False, True] if job.curves else [False])
+    }
+
+
+def added(ours: Tally, theirs: Tally) -> Tally:
+    """A tally of the rows of both, which are left as they are."""
+    for slicing, slot in {slot.slicing: slot for slot in ours if slot.slicing}.items():
+        check_slice_count(slicing, len(ours[slot].rows_by_group() | theirs[slot].rows_by_group()))
+    return {slot: ours[slot] + theirs[slot] for slot in ours}

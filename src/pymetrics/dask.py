@@ -1,0 +1,93 @@
+"""`evaluate` on a Dask cluster. Needs the `dask` extra."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pymetrics._counters.state import from_bytes
+from pymetrics._jobs.evaluate import finished
+from pymetrics._jobs.job import Job, make_job
+from pymetrics._jobs.reading.columns import locate
+from pymetrics._jobs.reading.finding import InputFile, as_paths, find_files
+from pymetrics._jobs.report import Report
+from pymetrics._runtime.extras import require
+
+if TYPE_CHECKING:
+    from pymetrics._jobs.running import Progress
+
+__all__ = ["evaluate"]
+
+_FAN_IN = 4  # a merging task holds this many states at once
+
+
+def evaluate(source: Any, **options: Any) -> Report:
+    """`pymetrics.evaluate` on the current Dask client: the same options, and the same bits.
+
+    `source` is a Dask DataFrame, or files that this process and the workers see at the same paths.
+    Each task makes a report, and reports merge in a tree on the cluster; only the last comes back.
+    Without a client, Dask's default scheduler runs the job.
+    """
+    dask = require("dask", "dask")
+    require("pyarrow", "dask")
+    from pymetrics._jobs.cluster import count_partition
+
+    job = make_job(**options)
+    paths = as_paths(source)
+    if paths is not None:
+        return _evaluate_files(find_files(paths), job)
+    if not (hasattr(source, "to_delayed") and hasattr(source, "columns")):
+        raise TypeError(f"source must be files or a Dask DataFrame, not {type(source).__name__}")
+
+    columns = list(source.columns)
+    index = [] if source.index.name in [None, *columns] else [source.index.name]
+    layout = locate("the table", job.columns, [str(name) for name in columns + index])
+    narrow = source[[name for at, name in enumerate(columns) if at in layout.positions.values()]]
+    settings = dask.delayed(job, traverse=False)
+    states = [
+        dask.delayed(count_partition)(partition, settings, number)
+        for number, partition in enumerate(narrow.to_delayed())
+    ]
+    return finished(from_bytes(_merged(states).compute()))
+
+
+def _evaluate_files(
+    found: Sequence[InputFile], job: Job, progress: Progress | None = None
+) -> Report:
+    dask, distributed = require("dask", "dask"), require("distributed", "dask")
+    from pymetrics._jobs.cluster import count_shares, plan_tasks
+
+    try:
+        client = distributed.get_client()
+    except ValueError:
+        client = None
+    threads = sum(client.nthreads().values()) if client else 0
+    tasks = plan_tasks(found, max(threads, os.cpu_count() or 1))
+    settings = dask.delayed(job, traverse=False)
+    counted = [
+        dask.delayed(count_shares)(dask.delayed(shares, traverse=False), settings)
+        for shares in tasks
+    ]
+    total = _merged([result[0] for result in counted])
+    if client is None or progress is None:
+        return finished(from_bytes(total.compute()), found)
+
+    state, *row_counts = client.compute([total, *(result[1] for result in counted)])
+    sizes = {
+        future.key: sum(share.file.size / share.parts for share in shares)
+        for future, shares in zip(row_counts, tasks, strict=True)
+    }
+    for future, rows in distributed.as_completed(row_counts, with_results=True):
+        progress(rows, sizes[future.key])
+    return finished(from_bytes(state.result()), found)
+
+
+def _merged(states: list[Any]) -> Any:
+    from pymetrics._jobs.cluster import merge_states
+
+    merge = require("dask", "dask").delayed(merge_states)
+    while len(states) > 1:
+        groups = [states[start : start + _FAN_IN] for start in range(0, len(states), _FAN_IN)]
+        states = [merge(group) if len(group) > 1 else group[0] for group in groups]
+    return states[0]

@@ -1,0 +1,117 @@
+"""Jobs on a real Dask cluster of two worker processes."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import dask.dataframe as dd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin
+
+import pymetrics as pm
+import pymetrics.dask
+from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
+from pymetrics._jobs import cluster
+from pymetrics._jobs.reading.finding import find_files
+
+TABLE = predictions(40_000)
+
+
+@pytest.fixture(scope="module")
+def client():
+    # The scheduler serves HTTP even with the dashboard off, so that gets an address too.
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            worker_dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        ) as local,
+        Client(local) as connected,
+    ):
+        yield connected
+
+
+@pytest.fixture
+def logs(tmp_path):
+    return write_shards(TABLE, tmp_path / "logs", 23)
+
+
+def test_files(client, logs):
+    report = pymetrics.dask.evaluate(logs, **OPTIONS)
+    assert_matches_count(report, TABLE)
+    assert report.to_bytes() == pm.evaluate(logs, **OPTIONS).to_bytes()
+
+
+def test_one_large_file_is_shared_out(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_LEAST_SHARE_BYTES", 1)
+    path = tmp_path / "large.parquet"
+    pq.write_table(pa.concat_tables([TABLE] * 60), path, row_group_size=400_000)
+    assert len(cluster.plan_tasks(find_files([path]), 2)) == 4
+    expected = pm.evaluate(path, **OPTIONS)
+    assert pymetrics.dask.evaluate(path, **OPTIONS).to_bytes() == expected.to_bytes()
+
+
+def test_dataframe(client):
+    frame = dd.from_pandas(TABLE.to_pandas().set_index("day"), npartitions=9)
+    report = pymetrics.dask.evaluate(frame, **OPTIONS)
+    assert report.to_bytes() == pm.evaluate(TABLE, **OPTIONS).to_bytes()
+
+
+def test_empty_partitions(client):
+    frame = dd.from_pandas(TABLE.to_pandas().assign(row=range(len(TABLE))), npartitions=9)
+    report = pymetrics.dask.evaluate(frame[frame.row < 5000], **OPTIONS)
+    assert report.to_bytes() == pm.evaluate(TABLE[:5000], **OPTIONS).to_bytes()
+
+
+def test_a_worker_killed_mid_job_changes_nothing(client, logs, tmp_path):
+    marker = tmp_path / "killed"
+
+    class KillOnce(WorkerPlugin):
+        """Kills the first worker to finish counting a task, whose result is lost with it."""
+
+        def transition(self, key, start, finish, **_):
+            if finish == "memory" and "count_shares" in str(key):
+                try:
+                    with open(marker, "x") as file:
+                        file.write(str(os.getpid()))
+                except FileExistsError:
+                    return
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    workers = set(client.run(os.getpid).values())
+    client.register_plugin(KillOnce(), name="kill")
+    report = pymetrics.dask.evaluate(logs, **OPTIONS)
+    client.wait_for_workers(2)
+    client.unregister_worker_plugin("kill")
+    assert int(marker.read_text()) in workers - set(client.run(os.getpid).values())
+    assert_matches_count(report, TABLE)
+
+
+def test_a_bad_value_comes_back_with_its_place(client, logs):
+    (logs / "bad.csv").write_text("y,a,b,w,country,day\n1,0.5,,1,DE,9\n")
+    with pytest.raises(ValueError, match=r"bad.csv, line 2, column 'b': the value is empty"):
+        pymetrics.dask.evaluate(logs, **OPTIONS)
+
+
+def test_progress_adds_up(client, logs):
+    steps, found = [], find_files([logs])
+    job = pm.evaluate(TABLE, **OPTIONS)._job
+    report = pymetrics.dask._evaluate_files(found, job, lambda *step: steps.append(step))
+    assert sum(rows for rows, _ in steps) == report.rows
+    assert sum(size for _, size in steps) == sum(file.size for file in found)
+
+
+def test_command_line(client, logs):
+    command = [sys.executable, "-m", "pymetrics", "evaluate", "logs", "--label", "y"]
+    command += ["--score", "a", "--by", "country", "--format", "csv"]
+    here = subprocess.check_output(command, cwd=logs.parent)
+    tasks_before = client.cluster.scheduler.n_tasks
+    command += ["--scheduler", client.scheduler.address]
+    assert subprocess.check_output(command, cwd=logs.parent) == here
+    assert client.cluster.scheduler.n_tasks > tasks_before

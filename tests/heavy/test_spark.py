@@ -1,0 +1,79 @@
+"""Jobs on a real Spark with two local executor threads. Needs Java."""
+
+import sys
+
+import pyarrow as pa
+import pytest
+from pyspark import TaskContext
+from pyspark.sql import SparkSession, functions
+
+import pymetrics as pm
+import pymetrics.spark
+from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
+
+pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
+
+TABLE = predictions(40_000)
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        settings = {
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+            # Far below the size of the rows, which therefore cannot be reaching the driver.
+            "spark.driver.maxResultSize": "400k",
+        }
+        # Two threads, and two attempts at each task.
+        session = SparkSession.builder.master("local[2,2]").config(map=settings).getOrCreate()
+        yield session
+        session.stop()
+
+
+@pytest.fixture
+def frame(spark, tmp_path):
+    return spark.read.parquet(str(write_shards(TABLE, tmp_path, 4)))
+
+
+def test_same_bits_as_one_machine(frame):
+    report = pymetrics.spark.evaluate(frame.repartition(35), **OPTIONS)
+    assert_matches_count(report, TABLE)
+    assert report.to_bytes() == pm.evaluate(TABLE, **OPTIONS).to_bytes()
+
+
+def test_a_retried_task_counts_once(frame, tmp_path):
+    marker = tmp_path / "_failed"
+
+    def fail_after_the_rows(batches):
+        yield from batches
+        if TaskContext.get().attemptNumber() == 0:
+            marker.touch()
+            raise RuntimeError("the first attempt fails")
+
+    report = pymetrics.spark.evaluate(
+        frame.mapInArrow(fail_after_the_rows, frame.schema), **OPTIONS
+    )
+    assert marker.exists()
+    assert_matches_count(report, TABLE)
+
+
+def test_awkward_column_names(frame):
+    renamed = frame.select("y", functions.col("a").alias("model.v`2"))
+    report = pymetrics.spark.evaluate(renamed, label="Y", scores="model.v`2")
+    rows = pa.table({"y": TABLE["y"], "model.v`2": TABLE["a"]})
+    assert report.to_bytes() == pm.evaluate(rows, label="Y", scores="model.v`2").to_bytes()
+
+
+def test_errors_are_those_of_one_machine(frame):
+    with pytest.raises(ValueError, match=r"^partition \d+, row \d+, column 'b': .* missing"):
+        pymetrics.spark.evaluate(frame.withColumn("b", functions.expr("nullif(b, 0.5)")), **OPTIONS)
+    with pytest.raises(ValueError, match="no column 'w'; the columns are"):
+        pymetrics.spark.evaluate(frame.drop("w"), **OPTIONS)
+    with pytest.raises(ValueError, match="there are no rows"):
+        pymetrics.spark.evaluate(frame.where("day > 99"), **OPTIONS)

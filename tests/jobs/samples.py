@@ -1,0 +1,66 @@
+"""Seeded predictions, and the check that a report has the bits of `count` on the same rows."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import pymetrics as pm
+
+OPTIONS = {
+    "label": "y",
+    "scores": ["a", "b"],
+    "weight": "w",
+    "by": ["country", ("country", "day")],
+    "thresholds": [0.5, 0.1, 0.9],
+    "max_points": 64,
+}
+
+
+def predictions(rows=3000, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.random(rows) < 0.3
+    return pa.table(
+        {
+            "y": y,
+            "a": (1 / (1 + np.exp(-rng.normal(size=rows) - y))).astype(np.float32),
+            "b": np.round(rng.random(rows) * 0.7 + 0.3 * y, 2),
+            "w": rng.lognormal(size=rows) * (rng.random(rows) > 0.05),
+            "country": rng.choice(["DE", "NA", "007", "a,b"], rows),
+            "day": rng.integers(9, 12, rows),
+        }
+    )
+
+
+def write_shards(table, folder, shards):
+    folder.mkdir(exist_ok=True)
+    size = -(-len(table) // shards)
+    for index in range(shards):
+        pq.write_table(table.slice(index * size, size), folder / f"part-{index}.parquet")
+    return folder
+
+
+def assert_same_bits(found, expected):
+    assert found.inclusive == expected.inclusive
+    for name, values in expected.to_dict().items():
+        assert found.to_dict()[name].tobytes() == values.tobytes(), name
+
+
+def assert_matches_count(report, table):
+    """For a report made with `OPTIONS`: all rows, and every slice."""
+    columns = {name: table[name].to_numpy() for name in table.column_names}
+    slices = [{}]
+    for country in np.unique(columns["country"]):
+        slices.append({"country": country})
+        slices += [{"day": day, "country": country} for day in np.unique(columns["day"])]
+    assert report.rows == np.count_nonzero(columns["w"])
+    assert len(report.table()) == 2 * len(slices) * 3
+    for where in slices:
+        rows = np.ones(len(table), bool)
+        for name, value in where.items():
+            rows &= columns[name] == value
+        for score in OPTIONS["scores"]:
+            y, s, w = (columns[name][rows] for name in ("y", score, "w"))
+            at_thresholds = pm.count(y, s, thresholds=OPTIONS["thresholds"], weights=w)
+            assert_same_bits(report.counts(score, where), at_thresholds)
+            curve = pm.count(y, s, weights=w, max_points=OPTIONS["max_points"])
+            assert_same_bits(report.curve(score, where), curve)

@@ -1,0 +1,167 @@
+import copy
+import math
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import pymetrics as pm
+from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
+from pymetrics._counters.format import pack
+
+TABLE = predictions()
+SMALL = pa.table(
+    {"y": [1, 0, 1, 1, 0, 0], "p": np.array([7, 6, 5, 4, 3, 2]) / 8, "k": list("aabbbc")}
+)
+SAVED = Path(__file__).parent.parent / "saved" / "report.pym"
+
+
+def small_report(**options):
+    return pm.evaluate(SMALL, label="y", scores="p", by="k", **options)
+
+
+def test_table():
+    rows = small_report().table(min_precision=0.75).to_pylist()
+    expected = {
+        "score": "p", "slice_by": "", "slice_value": "", "rows": 6, "threshold": 0.5,
+        "tp": 2, "fp": 1, "fn": 1, "tn": 2, "precision": 2 / 3, "recall": 2 / 3, "f1": 2 / 3,
+        "roc_auc": 7 / 9, "roc_auc_low": 7 / 9, "roc_auc_high": 7 / 9,
+        "average_precision": 29 / 36,
+        "average_precision_low": 29 / 36, "average_precision_high": 29 / 36,
+        "best_threshold": 3 / 8, "best_precision": 0.75, "best_recall": 1,
+    }  # fmt: skip
+    assert list(rows[0]) == list(expected)
+    assert rows[0] == pytest.approx(expected)
+    assert [row["slice_value"] for row in rows] == ["", "a", "b", "c"]
+    assert all(math.isnan(rows[3][name]) for name in ["recall", "roc_auc", "best_threshold"])
+
+
+def test_table_keeps_the_order_of_thresholds():
+    table = small_report(thresholds=[0.75, 0.5], inclusive=True).table()
+    assert table["threshold"].to_pylist() == [0.75, 0.5] * 4
+    assert table["recall"].to_pylist()[:6] == pytest.approx([1 / 3, 1, 1, 1, 0, 1])
+
+
+def test_without_curves_areas_are_bounded():
+    report = small_report(curves=False)
+    row = report.table().to_pylist()[0]
+    assert row["roc_auc_low"] < 7 / 9 < row["roc_auc_high"]
+    with pytest.raises(ValueError, match="curves=False"):
+        report.curve("p")
+
+
+def test_lookups_say_what_exists():
+    report = small_report()
+    for arguments, message in [
+        (["q"], r"the scores are \['p'\]"),
+        (["p", {"m": 1}], r"but by \[\('k',\)\]"),
+        (["p", {"k": "z"}], "no row that was counted"),
+    ]:
+        with pytest.raises(KeyError, match=message):
+            report.counts(*arguments)
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        report.table(min_precision=90)
+
+
+def test_merging_shards_gives_the_bytes_of_one_job(tmp_path):
+    write_shards(TABLE, tmp_path, 4)
+    parts = [pm.evaluate(path, **OPTIONS) for path in sorted(tmp_path.iterdir())]
+    before = [part.to_bytes() for part in parts]
+    whole = pm.evaluate(tmp_path, **OPTIONS).to_bytes()
+    assert sum(parts).to_bytes() == sum(reversed(parts)).to_bytes() == whole
+    assert [part.to_bytes() for part in parts] == before
+
+
+def test_a_file_is_never_counted_twice(tmp_path):
+    folder = write_shards(TABLE, tmp_path / "logs", 2)
+    (tmp_path / "link").symlink_to(folder)
+    shutil.copytree(folder, tmp_path / "copy")
+    report = pm.from_bytes(pm.evaluate(folder, **OPTIONS).to_bytes())
+    before = report.to_bytes()
+    for place in ["logs", "link", "copy"]:
+        with pytest.raises(ValueError, match=r"part-1.parquet.*twice"):
+            report.merge(pm.evaluate(tmp_path / place / "part-1.parquet", **OPTIONS))
+    assert report.to_bytes() == before
+
+
+def test_equal_files_of_different_partitions_merge(tmp_path):
+    days = [write_shards(SMALL, tmp_path / f"day={day}", 1) for day in (1, 2)]
+    assert sum(pm.evaluate(day, label="y", scores="p") for day in days).rows == 12
+
+
+@pytest.mark.parametrize(
+    "change", [{"thresholds": [0.4]}, {"max_points": 9}, {"inclusive": True}, {"ignore_label": 5}]
+)
+def test_unlike_reports_do_not_merge(change):
+    with pytest.raises(ValueError, match=f"differ in {next(iter(change))}"):
+        small_report().merge(small_report(**change))
+
+
+def test_round_trips(tmp_path):
+    report = pm.evaluate(TABLE, **OPTIONS)
+    report.save(tmp_path / "state")
+    for other in [
+        pm.load(tmp_path / "state"),
+        pickle.loads(pickle.dumps(report)),
+        copy.copy(report),
+    ]:
+        assert other.to_bytes() == report.to_bytes()
+        assert_matches_count(other, TABLE)
+    assert pm.from_bytes(report.empty().to_bytes()).table()["rows"].to_pylist() == [0] * 6
+
+
+def as_array(state):
+    return np.frombuffer(state.to_bytes(), np.uint8)
+
+
+def groups(template, keys):
+    counter = pm.PerGroup(template)
+    counter.update(SMALL["y"].to_numpy(), SMALL["p"].to_numpy(), groups=keys)
+    return as_array(counter)
+
+
+def with_keys(keys):
+    return lambda saved: saved.arrays.update(
+        counter0=groups(pm.ThresholdCounter([0.5]), keys),
+        counter1=groups(pm.CurveCounter(max_points=65_536), keys),
+    )
+
+
+FORGERIES = {
+    "other thresholds": lambda saved: saved.arrays.update(thresholds=np.array([0.4])),
+    "a counter less": lambda saved: saved.arrays.pop("counter1"),
+    "a report for a counter": lambda saved: saved.arrays.update(counter0=as_array(small_report())),
+    "fewer rows": lambda saved: saved.arrays.update(
+        counter0=as_array(pm.PerGroup(pm.ThresholdCounter([0.5])))
+    ),
+    "other slices": lambda saved: saved.arrays.update(
+        counter0=groups(pm.ThresholdCounter([0.5]), ['"z"'] * 6)
+    ),
+    "keys of two columns": with_keys(['"a","b"'] * 6),
+    "keys that are numbers": with_keys(["1"] * 6),
+    "integer keys": with_keys([1] * 6),
+    "a setting less": lambda saved: saved.meta["job"].pop("weight"),
+    "a numeric column name": lambda saved: saved.meta["job"].update(label=3),
+    "a numeric file name": lambda saved: saved.meta.update(files=[[1, "x"]]),
+    "a file twice": lambda saved: saved.meta.update(files=[["a", "x"], ["a", "y"]]),
+}
+
+
+@pytest.mark.parametrize("forge", FORGERIES.values(), ids=FORGERIES)
+def test_inconsistent_states_are_refused(forge):
+    saved = small_report()._dump()
+    assert pm.from_bytes(pack(saved)).rows == 6
+    forge(saved)
+    with pytest.raises(ValueError, match="inconsistent"):
+        pm.from_bytes(pack(saved))
+
+
+def test_a_report_saved_earlier_still_loads():
+    """`small_report().save(SAVED)` wrote it, which is to be repeated only for a new format."""
+    report = pm.load(SAVED)
+    assert report.curve("p").roc_auc() == pytest.approx(7 / 9)
+    assert report.counts("p", {"k": "b"}).fn.tolist() == [1]
+    assert report.to_bytes() == small_report().to_bytes()

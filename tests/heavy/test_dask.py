@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
+from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
 
 import pymetrics as pm
 import pymetrics.dask
-from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
 from pymetrics._jobs import cluster
 from pymetrics._jobs.reading.finding import find_files
 

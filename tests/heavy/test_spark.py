@@ -4,12 +4,12 @@ import sys
 
 import pyarrow as pa
 import pytest
+from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
 from pyspark import TaskContext
 from pyspark.sql import SparkSession, functions
 
 import pymetrics as pm
 import pymetrics.spark
-from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
 

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import threading
 
 import numpy as np
 import pytest
@@ -162,6 +163,18 @@ def test_decimal_marks_are_judged_over_the_whole_file(evaluate):
     assert evaluate(start + "0\t0,5\t1\tX\n").counts("p").tp[0] == 1.25
     with pytest.raises(ValueError, match="use one decimal mark"):
         evaluate(start + "0\t0.5\t1\tX\n")
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("files", [1, 2])
+@pytest.mark.parametrize("bad_row", ["1,x,1,X\n", "1,0.5,-1,X\n", "1,0.5\n"])
+def test_a_refused_file_leaves_no_thread_behind(tmp_path, bad_row, files):
+    for number in range(files):
+        (tmp_path / f"{number}.csv").write_text(CLEAN + bad_row + "1,0.5,1,X\n" * 500)
+    with pytest.raises(ValueError) as kept:
+        pm.evaluate(tmp_path, label="y", scores="p", weight="w")
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("pymetrics")]
+    assert "0.csv" in str(kept.value)
 
 
 def test_scores_keep_every_digit(evaluate):

@@ -39,6 +39,7 @@ def read_labels(batch: Batch, job: Job) -> NDArray[Any]:
     numbers = arrays.numbers(column, place, job.label)
     if job.positive_label is None and job.ignore_label is None:
         return numbers
+    labels: NDArray[np.int8]
     if job.positive_label is None:
         labels = (numbers == 1).view(np.int8)
         labels[(numbers != 0) & (numbers != 1)] = _REFUSED

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from itertools import chain, islice
 from typing import Any
 
@@ -13,7 +14,7 @@ import pymetrics as pm
 from pymetrics._jobs.counting import count_batch
 from pymetrics._jobs.job import Job
 from pymetrics._jobs.reading import files, tables
-from pymetrics._jobs.reading.batch import Batch, Piece
+from pymetrics._jobs.reading.batch import Batch, Batches, Piece
 from pymetrics._jobs.reading.finding import InputFile
 from pymetrics._jobs.tally import Tally, new_tally
 
@@ -43,13 +44,14 @@ def count_pieces(pieces: Iterable[Piece], job: Job, progress: Progress | None = 
     pieces = iter(pieces)
     first = list(islice(pieces, 2))
     if len(first) == 1:
-        _count_behind(first[0](), count)
+        with closing(first[0]()) as batches:
+            _count_behind(batches, count)
     else:
         _count_side_by_side(chain(first, pieces), count)
     return tally
 
 
-def _count_behind(batches: Iterator[Batch], count: Callable[[Batch], None]) -> None:
+def _count_behind(batches: Batches, count: Callable[[Batch], None]) -> None:
     """Read on the calling thread, which a database cursor may insist on, and count on another."""
     with ThreadPoolExecutor(1, "pymetrics") as pool:
         counting = None
@@ -68,10 +70,11 @@ def _count_side_by_side(pieces: Iterator[Piece], count: Callable[[Batch], None])
     stopped = threading.Event()
 
     def run(piece: Piece) -> None:
-        for batch in piece():
-            if stopped.is_set():
-                return
-            count(batch)
+        with closing(piece()) as batches:
+            for batch in batches:
+                if stopped.is_set():
+                    return
+                count(batch)
 
     readers = min(pm.get_num_threads(), _MOST_READERS)
     pool = ThreadPoolExecutor(readers, "pymetrics")

@@ -51,7 +51,7 @@ def make_table(slices: Iterable[Slice], min_precision: float | None) -> pa.Table
 
     per_slice = np.arange(len(names["score"])).repeat(len(counts["threshold"][0]))
     flat = {name: np.concatenate(values) for name, values in counts.items()}
-    everything = Counts(flat["threshold"], *(flat[name] for name in COUNT_COLUMNS))
+    everything = Counts(flat["threshold"], flat["tp"], flat["fp"], flat["fn"], flat["tn"])
     return pa.table(
         {
             **{
@@ -71,7 +71,7 @@ def make_table(slices: Iterable[Slice], min_precision: float | None) -> pa.Table
 
 
 def _figures(counts: Counts, min_precision: float | None) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for name, area in zip(
         AREA_COLUMNS, (roc_area(counts), average_precision_area(counts)), strict=True
     ):

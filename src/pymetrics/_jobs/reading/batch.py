@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -43,8 +43,11 @@ class Batch:
         return len(self.place.numbers)
 
 
+# Whoever starts these closes them. They hold files and threads, and the garbage collector can
+# deadlock if joining a thread is left to it.
+Batches = Generator[Batch, None, None]
 # A part of a source that can be read apart from the others.
-Piece = Callable[[], Iterator[Batch]]
+Piece = Callable[[], Batches]
 
 
 def constant_columns(layout: Layout, rows: int) -> dict[str, pa.Array]:
@@ -60,7 +63,7 @@ def typed_batches(
     layout: Layout,
     origin: str,
     first_row: int = 1,
-) -> Iterator[Batch]:
+) -> Batches:
     """Batches from Arrow data that has the columns `layout.positions` names, in that order."""
     for records in evened(record_batches):
         columns = dict(zip(layout.positions, records.columns, strict=True))

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pyarrow as pa
 import pyarrow.csv
 
 from pymetrics._jobs.job import Job
-from pymetrics._jobs.reading.batch import Batch, Place, constant_columns, evened
+from pymetrics._jobs.reading.batch import Batch, Batches, Place, constant_columns, evened
 from pymetrics._jobs.reading.casting import first_refused
 from pymetrics._jobs.reading.csv_header import SEARCHED_BYTES, Header, find_header
 from pymetrics._jobs.reading.csv_numbers import PADDING, NumberReader
@@ -20,7 +21,7 @@ from pymetrics._jobs.reading.finding import InputFile
 _BLOCK_BYTES = 2 << 20
 
 
-def batches(file: InputFile, job: Job, codec: str | None) -> Iterator[Batch]:
+def batches(file: InputFile, job: Job, codec: str | None) -> Batches:
     with pa.input_stream(file.path, compression=codec) as stream:
         start = stream.read(SEARCHED_BYTES)
     header, layout = find_header(start, file, job)
@@ -29,18 +30,19 @@ def batches(file: InputFile, job: Job, codec: str | None) -> Iterator[Batch]:
     rows = RowTracker(file.name, header, layout.positions.get(job.scores[0], 0))
     numbers = NumberReader(header.separator)
     shown = 0
-    for records, place, position in _data(_parse(file, codec, header, rows), rows):
-        batch = Batch(place, {}, {}, position - shown)
-        shown = position
-        for name, constant in constant_columns(layout, len(records)).items():
-            batch.numbers[name] = batch.categories[name] = constant
-        for name, index in layout.positions.items():
-            text = _decoded(records.column(index), place, name)
-            if name in job.number_columns:
-                batch.numbers[name] = numbers.read(text, place, name)
-            if name in job.category_columns:
-                batch.categories[name] = _categories(text)
-        yield batch
+    with closing(_parse(file, codec, header, rows)) as parsed:
+        for records, place, position in _data(parsed, rows):
+            batch = Batch(place, {}, {}, position - shown)
+            shown = position
+            for name, constant in constant_columns(layout, len(records)).items():
+                batch.numbers[name] = batch.categories[name] = constant
+            for name, index in layout.positions.items():
+                text = _decoded(records.column(index), place, name)
+                if name in job.number_columns:
+                    batch.numbers[name] = numbers.read(text, place, name)
+                if name in job.category_columns:
+                    batch.categories[name] = _categories(text)
+            yield batch
     numbers.finish()
 
 
@@ -62,7 +64,7 @@ def _data(
 
 def _parse(
     file: InputFile, codec: str | None, header: Header, rows: RowTracker
-) -> Iterator[tuple[pa.RecordBatch, int]]:
+) -> Generator[tuple[pa.RecordBatch, int], None, None]:
     """The cells below the header, and how far into the file the parser has read."""
     # Unnamed columns are kept, as bytes: only they tell a blank row from one that lacks its values.
     names = [str(index) for index in range(len(header.names))]

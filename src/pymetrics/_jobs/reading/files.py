@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from pymetrics._jobs.job import Job
 from pymetrics._jobs.reading import csv, ipc, parquet
-from pymetrics._jobs.reading.batch import Batch, Piece
+from pymetrics._jobs.reading.batch import Batches, Piece
 from pymetrics._jobs.reading.finding import InputFile
 
 _CODECS = {
@@ -72,7 +72,7 @@ def _recognise(signatures: dict[str, bytes], start: bytes) -> str | None:
     return next((name for name, pattern in signatures.items() if re.match(pattern, start)), None)
 
 
-def _unpacked_batches(file: InputFile, job: Job, codec: str) -> Iterator[Batch]:
+def _unpacked_batches(file: InputFile, job: Job, codec: str) -> Batches:
     """Formats with a footer need random access, which a compressed stream lacks."""
     with tempfile.TemporaryDirectory(prefix="pymetrics-") as folder:
         path = f"{folder}/unpacked"
@@ -82,7 +82,7 @@ def _unpacked_batches(file: InputFile, job: Job, codec: str) -> Iterator[Batch]:
             yield from piece()
 
 
-def _blamed_batches(file: InputFile, piece: Piece) -> Iterator[Batch]:
+def _blamed_batches(file: InputFile, piece: Piece) -> Batches:
     with _blamed_on(file):
         yield from piece()
 

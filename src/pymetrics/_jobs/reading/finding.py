@@ -44,8 +44,8 @@ def as_paths(source: object) -> list[Path] | None:
 def find_files(paths: Sequence[Path]) -> list[InputFile]:
     """Every data file that `paths` name, once each."""
     files: dict[str, InputFile] = {}
-    for given in map(os.fspath, paths):
-        for name in _expand(given):
+    for given in paths:
+        for name in _expand(os.fspath(given)):
             file = _describe(name)
             files.setdefault(file.path, file)
     if not files:

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 
 from pymetrics._jobs.job import Job
-from pymetrics._jobs.reading.batch import Batch, typed_batches
+from pymetrics._jobs.reading.batch import Batches, typed_batches
 from pymetrics._jobs.reading.columns import locate
 from pymetrics._jobs.reading.finding import InputFile
 
 
-def file_batches(file: InputFile, job: Job) -> Iterator[Batch]:
+def file_batches(file: InputFile, job: Job) -> Batches:
     with pa.OSFile(file.path) as raw:
         layout = locate(file.name, job.columns, pa.ipc.open_file(raw).schema.names, file.partition)
         included = sorted(set(layout.positions.values()))
@@ -32,7 +32,7 @@ def file_batches(file: InputFile, job: Job) -> Iterator[Batch]:
             yield batch
 
 
-def stream_batches(file: InputFile, job: Job, codec: str | None) -> Iterator[Batch]:
+def stream_batches(file: InputFile, job: Job, codec: str | None) -> Batches:
     with pa.OSFile(file.path) as raw:
         reader = pa.ipc.open_stream(pa.CompressedInputStream(raw, codec) if codec else raw)
         layout = locate(file.name, job.columns, reader.schema.names, file.partition)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import partial
 
 import pyarrow.parquet as pq
 
 from pymetrics._jobs.job import Job
-from pymetrics._jobs.reading.batch import BATCH_ROWS, Batch, Piece, typed_batches
+from pymetrics._jobs.reading.batch import BATCH_ROWS, Batches, Piece, typed_batches
 from pymetrics._jobs.reading.columns import locate
 from pymetrics._jobs.reading.finding import InputFile
 
@@ -24,7 +23,7 @@ def pieces(file: InputFile, job: Job) -> list[Piece]:
         if name in stored and not schema.field(stored[name]).type.num_fields
     ]
 
-    def batches(row_groups: list[int], first_row: int) -> Iterator[Batch]:
+    def batches(row_groups: list[int], first_row: int) -> Batches:
         with pq.ParquetFile(
             file.path,
             metadata=metadata,

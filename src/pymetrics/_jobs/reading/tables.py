@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from pymetrics._jobs.job import Job
-from pymetrics._jobs.reading.batch import Batch, typed_batches
+from pymetrics._jobs.reading.batch import Batches, typed_batches
 from pymetrics._jobs.reading.columns import locate
 
 
-def batches(table: Any, job: Job, origin: str) -> Iterator[Batch]:
+def batches(table: Any, job: Job, origin: str) -> Batches:
     reader = pa.RecordBatchReader.from_stream(_narrowed(table, job, origin))
     layout = locate(origin, job.columns, reader.schema.names)
     selected = (records.select(list(layout.positions.values())) for records in reader)

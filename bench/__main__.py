@@ -1,0 +1,32 @@
+"""Print each workload beside its yardstick and its peers, after checking that the answers agree."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import platform
+
+import numpy as np
+
+import pymetrics as pm
+from bench import harness
+
+SECTIONS = ["thresholds", "curves", "classes", "peers", "libraries", "files", "scaling"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default all")
+    sections = parser.parse_args().sections or SECTIONS
+    if unknown := set(sections) - set(SECTIONS):
+        parser.error(f"unknown sections: {', '.join(sorted(unknown))}")
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    print(f"NumPy {np.__version__}, pymetrics {pm.build_info()}")
+    for section in sections:
+        with harness.threads(2):
+            importlib.import_module(f"bench.{section}").run()
+    print("\nMissed:", "; ".join(harness.missed) or "none")
+
+
+main()

@@ -1,0 +1,108 @@
+#include "base/job.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <vector>
+
+namespace pm {
+namespace {
+
+// Starting and joining a thread costs about as much as counting 2^16 rows.
+constexpr size_t kRowsPerWorker = size_t{1} << 18;
+constexpr std::chrono::milliseconds kPollInterval{100};
+
+std::atomic<int> limit{1};
+std::atomic<int> busy{0};
+
+struct Stopped {};
+
+// A share of the thread limit, so that jobs started from a pool of threads do not each start more.
+class ThreadClaim {
+ public:
+  explicit ThreadClaim(size_t wanted) {
+    int taken = busy.load();
+    do {
+      threads = std::clamp(limit.load() - taken, 1, int(wanted));
+    } while (!busy.compare_exchange_weak(taken, taken + threads));
+  }
+  ThreadClaim(const ThreadClaim&) = delete;
+  ~ThreadClaim() { busy -= threads; }
+
+  int threads;
+};
+
+}  // namespace
+
+int thread_limit() { return limit; }
+void set_thread_limit(int threads) { limit = threads; }
+void forget_threads_after_fork() { busy = 0; }
+
+size_t Job::workers_for(size_t rows) {
+  return std::clamp(rows / kRowsPerWorker, size_t{1}, size_t(thread_limit()));
+}
+
+void Job::checkpoint() {
+  if (stopped_.load(std::memory_order_relaxed)) throw Stopped{};
+  if (!poll_ || std::this_thread::get_id() != owner_) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_poll_) return;
+  const bool first = next_poll_ == decltype(next_poll_){};
+  next_poll_ = now + kPollInterval;
+  if (!first) poll_();
+}
+
+void Job::spread(size_t tasks, size_t workers, const std::function<void(size_t, size_t)>& run) {
+  const ThreadClaim claim(std::min(tasks, workers));
+  std::atomic<size_t> next{0};
+  std::mutex mutex;
+  std::condition_variable finishing;
+  size_t finished = 0;
+  std::exception_ptr failure;
+
+  const auto guarded = [&](const auto& step) {
+    try {
+      step();
+    } catch (const Stopped&) {
+    } catch (...) {
+      const std::lock_guard lock(mutex);
+      if (!failure) failure = std::current_exception();
+      stopped_ = true;
+    }
+  };
+  const auto work = [&](size_t worker) {
+    guarded([&] {
+      for (size_t task; (task = next++) < tasks;) {
+        checkpoint();
+        run(task, worker);
+      }
+    });
+  };
+
+  std::vector<std::thread> helpers;
+  try {
+    for (size_t worker = 1; worker < size_t(claim.threads); ++worker) {
+      helpers.emplace_back([&, worker] {
+        const StandardFloatMode float_mode;
+        work(worker);
+        const std::lock_guard lock(mutex);
+        ++finished;
+        finishing.notify_one();
+      });
+    }
+  } catch (const std::exception&) {
+    // The system has no more threads to give; those that started share the tasks.
+  }
+  work(0);
+  const auto all_finished = [&] {
+    std::unique_lock lock(mutex);
+    return finishing.wait_for(lock, kPollInterval, [&] { return finished == helpers.size(); });
+  };
+  while (!all_finished()) guarded([&] { checkpoint(); });
+  for (std::thread& helper : helpers) helper.join();
+  stopped_ = false;
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace pm

@@ -1,0 +1,111 @@
+#include "classes/ranked.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "rows/reader.hpp"
+#include "simd/dispatch.hpp"
+
+namespace pm {
+namespace {
+
+struct Pick {
+  uint64_t key;  // an integer, so that the NaN padding of a row of weight 0 has an order too
+  int64_t place;
+
+  bool operator<(const Pick& other) const {
+    return key != other.key ? key > other.key : place < other.place;
+  }
+};
+
+// The best k so far, as a heap with the worst on top.
+class Best {
+ public:
+  explicit Best(size_t k) : k_(k) { heap_.reserve(k); }
+
+  void offer(const double* scores, size_t n, size_t first_place) {
+    size_t i = 0;
+    for (; i < n && heap_.size() < k_; ++i) {
+      heap_.push_back({ordered(scores[i]), int64_t(first_place + i)});
+      std::push_heap(heap_.begin(), heap_.end());
+    }
+    for (double worst = from_ordered<double>(heap_[0].key); i < n; ++i) {
+      if (!(scores[i] > worst)) continue;
+      std::pop_heap(heap_.begin(), heap_.end());
+      heap_.back() = {ordered(scores[i]), int64_t(first_place + i)};
+      std::push_heap(heap_.begin(), heap_.end());
+      worst = from_ordered<double>(heap_[0].key);
+    }
+  }
+
+  void drain(int64_t* out) {
+    std::sort_heap(heap_.begin(), heap_.end());
+    for (const Pick& pick : heap_) *out++ = pick.place;
+    heap_.clear();
+  }
+
+ private:
+  size_t k_;
+  std::vector<Pick> heap_;
+};
+
+}  // namespace
+
+void top_k(const Batch& batch, size_t k, int64_t* out, Job& job) {
+  const size_t classes = size_t(batch.shape[batch.rank - 1]), size = batch.rows();
+  if (!k || !size) return;
+  const Column column(batch.scores, batch.shape, AxisOrder::as_indexed(batch));
+  job.parallel_ranges(size, (kPiece / classes + 1) * classes, Job::workers_for(4 * size),
+                      [&](size_t begin, size_t end, size_t) {
+                        Best best(k);
+                        int64_t* next = out + begin / classes * k;
+                        for (size_t place = 0; begin < end; begin += kBlock) {
+                          const size_t n = std::min(kBlock, end - begin);
+                          alignas(64) unsigned char raw[8 * kBlock];
+                          alignas(64) double scores[kBlock];
+                          kernels().f64.convert(batch.scores.dtype, column.fetch(begin, n, raw), n,
+                                                false, scores);
+                          for (size_t i = 0, run; i < n; i += run) {
+                            run = std::min(n - i, classes - place);
+                            best.offer(scores + i, run, place);
+                            if ((place += run) < classes) continue;
+                            best.drain(next);
+                            next += k, place = 0;
+                          }
+                        }
+                      });
+}
+
+void match_sets(const int64_t* ids, size_t width, const int64_t* among, size_t among_width,
+                size_t rows, uint8_t* out, Job& job) {
+  const size_t work = width + among_width + 1;
+  job.parallel_ranges(
+      rows, kPiece / work + 1, Job::workers_for(8 * rows * work),
+      [&](size_t begin, size_t end, size_t) {
+        std::vector<std::pair<int64_t, size_t>> own(width);
+        std::vector<int64_t> others(among_width);
+        for (size_t row = begin; row < end; ++row) {
+          const int64_t *row_ids = ids + row * width, *row_among = among + row * among_width;
+          uint8_t* const codes = out + row * width;
+          if (work <= 32) {  // comparing all pairs beats sorting
+            for (size_t i = 0; i < width; ++i) {
+              const bool repeat = std::count(row_ids, row_ids + i, row_ids[i]);
+              codes[i] = repeat ? kIgnored
+                                : std::count(row_among, row_among + among_width, row_ids[i]) != 0;
+            }
+            continue;
+          }
+          for (size_t i = 0; i < width; ++i) own[i] = {row_ids[i], i};
+          std::copy_n(row_among, among_width, others.begin());
+          std::sort(own.begin(), own.end());
+          std::sort(others.begin(), others.end());
+          for (size_t i = 0; i < width; ++i) {
+            const bool repeat = i && own[i - 1].first == own[i].first;
+            codes[own[i].second] =
+                repeat ? kIgnored : std::binary_search(others.begin(), others.end(), own[i].first);
+          }
+        }
+      });
+}
+
+}  // namespace pm

@@ -1,0 +1,84 @@
+#include "curves/areas.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "sums/sweep.hpp"
+
+namespace pm {
+namespace {
+
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+// Bounds must hold the exact figure although both come from rounded counts.
+Area padded(Area area) {
+  constexpr double kPadding = 1e-14;
+  return {area.value, std::max(area.low - kPadding, 0.0), std::min(area.high + kPadding, 1.0)};
+}
+
+template <class Summed>
+Area sum_steps(const double* tp, const double* fp, size_t points, const uint8_t* resolved,
+               Job& job) {
+  const size_t steps = points - 1;
+  std::vector<Summed> pieces(sweep_tasks(steps), Summed({tp[0], fp[0]}));
+  job.parallel_ranges(steps, kSweepPiece, Job::workers_for(steps),
+                      [&](size_t begin, size_t end, size_t) {
+                        Summed area = pieces[begin / kSweepPiece];
+                        for (size_t i = begin; i < end; ++i) {
+                          const Point above{tp[i + 1], fp[i + 1]}, through{tp[i], fp[i]};
+                          area.step(above, through);
+                          if (resolved && !resolved[i]) area.unresolved(above, through);
+                        }
+                        pieces[begin / kSweepPiece] = area;
+                      });
+  for (size_t piece = 1; piece < pieces.size(); ++piece) pieces[0] += pieces[piece];
+  return pieces[0].result();
+}
+
+// True if the ROC area and its bounds are sums of whole numbers that a float64 holds.
+bool has_no_rounding(const double* tp, const double* fp, size_t points) {
+  const auto whole = [](double count) { return count == std::floor(count); };
+  return tp[0] * fp[0] < 0x1p51 && std::all_of(tp, tp + points, whole) &&
+         std::all_of(fp, fp + points, whole);
+}
+
+}  // namespace
+
+double normalising_scale(double total) {
+  return power_of_two(std::clamp(-(decompose(total).exponent + 52), -1000, 1000));
+}
+
+Area RocArea::result() const {
+  const double whole = 2 * whole_.value(), area = twice_area_.value(),
+               margin = twice_margin_.value();
+  if (whole == 0) return {kNaN, kNaN, kNaN};
+  return {area / whole, (area - margin) / whole, (area + margin) / whole};
+}
+
+// At best the positives come first, tied. At worst they come last, one sliver at a time; precision
+// is then concave, so the trapezoid under it is a lower bound.
+void PrecisionArea::unresolved(Point above, Point through) {
+  const double width = (through.tp - above.tp) * tp_scale_,
+               last = precision(through.tp, through.fp);
+  below_ += width * (last - precision(above.tp, through.fp)) / 2;
+  above_ += width * (precision(through.tp, above.fp) - last);
+}
+
+Area PrecisionArea::result() const {
+  const double whole = whole_.value(), area = area_.value();
+  if (whole == 0) return {kNaN, kNaN, kNaN};
+  return {area / whole, (area - below_.value()) / whole, (area + above_.value()) / whole};
+}
+
+Area area_under(AreaKind kind, const double* tp, const double* fp, size_t points,
+                const uint8_t* resolved, Job& job) {
+  const bool roc = kind == AreaKind::kRoc;
+  const Area area =
+      (roc ? sum_steps<RocArea> : sum_steps<PrecisionArea>)(tp, fp, points, resolved, job);
+  if (!resolved || std::isnan(area.value) || (roc && has_no_rounding(tp, fp, points))) return area;
+  return area.low == area.high ? area : padded(area);
+}
+
+}  // namespace pm

@@ -1,0 +1,87 @@
+// A curve's state: sums by label for ascending cells of scores.
+//
+// At level 0 a cell is one score. Each further level drops one more bit of the stretched key. A
+// bounded curve is always at the lowest level that fits, which depends only on the scores it has
+// seen, so it is the same for any order of updates and merges.
+#pragma once
+
+#include <vector>
+
+#include "sums/sums.hpp"
+
+namespace pm {
+
+constexpr int kMaxLevel = 65;
+
+PM_INLINE uint64_t level_mask(int level) {
+  return level < kMaxLevel ? ~uint64_t{0} << (level - 1) : 0;
+}
+
+PM_INLINE uint64_t cell_key(double score, int level) {
+  return level ? stretched(score) & level_mask(level) : ordered(score);
+}
+
+struct Span {
+  double least, greatest;
+
+  void include(const Span& other) {
+    least = std::min(least, other.least), greatest = std::max(greatest, other.greatest);
+  }
+};
+
+struct Cells {
+  size_t max_points = 0;  // 0 for an exact curve, which needs no spans
+  int level = 0;
+  bool unit_weights = true;
+  Buffer<uint64_t> keys;
+  Buffer<Span> spans;
+  Sums sums;  // two for each cell: negatives, positives
+
+  Cells(size_t max_points_, int level_) : max_points(max_points_), level(level_) {}
+
+  size_t size() const { return keys.size(); }
+  Span span(size_t cell) const {
+    return max_points ? spans[cell]
+                      : Span{from_ordered<double>(keys[cell]), from_ordered<double>(keys[cell])};
+  }
+
+  void make_room(size_t size, const Extent& more);
+  void resize_uninitialised(size_t size) noexcept;
+
+  // Adds the rows of `other`, which may be left coarser. On failure no row has moved.
+  void absorb(Cells& other);
+  // Rises to the lowest level that fits.
+  void fit() noexcept;
+  void coarsen(int to_level) noexcept;
+
+ private:
+  void move(size_t to, size_t from, size_t count) noexcept;
+};
+
+// A group's cells as a stack of sorted runs, each under half the size of the one below. Merging
+// only like with like keeps many small additions within a log factor of one large one.
+class Runs {
+ public:
+  const std::vector<Cells>& all() const { return runs_; }
+  int level() const { return runs_.empty() ? 0 : runs_.front().level; }
+  size_t cells() const;
+
+  // After this, `count` pushes cannot fail.
+  void make_room(size_t count);
+  void push(Cells&& cells) noexcept { runs_.push_back(std::move(cells)); }
+
+  // Empties `other`. Needs room, unless this is empty.
+  void take(Runs& other) noexcept;
+
+  void compact() { merge_while(false); }
+  // Leaves at most one run.
+  void settle() { merge_while(true); }
+  Cells take_settled();
+
+ private:
+  void merge_while(bool always);
+
+  std::vector<Cells> runs_;
+};
+
+}  // namespace pm

@@ -1,0 +1,215 @@
+#include "curves/curve_state.hpp"
+
+#include <stdexcept>
+
+#include "curves/cells_from_items.hpp"
+#include "curves/stored_cells.hpp"
+
+namespace pm {
+
+CurveState::Busy::Busy(CurveState& state) : flag_(state.busy_) {
+  if (flag_)
+    throw std::runtime_error("a signal handler cannot use a curve while that is being sorted");
+  flag_ = true;
+}
+
+size_t CurveState::logged() const {
+  size_t rows = 0;
+  for (const RowLog& log : logs_) rows += log.rows();
+  return rows;
+}
+
+// A fold passes over the cells, so it waits for several rows per cell. The first fold of a bounded
+// curve comes early, because it finds the level that lets later ones skip the sort.
+size_t CurveState::log_limit() const {
+  if (!max_points_) return std::max(size_t{1} << 20, 16 * cells_);
+  return std::max(size_t{1} << (cells_ ? 21 : 18), 3 * cells_);
+}
+
+void CurveState::reserve_groups(size_t groups) {
+  if (groups > groups_.capacity()) groups_.reserve(std::max(groups, 2 * groups_.size()));
+}
+
+void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
+  check_group_count(std::max<size_t>(to.groups, batch.group_count));
+  const size_t rows = batch.rows(), kind = RowLog::kind_for(batch);
+  add_rows(total_rows_, rows);
+  if (rows > std::max(log_limit(), size_t{1} << 21)) {
+    // Too large to log at once, so it is folded apart from this state until all of it is good.
+    CurveState delta(max_points_, batch.group_count);
+    for (size_t begin = 0, end; begin < rows; begin = end) {
+      end = begin + std::min(rows - begin, delta.log_limit());
+      job.checkpoint();
+      delta.logs_[kind].append(batch, begin, end, {}, job);
+      delta.total_rows_ += delta.logged();
+      delta.fold(job);
+    }
+    delta.logs_ = {};
+    return take_runs(delta, to, job);
+  }
+  const Busy busy(*this);
+  if (logged() + rows > log_limit()) fold(job);
+  reserve_groups(to.groups);
+  RowLog& log = logs_[kind];
+  const size_t before = log.rows();
+  log.append(batch, 0, rows, to, job);
+  try {
+    job.last_checkpoint();
+  } catch (...) {
+    log.truncate(before);
+    throw;
+  }
+  groups_.resize(std::max(groups(), to.groups));
+  total_rows_ += log.rows() - before;
+}
+
+void CurveState::merge(CurveState& other, const Destination& to, Job& job) {
+  require(other.max_points_ == max_points_, "max_points differs");
+  CurveState copy(max_points_, 0);
+  {
+    const Busy busy(other);
+    other.fold(job);
+    copy.groups_ = other.groups_;
+    copy.total_rows_ = other.total_rows_;
+  }
+  take_runs(copy, to, job);
+}
+
+// `other` has empty logs, and is used up.
+void CurveState::take_runs(CurveState& other, const Destination& to, Job& job) {
+  const Busy busy(*this);
+  check_group_count(to.groups);
+  const uint64_t total_rows = add_rows(total_rows_, other.total_rows_);
+  // Gathered by destination first, since several groups may share one.
+  std::vector<std::pair<size_t, size_t>> routes;
+  for (size_t group = 0; group < other.groups(); ++group) {
+    if (other.groups_[group].rows) routes.emplace_back(to[group], group);
+  }
+  std::sort(routes.begin(), routes.end());
+  std::vector<std::pair<size_t, Group>> arrivals;
+  for (const auto& [slot, group] : routes) {
+    job.checkpoint();
+    Group& source = other.groups_[group];
+    if (arrivals.empty() || arrivals.back().first != slot) {
+      arrivals.emplace_back(slot, std::move(source));
+      continue;
+    }
+    Group& gathered = arrivals.back().second;
+    gathered.runs.make_room(source.runs.all().size());
+    gathered.runs.take(source.runs);
+    gathered.rows += source.rows;
+  }
+  for (const auto& [slot, group] : arrivals) {
+    job.checkpoint();
+    if (slot < groups()) groups_[slot].runs.make_room(group.runs.all().size());
+  }
+  reserve_groups(to.groups);
+  job.last_checkpoint();
+
+  groups_.resize(std::max(groups(), to.groups));
+  for (auto& [slot, group] : arrivals) {
+    groups_[slot].runs.take(group.runs);
+    groups_[slot].rows += group.rows;
+  }
+  total_rows_ = total_rows;
+  count_cells();
+}
+
+void CurveState::count_cells() noexcept {
+  cells_ = 0;
+  for (const Group& group : groups_) cells_ += group.runs.cells();
+}
+
+void CurveState::fold(Job& job) {
+  if (!logged()) return;
+  for (RowLog& log : logs_) {
+    if (!log.rows()) continue;
+    with_item_type(log.as_batch(groups()), [&](auto item) {
+      groups() == 1 ? fold_one<decltype(item)>(log, job) : fold_by_group<decltype(item)>(log, job);
+    });
+    job.parallel_ranges(groups(), groups() / 256 + 1, Job::workers_for(8 * cells_),
+                        [&](size_t begin, size_t end, size_t) {
+                          for (size_t group = begin; group < end; ++group)
+                            groups_[group].runs.compact();
+                        });
+  }
+  count_cells();
+}
+
+template <class Item>
+void CurveState::fold_one(RowLog& log, Job& job) {
+  Group& group = groups_[0];
+  group.runs.make_room(1);
+  ScoreParts<Item> split = partition_by_score<Item>(log.as_batch(1), job);
+  group.runs.push(max_points_ ? bounded_cells(split, max_points_, group.runs.level(), job)
+                              : exact_cells(split, job));
+  group.rows += log.rows();
+  log.truncate(0);
+}
+
+template <class Item>
+void CurveState::fold_by_group(RowLog& log, Job& job) {
+  const Batch batch = log.as_batch(groups());
+  const auto by_group_and_sign = [](const Block& block, uint32_t* bins) {
+    const auto* scores = scores_of<typename Item::Score>(block);
+    for (size_t i = 0, n = block.size; i < n; ++i) bins[i] = 2 * block.groups[i] + (scores[i] >= 0);
+  };
+  Partition<Item> split = partition<Item>(
+      Reader(batch, format_for<Item>(), job), {2 * groups(), 0}, job, by_group_and_sign,
+      [](const Block& block) { return BlockItems<Item>(block); });
+  for (const Part& part : split.parts) groups_[part.first_bin / 2].runs.make_room(2);
+  std::vector<Cells> made(split.parts.size(), Cells(max_points_, 0));
+  for_each_part(split, job, [&](size_t index, Buffer<Item>& scratch) {
+    const Part& part = split.parts[index];
+    const ItemRange<Item> range{&split.items[part.begin], part.size(), part.first_bin % 2 == 0};
+    made[index] =
+        cells_of_range(range, max_points_, groups_[part.first_bin / 2].runs.level(), scratch, job);
+  });
+  for (size_t index = 0; index < made.size(); ++index) {
+    Group& group = groups_[split.parts[index].first_bin / 2];
+    group.runs.push(std::move(made[index]));
+    group.rows += split.parts[index].size();
+  }
+  log.truncate(0);
+}
+
+uint64_t CurveState::rows(size_t group, Job& job) {
+  const Busy busy(*this);
+  fold(job);
+  return groups_[group].rows;
+}
+
+const Cells& CurveState::cells(size_t group, Job& job) {
+  static const Cells kNone(0, 0);
+  const Busy busy(*this);
+  fold(job);
+  logs_ = {};
+  Runs& runs = groups_[group].runs;
+  runs.settle();
+  return runs.all().empty() ? kNone : runs.all()[0];
+}
+
+Stored CurveState::store(const uint32_t* groups, size_t count, Job& job) {
+  std::vector<const Cells*> curves;
+  for (size_t i = 0; i < count; ++i) curves.push_back(&cells(groups[i], job));
+  Stored stored = store_cells(curves);
+  for (size_t i = 0; i < count; ++i) *stored.rows.extend(1) = groups_[groups[i]].rows;
+  return stored;
+}
+
+void CurveState::restore(const Stored& stored) {
+  check_group_count(stored.rows.size());
+  CurveState restored(max_points_, stored.rows.size());
+  std::vector<Cells> curves = restore_cells(stored, max_points_);
+  for (size_t index = 0; index < curves.size(); ++index) {
+    Group& group = restored.groups_[index];
+    restored.total_rows_ = add_rows(restored.total_rows_, group.rows = stored.rows[index]);
+    if (!group.rows) continue;
+    group.runs.make_room(1);
+    group.runs.push(std::move(curves[index]));
+  }
+  restored.count_cells();
+  *this = std::move(restored);
+}
+
+}  // namespace pm

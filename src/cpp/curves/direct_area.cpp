@@ -1,0 +1,85 @@
+#include "curves/direct_area.hpp"
+
+#include <limits>
+
+#include "curves/item_sweep.hpp"
+#include "curves/partition.hpp"
+#include "curves/radix_sort.hpp"
+
+namespace pm {
+namespace {
+
+// Each part is counted while its sort has it in cache, since pairs across parts need only totals.
+template <class Item>
+DirectArea roc_by_pairs(Partition<Item>& split, Job& job) {
+  std::vector<PairCount> counts(split.parts.size());
+  for_each_part(split, job, [&](size_t index, Buffer<Item>& scratch) {
+    const Part& part = split.parts[index];
+    sort_by_score(&split.items[part.begin], part.size(), scratch, job);
+    counts[index] = count_pairs(&split.items[part.begin], part.size());
+  });
+  PairCount all{0, 0, 0};
+  for (const PairCount& count : counts) {
+    all.twice_won += count.twice_won + 2 * count.positives * all.negatives;
+    all.positives += count.positives, all.negatives += count.negatives;
+  }
+  const uint64_t twice_pairs = 2 * all.positives * all.negatives;
+  const double value = twice_pairs ? double(all.twice_won) / double(twice_pairs)
+                                   : std::numeric_limits<double>::quiet_NaN();
+  return {value, {double(all.positives), double(all.negatives)}};
+}
+
+template <class Summed, class Item, class Sum>
+DirectArea area_by_steps(Partition<Item>& split, Sum zero, Job& job) {
+  const size_t parts = split.parts.size();
+  std::vector<LabelSums<Sum>> above(parts, {zero, zero});
+  for_each_part(split, job, [&](size_t index, Buffer<Item>&) {
+    above[index].add(&split.items[split.parts[index].begin], split.parts[index].size());
+  });
+  LabelSums<Sum> all{zero, zero};
+  for (size_t index = parts; index--;) all += std::exchange(above[index], all);
+
+  Summed total(all.rounded());
+  std::vector<Summed> pieces(parts, total);
+  for_each_part(split, job, [&](size_t index, Buffer<Item>& scratch) {
+    const Part& part = split.parts[index];
+    sort_by_score(&split.items[part.begin], part.size(), scratch, job);
+    pieces[index] = sweep_items(&split.items[part.begin], part.size(), above[index], pieces[index]);
+  });
+  for (const Summed& piece : pieces) total += piece;
+  return {total.result().value, all.rounded()};
+}
+
+template <class Item>
+Extent extent_of(const Partition<Item>& split, Job& job) {
+  std::vector<Extent> extents(split.parts.size());
+  for_each_part(split, job, [&](size_t index, Buffer<Item>&) {
+    extents[index] =
+        measure_weights(&split.items[split.parts[index].begin], split.parts[index].size()).extent;
+  });
+  Extent all;
+  for (const Extent& extent : extents) all += extent;
+  return all;
+}
+
+}  // namespace
+
+DirectArea direct_area(AreaKind kind, const Batch& batch, Job& job) {
+  return with_item_type(batch, [&](auto item) {
+    using Item = decltype(item);
+    ScoreParts<Item> split = partition_by_score<Item>(batch, job);
+    const auto by_steps = [&](auto zero) {
+      return kind == AreaKind::kRoc ? area_by_steps<RocArea>(split, zero, job)
+                                    : area_by_steps<PrecisionArea>(split, zero, job);
+    };
+    if constexpr (Item::kWeighted) {
+      return with_exact_sum(Window::holding(extent_of(split, job)), by_steps);
+    } else {
+      if (kind == AreaKind::kRoc && split.items.size() <= kMaxPairCounted)
+        return roc_by_pairs(split, job);
+      return by_steps(ExactSum<CountShape>({}));
+    }
+  });
+}
+
+}  // namespace pm

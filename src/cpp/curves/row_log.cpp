@@ -1,0 +1,52 @@
+#include "curves/row_log.hpp"
+
+namespace pm {
+
+void RowLog::append(const Batch& batch, size_t begin, size_t end, const Destination& to, Job& job) {
+  wide_ = needs_wide_items(batch), weighted_ = batch.weights.present, grouped_ = batch.grouped();
+  const Reader reader(batch, {wide_, wide_, /*copy_scores=*/true}, job);
+  const size_t before = rows(), most = before + end - begin;
+  labels_.reserve(most);
+  scores_.reserve(most * float_size());
+  weights_.reserve(weighted_ ? most * float_size() : 0);
+  groups_.reserve(grouped_ ? most : 0);
+  try {
+    reader.guard([&] {
+      reader.read(begin, end, [&](const Block& block) {
+        const size_t n = block.size;
+        std::transform(block.labels, block.labels + n, labels_.extend(n),
+                       [](uint8_t label) { return uint8_t(label & 1); });
+        scores_.append(static_cast<const char*>(block.scores), n * float_size());
+        if (weighted_) weights_.append(static_cast<const char*>(block.weights), n * float_size());
+        if (grouped_)
+          std::transform(block.groups, block.groups + n, groups_.extend(n),
+                         [to](uint32_t group) { return uint32_t(to[group]); });
+      });
+    });
+  } catch (...) {
+    truncate(before);
+    throw;
+  }
+}
+
+void RowLog::truncate(size_t rows) noexcept {
+  labels_.resize(rows);
+  scores_.resize(rows * float_size());
+  weights_.resize(weighted_ ? rows * float_size() : 0);
+  groups_.resize(grouped_ ? rows : 0);
+}
+
+Batch RowLog::as_batch(size_t groups) const {
+  const DType floats = wide_ ? DType::kF64 : DType::kF32;
+  Batch batch;
+  batch.rank = 1;
+  batch.shape[0] = int64_t(rows());
+  batch.labels.set_flat(labels_.data(), DType::kU8);
+  batch.scores.set_flat(scores_.data(), floats);
+  if (weighted_) batch.weights.set_flat(weights_.data(), floats);
+  if (grouped_) batch.groups.set_flat(groups_.data(), DType::kU32);
+  batch.group_count = uint32_t(groups);
+  return batch;
+}
+
+}  // namespace pm

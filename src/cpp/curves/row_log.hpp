@@ -1,0 +1,35 @@
+// Checked rows that wait to be sorted: a sort of many costs less per row than many sorts of a few.
+#pragma once
+
+#include "curves/items.hpp"
+#include "sums/histogram.hpp"
+
+namespace pm {
+
+// Holds rows of one kind of item.
+class RowLog {
+ public:
+  static constexpr size_t kKinds = 4;
+  static size_t kind_for(const Batch& batch) {
+    return 2 * batch.weights.present + needs_wide_items(batch);
+  }
+
+  size_t rows() const { return labels_.size(); }
+
+  // Adds rows [begin, end) of the batch, or on any failure none.
+  void append(const Batch& batch, size_t begin, size_t end, const Destination& to, Job& job);
+  void truncate(size_t rows) noexcept;
+
+  // Borrows the log's memory.
+  Batch as_batch(size_t groups) const;
+
+ private:
+  size_t float_size() const { return wide_ ? 8 : 4; }
+
+  bool wide_ = false, weighted_ = false, grouped_ = false;
+  Buffer<uint8_t> labels_;
+  Buffer<char> scores_, weights_;
+  Buffer<uint32_t> groups_;
+};
+
+}  // namespace pm

@@ -1,0 +1,153 @@
+// The loops that run on every row, as a table of functions with one copy per instruction set.
+// Each takes one block of at most kBlock contiguous, aligned values, and stays within its outputs
+// whatever bits it is given: the caller's arrays may change under it.
+#pragma once
+
+#include "base/score_keys.hpp"
+
+namespace pm {
+
+constexpr size_t kBlock = 1024;
+
+enum class DType : uint8_t {
+  kBool,
+  kI8,
+  kU8,
+  kI16,
+  kU16,
+  kI32,
+  kU32,
+  kI64,
+  kU64,
+  kF16,
+  kBF16,
+  kF32,
+  kF64
+};
+
+// A label given as an option. Integers keep all 64 bits.
+struct LabelValue {
+  enum Kind : uint8_t { kAbsent, kReal, kUnsigned, kNegative } kind;
+  uint64_t integer;
+  double real;
+};
+
+enum class LabelMode : uint8_t {
+  kBinary,   // 0 or 1
+  kMatch,    // `positive` against all others
+  kTruthy,   // nonzero is positive
+  kClassId,  // positive where it is the id of the score's class
+  kGroup,    // a class id that serves as the row's group
+};
+
+struct LabelRule {
+  LabelMode mode;
+  LabelValue positive, ignore;
+};
+
+// Loaded labels are 0, 1 or one of these.
+constexpr uint8_t kIgnored = 2, kBadLabel = 4;
+constexpr uint32_t kIgnoredId = UINT32_MAX - 1, kBadId = UINT32_MAX;
+
+// Input that the next block will need. Loops bound by arithmetic fetch it as they go.
+struct Lookahead {
+  const char* data[4];
+  size_t item_size[4];
+  size_t streams;
+};
+
+// How to find a score's rank: the number of thresholds that it exceeds.
+template <class F>
+struct RankPlan {
+  enum Method : uint8_t {
+    kCompare,      // with every threshold
+    kEvenFormula,  // guess by arithmetic, compute that threshold, compare
+    kEven,         // guess by arithmetic, load that threshold, compare
+    kPacked,       // look up the top bits; adding the low bits carries past a threshold
+    kSearch,       // look up the top bits, then bisect `steps` times
+  } method;
+  uint32_t size;
+  const F* thresholds;        // ascending, padded with infinities
+  F scale, offset;            // the guess is score * scale + offset, truncated
+  F origin, step, step_tail;  // threshold k is (k + origin) * (step + step_tail)
+  bool inclusive;             // for kEvenFormula; the others have it folded into `thresholds`
+  const uint32_t* table;      // indexed by (clamp(ordered(score), low, high) - low) >> shift
+  Bits<F> low, high;
+  int shift, steps;
+};
+
+// bin = min((max(stretched(score), low) - low) >> shift, last) + (score >= 0)
+template <class F>
+struct BinPlan {
+  Bits<F> low;
+  int shift;
+  uint32_t last;
+};
+
+// Sums of weights in 64-bit words that stand 32 bits apart, so a weight needs no shift across
+// words and they seldom overflow. Word `p * stride + cell` counts units of 2^(32 * (first + p)).
+struct Planes {
+  uint64_t* words;
+  uint32_t stride;
+  int first;
+};
+
+// Rows take turns among this many copies of a table when they crowd into a few cells, where each
+// would wait for the last one's store.
+constexpr uint32_t kCopies = 4;
+
+template <class F>
+struct FloatKernels {
+  // Integers that F cannot hold exactly become NaN if `exact`, and are rounded otherwise.
+  void (*convert)(DType, const void* in, size_t n, bool exact, F* out);
+  bool (*all_finite)(const F*, size_t n);
+  bool (*all_in_unit_interval)(const F*, size_t n);
+  // The least and greatest, ordering the bits as signed integers: NaN lands outside [0, inf].
+  void (*extremes)(const F*, size_t n, F* least, F* greatest);
+  // cells = 2 * rank + label
+  void (*rank)(const RankPlan<F>&, const F* scores, const uint8_t* labels, size_t n,
+               uint32_t* cells);
+  // Counts the scores above `threshold` by label.
+  void (*count_above)(const F* scores, const uint8_t* labels, size_t n, F threshold,
+                      const Lookahead&, uint32_t* by_label);
+  void (*add_weights)(const uint32_t* cells, const F* weights, size_t n, uint32_t copy_stride,
+                      const Planes&, const Lookahead&);
+  void (*bins)(const BinPlan<F>&, const F* scores, size_t n, uint32_t* out);
+  // ordered(score) << 1 | label
+  void (*pack)(const F* scores, const uint8_t* labels, size_t n, Bits<F>* out);
+};
+
+struct Kernels {
+  const char* name;
+  bool has_even_formula;
+  // Returns `out`, or `in` if it can serve as it is. `*seen` is the OR of the results.
+  const uint8_t* (*labels)(DType, const void* in, size_t n, const LabelRule&, uint8_t* out,
+                           uint8_t* seen);
+  // Returns the greatest result.
+  uint32_t (*class_ids)(DType, const void* in, size_t n, uint32_t classes, const LabelValue& ignore,
+                        uint32_t* out);
+  // Labels from ids and each score's class; returns their OR.
+  uint8_t (*match_ids)(const uint32_t* ids, const uint32_t* classes, size_t n, uint8_t* out);
+  void (*integers)(DType, const void* in, size_t n, int64_t* out);
+  // seen[key % 2^16] = 1; false unless every key is in [low, low + 2^16)
+  bool (*mark_keys)(DType, const void* keys, size_t n, uint64_t low, uint8_t* seen);
+  // out = table[key % 2^16]
+  void (*look_up)(DType, const void* keys, size_t n, const uint32_t* table, uint32_t* out);
+  // cells += groups * width
+  void (*add_groups)(const uint32_t* groups, size_t n, uint32_t width, uint32_t* cells);
+  uint32_t (*count_positives)(const uint8_t* labels, size_t n);
+  bool (*crowded)(const uint32_t* cells, size_t n);
+  void (*add_ones)(const uint32_t* cells, size_t n, uint32_t copy_stride, uint32_t* counts,
+                   const Lookahead&);
+  FloatKernels<float> f32;
+  FloatKernels<double> f64;
+};
+
+namespace baseline {
+extern const Kernels kKernels;
+}
+namespace avx2 {
+extern const Kernels kKernels;
+}
+
+}  // namespace pm

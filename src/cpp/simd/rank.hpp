@@ -1,0 +1,139 @@
+// Placing a block's scores: among thresholds, or in the bins and keys of a sort.
+#pragma once
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+#include "simd/kernels.hpp"
+
+namespace pm::PM_TARGET {
+
+template <class T>
+PM_INLINE T clamp(T value, T low, T high) {
+  value = value > low ? value : low;  // NaN becomes `low`
+  return value < high ? value : high;
+}
+
+PM_INLINE uint32_t cell(uint32_t rank, uint8_t label) { return 2 * rank + (label & 1u); }
+
+#ifdef __AVX2__
+constexpr bool kHasEvenFormula = true;
+
+// Eight rows at a time. The last few go through the same instructions, so that a plan that was
+// verified on some rows holds for all.
+template <class Ranks>
+PM_INLINE void rank_by_eights(const float* scores, const uint8_t* labels, size_t n, uint32_t* cells,
+                              Ranks ranks) {
+  const auto eight = [&](const float* s, const uint8_t* y, uint32_t* out) {
+    const __m256i rank = ranks(_mm256_loadu_ps(s));
+    const __m256i label =
+        _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(y)));
+    const __m256i bit = _mm256_and_si256(label, _mm256_set1_epi32(1));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
+                        _mm256_add_epi32(_mm256_add_epi32(rank, rank), bit));
+  };
+  size_t i = 0;
+  for (; i + 8 <= n; i += 8) eight(scores + i, labels + i, cells + i);
+  if (i == n) return;
+  float last_scores[8] = {};
+  uint8_t last_labels[8] = {};
+  uint32_t last_cells[8];
+  std::memcpy(last_scores, scores + i, (n - i) * sizeof(float));
+  std::memcpy(last_labels, labels + i, n - i);
+  eight(last_scores, last_labels, last_cells);
+  std::memcpy(cells + i, last_cells, (n - i) * sizeof(uint32_t));
+}
+
+// Computing the threshold takes a quarter of the time that gathering it does.
+template <int kComparison>
+void rank_even_formula(const RankPlan<float>& plan, const float* scores, const uint8_t* labels,
+                       size_t n, uint32_t* cells) {
+  const __m256 scale = _mm256_set1_ps(plan.scale), offset = _mm256_set1_ps(plan.offset);
+  const __m256 last = _mm256_set1_ps(float(plan.size - 1)), origin = _mm256_set1_ps(plan.origin);
+  const __m256 step = _mm256_set1_ps(plan.step), step_tail = _mm256_set1_ps(plan.step_tail);
+  rank_by_eights(scores, labels, n, cells, [&](__m256 score) {
+    const __m256 position =
+        _mm256_max_ps(_mm256_fmadd_ps(score, scale, offset), _mm256_setzero_ps());
+    const __m256i guess = _mm256_cvttps_epi32(_mm256_min_ps(position, last));
+    const __m256 k = _mm256_add_ps(_mm256_cvtepi32_ps(guess), origin);
+    const __m256 threshold = _mm256_fmadd_ps(k, step, _mm256_mul_ps(k, step_tail));
+    return _mm256_sub_epi32(guess,
+                            _mm256_castps_si256(_mm256_cmp_ps(score, threshold, kComparison)));
+  });
+}
+#else
+constexpr bool kHasEvenFormula = false;
+#endif
+
+template <class F>
+void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
+          const uint8_t* __restrict labels, size_t n, uint32_t* __restrict cells) {
+  using Plan = RankPlan<F>;
+  const Plan plan = shared_plan;
+  const F* __restrict thresholds = plan.thresholds;
+  const uint32_t* __restrict table = plan.table;
+  const auto key = [&](F score) { return clamp(ordered(score), plan.low, plan.high) - plan.low; };
+  switch (plan.method) {
+    case Plan::kCompare:
+      for (size_t i = 0; i < n; ++i) cells[i] = cell(scores[i] > thresholds[0], labels[i]);
+      for (uint32_t k = 1; k < plan.size; ++k)
+        for (size_t i = 0; i < n; ++i) cells[i] += scores[i] > thresholds[k] ? 2 : 0;
+      return;
+    case Plan::kEvenFormula:
+#ifdef __AVX2__
+      if constexpr (sizeof(F) == 4) {
+        if (plan.inclusive) return rank_even_formula<_CMP_GE_OQ>(plan, scores, labels, n, cells);
+        return rank_even_formula<_CMP_GT_OQ>(plan, scores, labels, n, cells);
+      }
+#endif
+    case Plan::kEven:
+      for (size_t i = 0; i < n; ++i) {
+        const F score = scores[i];
+        const int32_t guess =
+            int32_t(clamp(score * plan.scale + plan.offset, F(0), F(plan.size - 1)));
+        cells[i] = cell(uint32_t(guess) + (score > thresholds[guess]), labels[i]);
+      }
+      return;
+    case Plan::kPacked:
+      for (size_t i = 0; i < n; ++i) {
+        const uint32_t offset = uint32_t(key(scores[i]));
+        cells[i] = cell((table[int32_t(offset >> plan.shift)] + offset) >> plan.shift, labels[i]);
+      }
+      return;
+    case Plan::kSearch:
+      // A step at a time over the whole block, so that no load waits for another.
+      for (size_t i = 0; i < n; ++i) cells[i] = table[int32_t(key(scores[i]) >> plan.shift)];
+      for (uint32_t half = 1u << plan.steps >> 1; half; half >>= 1) {
+        const F* __restrict probes = thresholds + (half - 1);
+        for (size_t i = 0; i < n; ++i)
+          cells[i] += half & (0u - (scores[i] > probes[int32_t(cells[i])]));
+      }
+      for (size_t i = 0; i < n; ++i) cells[i] = cell(cells[i], labels[i]);
+      return;
+  }
+}
+
+inline void add_groups(const uint32_t* __restrict groups, size_t n, uint32_t width,
+                       uint32_t* __restrict cells) {
+  for (size_t i = 0; i < n; ++i) cells[i] += groups[i] * width;
+}
+
+template <class F>
+void bins(const BinPlan<F>& shared_plan, const F* __restrict scores, size_t n,
+          uint32_t* __restrict out) {
+  const BinPlan<F> plan = shared_plan;
+  for (size_t i = 0; i < n; ++i) {
+    const Bits<F> key = stretched(scores[i]);
+    const Bits<F> bin = ((key > plan.low ? key : plan.low) - plan.low) >> plan.shift;
+    out[i] = uint32_t(bin < plan.last ? bin : plan.last) + (scores[i] >= 0);
+  }
+}
+
+template <class F>
+void pack(const F* __restrict scores, const uint8_t* __restrict labels, size_t n,
+          Bits<F>* __restrict out) {
+  for (size_t i = 0; i < n; ++i) out[i] = ordered(scores[i]) << 1 | (labels[i] & 1u);
+}
+
+}  // namespace pm::PM_TARGET

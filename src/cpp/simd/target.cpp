@@ -1,0 +1,38 @@
+// Compiled once per instruction set, with PM_TARGET naming it.
+//
+// Nothing here or in the three headers below may call a function or template that other files also
+// use: the linker keeps one copy of it, and older processors crash if that is the AVX2 one.
+#include "simd/add.hpp"
+#include "simd/load.hpp"
+#include "simd/rank.hpp"
+
+#define PM_QUOTE(name) #name
+#define PM_NAME(name) PM_QUOTE(name)
+
+namespace pm::PM_TARGET {
+
+template <class F>
+constexpr FloatKernels<F> kFloatKernels = {
+    convert<F>,     all_finite<F>, all_in_unit_interval<F>,
+    extremes<F>,    rank<F>,       count_above<F>,
+    add_weights<F>, bins<F>,       pack<F>,
+};
+
+const Kernels kKernels = {
+    PM_NAME(PM_TARGET),
+    kHasEvenFormula,
+    labels,
+    class_ids,
+    match_ids,
+    integers,
+    mark_keys,
+    look_up,
+    add_groups,
+    count_positives,
+    crowded,
+    add_ones,
+    kFloatKernels<float>,
+    kFloatKernels<double>,
+};
+
+}  // namespace pm::PM_TARGET

@@ -1,0 +1,124 @@
+#include "sums/histogram.hpp"
+
+#include <stdexcept>
+#include <string>
+
+namespace pm {
+namespace {
+
+// With more cells than this, the index into a weight table could pass 32 bits.
+constexpr size_t kMaxTableCells = size_t{1} << 26;
+
+bool worth_listing(size_t rows, size_t cells) {
+  return rows < kBlock + 2 * cells || cells > kMaxTableCells;
+}
+
+}  // namespace
+
+void check_group_count(size_t groups) {
+  if (groups > kMaxGroups) {
+    throw std::length_error(
+        "a counter holds at most 10,000,000 classes or groups, but this needs " +
+        std::to_string(groups) + "; for one ROC AUC per user, use group_roc_auc");
+  }
+}
+
+size_t Stored::checked_cells() const {
+  require(window.low >= kLowestLimb && window.low < kLowestLimb + kMaxLimbs && window.limbs >= 1 &&
+              window.limbs <= kLowestLimb + kMaxLimbs - window.low,
+          "its counts have an impossible range");
+  require(limbs.size() % size_t(window.limbs) == 0, "its counts are cut short");
+  return limbs.size() / size_t(window.limbs);
+}
+
+Histogram::Histogram(size_t width, size_t groups) : width_(width) { grow(groups, {}); }
+
+void Histogram::check_size(size_t groups) const {
+  check_group_count(groups);
+  if (groups * width_ <= kMaxCells) return;
+  throw std::length_error(
+      std::to_string(groups) + " classes or groups of " + std::to_string(width_) +
+      " sums each exceed the limit of 2**29 sums; use fewer thresholds, or a CurveCounter");
+}
+
+// The last step that can fail.
+void Histogram::grow(size_t groups, const Extent& more) {
+  const size_t before = this->groups();
+  groups = std::max(groups, before);
+  check_size(groups);
+  rows_.reserve(groups);
+  sums_.make_room(groups * width_, more);
+  sums_.resize(groups * width_);
+  std::fill_n(rows_.extend(groups - before), groups - before, 0);
+}
+
+void Histogram::add(const Batch& batch, const Destination& to, Job& job,
+                    const std::function<void(const Block&, Tally&)>& place) {
+  check_size(std::max<size_t>(to.groups, batch.group_count));
+  const Reader reader(batch, BlockFormat::of(batch), job);
+  add_rows(total_rows_, reader.rows());
+  const size_t cells = batch.group_count * width_;
+  const bool listed = worth_listing(reader.rows(), cells);
+  size_t workers = Job::workers_for(reader.rows());
+  // Each table has to be cleared and read back, so it needs rows enough to pay for that.
+  if (!listed) workers = std::clamp<size_t>(reader.rows() / (2 * cells), 1, workers);
+
+  struct alignas(128) Padded {  // workers must not write to one cache line
+    Tally tally;
+  };
+  std::vector<Padded> others(workers - 1, {Tally(batch, width_, listed)});
+  Padded own{Tally(batch, width_, listed)};
+  const auto tally = [&](size_t worker) -> Tally& {
+    return (worker ? others[worker - 1] : own).tally;
+  };
+  reader.read_all(workers, [&](const Block& block, size_t worker) { place(block, tally(worker)); });
+
+  Extent extent;
+  for (size_t worker = 0; worker < workers; ++worker) extent += tally(worker).extent();
+  job.last_checkpoint();
+  grow(to.groups, extent);
+  for (size_t worker = 0; worker < workers; ++worker) {
+    tally(worker).commit(sums_, rows_.data(), to.slots);
+    total_rows_ += tally(worker).rows();
+  }
+}
+
+void Histogram::merge(const Histogram& other, const Destination& to) {
+  if (&other == this) return merge(Histogram(other), to);
+  const uint64_t total_rows = add_rows(total_rows_, other.total_rows_);
+  grow(to.groups, other.sums_.extent());
+  total_rows_ = total_rows;
+  for (size_t group = 0; group < other.groups(); ++group) {
+    if (!other.rows_[group]) continue;
+    sums_.add(to[group] * width_, other.sums_, group * width_, width_);
+    rows_[to[group]] += other.rows_[group];
+  }
+}
+
+Stored Histogram::store(const uint32_t* groups, size_t count) const {
+  Stored stored;
+  stored.window = sums_.used(0, sums_.size()).value_or(Window{});
+  for (size_t i = 0; i < count; ++i) {
+    stored.rows.append(&rows_[groups[i]], 1);
+    sums_.write(groups[i] * width_, width_, stored.window,
+                stored.limbs.extend(width_ * size_t(stored.window.limbs)));
+  }
+  return stored;
+}
+
+void Histogram::restore(const Stored& stored) {
+  const size_t groups = stored.rows.size();
+  check_size(groups);
+  require(stored.checked_cells() == groups * width_, "its counts do not match its thresholds");
+  Histogram restored(width_, 0);
+  for (size_t group = 0; group < groups; ++group)
+    restored.total_rows_ = add_rows(restored.total_rows_, stored.rows[group]);
+  restored.sums_ = Sums(stored.limbs.data(), groups * width_, stored.window, restored.total_rows_);
+  restored.rows_ = stored.rows;
+  for (size_t group = 0; group < groups && groups > 1; ++group)
+    check_sums(&stored.limbs[group * width_ * size_t(stored.window.limbs)], width_, stored.window,
+               stored.rows[group]);
+  *this = std::move(restored);
+}
+
+}  // namespace pm

@@ -1,0 +1,90 @@
+#include "sums/sums.hpp"
+
+#include <stdexcept>
+
+#include "rows/batch.hpp"
+
+namespace pm {
+
+void require(bool condition, const char* problem) {
+  if (!condition) throw std::invalid_argument(problem);
+}
+
+uint64_t add_rows(uint64_t a, uint64_t b) {
+  if (a > kMaxRows || b > kMaxRows - a)
+    throw std::overflow_error("a counter holds at most 2**62 rows");
+  return a + b;
+}
+
+double check_sums(const uint64_t* limbs, size_t size, Window window, uint64_t rows) {
+  uint64_t filled = 0;
+  double total = 0;
+  for (size_t cell = 0; cell < size; ++cell, limbs += window.limbs) {
+    require(window.low > kLowestLimb || limbs[0] % (1 << 14) == 0,
+            "a count is finer than any weight");
+    const double sum = round_limbs(limbs, window.limbs, window.low);
+    filled += sum != 0;
+    total += sum;
+  }
+  require(rows <= kMaxRows && filled <= rows && (filled == 0) == (rows == 0),
+          "the counts do not match the number of rows");
+  require(total <= double(rows) * kMaxWeight * 1.000001, "a count exceeds what its rows can weigh");
+  return total;
+}
+
+Sums::Sums(const uint64_t* limbs, size_t size, Window window, uint64_t rows)
+    : size_(size), window_(window) {
+  const double total = check_sums(limbs, size, window, rows);
+  limbs_.append(limbs, size * size_t(window.limbs));
+  // The stored window has no spare bit, and may be wider than these cells need.
+  make_room(size, rows ? Extent{64 * used(0, size)->low, total} : Extent{});
+}
+
+void Sums::make_room(size_t size, const Extent& more) {
+  Extent extent = extent_;
+  extent += more;
+  const Window window = Window::holding(extent);
+  const size_t capacity = std::max(size, size_) * size_t(window.limbs);
+  if (window == window_) {
+    limbs_.reserve(capacity);
+  } else {
+    Buffer<uint64_t> widened(capacity);
+    widened.resize(size_ * size_t(window.limbs));
+    write(0, size_, window, widened.data());
+    limbs_ = std::move(widened);
+    window_ = window;
+  }
+  extent_ = extent;
+}
+
+void Sums::resize_uninitialised(size_t size) noexcept {
+  limbs_.resize(size * size_t(window_.limbs));
+  size_ = size;
+}
+
+void Sums::resize(size_t size) noexcept {
+  const size_t before = size_;
+  resize_uninitialised(size);
+  if (size > before) clear(before, size - before);
+}
+
+std::optional<Window> Sums::used(size_t first, size_t count) const {
+  uint64_t seen[kMaxLimbs] = {};
+  for (size_t cell = first; cell < first + count; ++cell)
+    for (int k = 0; k < window_.limbs; ++k) seen[k] |= (*this)[cell][k];
+  std::optional<Window> found;
+  for (int k = 0; k < window_.limbs; ++k) {
+    const Window limb{window_.low + k, 1};
+    if (seen[k]) found = found.value_or(limb).joined(limb);
+  }
+  return found;
+}
+
+void Sums::write(size_t first, size_t count, const Window& window, uint64_t* out) const {
+  for (size_t cell = first; cell < first + count; ++cell) {
+    for (int k = window.low - window_.low, end = k + window.limbs; k < end; ++k)
+      *out++ = k >= 0 && k < window_.limbs ? (*this)[cell][k] : 0;
+  }
+}
+
+}  // namespace pm

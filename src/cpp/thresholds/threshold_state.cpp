@@ -1,0 +1,78 @@
+#include "thresholds/threshold_state.hpp"
+
+#include <numeric>
+
+namespace pm {
+namespace {
+
+// Up to this many thresholds, counting the scores above each beats adding row by row.
+constexpr size_t kMaxCountedApart = 6;
+
+template <class F>
+void count_apart(const Ranker<F>& ranker, size_t thresholds, const Block& block, Tally& tally) {
+  const uint32_t positives = kernels().count_positives(block.labels, block.size);
+  uint32_t left[2] = {uint32_t(block.size) - positives, positives};
+  for (size_t k = 0; k <= thresholds; ++k) {
+    uint32_t above[2] = {0, 0};
+    if (k < thresholds) {
+      kernels_for<F>().count_above(static_cast<const F*>(block.scores), block.labels, block.size,
+                                   ranker.cut(k), k ? Lookahead{} : block.ahead, above);
+    }
+    for (size_t label = 0; label < 2; ++label) {
+      above[label] = std::min(above[label], left[label]);  // only matters if the arrays changed
+      tally.add_counted(2 * k + label, left[label] - above[label]);
+      left[label] = above[label];
+    }
+  }
+}
+
+template <class F>
+void place(Thresholds& thresholds, const Block& block, Tally& tally) {
+  const Ranker<F>& ranker = thresholds.ranker<F>();
+  if (thresholds.size() <= kMaxCountedApart && !tally.listed() && !block.groups &&
+      block.unit_weights())
+    return count_apart(ranker, thresholds.size(), block, tally);
+  alignas(64) uint32_t cells[kBlock];
+  ranker.rank(static_cast<const F*>(block.scores), block.labels, block.size, cells);
+  tally.add(block, cells);
+}
+
+}  // namespace
+
+Thresholds::Thresholds(const double* values, size_t size, bool inclusive)
+    : inclusive_(inclusive), sorted_(values, values + size), positions_(size) {
+  const StandardFloatMode float_mode;
+  require(std::all_of(sorted_.begin(), sorted_.end(), [](double value) { return value == value; }),
+          "thresholds must not be NaN");
+  std::iota(positions_.begin(), positions_.end(), 0);
+  if (std::is_sorted(sorted_.begin(), sorted_.end())) return;
+  const std::vector<double> given = sorted_;
+  std::sort(positions_.begin(), positions_.end(),
+            [&](uint32_t a, uint32_t b) { return given[a] < given[b]; });
+  for (size_t k = 0; k < size; ++k) sorted_[k] = given[positions_[k]];
+}
+
+void ThresholdState::update(const Batch& batch, const Destination& to, Job& job) {
+  thresholds_->prepare_for(batch);
+  const auto place_block = batch.wide_scores() ? place<double> : place<float>;
+  buckets_.add(batch, to, job,
+               [&](const Block& block, Tally& tally) { place_block(*thresholds_, block, tally); });
+}
+
+void ThresholdState::merge(const ThresholdState& other, const Destination& to, Job&) {
+  require(other.buckets_.width() == buckets_.width(), "the thresholds differ");
+  buckets_.merge(other.buckets_, to);
+}
+
+void ThresholdState::counts(size_t group, CountsOut out, Job& job) const {
+  const Sums& sums = buckets_.sums();
+  const size_t first = group * buckets_.width(), size = thresholds_->size();
+  sweep(sums, first, size + 1, job, [&](size_t, size_t begin, size_t end, auto cut, const auto&) {
+    for (size_t k = begin; k < std::min(end, size); ++k) {
+      cut.pass(sums[first + 2 * k], sums.window().limbs);
+      out.set(thresholds_->position(k), cut);
+    }
+  });
+}
+
+}  // namespace pm

@@ -1,0 +1,131 @@
+"""Fast, exact, streaming classification metrics.
+
+>>> import pymetrics as pm
+>>> recall, update_op = pm.recall_at_thresholds(thresholds=[0.3, 0.7])
+>>> update_op([1, 0, 1], [0.9, 0.4, 0.5])
+array([1. , 0.5])
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from pymetrics import _core
+from pymetrics._counters.compare import RocComparison, compare_roc_auc
+from pymetrics._counters.counters import CurveCounter, ThresholdCounter
+from pymetrics._counters.grouped import PerClass, PerGroup
+from pymetrics._counters.one_call import GroupRocAuc, count, group_roc_auc
+from pymetrics._counters.state import from_bytes, load
+from pymetrics._counts.counts import Counts, OperatingPoint
+from pymetrics._runtime import threadpoolctl_hook as _threadpoolctl_hook
+from pymetrics._runtime import threads as _threads
+from pymetrics._runtime.threads import build_info, get_num_threads, set_num_threads
+from pymetrics._runtime.warnings import MetricsWarning
+from pymetrics._tf.binary import (
+    false_negatives,
+    false_negatives_at_thresholds,
+    false_positives,
+    false_positives_at_thresholds,
+    precision,
+    precision_at_thresholds,
+    recall,
+    recall_at_thresholds,
+    true_negatives,
+    true_negatives_at_thresholds,
+    true_positives,
+    true_positives_at_thresholds,
+)
+from pymetrics._tf.classes import accuracy, mean_iou, mean_per_class_accuracy
+from pymetrics._tf.collections import clear_collection, get_collection
+from pymetrics._tf.curves import auc, sensitivity_at_specificity, specificity_at_sensitivity
+from pymetrics._tf.means import (
+    mean,
+    mean_absolute_error,
+    mean_cosine_distance,
+    mean_relative_error,
+    mean_squared_error,
+    mean_tensor,
+    percentage_below,
+    root_mean_squared_error,
+)
+from pymetrics._tf.ranked import (
+    average_precision_at_k,
+    precision_at_k,
+    precision_at_top_k,
+    recall_at_k,
+    recall_at_top_k,
+)
+
+__version__ = _core.version
+
+__all__ = [
+    "Counts",
+    "CurveCounter",
+    "GroupRocAuc",
+    "MetricsWarning",
+    "OperatingPoint",
+    "PerClass",
+    "PerGroup",
+    "RocComparison",
+    "ThresholdCounter",
+    "accuracy",
+    "auc",
+    "average_precision_at_k",
+    "build_info",
+    "clear_collection",
+    "compare_roc_auc",
+    "count",
+    "false_negatives",
+    "false_negatives_at_thresholds",
+    "false_positives",
+    "false_positives_at_thresholds",
+    "from_bytes",
+    "get_collection",
+    "get_num_threads",
+    "group_roc_auc",
+    "load",
+    "mean",
+    "mean_absolute_error",
+    "mean_cosine_distance",
+    "mean_iou",
+    "mean_per_class_accuracy",
+    "mean_relative_error",
+    "mean_squared_error",
+    "mean_tensor",
+    "percentage_below",
+    "precision",
+    "precision_at_k",
+    "precision_at_thresholds",
+    "precision_at_top_k",
+    "recall",
+    "recall_at_k",
+    "recall_at_thresholds",
+    "recall_at_top_k",
+    "root_mean_squared_error",
+    "sensitivity_at_specificity",
+    "set_num_threads",
+    "specificity_at_sensitivity",
+    "true_negatives",
+    "true_negatives_at_thresholds",
+    "true_positives",
+    "true_positives_at_thresholds",
+]
+
+if _TYPE_CHECKING:
+    from pymetrics import dask as dask
+    from pymetrics import sklearn as sklearn
+    from pymetrics import spark as spark
+    from pymetrics import torchmetrics as torchmetrics
+    from pymetrics._jobs.evaluate import evaluate as evaluate
+    from pymetrics._jobs.report import Report as Report
+else:
+    # Left out of __all__, so that a star import needs no optional library.
+    def __getattr__(name: str) -> object:
+        if name in ("dask", "sklearn", "spark", "torchmetrics"):
+            return _import_module(f"pymetrics.{name}")
+        if name in ("evaluate", "Report"):
+            return getattr(_import_module(f"pymetrics._jobs.{name.lower()}"), name)
+        raise AttributeError(f"module 'pymetrics' has no attribute {name!r}")
+
+
+_threads.configure_from_environment()
+_threadpoolctl_hook.install()

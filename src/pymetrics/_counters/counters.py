@@ -1,0 +1,202 @@
+"""The two plain counters: at given thresholds, and at the scores themselves."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pymetrics import _core
+from pymetrics._counters.format import Saved
+from pymetrics._counters.streaming import Core, Streaming
+from pymetrics._counters.thresholds import prepare_thresholds
+from pymetrics._counts.counts import Counts
+from pymetrics._counts.rates import Floats
+from pymetrics._inputs import options
+from pymetrics._inputs.batch import Batch, Rules
+from pymetrics._inputs.options import Label
+
+C = TypeVar("C", bound="Counter")
+
+MAX_POINTS = 2**31
+
+
+class Counter(Streaming):
+    """Also the template from which `PerClass` and `PerGroup` make and read their state."""
+
+    def __init__(
+        self, inclusive: bool, positive_label: Label | None, ignore_label: Label | None
+    ) -> None:
+        self._inclusive = options.flag(inclusive, "inclusive")
+        self._rules = Rules.for_labels(positive_label, ignore_label)
+        super().__init__()
+
+    @abstractmethod
+    def _new_core(self, groups: int) -> Core: ...
+
+    @abstractmethod
+    def _read(self, core: Any, group: int) -> Counts: ...
+
+    def _clear(self) -> None:
+        self._core = self._new_core(1)
+
+    def _settings(self) -> dict[str, Any]:
+        return {
+            "inclusive": self.inclusive,
+            "positive_label": self.positive_label,
+            "ignore_label": self.ignore_label,
+        }
+
+    @property
+    def inclusive(self) -> bool:
+        """True if positive means `score >= threshold`, False for `>`."""
+        return self._inclusive
+
+    @property
+    def positive_label(self) -> Label | None:
+        return self._rules.positive
+
+    @property
+    def ignore_label(self) -> Label | None:
+        return self._rules.ignore
+
+    def update(self, labels: Any, scores: Any, weights: Any = None) -> None:
+        """Count a batch. If it is refused or interrupted, the counter stays as it was."""
+        batch = self._rules.read(labels, scores, weights)
+        with self._lock:
+            batch.run(self._core.update)
+
+    def _add(self, batch: Batch) -> None:
+        """Count a batch that was read under other rules."""
+        with self._lock:
+            batch.run(self._core.update)
+
+    def counts(self) -> Counts:
+        """The counts so far. Later updates do not change the result."""
+        with self._lock:
+            return self._read(self._core, 0)
+
+    def empty(self: C) -> C:
+        """A new counter with the same settings and no rows."""
+        return type(self)(**self._settings())
+
+    def _saved_settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        settings = self._settings()
+        arrays = {"thresholds": settings.pop("thresholds")} if "thresholds" in settings else {}
+        return {"counter": self._kind, "settings": settings}, arrays
+
+    @staticmethod
+    def _from_saved_settings(saved: Saved) -> Counter:
+        settings = dict(saved.meta["settings"])
+        kind = options.one_of(
+            saved.meta["counter"], "counter", ("ThresholdCounter", "CurveCounter")
+        )
+        counter: Counter
+        if kind == "CurveCounter":
+            counter = CurveCounter(**settings)
+        else:
+            counter = ThresholdCounter(saved.array("thresholds", np.float64), **settings)
+        if counter._saved_settings()[0]["settings"] != settings:
+            raise ValueError("some settings are missing")
+        return counter
+
+    def _dump(self) -> Saved:
+        with self._lock:
+            return self._saved(*self._saved_settings(), np.arange(1))
+
+    @classmethod
+    def _restore(cls: type[C], saved: Saved) -> C:
+        counter = cls._from_saved_settings(saved)
+        counter._restore_core(saved)
+        if not isinstance(counter, cls) or counter._core.groups != 1:
+            raise ValueError(f"it does not hold one {saved.kind}")
+        return counter
+
+
+class ThresholdCounter(Counter):
+    """Streaming counts at given thresholds, in memory that does not depend on the rows.
+
+    A score is positive if it exceeds the threshold, or with `inclusive` if it reaches it. Labels
+    are bool or 0/1, unless `positive_label` names the positive one. Rows with `ignore_label` or
+    weight 0 are skipped. The thresholds keep their order and duplicates.
+
+    >>> counter = ThresholdCounter([0.3, 0.7])
+    >>> counter.update([1, 0, 1], [0.9, 0.4, 0.5])
+    >>> counter.update([0, 1], [0.1, 0.2], weights=[1, 2])
+    >>> counter.counts()
+    Counts at 2 thresholds
+                 tp  fp  fn  tn
+    score > 0.3   2   1   2   1
+    score > 0.7   1   0   3   2
+    """
+
+    _kind = "ThresholdCounter"
+
+    def __init__(
+        self,
+        thresholds: Any,
+        *,
+        inclusive: bool = False,
+        positive_label: Label | None = None,
+        ignore_label: Label | None = None,
+    ) -> None:
+        self._thresholds, self._prepared = prepare_thresholds(thresholds, inclusive)
+        super().__init__(inclusive, positive_label, ignore_label)
+
+    @property
+    def thresholds(self) -> Floats:
+        return self._thresholds
+
+    def _settings(self) -> dict[str, Any]:
+        return {"thresholds": self._thresholds, **super()._settings()}
+
+    def _new_core(self, groups: int) -> Core:
+        return _core.ThresholdState(self._prepared, groups)
+
+    def _read(self, core: _core.ThresholdState, group: int) -> Counts:
+        return Counts._of(self._thresholds, core.counts(group), self._inclusive)
+
+
+class CurveCounter(Counter):
+    """Streaming counts at every distinct score: the whole ROC and precision-recall curve.
+
+    It is exact, and its memory grows with the distinct scores. With `max_points`, it joins
+    neighbouring scores once there are more than that, and areas come with certain bounds. The
+    other options are those of `ThresholdCounter`.
+
+    >>> counter = CurveCounter()
+    >>> counter.update([0, 1, 0, 1], [-4, -2, 2, 4])
+    >>> counter.counts().roc_auc()
+    0.75
+    """
+
+    _kind = "CurveCounter"
+
+    def __init__(
+        self,
+        *,
+        max_points: int | None = None,
+        inclusive: bool = False,
+        positive_label: Label | None = None,
+        ignore_label: Label | None = None,
+    ) -> None:
+        if max_points is not None:
+            max_points = options.whole_number(max_points, "max_points", 1, MAX_POINTS)
+        self._max_points = max_points
+        super().__init__(inclusive, positive_label, ignore_label)
+
+    @property
+    def max_points(self) -> int | None:
+        return self._max_points
+
+    def _settings(self) -> dict[str, Any]:
+        return {"max_points": self._max_points, **super()._settings()}
+
+    def _new_core(self, groups: int) -> Core:
+        return _core.CurveState(self._max_points or 0, groups)
+
+    def _read(self, core: _core.CurveState, group: int) -> Counts:
+        table, resolved, unit_weights = core.points(group, self._inclusive)
+        table.setflags(write=False)
+        return Counts._of(table[0], table[1:], self._inclusive, (resolved, unit_weights))

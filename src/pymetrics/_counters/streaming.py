@@ -1,0 +1,101 @@
+"""What every counter does with its state in the kernel."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymetrics import _core
+from pymetrics._counters.format import Saved
+from pymetrics._counters.state import State
+from pymetrics._inputs import options
+from pymetrics._runtime import locks
+
+S = TypeVar("S", bound="Streaming")
+
+Core = _core.ThresholdState | _core.CurveState
+
+
+def _same(a: object, b: object) -> bool:
+    return a is b or (np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b)  # type: ignore[arg-type]
+
+
+def _shown(setting: object) -> str:
+    return (
+        np.array2string(setting, threshold=8) if isinstance(setting, np.ndarray) else repr(setting)
+    )
+
+
+class Streaming(State):
+    """Every use of `_core` holds `_lock`."""
+
+    _kind: str
+    _core: Core
+
+    def __init__(self) -> None:
+        self._lock = locks.new_lock()
+        self._clear()
+
+    @abstractmethod
+    def _clear(self) -> None:
+        """Replace the state with an empty one."""
+
+    @abstractmethod
+    def _settings(self) -> dict[str, Any]:
+        """The arguments that make an empty twin."""
+
+    def _absorb(self: S, other: S) -> None:
+        self._core.merge(other._core)  # type: ignore[arg-type]
+
+    @property
+    def rows(self) -> int:
+        """The rows counted so far, leaving out those of weight 0 or with the ignored label."""
+        with self._lock:
+            return self._core.rows
+
+    def reset(self) -> None:
+        """Forget all rows."""
+        with self._lock:
+            self._clear()
+
+    def merge(self: S, other: S) -> None:
+        """Add the rows of `other`, which must have the same settings and is left unchanged."""
+        self._require_same_settings(other)
+        with locks.both(self._lock, other._lock):
+            self._absorb(other)
+
+    def _require_same_settings(self, other: object) -> None:
+        if not isinstance(other, Streaming) or other._kind != self._kind:
+            raise UnlikeKindsError(f"cannot merge a {type(other).__name__} into a {self._kind}")
+        theirs = other._settings()
+        for name, own in self._settings().items():
+            if isinstance(own, Streaming):
+                own._require_same_settings(theirs[name])
+            elif not _same(own, theirs[name]):
+                raise ValueError(
+                    f"cannot merge counters whose settings differ: {name} is {_shown(own)} in one "
+                    f"and {_shown(theirs[name])} in the other"
+                )
+
+    def _saved(self, meta: dict[str, Any], arrays: dict[str, Any], groups: NDArray[Any]) -> Saved:
+        low, limbs, stored = self._core.store(groups.astype(np.uint32))
+        return Saved(self._kind, {**meta, "window": [low, limbs]}, {**arrays, **stored})
+
+    def _restore_core(self, saved: Saved) -> None:
+        low, limbs = (options.whole_number(n, "window", -99, 99) for n in saved.meta["window"])
+        self._core.restore(low, limbs, saved.arrays)
+
+    def __repr__(self) -> str:
+        settings = [
+            f"{name}={_shown(value)}"
+            for name, value in self._settings().items()
+            if value is not None and value is not False
+        ]
+        return f"<{self._kind}({', '.join(settings)}) with {self.rows:,} rows>"
+
+
+class UnlikeKindsError(TypeError, ValueError):
+    """Another kind of counter is both the wrong kind of object and one with other settings."""

@@ -1,0 +1,38 @@
+"""DeLong's variance of the ROC AUC, from each row's placement among the other class."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from pymetrics._counts.areas import Steps
+from pymetrics._counts.rates import Floats
+from pymetrics._inputs import options
+
+
+def normal_quantile(level: float) -> float:
+    """How many standard errors a two-sided interval at `level` reaches."""
+    from statistics import NormalDist  # slow to import
+
+    if not 0 < options.real_number(level, "level") < 1:
+        raise ValueError(f"level must lie strictly between 0 and 1, but is {level}")
+    return -NormalDist().inv_cdf((1 - level) / 2)
+
+
+def placements(steps: Steps) -> tuple[Floats, Floats]:
+    """By distinct score: the share of negatives that a positive beats, and the reverse."""
+    tp, fp, _ = steps
+    return 1 - (fp[:-1] + fp[1:]) / (2 * fp[0]), (tp[:-1] + tp[1:]) / (2 * tp[0])
+
+
+def interval(steps: Steps, auc: float, level: float) -> tuple[float, float]:
+    quantile = normal_quantile(level)
+    if steps.tp[0] < 2 or steps.fp[0] < 2:
+        return math.nan, math.nan
+    variance = sum(
+        float((-np.diff(count) * (placement - auc) ** 2).sum() / (count[0] * (count[0] - 1)))
+        for count, placement in zip((steps.tp, steps.fp), placements(steps), strict=True)
+    )
+    reach = quantile * math.sqrt(variance)
+    return max(auc - reach, 0.0), min(auc + reach, 1.0)

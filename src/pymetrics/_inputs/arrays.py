@@ -1,0 +1,133 @@
+"""The one way in for arrays: to numbers that the kernel reads in place, or to `Categories`."""
+
+from __future__ import annotations
+
+from numbers import Integral, Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymetrics._inputs.categories import Categories
+from pymetrics._inputs.faults import BadValueError, first_index, refuse_missing
+from pymetrics._inputs.foreign import BFLOAT16, Values, from_foreign
+
+Array = NDArray[Any]
+
+KERNEL_DTYPES = frozenset([*map(np.dtype, "?bBhHiIlLqQefd"), BFLOAT16])
+_PLAIN_NUMBERS = frozenset([bool, int, float])
+_NULL_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
+
+
+def as_numbers(data: Any, name: str) -> Array:
+    if type(data) is np.ndarray and data.dtype in KERNEL_DTYPES:
+        return data
+    values = as_values(data, name)
+    if isinstance(values, Categories):
+        raise TypeError(f"{name} must be numbers, but holds text such as {values.values[0]!r}")
+    return values
+
+
+def as_values(data: Any, name: str) -> Values:
+    """Numbers, or text as `Categories`."""
+    values = as_stored(data, name)
+    if isinstance(values, Categories):
+        if values.is_text() and all(isinstance(value, str) for value in values.values):
+            return values if values.codes.size else np.zeros(values.shape, bool)
+        return _from_objects(values.look_up(values.values, object), name)
+    return _from_objects(values, name) if values.dtype == object else values
+
+
+def as_stored(data: Any, name: str) -> Values:
+    """Like `as_values`, but leaves objects and dictionary-encoded numbers as they are."""
+    if isinstance(data, Categories):
+        return data
+    if isinstance(data, (list, tuple)):
+        values: Values = _from_sequence(data, name)
+    elif data is None or isinstance(data, (dict, set, frozenset)) or hasattr(data, "__next__"):
+        raise TypeError(f"{name} must be an array or a list, but is {type(data).__name__}")
+    else:
+        values = from_foreign(data, name)
+    return values if isinstance(values, Categories) else _readable(values, name)
+
+
+def to_numpy(array: Array) -> Array:
+    """In a dtype that NumPy itself can compute with."""
+    if array.dtype != BFLOAT16:
+        return array
+    return np.asarray(array.view(np.uint16).astype(np.uint32) << np.uint32(16)).view(np.float32)
+
+
+def _readable(array: Array, name: str) -> Values:
+    if type(array) is not np.ndarray:
+        if np.ma.is_masked(array):
+            refuse_missing(name, np.ma.getmaskarray(array))
+        array = np.asarray(array)
+    dtype = array.dtype
+    if dtype in KERNEL_DTYPES or dtype.kind == "O":
+        return array
+    if dtype.kind in "UST":
+        return Categories.encode(array) if array.size else np.zeros(array.shape, bool)
+    if dtype.name == "bfloat16":
+        return array.view(BFLOAT16)
+    if dtype.type.__module__ == "ml_dtypes":
+        return array.astype(np.float32 if "float" in dtype.name else np.int8)
+    if dtype.kind == "f" and dtype.itemsize > 8:
+        with np.errstate(over="ignore"):
+            return array.astype(np.float64)
+    if dtype.kind in "iuf":
+        return array.astype(dtype.newbyteorder("="))
+    raise TypeError(f"{name} must hold real numbers, booleans or text, but has the dtype {dtype}")
+
+
+def _from_sequence(items: list[Any] | tuple[Any, ...], name: str) -> Array:
+    kinds = set(map(type, items))
+    if any(hasattr(kind, "__len__") and not issubclass(kind, (str, bytes)) for kind in kinds):
+        # Each item goes through the same checks, or NumPy would drop its mask.
+        rows = [as_stored(item, f"{name}[{i}]") for i, item in enumerate(items)]
+        arrays = [
+            row.look_up(row.values, object) if isinstance(row, Categories) else to_numpy(row)
+            for row in rows
+        ]
+        if len({array.shape for array in arrays}) > 1:
+            raise ValueError(f"{name} must have rows of one shape")
+        return np.array(arrays)
+    if len(kinds) == 1 and kinds <= _PLAIN_NUMBERS:
+        array = np.array(items)
+        if int not in kinds or array.dtype.kind != "f":
+            return array
+    return np.array(items, dtype=object)
+
+
+def refuse_null_objects(array: Array, name: str, kinds: set[type]) -> None:
+    """`kinds` are the types in the array. Among text, pandas marks a null with NaN."""
+    among_text = any(issubclass(kind, (str, bytes)) for kind in kinds)
+    if any(kind.__name__ in _NULL_TYPES or (among_text and kind is float) for kind in kinds):
+        flags = [
+            type(item).__name__ in _NULL_TYPES or (among_text and item != item)
+            for item in array.flat
+        ]
+        refuse_missing(name, np.reshape(flags, array.shape))
+
+
+def _from_objects(array: Array, name: str) -> Values:
+    items = array.ravel().tolist()
+    kinds = set(map(type, items))
+    refuse_null_objects(array, name, kinds)
+    if kinds and all(issubclass(kind, (str, bytes)) for kind in kinds):
+        return Categories.encode(array)
+    if not all(issubclass(kind, (Number, np.bool_)) for kind in kinds):
+        found = ", ".join(sorted(kind.__name__ for kind in kinds))
+        raise TypeError(f"{name} must be all numbers or all text, but holds {found}")
+    numbers = np.array(items).reshape(array.shape)
+    if numbers.dtype.kind in "fO" and name != "weights" and int in kinds:
+        rounded = [isinstance(item, Integral) and abs(int(item)) > 2**53 for item in items]
+        if any(rounded):
+            index = first_index(np.reshape(rounded, array.shape))
+            raise BadValueError(name, index, array[index], "must hold no integer beyond 2**53")
+    if numbers.dtype != object:
+        return _readable(numbers, name)
+    try:
+        return numbers.astype(np.float64)
+    except OverflowError:
+        raise ValueError(f"{name} holds a number too large for float64") from None

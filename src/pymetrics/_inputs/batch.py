@@ -1,0 +1,162 @@
+"""Labels, scores and weights as the kernel takes them, and its refusals as clear errors."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pymetrics import _core
+from pymetrics._inputs import options, shapes
+from pymetrics._inputs.arrays import KERNEL_DTYPES, Array, as_numbers, as_values, to_numpy
+from pymetrics._inputs.categories import Categories
+from pymetrics._inputs.faults import BadValueError, unravel
+from pymetrics._inputs.options import Label
+
+T = TypeVar("T")
+
+IGNORED = 2  # beside 0 and 1, in labels that Python has encoded
+_WAYS_OUT = (
+    "pass positive_label=v to make v positive and all other labels negative, "
+    "or ignore_label=v to skip the rows labelled v"
+)
+_NEEDS = {
+    "binary": "must be bool or 0/1",
+    "match": "must not be NaN",
+    "truthy": "must not be NaN",
+    "class id": "must be whole numbers from 0 to {last_class}",
+    "finite": "must be finite",
+    "whole": "must be whole numbers",
+    "unit interval": "must lie in [0, 1]",
+    "weight": "must lie in [0, 1e100]",
+}
+
+
+class TextLabelsError(TypeError, ValueError):
+    """Text is both the wrong kind of label and a value other than 0 or 1."""
+
+
+class Rules:
+    """What labels and scores may be, and what errors call them.
+
+    `casts` is for the TF-style functions, which have no options for labels.
+    """
+
+    def __init__(
+        self,
+        label_mode: str = "binary",
+        score_mode: str = "finite",
+        positive: Label | None = None,
+        ignore: Label | None = None,
+        names: tuple[str, str] = ("labels", "scores"),
+        casts: bool = False,
+    ) -> None:
+        self.casts = casts
+        self.label_mode, self.score_mode, self.names = label_mode, score_mode, names
+        self.positive, self.ignore = positive, ignore
+        self.text = isinstance(positive, str) or isinstance(ignore, str)
+        if self.text:
+            self.core = _core.Rules("binary", score_mode, None, IGNORED)
+        else:
+            self.core = _core.Rules(label_mode, score_mode, positive, ignore)
+
+    @staticmethod
+    def for_labels(positive_label: object, ignore_label: object) -> Rules:
+        if positive_label is None and ignore_label is None:
+            return _PLAIN
+        positive = options.label(positive_label, "positive_label")
+        ignore = options.label(ignore_label, "ignore_label")
+        if positive == ignore:
+            raise ValueError(
+                f"positive_label and ignore_label must differ, but both are {ignore!r}"
+            )
+        if None not in (positive, ignore) and isinstance(positive, str) != isinstance(ignore, str):
+            raise TypeError("positive_label and ignore_label must both be numbers or both be text")
+        return Rules("binary" if positive is None else "match", "finite", positive, ignore)
+
+    def read_labels(self, labels: Any) -> Array:
+        if type(labels) is np.ndarray and labels.dtype in KERNEL_DTYPES and not self.text:
+            return labels
+        values = (as_numbers if self.casts else as_values)(labels, self.names[0])
+        option = "ignore_label" if self.positive is None else "positive_label"
+        given = self.ignore if self.positive is None else self.positive
+        if not isinstance(values, Categories):
+            if self.text and values.size:
+                raise TypeError(f"{option} is the text {given!r}, but the labels are numbers")
+            return values
+        example = values.values[values.codes.flat[0]]
+        if given is not None and not self.text:
+            raise TypeError(f"{option} is the number {given}, but the labels are text: {example!r}")
+        if self.positive is None:
+            raise TextLabelsError(
+                f"{self.names[0]} must be bool or 0/1, but holds text such as {example!r}; "
+                + _WAYS_OUT
+            )
+        codes = [IGNORED if text == self.ignore else text == given for text in values.values]
+        return values.look_up(codes, np.uint8)
+
+    def read(self, labels: Any, scores: Any, weights: Any = None) -> Batch:
+        """Convert and check shapes. Values are checked as the kernel reads them."""
+        labels, scores = self.read_labels(labels), as_numbers(scores, self.names[1])
+        weights = None if weights is None else as_numbers(weights, "weights")
+        given = labels, scores, weights
+        if labels.shape != scores.shape:
+            labels, scores = shapes.match(labels, scores, self.names)
+        if weights is not None:
+            weights = shapes.broadcast(weights, scores.shape, "weights")
+        return Batch(self, (labels, scores, weights), given)
+
+
+_PLAIN = Rules()
+
+Arrays = tuple[Array | None, Array, Array | None]
+
+
+class Batch:
+    """`arrays` have one rank; `given` holds the same values in the shapes the caller knows."""
+
+    __slots__ = ("arrays", "classes", "given", "rules")
+
+    def __init__(self, rules: Rules, arrays: Arrays, given: Arrays, classes: int = 0) -> None:
+        self.rules, self.arrays, self.given, self.classes = rules, arrays, given, classes
+
+    def run(self, kernel: Callable[..., T], *more: Any) -> T:
+        """Call kernel(labels, scores, weights, rules, *more)."""
+        labels, scores, weights = self.arrays
+        try:
+            return kernel(labels, scores, weights, self.rules.core, *more)
+        except _core.BadValue as bad:
+            raise self._explain(*bad.args) from None
+
+    def check(self) -> None:
+        self.run(_core.check)
+
+    def under(self, rules: Rules) -> Batch:
+        return Batch(rules, self.arrays, self.given, self.classes)
+
+    def _explain(self, place: int, row: int) -> BadValueError:
+        array, given = self.arrays[place], self.given[place]
+        assert array is not None and given is not None
+        own_flat_index = 0
+        for size, index in zip(array.shape, unravel(row, self.arrays[1].shape), strict=False):
+            own_flat_index = own_flat_index * size + min(index, size - 1)
+        element = to_numpy(array.flat[own_flat_index : own_flat_index + 1])[0]
+        # By way of text, so that float32 1.1 does not show as 1.100000023841858.
+        value = float(str(element)) if element.dtype.kind == "f" else element.item()
+
+        mode = (self.rules.label_mode, self.rules.score_mode, "weight")[place]
+        need, remedy = _NEEDS[mode].format(last_class=self.classes - 1), ""
+        if mode in ("finite", "whole") and isinstance(value, int):
+            need = "must hold no integer beyond 2**53, which float64 would round"
+        elif mode == "binary" and math.isnan(value):
+            need = _NEEDS["truthy"]
+        elif mode == "binary":
+            remedy = _WAYS_OUT
+        elif mode == "unit interval" and math.isfinite(value):
+            remedy = (
+                "apply a sigmoid to logits first, or use pymetrics.count, which takes any scores"
+            )
+        name = (*self.rules.names, "weights")[place]
+        return BadValueError(name, unravel(own_flat_index, given.shape), value, need, remedy)

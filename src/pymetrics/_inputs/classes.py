@@ -1,0 +1,51 @@
+"""Batches whose scores have a class axis."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pymetrics._inputs import shapes
+from pymetrics._inputs.arrays import as_numbers
+from pymetrics._inputs.batch import Batch, Rules
+
+
+def read_class_batch(
+    rules: Rules, labels: Any, scores: Any, weights: Any, class_axis: int | None
+) -> tuple[Batch, int]:
+    """The batch, and its class axis counted from the front."""
+    labels, scores = rules.read_labels(labels), as_numbers(scores, "scores")
+    weights = None if weights is None else as_numbers(weights, "weights")
+    given, shape = (labels, scores, weights), scores.shape
+    if class_axis is None and scores.ndim != 2:
+        raise ValueError(
+            f"class_axis may be left out only for scores of shape (rows, classes), "
+            f"but scores has the shape {shape}"
+        )
+    axis = 1 if class_axis is None else class_axis
+    if not -scores.ndim <= axis < scores.ndim:
+        raise ValueError(f"class_axis is {axis}, but scores has the shape {shape}")
+    axis %= scores.ndim
+    if shape[axis] == 0:
+        raise ValueError(f"scores must have at least one class, but has the shape {shape}")
+
+    without, with_one = shape[:axis] + shape[axis + 1 :], (*shape[:axis], 1, *shape[axis + 1 :])
+    if labels.shape in (shape, (*shape, 1)):
+        labels = labels.reshape(shape)
+    elif labels.shape in (without, with_one):
+        if rules.positive is not None or rules.text:
+            raise ValueError(
+                f"labels of shape {labels.shape} are class ids, which take neither "
+                f"positive_label nor text; multi-label rows need the scores' shape {shape}"
+            )
+        labels = labels if labels.shape == with_one else np.expand_dims(labels, axis)
+        rules = Rules("class id", ignore=rules.ignore)
+    else:
+        raise ValueError(
+            f"labels must have the scores' shape {shape}, or be class ids of shape {without} "
+            f"or {with_one}, but has the shape {labels.shape}"
+        )
+    if weights is not None:
+        weights = shapes.broadcast(weights, shape, "weights", new_axis=axis)
+    return Batch(rules, (labels, scores, weights), given, shape[axis]), axis

@@ -1,0 +1,142 @@
+"""Arrays of other libraries as NumPy's, without importing those libraries.
+
+Nulls are looked for before converting, which would turn them into NaN, 0 or an object.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymetrics._inputs.categories import Categories, plain
+from pymetrics._inputs.faults import refuse_missing
+
+# NumPy has no bfloat16. This stands in for it, and the kernel reads it as one.
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
+
+Values = NDArray[Any] | Categories
+
+
+def from_foreign(data: Any, name: str) -> Values:
+    for kind in type(data).__mro__:
+        reader = _READERS.get(kind.__module__.partition(".")[0])
+        if reader:
+            return reader(data, name)
+    if hasattr(data, "__cuda_array_interface__") and hasattr(data, "get"):  # CuPy
+        return np.asarray(data.get())
+    if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
+        return np.asarray(np.from_dlpack(data))
+    return np.asanyarray(data)
+
+
+def _from_torch(tensor: Any, name: str) -> Values:
+    torch = sys.modules["torch"]
+    if not isinstance(tensor, torch.Tensor):
+        return np.asarray(tensor)
+    if hasattr(tensor, "get_mask"):
+        refuse_missing(name, ~tensor.get_mask().to_dense().cpu().numpy())
+        tensor = tensor.get_data()
+    tensor = tensor.detach().cpu().to_dense().resolve_neg()
+    if tensor.dtype == torch.bfloat16:
+        return np.asarray(tensor.view(torch.int16).numpy().view(BFLOAT16))
+    if tensor.is_floating_point() and tensor.element_size() == 1:
+        tensor = tensor.float()
+    return np.asarray(tensor.numpy())
+
+
+def _from_columns(columns: list[Any], name: str) -> Values:
+    arrays = []
+    for place, column in enumerate(columns):
+        values = from_foreign(column, f"{name} (column {place})")
+        arrays.append(
+            values.look_up(values.values, object) if isinstance(values, Categories) else values
+        )
+    return np.stack(arrays).T if arrays else np.empty((0, 0))
+
+
+def _from_pandas(data: Any, name: str) -> Values:
+    if hasattr(data, "columns"):
+        if all(isinstance(dtype, np.dtype) for dtype in data.dtypes):
+            return np.asarray(data)
+        return _from_columns([column for _, column in data.items()], name)
+    if isinstance(getattr(data, "dtype", np.dtype(object)), np.dtype):
+        return np.asarray(data)
+    array = getattr(data, "array", data)
+    if hasattr(array.dtype, "pyarrow_dtype"):
+        return _from_arrow(array.__arrow_array__(), name)
+    if hasattr(array, "categories"):
+        refuse_missing(name, array.codes < 0)
+        return Categories(array.codes, list(map(plain, array.categories.tolist())))
+    if getattr(array, "_hasna", True):  # spares a copy of the mask
+        refuse_missing(name, array.isna())
+    if array.dtype.type is str:
+        codes, values = array.factorize()
+        return Categories(codes, values.tolist())
+    return np.asarray(array, getattr(array.dtype, "numpy_dtype", None))
+
+
+def _from_polars(data: Any, name: str) -> Values:
+    polars = sys.modules["polars"]
+    if isinstance(data, polars.DataFrame):
+        return _from_columns(data.get_columns(), name)
+    if not isinstance(data, polars.Series):
+        raise TypeError(f"{name} must be an array, but is a Polars {type(data).__name__}")
+    if data.null_count():
+        refuse_missing(name, data.is_null().to_numpy())
+    if data.dtype == polars.Array:
+        flat = _from_polars(data.reshape((-1,)), name)
+        return _reshaped(flat, (len(data), *data.dtype.shape))
+    if data.dtype == polars.String:
+        data = data.cast(polars.Enum(data.unique()))
+    if data.dtype in (polars.Categorical, polars.Enum):
+        # Categories may be shared with other columns, so only those in use are listed.
+        used = data.unique()
+        codes = used.to_physical().to_numpy()
+        values = np.full(int(codes.max(initial=0)) + 1, "", object)
+        values[codes] = used.to_list()
+        return Categories(data.to_physical().to_numpy(), values.tolist())
+    return np.asarray(data.to_numpy())
+
+
+def _from_arrow(data: Any, name: str) -> Values:
+    arrow = sys.modules["pyarrow"]
+    if isinstance(data, (arrow.Table, arrow.RecordBatch)):
+        return _from_columns(data.columns, name)
+    if isinstance(data, arrow.Scalar):
+        return np.asarray(data.as_py())
+    if isinstance(data, arrow.ChunkedArray):
+        data = data.chunk(0) if data.num_chunks == 1 else data.combine_chunks()
+    if not isinstance(data, arrow.Array):
+        return np.asarray(data)
+    if data.null_count:
+        refuse_missing(name, data.is_null())
+    if isinstance(data, arrow.FixedSizeListArray):
+        flat = _from_arrow(data.flatten(), name)
+        return _reshaped(flat, (len(data), data.type.list_size, *flat.shape[1:]))
+    if str(data.type) in ("string", "large_string", "string_view"):
+        data = data.dictionary_encode()
+    if isinstance(data, arrow.DictionaryArray):
+        values = data.dictionary.to_numpy(zero_copy_only=False).tolist()
+        if data.dictionary.null_count:
+            refuse_missing(name, data.dictionary.is_null().take(data.indices))
+            return _from_arrow(data.dictionary_decode(), name)
+        return Categories(data.indices.to_numpy(), values)
+    return np.asarray(data.to_numpy(zero_copy_only=False))
+
+
+def _reshaped(values: Values, shape: tuple[int, ...]) -> Values:
+    if isinstance(values, Categories):
+        return Categories(values.codes.reshape(shape), values.values)
+    return values.reshape(shape)
+
+
+_READERS: dict[str, Callable[[Any, str], Values]] = {
+    "torch": _from_torch,
+    "pandas": _from_pandas,
+    "polars": _from_polars,
+    "pyarrow": _from_arrow,
+}

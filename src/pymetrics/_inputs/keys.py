@@ -1,0 +1,76 @@
+"""Group keys: all integers, all booleans or all strings."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymetrics import _core
+from pymetrics._inputs import shapes
+from pymetrics._inputs.arrays import Array, as_stored, refuse_null_objects
+from pymetrics._inputs.categories import Categories
+from pymetrics._inputs.faults import refuse_missing
+
+Key = int | bool | str
+
+
+class Keys(NamedTuple):
+    """Integers that broadcast over the data: the keys themselves, or codes into `names`."""
+
+    ids: Array
+    names: list[Key] | None
+
+    def decode(self, ids: Array) -> list[Key]:
+        """The keys for some of `ids`, which the kernel hands back as int64."""
+        own: list[Any] = ids.astype(self.ids.dtype).tolist()
+        return own if self.names is None else list(map(self.names.__getitem__, own))
+
+
+class IndexedKeys(NamedTuple):
+    """Each row's place in `keys` is its code, or the code's entry in `table`."""
+
+    codes: Array
+    table: NDArray[np.uint32] | None
+    keys: list[Key]
+
+
+def kind_of(keys: list[Any]) -> type | None:
+    kinds = set(map(type, keys))
+    if len(kinds) > 1 or not kinds <= {int, bool, str}:
+        found = ", ".join(sorted(kind.__name__ for kind in kinds))
+        raise TypeError(f"groups must be all integers, all booleans or all strings, not {found}")
+    return kinds.pop() if kinds else None
+
+
+def read_keys(groups: Any, shape: tuple[int, ...]) -> Keys:
+    values = as_stored(groups, "groups")
+    if not isinstance(values, Categories) and values.dtype == object:
+        values = Categories.encode(values)
+    if isinstance(values, Categories):
+        kinds = set(map(type, values.values))
+        if not kinds <= {int, bool, str}:
+            refuse_null_objects(values.look_up(values.values, object), "groups", kinds)
+        kind_of(values.values)
+        ids, names = values.codes, values.values
+    elif values.dtype.kind in "biu":
+        ids, names = values, None
+    elif values.size == 0:
+        ids, names = np.zeros(values.shape, int), None
+    else:
+        refuse_missing("groups", values != values, np.nan)  # how pandas marks a missing integer
+        raise TypeError("groups must be all integers, all booleans or all strings, not floats")
+    ids = shapes.broadcast(ids, shape, "groups")
+    if 0 in ids.strides:  # each repeated key is looked at once
+        ids = ids[tuple(slice(None if stride else 1) for stride in ids.strides)]
+    return Keys(ids, names)
+
+
+def index_keys(keys: Keys) -> IndexedKeys:
+    tabulated = _core.tabulate(keys.ids)
+    if tabulated is not None:
+        table, distinct = tabulated
+        return IndexedKeys(keys.ids, table, keys.decode(distinct))
+    codes, first_rows = _core.encode(keys.ids)
+    return IndexedKeys(codes, None, keys.decode(keys.ids.flat[first_rows]))

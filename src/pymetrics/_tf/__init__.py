@@ -1,0 +1,1 @@
+"""The functions of `tf.compat.v1.metrics`, without a graph."""

@@ -1,0 +1,128 @@
+"""TF-style metrics whose state is a counter."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pymetrics._counters.counters import Counter, ThresholdCounter
+from pymetrics._counters.state import from_bytes
+from pymetrics._counts.counts import Counts
+from pymetrics._counts.rates import Floats
+from pymetrics._inputs.batch import Batch, Rules
+from pymetrics._inputs.faults import BadValueError
+from pymetrics._runtime.warnings import warn
+from pymetrics._tf.stream import Metric
+
+NAMES = ("labels", "predictions")
+VARIABLES = {
+    "tp": "true_positives",
+    "fp": "false_positives",
+    "fn": "false_negatives",
+    "tn": "true_negatives",
+}
+
+Formula = Callable[[Counts], Any]
+
+
+def divide(numerator: Any, denominator: Any, undefined: float = 0.0) -> Floats:
+    quotient = np.full(np.shape(numerator), undefined, np.float64)
+    with np.errstate(under="ignore"):
+        np.divide(numerator, denominator, out=quotient, where=denominator != 0)
+    return quotient
+
+
+class CounterBacked(Metric):
+    def __init__(self, counter: Counter) -> None:
+        self.counter = counter
+
+    def reset(self) -> None:
+        self.counter.reset()
+
+    def dump(self) -> bytes:
+        return self.counter.to_bytes()
+
+    def absorb(self, dumped: bytes) -> None:
+        self.counter.merge(from_bytes(dumped))
+
+
+class Scored(CounterBacked):
+    """Labels cast to bool, and predictions in [0, 1] that meet thresholds."""
+
+    expected = Rules("binary", "unit interval", names=NAMES, casts=True)
+    accepted = Rules("truthy", "unit interval", names=NAMES, casts=True)
+
+    def __init__(self, counter: Counter, formula: Formula, columns: Any = tuple(VARIABLES)) -> None:
+        super().__init__(counter)
+        self._formula, self._columns = formula, columns
+
+    def read(self, *arrays: Any) -> Batch:
+        return self.expected.read(*arrays)
+
+    def add(self, batch: Batch) -> None:
+        try:
+            return self.counter._add(batch)
+        except BadValueError as error:
+            cast = error
+        batch = batch.under(self.accepted)
+        batch.check()  # a batch that is refused anyway gets no warning
+        advice = "; for scores, use an *_at_thresholds function" * (cast.argument == "predictions")
+        warn(
+            f"{cast.argument} has {cast.value!r}{cast.where}, which is cast to True like every "
+            f"value but 0, as in TensorFlow{advice}"
+        )
+        return self.counter._add(batch)
+
+    def _shaped(self, values: Any) -> Any:
+        return values
+
+    def result(self) -> Any:
+        return self._shaped(self._formula(self.counter.counts()))
+
+    def variables(self) -> dict[str, Any]:
+        counts = self.counter.counts()
+        return {
+            VARIABLES[name]: self._shaped(getattr(counts, name).copy()) for name in self._columns
+        }
+
+
+class Decided(Scored):
+    """Labels and predictions both cast to bool."""
+
+    expected = Rules("binary", "binary", names=NAMES, casts=True)
+    accepted = Rules("truthy", "truthy", names=NAMES, casts=True)
+
+    def __init__(self, formula: Formula, columns: tuple[str, ...]) -> None:
+        super().__init__(ThresholdCounter([0.5]), formula, columns)
+
+    def _shaped(self, values: Any) -> Any:
+        return values[0]
+
+
+class Share(CounterBacked):
+    """The share of the weight whose rows are hits. Subclasses say which rows those are."""
+
+    _FLAGS = Rules(ignore=2)
+
+    def __init__(self) -> None:
+        super().__init__(ThresholdCounter([math.inf]))
+
+    def add_flags(self, flags: Any, weights: Any) -> None:
+        """1 is a hit, 0 a miss, and 2 neither. The weights have been checked."""
+        arrays = flags, np.broadcast_to(np.float32(0), flags.shape), weights
+        self.counter._add(Batch(self._FLAGS, arrays, arrays))
+
+    def hits_and_misses(self) -> tuple[np.float64, np.float64]:
+        counts = self.counter.counts()
+        return counts.fn[0], counts.tn[0]
+
+    def result(self) -> Any:
+        hits, misses = self.hits_and_misses()
+        return divide(hits, hits + misses)[()]
+
+    def variables(self) -> dict[str, Any]:
+        hits, misses = self.hits_and_misses()
+        return {"total": hits, "count": hits + misses}

@@ -1,0 +1,307 @@
+"""Weighted means of values and of errors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pymetrics._counters.counters import ThresholdCounter
+from pymetrics._inputs import options, shapes
+from pymetrics._inputs.arrays import Array, as_numbers, to_numpy
+from pymetrics._inputs.batch import Batch, Rules
+from pymetrics._tf.counted import NAMES, Share, divide
+from pymetrics._tf.running_mean import MeanBacked, TensorMean
+from pymetrics._tf.stream import Metric, Names, Pair, start
+
+_VALUES = ("values", "weights")
+
+
+def _read(names: tuple[str, ...], arrays: tuple[Any, ...]) -> list[Batch]:
+    """Arrays of one shape, each as a batch of its own with the weights, which come last."""
+    given = list(map(as_numbers, arrays[:-1], names))
+    weights = None if arrays[-1] is None else as_numbers(arrays[-1], "weights")
+    matched = given.copy()
+    for i in range(1, len(matched)):
+        matched[i - 1], matched[i] = shapes.match(
+            matched[i - 1], matched[i], (names[i - 1], names[i])
+        )
+    shape = matched[-1].shape
+    fitted = None if weights is None else shapes.broadcast(weights, shape, "weights")
+    return [
+        Batch(Rules(names=("", name)), (None, array.reshape(shape), fitted), (None, array, weights))
+        for name, array in zip(names, given, strict=False)
+    ]
+
+
+def _checked(batches: list[Batch]) -> tuple[list[Array], Array | None]:
+    for batch in batches:
+        batch.check()
+    return [to_numpy(batch.arrays[1]) for batch in batches], batches[0].arrays[2]
+
+
+class _Mean(MeanBacked):
+    def __init__(self, term: Callable[..., Array], *names: str) -> None:
+        super().__init__()
+        self._term, self.arguments = term, (*names, "weights")
+
+    def read(self, *arrays: Any) -> list[Batch]:
+        return _read(self.arguments, arrays)
+
+    def add(self, batch: list[Batch]) -> None:
+        self.add_terms(self._term, *_checked(batch))
+
+
+class _RootMean(_Mean):
+    def result(self) -> Any:
+        return np.sqrt(super().result())
+
+
+class _CosineDistance(_Mean):
+    def __init__(self, dim: int) -> None:
+        super().__init__(lambda dots: dots, *NAMES)
+        self._dim = dim
+
+    def read(self, *arrays: Any) -> list[Batch]:
+        batches = super().read(*arrays)
+        _, vectors, weights = batches[0].arrays
+        if not -vectors.ndim <= self._dim < vectors.ndim:
+            raise ValueError(f"dim is {self._dim}, but the data has the shape {vectors.shape}")
+        if weights is not None and weights.ndim and weights.shape[self._dim] != 1:
+            raise ValueError(
+                f"weights apply to whole vectors, so they must have size 1 on axis {self._dim}, "
+                f"but have the shape {weights.shape}"
+            )
+        return batches
+
+    def add(self, batch: list[Batch]) -> None:
+        vectors, weights = _checked(batch)
+        pair = (np.moveaxis(side, self._dim, -1) for side in vectors)
+        dots = np.einsum("...i,...i->...", *pair, dtype=np.float64)
+        self.add_terms(self._term, [np.expand_dims(dots, self._dim)], weights)
+
+    def result(self) -> Any:
+        return 1 - super().result()
+
+
+class _MeanTensor(Metric):
+    arguments = _VALUES
+
+    def __init__(self) -> None:
+        self._mean: TensorMean | None = None
+
+    def read(self, *arrays: Any) -> list[Batch]:
+        return _read(_VALUES, arrays)
+
+    def add(self, batch: list[Batch]) -> None:
+        (values,), weights = _checked(batch)
+        self.absorb(TensorMean.of(values, np.ones(()) if weights is None else to_numpy(weights)))
+
+    def result(self) -> Any:
+        return np.float64(0) if self._mean is None else self._mean.mean()
+
+    def variables(self) -> dict[str, Any]:
+        total, count = (np.float64(0),) * 2 if self._mean is None else self._mean.sums()
+        return {"total_tensor": total, "count_tensor": count}
+
+    def reset(self) -> None:
+        if self._mean is not None:
+            self._mean = TensorMean.of(np.zeros(self._mean.exponent.shape), np.zeros(()))
+
+    def dump(self) -> Any:
+        return self._mean and tuple(self._mean)
+
+    def absorb(self, dumped: Any) -> None:
+        if dumped is not None:
+            other = TensorMean(*dumped)
+            self._mean = other if self._mean is None else self._mean.plus(other)
+
+
+class _Below(Share):
+    arguments = _VALUES
+
+    def __init__(self, threshold: float) -> None:
+        self.counter = ThresholdCounter([threshold], inclusive=True)
+
+    def read(self, *arrays: Any) -> Batch:
+        return _read(_VALUES, arrays)[0]
+
+    def add(self, batch: Batch) -> None:
+        self.counter._add(batch)
+
+    def hits_and_misses(self) -> tuple[np.float64, np.float64]:
+        counts = self.counter.counts()
+        return counts.tn[0], counts.fp[0]
+
+
+def _absolute_error(labels: Array, predictions: Array) -> Any:
+    return np.abs(predictions - labels)
+
+
+def _squared_error(labels: Array, predictions: Array) -> Any:
+    return np.square(predictions - labels)
+
+
+def _relative_error(labels: Array, predictions: Array, normalizer: Array) -> Array:
+    return divide(_absolute_error(labels, predictions), normalizer)
+
+
+def mean(
+    values: Any = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weighted mean of all values so far, or 0 without any.
+
+    >>> float(mean([1, 2, 4], weights=[2, 1, 1])[1]())
+    2.0
+    """
+    return start(
+        "mean",
+        _Mean(lambda values: values, "values"),
+        (values, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+    )
+
+
+def mean_tensor(
+    values: Any = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weighted mean of each element across batches. The first batch fixes the shape."""
+    return start(
+        "mean_tensor",
+        _MeanTensor(),
+        (values, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+    )
+
+
+def percentage_below(
+    values: Any = None,
+    threshold: float | None = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weighted share, from 0 to 1, of values below `threshold`."""
+    threshold = options.real_number(threshold, "threshold")
+    return start(
+        "percentage_below",
+        _Below(threshold),
+        (values, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+        threshold=threshold,
+    )
+
+
+def mean_absolute_error(
+    labels: Any = None,
+    predictions: Any = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weighted mean of |predictions - labels|."""
+    return start(
+        "mean_absolute_error",
+        _Mean(_absolute_error, *NAMES),
+        (labels, predictions, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+    )
+
+
+def mean_squared_error(
+    labels: Any = None,
+    predictions: Any = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weighted mean of (predictions - labels)^2."""
+    return start(
+        "mean_squared_error",
+        _Mean(_squared_error, *NAMES),
+        (labels, predictions, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+    )
+
+
+def root_mean_squared_error(
+    labels: Any = None,
+    predictions: Any = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The square root of `mean_squared_error`."""
+    return start(
+        "root_mean_squared_error",
+        _RootMean(_squared_error, *NAMES),
+        (labels, predictions, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+    )
+
+
+def mean_relative_error(
+    labels: Any = None,
+    predictions: Any = None,
+    normalizer: Any = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weighted mean of |predictions - labels| / normalizer, taken as 0 where that is 0."""
+    return start(
+        "mean_relative_error",
+        _Mean(_relative_error, *NAMES, "normalizer"),
+        (labels, predictions, normalizer, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+    )
+
+
+def mean_cosine_distance(
+    labels: Any = None,
+    predictions: Any = None,
+    dim: int | None = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """1 minus the weighted mean dot product along `dim`. The vectors are not normalised."""
+    dim = options.whole_number(dim, "dim")
+    return start(
+        "mean_cosine_distance",
+        _CosineDistance(dim),
+        (labels, predictions, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+        dim=dim,
+    )

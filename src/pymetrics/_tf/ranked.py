@@ -1,0 +1,269 @@
+"""Metrics over each row's k best classes. A row's labels and its picks are both sets."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pymetrics import _core
+from pymetrics._inputs import options, shapes
+from pymetrics._inputs.arrays import Array, as_numbers, to_numpy
+from pymetrics._inputs.batch import IGNORED, Batch, Rules
+from pymetrics._tf.counted import Share, divide
+from pymetrics._tf.running_mean import MeanBacked
+from pymetrics._tf.stream import Names, Pair, start
+
+
+class _Ranked(NamedTuple):
+    """Labels of shape (..., m), and scores or picks with the same leading axes."""
+
+    labels: Batch
+    predictions: Batch
+    k: int | None  # None if the predictions are picks already
+
+    def sets(self) -> tuple[Array, Array, Array | None]:
+        """After checking them: label ids, picked ids and weights, each with a row per row."""
+        self.labels.check()
+        self.predictions.check()
+        _, picks, weights = self.predictions.arrays
+        rows = picks.shape[:-1]
+        if self.k is not None:
+            picks = _core.top_k(picks, self.k)
+
+        def matrix(array: Array) -> Array:
+            return array.reshape(math.prod(rows), array.shape[-1])
+
+        with np.errstate(invalid="ignore"):  # rows of weight 0 may hold NaN
+            labels, picks = (
+                matrix(np.ascontiguousarray(to_numpy(ids), np.int64))
+                for ids in (self.labels.arrays[1], picks)
+            )
+        return (
+            labels,
+            picks,
+            None if weights is None else matrix(np.broadcast_to(weights, (*rows, 1))),
+        )
+
+
+def _read(labels: Any, predictions: Any, weights: Any, k: int | None, least_rank: int) -> _Ranked:
+    name = "predictions_idx" if k is None else "predictions"
+    labels, predictions = as_numbers(labels, "labels"), as_numbers(predictions, name)
+    weights = None if weights is None else as_numbers(weights, "weights")
+    if predictions.ndim < least_rank:
+        raise ValueError(
+            f"{name} must have the shape (rows, ..., classes), not {predictions.shape}"
+        )
+    rows = predictions.shape[:-1]
+    if k is not None and k > predictions.shape[-1]:
+        raise ValueError(f"k is {k}, but predictions has only {predictions.shape[-1]} classes")
+    sets = labels[..., None] if labels.shape == rows else labels
+    if sets.shape[:-1] != rows or not sets.ndim:
+        raise ValueError(
+            f"labels must have the shape {rows}, or that and one more axis, but has {labels.shape}"
+        )
+    if weights is not None and not shapes.fits(weights, rows):
+        raise ValueError(
+            f"weights must be a scalar or broadcast to the rows' shape {rows} with the same "
+            f"number of axes, but has the shape {weights.shape}"
+        )
+    by_row = weights[..., None] if weights is not None and weights.ndim else weights
+
+    def batch(array: Array, given: Array, mode: str, argument: str) -> Batch:
+        if array.dtype.kind in "iu":
+            mode = mode.replace("whole", "truthy")  # any 64-bit id will do
+        rules = Rules(score_mode=mode, names=("", argument))
+        return Batch(rules, (None, array, by_row), (None, given, weights))
+
+    mode = "whole" if k is None else "finite"
+    return _Ranked(
+        batch(sets, labels, "whole", "labels"), batch(predictions, predictions, mode, name), k
+    )
+
+
+class _SetShare(Share):
+    """Precision is the share of picks among the labels; recall, of labels among the picks."""
+
+    def __init__(self, of_picks: bool, k: int | None, class_id: int | None) -> None:
+        super().__init__()
+        self._of_picks, self._k = of_picks, k
+        self._class_id = None if class_id is None else options.whole_number(class_id, "class_id")
+        if k is None:
+            self.arguments = ("labels", "predictions_idx", "weights")
+
+    def read(self, *arrays: Any) -> _Ranked:
+        return _read(arrays[0], arrays[1], arrays[2], self._k, least_rank=2)
+
+    def add(self, batch: _Ranked) -> None:
+        labels, picks, weights = batch.sets()
+        ids, among = (picks, labels) if self._of_picks else (labels, picks)
+        flags = _core.match_sets(ids, among)
+        if self._class_id is not None:
+            flags[ids != self._class_id] = IGNORED
+        self.add_flags(flags, weights)
+
+    def result(self) -> Any:
+        hits, misses = self.hits_and_misses()
+        return divide(hits, hits + misses, undefined=math.nan)[()]
+
+    def variables(self) -> dict[str, Any]:
+        hits, misses = self.hits_and_misses()
+        return {
+            "true_positives": hits,
+            "false_positives" if self._of_picks else "false_negatives": misses,
+        }
+
+
+class _AveragePrecision(MeanBacked):
+    def __init__(self, k: int) -> None:
+        super().__init__()
+        self._k = k
+
+    def read(self, *arrays: Any) -> _Ranked:
+        return _read(arrays[0], arrays[1], arrays[2], self._k, least_rank=1)
+
+    def add(self, batch: _Ranked) -> None:
+        labels, picks, weights = batch.sets()
+        classes = batch.predictions.arrays[1].shape[-1]
+        distinct = _core.match_sets(labels, picks) != IGNORED
+        relevant = (distinct & (labels >= 0) & (labels < classes)).sum(axis=1, keepdims=True)
+        hits = _core.match_sets(picks, labels)
+        precisions = hits * hits.cumsum(axis=1) / np.arange(1, self._k + 1)
+        by_row = divide(precisions.sum(axis=1, keepdims=True), np.minimum(relevant, self._k))
+        self.add_terms(lambda values: values, [by_row], weights)
+
+
+def precision_at_k(
+    labels: Any = None,
+    predictions: Any = None,
+    k: int | None = None,
+    class_id: int | None = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """Of each row's `k` highest-scored classes, the weighted share that is among its labels.
+
+    `predictions` has the shape (..., classes) and `labels` (...) or (..., m). Ties go to the lower
+    class. `class_id` keeps that one class on both sides. NaN while there is nothing to divide by.
+
+    >>> float(precision_at_k([[0, 2]], [[0.5, 0.4, 0.1]], k=2)[1]())
+    0.5
+    """
+    k = options.whole_number(k, "k", 0)
+    metric = _SetShare(of_picks=True, k=k, class_id=class_id)
+    return start(
+        "precision_at_k",
+        metric,
+        (labels, predictions, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+        k=k,
+        class_id=class_id,
+    )
+
+
+def precision_at_top_k(
+    labels: Any = None,
+    predictions_idx: Any = None,
+    k: int | None = None,
+    class_id: int | None = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """`precision_at_k` for classes that are already picked, of shape (..., k). `k` is not used."""
+    metric = _SetShare(of_picks=True, k=None, class_id=class_id)
+    return start(
+        "precision_at_top_k",
+        metric,
+        (labels, predictions_idx, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+        class_id=class_id,
+    )
+
+
+def recall_at_k(
+    labels: Any = None,
+    predictions: Any = None,
+    k: int | None = None,
+    class_id: int | None = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """Of each row's labels, the weighted share that is among its `k` highest-scored classes.
+
+    `predictions` has the shape (..., classes) and `labels` (...) or (..., m). Ties go to the lower
+    class. `class_id` keeps that one class on both sides. NaN while there is nothing to divide by.
+
+    A label outside the classes, such as -1, is a miss: pad a row by repeating one of its labels.
+    """
+    k = options.whole_number(k, "k", 0)
+    metric = _SetShare(of_picks=False, k=k, class_id=class_id)
+    return start(
+        "recall_at_k",
+        metric,
+        (labels, predictions, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+        k=k,
+        class_id=class_id,
+    )
+
+
+def recall_at_top_k(
+    labels: Any = None,
+    predictions_idx: Any = None,
+    k: int | None = None,
+    class_id: int | None = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """`recall_at_k` for classes that are already picked, of shape (..., k). `k` is not used."""
+    metric = _SetShare(of_picks=False, k=None, class_id=class_id)
+    return start(
+        "recall_at_top_k",
+        metric,
+        (labels, predictions_idx, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+        class_id=class_id,
+    )
+
+
+def average_precision_at_k(
+    labels: Any = None,
+    predictions: Any = None,
+    k: int | None = None,
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weighted mean over rows of the average precision among the `k` highest-scored classes.
+
+    A row's precisions at its hits are summed and divided by min(k, its distinct labels). Labels
+    outside the classes are ignored, and a row without any scores 0.
+    """
+    k = options.whole_number(k, "k", 1)
+    return start(
+        "average_precision_at_k",
+        _AveragePrecision(k),
+        (labels, predictions, weights),
+        metrics_collections,
+        updates_collections,
+        name,
+        k=k,
+    )

@@ -1,0 +1,228 @@
+"""The `(value, update_op)` pair that every TF-style function returns."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from pymetrics._runtime import locks
+from pymetrics._tf import collections
+
+Names = list[str] | tuple[str, ...] | None
+
+
+class Metric(ABC):
+    """A function's state and formula. Its `Stream` holds a lock around every call."""
+
+    arguments: tuple[str, ...] = ("labels", "predictions", "weights")
+
+    @abstractmethod
+    def read(self, *arrays: Any) -> Any:
+        """Convert one batch and check its shapes, without looking at every row."""
+
+    @abstractmethod
+    def add(self, batch: Any) -> None:
+        """Count what `read` returned: all of it, or on any error none."""
+
+    @abstractmethod
+    def result(self) -> Any: ...
+
+    def update_result(self) -> Any:
+        return self.result()
+
+    @abstractmethod
+    def variables(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def reset(self) -> None: ...
+
+    @abstractmethod
+    def dump(self) -> Any:
+        """A copy of the state in built-in types and arrays. Pickles hold it, so its form lasts."""
+
+    @abstractmethod
+    def absorb(self, dumped: Any) -> None:
+        """Add a dumped state."""
+
+
+class Stream:
+    """What a value and its update_op share. `options` are the function's settings by name."""
+
+    def __init__(self, function: str, metric: Metric, options: dict[str, Any], name: str) -> None:
+        self.function, self.metric, self.options, self.name = function, metric, options, name
+        self.given: tuple[Any, ...] | None = None
+        self.pending = False
+        self.lock = locks.new_lock()
+
+    def require_counted(self, action: str) -> None:
+        if self.pending:
+            raise RuntimeError(
+                f"cannot {action}: the batch given to {self.function}() has not been counted yet. "
+                f"Call update_op() to count it, or value.reset() to leave it out"
+            )
+
+    def whole_batch(self, arrays: tuple[Any, ...]) -> tuple[Any, ...] | None:
+        """`arrays` if they are a batch, None if there are none at all."""
+        *required, _ = zip(self.metric.arguments, arrays, strict=True)
+        missing = [name for name, array in required if array is None]
+        if not missing:
+            return arrays
+        if all(array is None for array in arrays):
+            return None
+        raise IncompleteBatchError(
+            f"{self.function} needs {' and '.join(missing)} too: a batch is given whole, and "
+            f"weights belong to the batch that they come with"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self.lock:
+            state = self.metric.dump(), self.given, self.pending
+        return restore, (self.function, {**self.options, "name": self.name}, *state)
+
+
+class IncompleteBatchError(TypeError, ValueError):
+    """Both a missing argument and a batch that cannot be counted."""
+
+
+def restore(
+    function: str, options: dict[str, Any], dumped: Any, given: Any, pending: bool
+) -> Stream:
+    stream: Stream = getattr(import_module("pymetrics"), function)(**options)[0]._stream
+    stream.metric.absorb(dumped)
+    stream.given, stream.pending = given, pending
+    return stream
+
+
+class Value:
+    """Call it for the metric so far, which changes nothing. `float` and `np.asarray` work too."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+
+    def __call__(self) -> Any:
+        with self._stream.lock:
+            self._stream.require_counted("read the value")
+            return self._stream.metric.result()
+
+    def __float__(self) -> float:
+        result = np.asarray(self())
+        if result.size != 1:
+            raise TypeError(f"{self.name} has {result.size} values; use np.asarray to read them")
+        return float(result.item())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return np.asarray(self(), dtype)
+
+    @property
+    def name(self) -> str:
+        return self._stream.name
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """The current values of what TensorFlow calls the local variables."""
+        with self._stream.lock:
+            self._stream.require_counted("read the variables")
+            return self._stream.metric.variables()
+
+    def reset(self) -> None:
+        """Forget all rows."""
+        with self._stream.lock:
+            self._stream.metric.reset()
+            self._stream.pending = False
+
+    def merge(self, other: Value) -> None:
+        """Add the rows of another value of the same function and settings."""
+        if not isinstance(other, Value):
+            raise TypeError(f"can only merge another metric's value, not {type(other).__name__}")
+        ours, theirs = self._stream, other._stream
+        if ours.function != theirs.function:
+            raise ValueError(f"cannot merge {theirs.function} into {ours.function}")
+        for option, setting in ours.options.items():
+            if not np.array_equal(setting, theirs.options[option]):
+                raise ValueError(
+                    f"cannot merge values whose settings differ: {option} is {setting} in one "
+                    f"and {theirs.options[option]} in the other"
+                )
+        with locks.both(ours.lock, theirs.lock):
+            ours.require_counted("merge")
+            theirs.require_counted("merge")
+            ours.metric.absorb(theirs.metric.dump())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Value, (self._stream,)
+
+    def __repr__(self) -> str:
+        with self._stream.lock:
+            shown = (
+                "call update_op() first" if self._stream.pending else self._stream.metric.result()
+            )
+        return f"<{self.name}: {shown}>"
+
+
+class UpdateOp:
+    """Call it to count a batch and get the running value.
+
+    It takes the function's array arguments, by position or name. Without any, it counts the batch
+    that was given to the function.
+    """
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+
+    def __call__(self, *arrays: Any, **named: Any) -> Any:
+        stream = self._stream
+        fed = stream.whole_batch(self._by_position(arrays, named))
+        with stream.lock:
+            if fed is not None:
+                stream.require_counted("count another batch")
+            elif stream.given is None or arrays or named:
+                call = f"update_op({', '.join(stream.metric.arguments[:-1])})"
+                if arrays or named:
+                    raise TypeError(f"the batch is None; call {call} with arrays")
+                raise RuntimeError(f"{stream.function}() was given no batch to count; call {call}")
+            stream.metric.add(stream.metric.read(*(fed or stream.given or ())))
+            stream.pending = False
+            return stream.metric.update_result()
+
+    def _by_position(self, arrays: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+        names = self._stream.metric.arguments
+        rest = names[len(arrays) :]
+        if len(arrays) > len(names) or any(name not in rest for name in named):
+            raise TypeError(f"this update_op takes ({', '.join(names)}), each at most once")
+        return (*arrays, *map(named.get, rest))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UpdateOp, (self._stream,)
+
+    def __repr__(self) -> str:
+        return f"<update_op of {self._stream.name}>"
+
+
+Pair = tuple[Value, UpdateOp]
+
+
+def start(
+    function: str,
+    metric: Metric,
+    arrays: tuple[Any, ...],
+    metrics_collections: Names,
+    updates_collections: Names,
+    name: str | None,
+    **options: Any,
+) -> Pair:
+    if name is not None and not isinstance(name, str):
+        raise TypeError(f"name must be a string, but is {name!r}")
+    value_homes = collections.names(metrics_collections, "metrics_collections")
+    update_homes = collections.names(updates_collections, "updates_collections")
+    stream = Stream(function, metric, options, name or function)
+    stream.given = stream.whole_batch(arrays)
+    if stream.given is not None:
+        metric.read(*stream.given)
+        stream.pending = True
+    value, update_op = Value(stream), UpdateOp(stream)
+    collections.add(value_homes, value)
+    collections.add(update_homes, update_op)
+    return value, update_op

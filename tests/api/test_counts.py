@@ -1,0 +1,191 @@
+"""The formulas over `Counts`."""
+
+import copy
+import math
+import pickle
+
+import matplotlib.figure
+import numpy as np
+import pytest
+import reference as ref
+import scipy.stats
+from sklearn import metrics
+
+import pymetrics as pm
+from pymetrics._counts.counts import PER_THRESHOLD
+
+
+def sample(rng, n=300):
+    labels = rng.random(n) < 0.4
+    return labels, np.round(rng.normal(size=n) + labels, 1), rng.lognormal(size=n)
+
+
+def test_rates_agree_with_scikit_learn(rng):
+    labels, scores, weights = sample(rng)
+    counts = pm.count(labels, scores, thresholds=[0.35], weights=weights)
+
+    def peer(function, **options):
+        return function(labels, scores > 0.35, sample_weight=weights, **options)
+
+    pairs = [
+        (counts.precision(), peer(metrics.precision_score)),
+        (counts.recall(), peer(metrics.recall_score)),
+        (counts.specificity(), peer(metrics.recall_score, pos_label=0)),
+        (counts.fpr(), 1 - peer(metrics.recall_score, pos_label=0)),
+        (counts.npv(), peer(metrics.precision_score, pos_label=0)),
+        (counts.accuracy(), peer(metrics.accuracy_score)),
+        (counts.balanced_accuracy(), peer(metrics.balanced_accuracy_score)),
+        (counts.f1(), peer(metrics.f1_score)),
+        (counts.f_beta(0.5), peer(metrics.fbeta_score, beta=0.5)),
+        (counts.f_beta(0), peer(metrics.precision_score)),
+        (counts.mcc(), peer(metrics.matthews_corrcoef)),
+        (counts.iou(), peer(metrics.jaccard_score)),
+    ]
+    for (got,), want in pairs:
+        assert got == pytest.approx(want, abs=1e-14)
+
+
+@pytest.mark.parametrize("scale", [5e-324, 2.0**-700, 2.0**320])
+def test_the_scale_of_the_weights_does_not_matter(rng, scale):
+    labels, scores, _ = sample(rng)
+    plain, scaled = pm.count(labels, scores), pm.count(labels, scores, weights=scale)
+    for name in (*PER_THRESHOLD, "roc_auc", "average_precision", "ks"):
+        np.testing.assert_equal(getattr(scaled, name)(), getattr(plain, name)(), name)
+    np.testing.assert_equal(scaled.f_beta(0.3), plain.f_beta(0.3))
+
+
+def test_classes_of_vastly_different_weight():
+    counts = pm.count([1, 0], [1, 0], weights=[1e100, 5e-324], thresholds=[0.5])
+    assert counts.mcc()[0] == pytest.approx(1)
+    assert counts.balanced_accuracy()[0] == counts.roc_auc() == 1
+
+
+@pytest.mark.parametrize("thresholds", [None, [0.5]])
+def test_undefined_is_nan(thresholds):
+    nothing = pm.count([], [], thresholds=thresholds)
+    for name in (*PER_THRESHOLD, "roc_auc", "average_precision", "ks", "roc_auc_bounds"):
+        assert np.isnan(getattr(nothing, name)()).all(), name
+    assert math.isnan(nothing.partial_roc_auc(0.5))
+    assert nothing.best("f1") is None
+    assert math.isnan(pm.count([0, 1], [0, 1], thresholds=[]).roc_auc())
+
+
+def test_whole_curve_figures_agree_with_peers(rng):
+    labels, scores, weights = sample(rng)
+    curve = pm.count(labels, scores, weights=weights)
+    for max_fpr in (0.01, 0.3, 1):
+        want = metrics.roc_auc_score(labels, scores, sample_weight=weights, max_fpr=max_fpr)
+        assert curve.partial_roc_auc(max_fpr, standardize=True) == pytest.approx(want, abs=1e-13)
+    want = scipy.stats.ks_2samp(scores[labels], scores[~labels], method="asymp").statistic
+    assert pm.count(labels, -scores).ks() == pytest.approx(want)
+
+
+def test_given_thresholds_are_sorted_and_get_both_ends():
+    counts = pm.count([0, 1, 0, 1], [1, 2, 3, 4], thresholds=[3.5, 1.5, 2.5, 1.5])
+    assert counts.roc_auc_bounds() == (counts.roc_auc(), 0.75)
+    assert counts.ks() == 0.5
+
+
+def test_each_area_warns_when_its_bounds_are_wide(rng):
+    labels, scores, _ = sample(rng)
+    coarse = pm.count(labels, scores, thresholds=[0.5])
+    for area in (coarse.roc_auc, coarse.average_precision, lambda: coarse.partial_roc_auc(0.5)):
+        with pytest.warns(pm.MetricsWarning, match="only known to lie between"):
+            area()
+
+
+def test_the_interval_needs_an_exact_unweighted_curve(rng):
+    labels, scores, weights = sample(rng)
+    masked = pm.count(labels, scores, weights=weights > 1, max_points=1000).roc_auc_interval()
+    assert masked == pm.count(labels[weights > 1], scores[weights > 1]).roc_auc_interval()
+    for options in ({"thresholds": [0.5]}, {"max_points": 4}, {"weights": 2}):
+        with pytest.raises(ValueError, match="roc_auc_interval needs"):
+            pm.count(labels, scores, **options).roc_auc_interval()
+    with pytest.raises(ValueError, match="every counted weight"):
+        pm.count([1, 1, 0, 0], [1, 1, 0, 0], weights=[0.5, 1.5, 1, 1]).roc_auc_interval()
+
+
+def test_the_paired_test_against_all_pairs(rng):
+    labels, a, _ = sample(rng, 60)
+    b = np.round(a + rng.normal(size=60)).astype("f2")
+    wins = [(np.sign(s[labels, None] - s[~labels]).astype("f8") + 1) / 2 for s in (a, b)]
+    gap = wins[0] - wins[1]
+    error = math.sqrt(sum(gap.mean(k).var(ddof=1) / gap.shape[1 - k] for k in (0, 1)))
+    text = np.append(np.where(labels, "yes", "no"), "?")
+    padded = np.append(a, np.nan), np.append(b, b[:1])
+    result = pm.compare_roc_auc(text, *padded, 0.9, positive_label="yes", ignore_label="?")
+    assert result == pm.compare_roc_auc(labels, a, b, 0.9)
+    assert (result.difference, result.z) == pytest.approx((gap.mean(), gap.mean() / error))
+    assert result.interval == pytest.approx(scipy.stats.norm.interval(0.9, gap.mean(), error))
+    assert pm.compare_roc_auc(labels, a, 2 * a) == (0, (0, 0), 0, 1)
+    assert math.isnan(pm.compare_roc_auc([1, 1], [1, 2], [2, 1]).p_value)
+    with pytest.raises(ValueError, match=r"^scores_b must be finite"):
+        pm.compare_roc_auc([0, 1], [1, 2], [1, np.nan])
+
+
+@pytest.mark.parametrize("inclusive", [False, True])
+def test_the_best_threshold_gives_what_it_promises(rng, inclusive):
+    for _ in range(20):
+        labels, scores, weights = ref.rows(rng, 500)
+        options = {"weights": weights, "inclusive": inclusive}
+        curve = pm.count(labels, scores, max_points=ref.some(rng, [None, 30]), **options)
+        point = curve.best(ref.some(rng, ["f1", "iou", "accuracy"]), max_fpr=0.5)
+        applied = pm.count(labels, scores, thresholds=[point.threshold], **options)
+        assert ref.table(applied) == [[point.tp], [point.fp], [point.fn], [point.tn]]
+
+
+def test_best_has_inclusive_limits_and_prefers_high_thresholds():
+    counts = pm.Counts([0.1, 0.9, 0.5], tp=[9, 0, 9], fp=[5, 0, 1], fn=[1, 10, 1], tn=[5, 10, 9])
+    assert counts.best("recall").threshold == 0.5
+    assert counts.best("recall", min_precision=0.9, min_recall=0.9, max_fpr=0.1).threshold == 0.5
+    assert counts.best("recall", min_precision=0.91) is None
+    assert counts.best(lambda c: c.fp).value == 5
+    with pytest.raises(ValueError, match="metric must be one of"):
+        counts.best("roc_auc")
+    with pytest.raises(ValueError, match="one value per threshold"):
+        counts.best(lambda c: 1)
+
+
+def test_counts_are_immutable_and_own_their_arrays():
+    tp = np.array([2.0])
+    made = pm.Counts([0.5], tp, [1], [0], [3])
+    tp[0] = 99
+    made.to_dict()["tp"][0] = 99
+    assert list(made.to_dict()) == ["threshold", "tp", "fp", "fn", "tn"]
+    assert made.tp[0] == 2
+    curve = pm.count([0, 0, 1, 1], [1, 3, 2, 4])
+    for counts in (made, curve, pickle.loads(pickle.dumps(curve)), copy.deepcopy(made)):
+        for name in ("thresholds", "tp", "fp", "fn", "tn"):
+            with pytest.raises(ValueError, match="read-only"):
+                getattr(counts, name)[0] = 1
+        with pytest.raises(AttributeError):
+            counts.inclusive = True
+    assert pickle.loads(pickle.dumps(curve)).roc_auc_interval() == curve.roc_auc_interval()
+
+
+def test_totals_from_elsewhere_are_checked():
+    with pytest.raises(ValueError, match=r"fp must lie in.*-1.0 at index 0"):
+        pm.Counts([0.5], [1], [-1], [1], [1])
+    with pytest.raises(ValueError, match="tn must have the thresholds' shape"):
+        pm.Counts([0.5], [1], [1], [1], [1, 2])
+    with pytest.raises(ValueError, match="not one curve"):
+        pm.Counts([0.1, 0.9], [1, 2], [1, 1], [1, 0], [1, 1]).roc_auc()
+
+
+def test_repr_shows_the_rule():
+    assert "score >= 0.2" in repr(pm.count([1], [1], thresholds=[0.2], inclusive=True))
+    assert len(repr(pm.count(np.ones(999), np.arange(999))).splitlines()) == 13
+
+
+@pytest.mark.parametrize("kind", ["roc", "pr", "thresholds"])
+def test_plots_keep_the_shape_of_a_large_curve_in_few_points(rng, kind):
+    labels = rng.random(200_000) < 0.3
+    curve = pm.count(labels, rng.normal(size=200_000) + labels)
+    ax = matplotlib.figure.Figure().subplots()
+    assert curve.plot(kind, ax) is ax
+    x, y = ax.lines[0].get_data()
+    assert 100 < len(x) < 50_000
+    if kind != "thresholds":
+        area = curve.roc_auc() if kind == "roc" else curve.average_precision()
+        assert (-np.diff(x) * y[:-1]).sum() == pytest.approx(area, abs=1e-3)
+    pm.count([], []).plot(kind, ax)

@@ -1,0 +1,247 @@
+"""Good manners towards the program that imports us. Most of these run in a process of their own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import joblib
+import pytest
+from states import KINDS, feed
+
+import pymetrics as pm
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or sends signals")
+
+
+def run(program, *arguments, **environment):
+    paths = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
+    unset = dict.fromkeys(["PYMETRICS_NUM_THREADS", "OMP_NUM_THREADS", "PYMETRICS_SIMD"], "")
+    return subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(program), *arguments],
+        env={**os.environ, **unset, "PYTHONPATH": os.pathsep.join(paths), **environment},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
+def output(*arguments, **environment):
+    finished = run(*arguments, **environment)
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout.strip()
+
+
+def test_importing_loads_nothing_but_numpy():
+    program = """
+        import sys, numpy
+        before = set(sys.modules)
+        from pymetrics import *
+        count([0, 1], [0.1, 0.9]).roc_auc()
+        loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
+        print(*loaded - sys.stdlib_module_names - {"numpy"})
+    """
+    assert output(program) == "pymetrics"
+
+
+def test_a_missing_extra_is_named():
+    program = """
+        import sys, pymetrics as pm
+        sys.modules["matplotlib"] = None
+        pm.count([1], [1]).plot("roc")
+    """
+    assert 'pip install ".[plot]"' in run(program).stderr
+
+
+def test_the_environment_sets_the_defaults():
+    program = "import pymetrics as pm; print(pm.get_num_threads(), pm.build_info()['simd'])"
+    assert output(program, OMP_NUM_THREADS="5,2", PYMETRICS_SIMD="baseline") == "5 baseline"
+    assert output(program, OMP_NUM_THREADS="5", PYMETRICS_NUM_THREADS="3").startswith("3 ")
+    assert "PYMETRICS_SIMD=avx9 is ignored" in run(program, PYMETRICS_SIMD="avx9").stderr
+
+
+@linux_only
+def test_threads_default_to_the_cores_we_may_use():
+    program = """
+        import os
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        import pymetrics
+        print(pymetrics.get_num_threads())
+    """
+    assert output(program) == "1"
+
+
+@pytest.mark.parametrize("order", ["threadpoolctl, pymetrics", "pymetrics, threadpoolctl"])
+def test_threadpoolctl_sees_and_limits_our_threads(order):
+    program = f"""
+        import {order}
+        with threadpoolctl.threadpool_limits(1):
+            print(pymetrics.get_num_threads())
+        print(*(p["num_threads"] for p in threadpoolctl.threadpool_info() if p["user_api"] == "pymetrics"))
+    """
+    assert output(program, PYMETRICS_NUM_THREADS="7").split() == ["1", "7"]
+
+
+def test_joblib_workers_share_the_cores():
+    program = """
+        import os
+        del os.environ["OMP_NUM_THREADS"]
+        import joblib, pymetrics as pm
+        print(*joblib.Parallel(2)(joblib.delayed(pm.get_num_threads)() for _ in range(2)))
+    """
+    assert output(program).split() == [str(max(joblib.cpu_count() // 2, 1))] * 2
+
+
+@linux_only
+def test_callers_on_many_threads_share_one_limit():
+    program = """
+        import os, threading, time, numpy as np, pymetrics as pm
+        pm.set_num_threads(4)
+        rows = np.broadcast_to(True, 2**29), np.broadcast_to(np.float32(1), 2**29)
+        count = lambda: pm.count(*rows, thresholds=[0.5])
+        callers = [threading.Thread(target=count) for _ in range(4)]
+        before = most = len(os.listdir("/proc/self/task"))
+        for caller in callers:
+            caller.start()
+        while all(caller.is_alive() for caller in callers):
+            most = max(most, len(os.listdir("/proc/self/task")))
+            time.sleep(0.005)
+        print(most - before - len(callers))
+    """
+    assert 1 <= int(output(program)) <= 3
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_counter_on_several_python_threads(kind):
+    shared, alone = KINDS[kind](), KINDS[kind]()
+    batches = [(seed, 40_000 if seed % 5 == 0 else 20) for seed in range(40)]
+
+    def work(batch):
+        feed(shared, *batch)
+        shared.merge(shared.empty())
+        return shared.counts()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, batches))
+    for batch in batches:
+        feed(alone, *batch)
+    assert shared.to_bytes() == alone.to_bytes()
+
+
+@linux_only
+@pytest.mark.parametrize("kind", ["thresholds", "exact", "groups"])
+def test_a_forked_child_gets_whole_counters_while_another_thread_updates(kind):
+    program = """
+        import os, signal, sys, threading
+        from states import KINDS, feed
+        counter, done = KINDS[sys.argv[1]](), threading.Event()
+        def keep_feeding():
+            while not done.is_set():
+                feed(counter, 1, 200_000)
+        feeder = threading.Thread(target=keep_feeding)
+        feeder.start()
+        for _ in range(8):
+            if not (child := os.fork()):
+                signal.alarm(60)
+                before = counter.rows
+                feed(counter, 1, 200_000)
+                counter.to_bytes()
+                os._exit(before % 600_000 != 0 or counter.rows != before + 600_000)
+            print(os.waitpid(child, 0)[1])
+        done.set()
+    """
+    assert output(program, kind).split() == ["0"] * 8
+
+
+@linux_only
+@pytest.mark.skipif(os.name == "posix" and os.uname().machine != "x86_64", reason="sets MXCSR")
+def test_flush_to_zero_in_the_host_changes_nothing():
+    program = """
+        import ctypes, numpy as np, pymetrics as pm
+        n = 600_000
+        labels, tiny = np.arange(n) % 2, np.arange(n, dtype="u4") % 5
+        inputs = [tiny.view("f4"), tiny.astype("u8").view("f8")]
+        def results(thresholds):
+            for values in inputs:
+                for counter in (pm.ThresholdCounter(thresholds), pm.CurveCounter(max_points=3)):
+                    counter.update(labels, values, values)
+                    counter.update(labels[:9], values[:9], values[:9])
+                    counts = pm.from_bytes(counter.to_bytes()).counts()
+                    yield counter.to_bytes(), counts.tp.tobytes(), counts.thresholds.tobytes()
+        expected = list(results([1e-323, 3e-45]))
+        pm._counters.thresholds._prepare.cache_clear()
+        libm, mode = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
+        libm.fegetenv(mode)
+        mode[7] |= 0x8040
+        libm.fesetenv(mode)
+        print(list(results([1e-323, 3e-45])) == expected, inputs[1][1] * 2 == 0)
+    """
+    assert output(program) == "True True"
+
+
+@linux_only
+@pytest.mark.parametrize("kind", ["thresholds", "exact", "bounded", "classes"])
+def test_ctrl_c_stops_a_call_that_would_take_hours_and_loses_nothing(kind):
+    program = """
+        import os, signal, sys, threading, numpy as np
+        from states import filled
+        counter = filled(sys.argv[1], 1)
+        before, shape = counter.to_bytes(), (2**45, 3)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        try:
+            counter.update(np.broadcast_to(True, shape), np.broadcast_to(np.float32(1), shape))
+        except KeyboardInterrupt:
+            print(counter.to_bytes() == before)
+    """
+    assert output(program, kind) == "True"
+
+
+@linux_only
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer maps terabytes")
+@pytest.mark.parametrize("kind", ["exact", "group-curves", "groups"])
+def test_running_out_of_memory_loses_nothing(kind):
+    program = """
+        import resource, sys, numpy as np, pymetrics as pm
+        from states import KINDS
+        n, rng = 1_200_000, np.random.default_rng(0)
+        rows = rng.random(n) < 0.5, rng.random(n), rng.random(n)
+        keys = {"groups": np.arange(n) % 50_000} if "group" in sys.argv[1] else {}
+        counter = pm.PerGroup(pm.ThresholdCounter(np.arange(30))) if sys.argv[1] == "groups" else KINDS[sys.argv[1]]()
+        expected, refusals = counter.empty(), 0
+        for spare in range(4, 200, 24):
+            mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (mapped + (spare << 20), -1))
+            try:
+                counter.update(*rows, **keys)
+                counted = True
+            except MemoryError:
+                counted, refusals = False, refusals + 1
+            resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+            if counted:
+                expected.update(*rows, **keys)
+            if expected.rows == 2 * n:
+                break
+        print(refusals > 0, counter.rows > 0, counter.to_bytes() == expected.to_bytes())
+    """
+    assert output(program, kind) == "True True True"
+
+
+@linux_only
+def test_being_killed_while_saving_leaves_the_old_file_whole(tmp_path):
+    # The system kills the process at the moment its file passes the size limit.
+    program = """
+        import resource, signal, sys, numpy as np, pymetrics as pm
+        counter = pm.CurveCounter()
+        counter.update([1], [1])
+        counter.save(sys.argv[1])
+        counter.update(np.ones(10**5), np.arange(10**5))
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5))
+        counter.save(sys.argv[1])
+    """
+    assert run(program, str(tmp_path / "state.pym")).returncode < 0
+    assert pm.load(tmp_path / "state.pym").rows == 1

@@ -1,0 +1,104 @@
+"""scikit-learn's shapes and checks. Unlike the rest of pymetrics, they cover rows of weight 0."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pymetrics._inputs.arrays import Array, as_numbers, as_values, to_numpy
+from pymetrics._inputs.batch import Batch, Rules
+from pymetrics._inputs.categories import Categories
+from pymetrics._inputs.faults import BadValueError
+from pymetrics._inputs.foreign import Values
+
+T = TypeVar("T")
+
+RULES = Rules(names=("y_true", "y_score"))
+
+
+def _without_single_column(array: Array) -> Array:
+    return array[:, 0] if array.shape[1:] == (1,) else array
+
+
+def read_labels(labels: Any, name: str) -> Values:
+    """A vector, or a matrix of two or more columns."""
+    values = as_values(labels, name)
+    if len(values.shape) not in (1, 2) or 0 in values.shape:
+        raise ValueError(
+            f"{name} must have one or two axes and not be empty, but has the shape {values.shape}"
+        )
+    if not isinstance(values, Categories):
+        return _without_single_column(values)
+    if isinstance(labels, (list, tuple, np.ndarray)) and isinstance(labels[0], bytes):
+        raise TypeError(f"{name} must be numbers or str, but holds bytes; decode them first")
+    return Categories(_without_single_column(values.codes), values.values)
+
+
+def read_scores(y_score: Any, rows: int) -> Array:
+    """A vector, or a matrix that has not just one column."""
+    scores = as_numbers(y_score, "y_score")
+    if scores.ndim not in (1, 2) or len(scores) != rows:
+        raise ValueError(
+            f"y_score must have one or two axes and y_true's {rows} rows, "
+            f"but has the shape {scores.shape}"
+        )
+    return _without_single_column(scores)
+
+
+def read_weights(sample_weight: Any, rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = _without_single_column(as_numbers(sample_weight, "sample_weight"))
+    if weights.shape != (rows,):
+        raise ValueError(
+            f"sample_weight must have one weight for each of y_true's {rows} rows, "
+            f"but has the shape {weights.shape}"
+        )
+    arrays = None, np.broadcast_to(np.float32(0), rows), weights
+    try:
+        Batch(RULES, arrays, arrays).check()
+    except BadValueError as bad:
+        raise BadValueError("sample_weight", bad.index, bad.value, bad.need) from None
+    # The first weight nearly always settles it, which saves a pass.
+    if not (to_numpy(weights[:1]).any() or to_numpy(weights).any()):
+        raise ValueError("sample_weight must not be 0 in every row")
+    return weights
+
+
+def check_scores(scores: Array) -> None:
+    arrays = None, scores, None
+    Batch(RULES, arrays, arrays).check()
+
+
+def try_as_binary(
+    measure: Callable[[Batch], T], truth: Values, scores: Array, sample_weight: Any
+) -> T | None:
+    """`measure` of the rows as they are, or None unless they are vectors with 0/1 labels.
+
+    The kernel checks labels as it reads them, so the usual ones need no pass of their own.
+    """
+    if isinstance(truth, Categories) or truth.ndim != 1 or scores.ndim != 1:
+        return None
+    weights = read_weights(sample_weight, len(scores))
+    try:
+        if weights is not None:
+            RULES.read(truth, scores).check()
+        return measure(RULES.read(truth, scores, weights))
+    except BadValueError as bad:
+        if bad.argument != "y_true":
+            raise
+        return None
+
+
+def binary_batch(positives: Array, scores: Array, sample_weight: Any) -> Batch:
+    if scores.ndim != 1:
+        raise ValueError(
+            f"y_score must have one score per row, that of the positive class, but has the shape "
+            f"{scores.shape}; from a binary predict_proba, take [:, 1]"
+        )
+    weights = read_weights(sample_weight, len(scores))
+    if weights is not None:
+        check_scores(scores)
+    return RULES.read(positives, scores, weights)

@@ -1,0 +1,281 @@
+"""`CounterMetric` in torchmetrics' own machinery. As a script, this is one rank of the DDP test."""
+
+import copy
+import datetime
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import torchmetrics
+from torchmetrics.utilities.exceptions import TorchMetricsUserError
+
+import pymetrics as pm
+from pymetrics.torchmetrics import CounterMetric
+
+GRID = [0.2, 0.5, 0.8]
+
+# A counter, a result, and the same figure taken straight from the counts.
+CASES = {
+    "thresholds": (pm.ThresholdCounter(GRID), "f1", lambda counts: counts.f1()),
+    "curve": (pm.CurveCounter(), "roc_auc", lambda counts: counts.roc_auc()),
+    "bounded": (
+        pm.CurveCounter(max_points=64),
+        "average_precision_bounds",
+        lambda counts: counts.average_precision_bounds(),
+    ),
+    "function": (pm.ThresholdCounter(GRID), lambda counts: counts.tp, lambda counts: counts.tp),
+    "classes": (
+        pm.PerClass(pm.ThresholdCounter(GRID)),
+        "recall",
+        lambda counts: [counts[index].recall() for index in range(3)],
+    ),
+    "groups": (
+        pm.PerGroup(pm.CurveCounter()),
+        "roc_auc",
+        lambda counts: {str(key): counts[key].roc_auc() for key in counts},
+    ),
+}
+every_case = pytest.mark.parametrize("case", CASES)
+
+
+def make_metric(case, **kwargs):
+    return CounterMetric(*CASES[case][:2], **kwargs)
+
+
+def make_batch(case, seed, rows=200):
+    rng = np.random.default_rng(seed)
+    batch = {
+        "preds": rng.random((rows, 3) if case == "classes" else rows, np.float32),
+        "target": rng.integers(3 if case == "classes" else 2, size=rows),
+        "weights": rng.lognormal(0, 5, rows),
+    }
+    if case == "groups":
+        batch["groups"] = rng.integers(seed, seed + 3, rows)
+    return {name: torch.from_numpy(array) for name, array in batch.items()}
+
+
+def assert_counts(value, case, *batches):
+    """`value` has the bits that a bare counter gives for the batches."""
+    counter = CASES[case][0].empty()
+    for batch in batches:
+        rest = {name: batch[name] for name in ("weights", "groups") if name in batch}
+        counter.update(batch["target"], batch["preds"], **rest)
+    expected = CASES[case][2](counter.counts())
+    if isinstance(expected, dict):
+        assert list(value) == list(expected)
+        value, expected = tuple(value.values()), tuple(expected.values())
+    value = torch.stack(value) if isinstance(value, tuple) else value
+    np.testing.assert_array_equal(value.numpy(), np.array(expected), strict=True)
+
+
+@every_case
+def test_update_forward_and_reset(case):
+    metric, (a, b, c) = make_metric(case), (make_batch(case, seed) for seed in range(3))
+    metric.update(**a)
+    assert_counts(metric.compute(), case, a)
+    assert_counts(metric(**b), case, b)
+    assert_counts(metric.compute(), case, a, b)
+    assert metric.update_count == 2
+    metric.reset()
+    metric.update(**c)
+    assert_counts(metric.compute(), case, c)
+    assert CASES[case][0].rows == 0
+
+
+@every_case
+def test_clones_and_merges_are_independent(case):
+    metric, a, b = make_metric(case), make_batch(case, 0), make_batch(case, 1)
+    metric.update(**a)
+    clone, merged = metric.clone(), make_metric(case)
+    clone.update(**b)
+    merged.merge_state(metric)
+    merged.merge_state(clone.metric_state)
+    metric.counter.reset()
+    assert_counts(metric.compute(), case, a)
+    assert_counts(clone.compute(), case, a, b)
+    assert_counts(merged.compute(), case, a, a, b)
+
+
+def test_pickle():
+    metric, batch = make_metric("curve"), make_batch("curve", 0)
+    metric.update(**batch)
+    assert_counts(pickle.loads(pickle.dumps(metric)).compute(), "curve", batch)
+
+
+@every_case
+def test_a_checkpoint_of_the_parent_holds_the_counter_once_persistent(case, tmp_path):
+    def model():
+        return torch.nn.ModuleDict({"net": torch.nn.Linear(2, 2), "metric": make_metric(case)})
+
+    saved, resumed, a, b = model(), model(), make_batch(case, 0), make_batch(case, 1)
+    saved.metric.update(**a)
+    assert list(saved.state_dict()) == ["net.weight", "net.bias"]
+    saved.metric.persistent(True)
+    torch.save(saved.state_dict(), tmp_path / "checkpoint")
+    resumed.metric.update(**b)
+    resumed.load_state_dict(torch.load(tmp_path / "checkpoint", weights_only=True))
+    assert_counts(resumed.metric.compute(), case, a)
+    resumed.metric.update(**b)
+    assert_counts(resumed.metric.compute(), case, a, b)
+
+
+def test_a_state_with_other_settings_is_refused():
+    metric, batch = make_metric("thresholds"), make_batch("thresholds", 0)
+    other = CounterMetric(pm.ThresholdCounter(GRID, inclusive=True), "f1")
+    other.persistent(True)
+    metric.update(**batch)
+    with pytest.raises(ValueError, match="inclusive"):
+        metric.load_state_dict(other.state_dict())
+    with pytest.raises(ValueError, match="inclusive"):
+        metric.merge_state(other)
+    assert_counts(metric.compute(), "thresholds", batch)
+
+
+@every_case
+def test_casting_the_parent_changes_nothing(case):
+    metric, batch = make_metric(case), make_batch(case, 0)
+    metric.update(**batch)
+    metric.compute()
+    torch.nn.Sequential(metric).to(torch.bfloat16).half()
+    assert_counts(metric.compute(), case, batch)
+
+
+def test_bfloat16_scores_that_need_a_gradient():
+    scores = torch.tensor([0.1, 0.9], dtype=torch.bfloat16, requires_grad=True)
+    metric = CounterMetric(pm.ThresholdCounter([0.1, 0.5]), "recall")
+    assert metric(scores, torch.tensor([True, True])).tolist() == [1, 0.5]
+
+
+def test_a_collection_keeps_lookalikes_apart():
+    collection = torchmetrics.MetricCollection(
+        {
+            "low": CounterMetric(pm.ThresholdCounter([0.3]), "recall"),
+            "high": CounterMetric(pm.ThresholdCounter([0.7]), "recall"),
+            "twin": CounterMetric(pm.ThresholdCounter([0.7]), "recall"),
+            "sliced": CounterMetric(pm.PerGroup(pm.ThresholdCounter([0.7])), "recall"),
+            "theirs": torchmetrics.classification.BinaryRecall(0.7),
+        }
+    )
+    one = torch.tensor([1])
+    collection.update(torch.tensor([0.9]), one, groups=["DE"])  # all have the same counts now
+    collection.update(torch.tensor([0.5]), one, groups=["DE"])
+    assert collection(torch.tensor([0.5]), one, groups=["FR"])["low"] == 1
+    collection.update(torch.tensor([0.1]), one, groups=["FR"])
+    expected = {"low": 0.75, "high": 0.25, "twin": 0.25, "theirs": 0.25, "DE": 0.5, "FR": 0}
+    for each in (collection, collection.clone()):
+        assert {name: value.item() for name, value in each.compute().items()} == expected
+    collection.reset()
+    assert collection["low"].counter.rows == 0
+
+
+def test_machinery_that_needs_registered_state_is_refused():
+    collection = torchmetrics.MetricCollection(
+        {"a": make_metric("curve"), "b": make_metric("curve")}, compute_groups=[["a", "b"]]
+    )
+    collection.update(**make_batch("curve", 0))
+    with pytest.raises(RuntimeError, match="compute_groups"):
+        collection.compute()
+    with pytest.raises(ValueError, match="full_state_update"):
+        torchmetrics.wrappers.Running(make_metric("curve"))
+
+
+@every_case
+def test_a_refused_batch_loses_nothing(case):
+    metric, good = make_metric(case), make_batch(case, 0)
+    bad = copy.deepcopy(good)
+    bad["preds"][-1] = torch.nan
+    metric.update(**good)
+    for feed in (metric.update, metric):
+        with pytest.raises(ValueError, match="must be finite"):
+            feed(**bad)
+    assert_counts(metric.compute(), case, good)
+
+
+@every_case
+def test_batches_do_not_serialise_or_copy_the_state(case, monkeypatch):
+    metric, batch = make_metric(case), make_batch(case, 0)
+    for method in ("to_bytes", "merge"):
+        monkeypatch.setattr(type(CASES[case][0]), method, None)
+    metric.update(**batch)
+    metric(**batch)
+    assert_counts(metric.compute(), case, batch, batch)
+
+
+def test_an_operating_point_becomes_a_dict():
+    metric = CounterMetric(pm.CurveCounter(), lambda counts: counts.best("f1", min_precision=1))
+    assert metric([0.2, 0.7], [1, 0]).isnan()
+    point = metric([0.2, 0.7], [0, 1])
+    assert (point["threshold"].item(), point["recall"].item()) == (0.2, 1)
+
+
+def test_bad_arguments():
+    used = pm.CurveCounter()
+    used.update([1], [1])
+    with pytest.raises(ValueError, match="must be empty"):
+        CounterMetric(used, "roc_auc")
+    with pytest.raises(TypeError, match="counter must be"):
+        CounterMetric(GRID, "roc_auc")
+    with pytest.raises(ValueError, match="must be one of"):
+        CounterMetric(pm.CurveCounter(), "auroc")
+    with pytest.raises(ValueError, match="its own thresholds"):
+        CounterMetric(pm.PerClass(pm.CurveCounter()), "recall")
+    with pytest.raises(TypeError, match="groups needs a PerGroup"):
+        make_metric("curve").update([1], [1], groups=[1])
+
+
+def run_rank(rank, meeting_place):
+    torch.distributed.init_process_group(
+        "gloo", meeting_place, datetime.timedelta(seconds=60), world_size=2, rank=rank
+    )
+    for case in CASES:
+        shards = [make_batch(case, 0, 500), make_batch(case, 1, 37), make_batch(case, 2, 90)]
+        metric = make_metric(case)
+        if rank == 0:  # the other has nothing at all
+            metric.update(**shards[0])
+        assert_counts(metric.compute(), case, shards[0])
+        if rank == 1:
+            assert_counts(metric(**shards[1]), case, shards[1])
+            metric.update(**shards[2])
+        for _ in range(2):  # a sync must not stick
+            assert_counts(metric.compute(), case, *shards)
+
+        own, alone = metric.counter.to_bytes(), make_metric(case)
+        for shard in reversed(shards):
+            alone.update(**shard)
+        with metric.sync_context():
+            assert metric.counter.to_bytes() == alone.counter.to_bytes()
+            with pytest.raises(TorchMetricsUserError, match="unsync"):
+                metric.update(**shards[0])
+        assert metric.counter.to_bytes() == own
+
+        stepwise = make_metric(case, dist_sync_on_step=True)
+        assert_counts(stepwise(**shards[rank]), case, *shards[:2])
+        assert_counts(stepwise.compute(), case, *shards[:2])
+
+    unlike = CounterMetric(pm.ThresholdCounter([rank]), "f1")
+    unlike.update([1], [1])
+    with pytest.raises(ValueError, match="settings differ"):
+        unlike.compute()
+    torch.distributed.destroy_process_group()
+    print("agreed")
+
+
+def test_two_processes_give_the_bits_of_one(tmp_path: Path):
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    commands = ([sys.executable, __file__, rank, (tmp_path / "meet").as_uri()] for rank in "01")
+    ranks = [subprocess.Popen(c, env=environment, stdout=subprocess.PIPE) for c in commands]
+    try:
+        outputs = [rank.communicate(timeout=120)[0] for rank in ranks]
+    finally:
+        for rank in ranks:
+            rank.kill()
+    assert [output.split()[-1:] for output in outputs] == [[b"agreed"]] * 2
+
+
+if __name__ == "__main__":
+    run_rank(int(sys.argv[1]), sys.argv[2])

@@ -187,6 +187,13 @@ def test_a_partial_area_is_undefined_when_a_class_has_no_weight(weights):
         assert np.isnan(ours.roc_auc_score([0, 1], [1, 2], sample_weight=weights, max_fpr=0.5))
 
 
+@pytest.mark.skipif(np.finfo(np.longdouble).nmant < 60, reason="long double is float64 here")
+def test_long_doubles_are_not_rounded_into_ties():
+    assert ours.roc_auc_score([0, 1], np.array([1, 2], np.longdouble)) == 1
+    with pytest.raises(ValueError, match="float64"):
+        ours.roc_auc_score([0, 1], 1 + np.array([0, 2.0**-60], np.longdouble))
+
+
 def test_warnings_point_at_the_caller():
     with pytest.warns(pm.MetricsWarning, match="only one class") as caught:
         assert np.isnan(ours.roc_auc_score([[1, 1], [1, 1]], [[0, 1], [1, 0]]))

@@ -44,6 +44,10 @@ def read_scores(y_score: Any, rows: int) -> Array:
             f"y_score must have one or two axes and y_true's {rows} rows, "
             f"but has the shape {scores.shape}"
         )
+    # scikit-learn tells long doubles apart, so rounding them could make ties that it does not see.
+    long_doubles = isinstance(y_score, np.ndarray) and y_score.dtype == np.longdouble
+    if long_doubles and not np.array_equal(scores, y_score, equal_nan=True):
+        raise ValueError("y_score has long doubles that float64 would round; convert them first")
     return _without_single_column(scores)
 
 

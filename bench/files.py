@@ -42,7 +42,10 @@ def make_rows(rows: int) -> pa.Table:
 
 
 def evaluate(folder: Path, curves: bool) -> pm.Report:
-    return pm.evaluate(folder, **OPTIONS, thresholds=THRESHOLDS, curves=curves)
+    report = pm.evaluate(folder, **OPTIONS, thresholds=THRESHOLDS, curves=curves)
+    if curves:
+        report.curve("score", {"slice": NAMES[0]})  # curves put off sorting their last rows
+    return report
 
 
 def scan(folder: Path) -> int:
@@ -122,10 +125,8 @@ def race_parquet(folder: Path, rows: pa.Table) -> None:
     target("the same, with curves", "curves", "scan", 6, "x scan")
     for curves in (False, True):
         report = evaluate(folder, curves)
-        seconds = harness.race({"table": report.table}, rounds=2)["table"]
-        size = len(report.to_bytes()) / 1e6
-        name = f"its report, curves={curves}"
-        harness.note(name, f"{size:7.2f} MB saved; table() takes {seconds:.2f} s, once per job")
+        seconds = harness.race({"table": report.table}, rounds=1)["table"]
+        harness.note(f"then table(), curves={curves}", f"{seconds:7.2f} s, however many the rows")
 
 
 def race_tenfold(folder: Path) -> None:
@@ -159,6 +160,23 @@ def race_csv(folder: Path, rows: pa.Table) -> None:
     harness.note("one CSV file, 200 thresholds", f"{ratio:7.2f} x its scan, {each:.0f} ns/row")
 
 
+def measure_states(rows: pa.Table) -> None:
+    """The sizes in docs/large-jobs.md."""
+    cases = {
+        "200 thresholds": {"curves": False},
+        "200 thresholds, 1,024 points": {"max_points": 1024},
+        "200 thresholds, 65,536 points": {},
+    }
+    for by in (None, "slice"):
+        for name, options in cases.items():
+            sizes = []
+            for weight in (None, "weight"):
+                job = OPTIONS | {"by": by, "weight": weight, "thresholds": THRESHOLDS} | options
+                sizes.append(len(pm.evaluate(rows, **job).to_bytes()) / 1e6)
+            name = f"state, {SLICES if by else 'no'} slices, {name}"
+            harness.note(name, f"{sizes[0]:7.3f} MB; weighted {sizes[1]:.3f} MB")
+
+
 def run() -> None:
     harness.heading(f"Files: {ROWS:,} rows of label, score, weight and a text slice")
     rows = make_rows(ROWS)
@@ -172,6 +190,7 @@ def run() -> None:
         if sys.platform == "linux":
             race_tenfold(folder)
         race_csv(Path(scratch, "csv"), rows[:size])
+    measure_states(rows)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = parse(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # pyarrow prints a traceback for a malformed row that is not UTF-8, then fails as it should.
+    unraisable = sys.unraisablehook
+    sys.unraisablehook = lambda e: None if e.exc_type is UnicodeDecodeError else unraisable(e)
     try:
         require("pyarrow", "files")
         require("rich", "files")
@@ -41,6 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         else:
             _say(f"error: {error}")
         return 1
+    finally:
+        sys.unraisablehook = unraisable
     return 0
 
 

@@ -65,9 +65,10 @@ def test_a_retried_task_counts_once(frame, tmp_path):
 
 def test_awkward_column_names(frame):
     renamed = frame.select("y", functions.col("a").alias("model.v`2"))
-    report = pymetrics.spark.evaluate(renamed, label="Y", scores="model.v`2")
+    options = {"label": "Y", "scores": "model.v`2", "curves": False}
+    report = pymetrics.spark.evaluate(renamed, **options)
     rows = pa.table({"y": TABLE["y"], "model.v`2": TABLE["a"]})
-    assert report.to_bytes() == pm.evaluate(rows, label="Y", scores="model.v`2").to_bytes()
+    assert report.to_bytes() == pm.evaluate(rows, **options).to_bytes()
 
 
 def test_errors_are_those_of_one_machine(frame):

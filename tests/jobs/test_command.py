@@ -101,6 +101,13 @@ def test_mistakes(run, line, status, message):
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"rows.csv": ROWS}
 
 
+def test_a_short_row_that_is_not_utf8(run):
+    Path("rows.csv").write_text(ROWS + "Gr\xfc\xdfe\n", "latin-1")
+    status, _, err = run(JOB)
+    assert status == 1
+    assert err.startswith("pymetrics: error: rows.csv, row 8: the header has 3 fields")
+
+
 def test_text_cannot_drive_the_terminal(run):
     Path("rows.csv").write_text("y,p,k\n1,1,\x1b[2J[red]:smile:\u202e\n", "utf-8")
     assert r"k=\x1b[2J[red]:smile:\u202e" in run(f"{JOB} --by k")[1]

@@ -67,6 +67,7 @@ SAME_AS_CLEAN = {
     "words": CLEAN.replace("\n1,", "\ntrue,").replace("\n0,", "\nFALSE,"),
     "float labels": CLEAN.replace("\n1,", "\n1.0,").replace("\n0,", "\n0.000e+00,"),
     "exponents": CLEAN.replace("0.75", "7.5E-01").replace("0.25", "+.25"),
+    "minus sign": CLEAN.replace("0.25", "\u22120.25"),
     "more columns": each_line(lambda line: f'x,{line},"two\nlines, ""quoted""",'),
     "other column not UTF-8": each_line(lambda line: line + ",é").encode("latin-1"),
     "gzip": gzip.compress(CLEAN.encode()),
@@ -109,6 +110,11 @@ REFUSED = {
         CLEAN.replace("NA", '"NA').replace("1,007", '1,007"'),
         r"line 2: a quote opens here",
     ),
+    "a lost quote that joins two rows": (
+        'y,city,p,w\n1,"X, Z,0.5,1\n0,"Y",0.25,1\n',
+        r"line 2: a quote opens here",
+    ),
+    "thousands": (CLEAN + '1,0.5,"2,500.5",X\n', r"line 6, column 'w': .*thousands separators"),
     "both decimal marks": ("y;p;w;city\n1;0,5;1.234;X\n", r"'0,5' has a comma.*'1.234'"),
     "comma of either meaning": (
         "y\tp\tw\tcity\n1\t3\t1,234\tX\n",

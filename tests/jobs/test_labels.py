@@ -50,7 +50,9 @@ def test_meaning(labels, options, expected):
         (["1", None], {}, "missing"),
         ([1, np.nan], {"positive_label": 1}, "missing"),
         (["spam", "NA"], {"positive_label": "spam"}, "missing"),
-        (["spam", "Spam"], {"positive_label": "spam"}, "differs only in case"),
+        (["spam", "Spam"], {"positive_label": "spam"}, "almost, but not quite"),
+        ([">50K", ">50K."], {"positive_label": ">50K"}, "almost, but not quite"),
+        (["a", "\uff41"], {"positive_label": "a"}, "almost, but not quite"),
         (["1", "spam"], {"positive_label": 1}, "is text, but positive_label is 1"),
     ],
 )

@@ -45,6 +45,14 @@ def test_values_become_text(keys, texts):
     assert [report.counts("p", {"k": text}).tp[0] for text in texts] == table["rows"].to_pylist()
 
 
+@pytest.mark.parametrize(
+    "keys", [pa.array([1, 2], pa.time64("ns")), pa.array([2**31 - 1], pa.date32()), [b"\xff"]]
+)
+def test_values_without_a_spelling_are_refused(keys):
+    with pytest.raises(ValueError, match="column 'k'"):
+        sliced(k=keys)
+
+
 def test_several_values_are_one_csv_record():
     report = sliced([("k", "m")], k=["a,b", "a", None, ""], m=["c", "b,c", "c", "c"])
     assert report.table()["slice_by"].to_pylist() == ["", *["k,m"] * 4]

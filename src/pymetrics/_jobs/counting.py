@@ -32,7 +32,7 @@ def count_batch(batch: Batch, job: Job, tally: Tally) -> None:
     keys = {name: _column_keys(batch, name) for name in job.slice_columns}
     groups = {slicing: _groups(slicing, [keys[name] for name in slicing]) for slicing in job.by}
 
-    for (score, slicing, _), counter in tally.items():
+    for (score, slicing, curve), counter in tally.items():
         try:
             if slicing:
                 counter.update(labels, numbers[score], weights, groups=groups[slicing])
@@ -40,7 +40,8 @@ def count_batch(batch: Batch, job: Job, tally: Tally) -> None:
                 counter.update(labels, numbers[score], weights)
         except BadValueError as fault:
             raise _traced(fault, batch, job, score) from None
-        if slicing and counter.rows > MAX_SLICES:
+        # Asking a curve for its groups would make it sort the rows that it is saving up.
+        if slicing and not curve and counter.rows > MAX_SLICES:
             check_slice_count(slicing, len(counter.rows_by_group()))
 
 

@@ -39,12 +39,11 @@ def read_labels(batch: Batch, job: Job) -> NDArray[Any]:
     numbers = arrays.numbers(column, place, job.label)
     if job.positive_label is None and job.ignore_label is None:
         return numbers
-    labels: NDArray[np.int8]
     if job.positive_label is None:
-        labels = (numbers == 1).view(np.int8)
+        labels = np.asarray(numbers == 1).view(np.int8)
         labels[(numbers != 0) & (numbers != 1)] = _REFUSED
     else:
-        labels = (numbers == _as_number("positive_label", batch, job)).view(np.int8)
+        labels = np.asarray(numbers == _as_number("positive_label", batch, job)).view(np.int8)
         if numbers.dtype.kind == "f":
             labels[np.isnan(numbers)] = _REFUSED
     if job.ignore_label is not None:
@@ -54,7 +53,7 @@ def read_labels(batch: Batch, job: Job) -> NDArray[Any]:
 
 def why_refused(value: object, job: Job) -> str:
     ignore = "ignore_label (--ignore-label)"
-    if str(value).strip().casefold() in _SPELLINGS_OF_MISSING:
+    if _folded(str(value)) in _SPELLINGS_OF_MISSING:
         remedy = f", or name it as {ignore}" if isinstance(value, str) else ""
         return f"the label {quoted(value)} is a missing value; fill it in or remove the row{remedy}"
     if job.positive_label is None:
@@ -65,7 +64,7 @@ def why_refused(value: object, job: Job) -> str:
     if not isinstance(job.positive_label, str):
         return f"the label {quoted(value)} is text, but positive_label is {job.positive_label}"
     return (
-        f"the label {quoted(value)} differs only in case or spaces from the positive or ignored "
+        f"the label {quoted(value)} is almost, but not quite, the positive or ignored "
         "label; spell each label one way"
     )
 
@@ -78,11 +77,16 @@ def _meaning(text: str, job: Job) -> int:
         return int(number) if number in (0, 1) else _REFUSED
     if _spells(text, job.positive_label):
         return 1
-    folded = text.strip().casefold()
+    folded = _folded(text)
     named = [label for label in (job.positive_label, job.ignore_label) if isinstance(label, str)]
-    if folded in _SPELLINGS_OF_MISSING or folded in [label.strip().casefold() for label in named]:
+    if folded in _SPELLINGS_OF_MISSING or folded in map(_folded, named):
         return _REFUSED
     return 0 if isinstance(job.positive_label, str) or _number(text) is not None else _REFUSED
+
+
+def _folded(text: str) -> str:
+    """Without the differences that are more likely slips than classes of their own."""
+    return normalize("NFKC", text).casefold().strip(" \t\r\n\u200b\ufeff").rstrip(".")
 
 
 def _spells(text: str, label: Label | None) -> bool:

@@ -46,6 +46,8 @@ def new_tally(job: Job) -> Tally:
 
 def added(ours: Tally, theirs: Tally) -> Tally:
     """A tally of the rows of both, which are left as they are."""
-    for slicing, slot in {slot.slicing: slot for slot in ours if slot.slicing}.items():
-        check_slice_count(slicing, len(ours[slot].rows_by_group() | theirs[slot].rows_by_group()))
+    for slot in ours:
+        if slot.slicing and not slot.curve:
+            keys = ours[slot].rows_by_group() | theirs[slot].rows_by_group()
+            check_slice_count(slot.slicing, len(keys))
     return {slot: ours[slot] + theirs[slot] for slot in ours}

@@ -71,7 +71,10 @@ def _evaluate(options: Namespace) -> Report:
         from pymetrics.dask import _evaluate_files
 
         with distributed.Client(options.scheduler):
-            return _evaluate_files(found, job, progress)
+            try:
+                return _evaluate_files(found, job, progress)
+            except distributed.KilledWorker as error:
+                raise OSError(f"workers keep dying, perhaps for lack of memory: {error}") from error
 
 
 def _merge(options: Namespace) -> Report:

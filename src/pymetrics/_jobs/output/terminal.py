@@ -2,67 +2,79 @@
 
 from __future__ import annotations
 
-from itertools import groupby
 from typing import Any, TextIO
 
 import pyarrow as pa
 from rich import box
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
 from pymetrics._jobs.output.cells import HEADINGS, figure, slice_text
 from pymetrics._jobs.output.escaping import printable
 from pymetrics._jobs.output.table import AREA_COLUMNS, BEST_COLUMNS, COUNT_COLUMNS, RATE_COLUMNS
 
+_NAMES = ("score", "slice")
 _PER_THRESHOLD = ("threshold", *COUNT_COLUMNS, *RATE_COLUMNS)
-_GAP = 2
+_GAP = "  "
 
 
 def print_table(table: pa.Table, thresholds: int, stream: TextIO) -> None:
-    names = ["rows", *_PER_THRESHOLD, *AREA_COLUMNS]
-    names += [name for name in BEST_COLUMNS if name in table.column_names]
-    rows = table.to_pylist()
-    columns = {
-        "score": [printable(row["score"]) for row in rows],
-        "slice": [_slice(row) for row in rows],
-        **{name: [figure(row, name) for row in rows] for name in names},
-    }
-    for name in columns.keys() - _PER_THRESHOLD:
-        columns[name] = ["" if at % thresholds else cell for at, cell in enumerate(columns[name])]
+    best = [name for name in BEST_COLUMNS if name in table.column_names]
+    columns = ["rows", *_PER_THRESHOLD, *AREA_COLUMNS, *best]
+    lines: list[dict[str, str]] = []
+    score = None
+    for index, row in enumerate(table.to_pylist()):
+        if index % thresholds:
+            lines.append({name: figure(row, name) for name in _PER_THRESHOLD})
+            continue
+        line = {"slice": _slice(row)} | {name: figure(row, name) for name in columns}
+        if row["score"] != score:
+            lines += [{}] if lines else []
+            score = row["score"]
+            line["score"] = printable(score)
+        lines.append(line)
+
     widths = {
-        name: max(map(cell_len, [*HEADINGS.get(name, name).split(" ", 1), *cells]))
-        for name, cells in columns.items()
+        name: max(_heading_width(name), *(cell_len(line.get(name, "")) for line in lines))
+        for name in [*_NAMES, *columns]
     }
-    widths["roc_auc"] = max(widths["roc_auc"], len(HEADINGS["roc_auc"]))
-
-    console = Console(file=stream, highlight=False)
-    if stream.isatty() and sum(widths.values()) + _GAP * len(widths) > console.width:
+    console = Console(file=stream)
+    if stream.isatty() and _total(widths) > console.width:
         widths = {name: width for name, width in widths.items() if name not in COUNT_COLUMNS}
-    # A line that wraps is better than a figure cut short.
-    console.size = sum(widths.values()) + _GAP * (len(widths) - 1), console.height
-
-    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for name, width in widths.items():
-        is_name = name in ("score", "slice")
-        shown.add_column(
-            HEADINGS.get(name, name), justify="left" if is_name else "right", width=width
-        )
-    # One tall row for each score: rich lays that out many times faster than a row for each line.
-    start = 0
-    for _, group in groupby(rows, lambda row: row["score"]):
-        end = start + len(list(group))
-        columns["score"][start + 1 : end] = [""] * (end - start - 1)
-        cells = [Text("\n".join(columns[name][start:end]), no_wrap=True) for name in widths]
-        shown.add_row(*cells, end_section=True)
-        start = end
-    with console.capture() as captured:
-        console.print(shown)
-    stream.writelines(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+    stream.write(_heading(console, widths))
+    # Rich takes 4 s to lay out 10,000 rows, far longer than most jobs, so they follow it directly.
+    for line in lines:
+        cells = (_padded(name, line.get(name, ""), width) for name, width in widths.items())
+        stream.write(_GAP.join(cells).rstrip() + "\n")
 
 
 def _slice(row: dict[str, Any]) -> str:
     if not row["slice_by"]:
         return "all rows"
     return f"{printable(row['slice_by'])}={slice_text(row['slice_value'])}"
+
+
+def _heading_width(name: str) -> int:
+    heading = HEADINGS.get(name, name)
+    return len(heading) if name == "roc_auc" else max(map(len, heading.split()))
+
+
+def _total(widths: dict[str, int]) -> int:
+    return sum(widths.values()) + len(_GAP) * (len(widths) - 1)
+
+
+def _heading(console: Console, widths: dict[str, int]) -> str:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for name, width in widths.items():
+        side: Any = "left" if name in _NAMES else "right"
+        table.add_column(HEADINGS.get(name, name), justify=side, width=width)
+    # A line that wraps is better than a figure cut short.
+    console.size = _total(widths), console.height
+    with console.capture() as captured:
+        console.print(table)
+    return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+
+
+def _padded(name: str, cell: str, width: int) -> str:
+    return set_cell_size(cell, width) if name in _NAMES else cell.rjust(width)

@@ -49,9 +49,16 @@ def numbers(column: pa.Array, place: Place, name: str) -> NDArray[Any]:
 
 def categories(column: pa.Array, place: Place, name: str) -> tuple[NDArray[Any], list[Any]]:
     """Codes, and the values that they index, with None for a missing one. Values may repeat."""
-    kind = value_type(column)
+    where, kind = f"{place.origin}, column {name!r}", value_type(column)
     if pa.types.is_nested(kind):
-        raise TypeError(f"{place.origin}, column {name!r}: it holds {kind}, not single values")
+        raise TypeError(f"{where}: it holds {kind}, not single values")
+    try:
+        return _encoded(column, kind)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OverflowError, UnicodeError) as error:
+        raise ValueError(f"{where}: cannot read its {kind} values ({error})") from error
+
+
+def _encoded(column: pa.Array, kind: pa.DataType) -> tuple[NDArray[Any], list[Any]]:
     if not pa.types.is_dictionary(column.type):
         column = _plain(column).dictionary_encode()
     indices, dictionary = column.indices, _plain(column.dictionary)
@@ -73,6 +80,8 @@ def _plain(column: pa.Array) -> pa.Array:
     """In a type that all of Arrow's kernels take."""
     if column.type == pa.string_view():
         return column.cast(pa.large_string())
+    if column.type == pa.time64("ns"):
+        return column.cast(pa.time64("us"))  # fails, where Python's `time` would drop digits
     if isinstance(column.type, pa.BaseExtensionType):
         return pa.array([None if v is None else str(v) for v in column.to_pylist()], pa.string())
     return column

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -35,6 +37,8 @@ def parse_floats(text: pa.Array, written: pa.Array, place: Place, column: str) -
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
         index = first_refused(text, pa.float64())
-    if text[index].as_py():
-        raise place.error(index, column, f"{quoted(written[index].as_py())} is not a number")
+    if value := written[index].as_py():
+        grouped = re.fullmatch(r"-?\d{1,3}(\D\d{3})+([.,]\d+)?", value)
+        remedy = "; write it without thousands separators" if grouped else ""
+        raise place.error(index, column, f"{quoted(value)} is not a number{remedy}")
     raise place.error(index, column, "the value is empty; fill it in or remove the row")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -94,8 +95,14 @@ def _parse(
                     ahead = pool.submit(next, parsed, None)
                     yield current
         except pa.ArrowInvalid as error:
-            if rows.malformed:
-                raise rows.malformed from None
+            if found := re.search(
+                r"Row #(\d+): Expected (\d+) columns, got (\d+): (.*)", str(error)
+            ):
+                # "Row", since the parser does not count line breaks inside quotes.
+                raise ValueError(
+                    f"{file.name}, row {header.last_line + int(found[1])}: the header has "
+                    f"{found[2]} fields, but this row has {found[3]}: {found[4]!r}"
+                ) from None
             if "straddl" in str(error):
                 raise ValueError(
                     f"{file.name}: a quote is never closed, or a row is longer than "

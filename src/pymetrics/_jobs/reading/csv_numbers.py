@@ -24,7 +24,8 @@ class NumberReader:
             numbers, marks = written.cast(pa.float64()), "."
         except pa.ArrowInvalid:
             written = pc.utf8_trim(written, PADDING + '"')
-            numbers = parse_floats(pc.replace_substring(written, ",", "."), written, place, column)
+            text = pc.replace_substring(pc.replace_substring(written, ",", "."), "\u2212", "-")
+            numbers = parse_floats(text, written, place, column)
             marks = ".,"
         for mark in marks:
             if mark not in self._first_use:

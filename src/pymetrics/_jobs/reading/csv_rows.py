@@ -11,6 +11,7 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from pymetrics._jobs.reading.batch import Place
+from pymetrics._jobs.reading.casting import first_true
 from pymetrics._jobs.reading.csv_header import Header
 from pymetrics._jobs.reading.csv_numbers import PADDING
 
@@ -28,18 +29,11 @@ class RowTracker:
         self._records = 0  # that the parser has delivered
         self._skipped: list[int] = []  # for each line it skipped, the records before that line
         self._inner_breaks = 0
-        self.malformed: ValueError | None = None
 
     def on_wrong_width(self, row: pyarrow.csv.InvalidRow) -> str:
         if not row.text.strip(PADDING + self._header.separator):
             self._skipped.append(row.number - 1 - len(self._skipped))
             return "skip"
-        # The parser runs ahead of `data_rows`, so quoted line breaks may be uncounted: say "row".
-        self.malformed = ValueError(
-            f"{self._origin}, row {self._header.last_line + row.number}: the header has "
-            f"{row.expected_columns} fields, but this row has {row.actual_columns}: "
-            f"{row.text[:80]!r}"
-        )
         return "error"
 
     def data_rows(self, records: pa.RecordBatch) -> tuple[pa.RecordBatch, Place]:
@@ -59,23 +53,26 @@ class RowTracker:
         if self._skipped:
             lines += np.searchsorted(self._skipped, indices, "right")
         place = Place(self._origin, lines, "line")
-        multiline = [cells for cells in records.columns if _may_hold_line_break(cells)]
-        for cells in multiline:
+        multiline = {at: c for at, c in enumerate(records.columns) if _may_hold_line_break(c)}
+        for cells in multiline.values():
             breaks = pc.count_substring_regex(cells, r"\r\n?|\n").to_numpy()
             lines += np.cumsum(breaks) - breaks
             self._inner_breaks += int(breaks.sum())
-        for cells in multiline:
-            self._refuse_swallowed_rows(cells, place)
+        for position, cells in multiline.items():
+            self._refuse_swallowed_rows(cells, position, place)
         return place
 
-    def _refuse_swallowed_rows(self, cells: pa.Array, place: Place) -> None:
+    def _refuse_swallowed_rows(self, cells: pa.Array, position: int, place: Place) -> None:
         """To the parser, a stray quote opens one long cell that holds the rows after it."""
         separator = re.escape(self._header.separator)
         fields = [rf"[^{separator}\r\n]*"] * len(self._header.names)
         fields[self._score_position] = r" *[+-]?[.,]?\d[\d.,eE+-]* *"
-        row = rf"[\r\n]{separator.join(fields)}(?:[\r\n]|$)"
-        index = pc.index(pc.match_substring_regex(cells, row), True).as_py()
-        if index >= 0:
+        whole_row = rf"[\r\n]{separator.join(fields)}(?:[\r\n]|$)"
+        # A quote in the same column of the next row closes it, and two rows pass for one.
+        rest = "".join(separator + field for field in fields[position + 1 :])
+        two_halves = rf"{rest}[\r\n]+{separator.join(fields[: position + 1])}$"
+        index = first_true(pc.match_substring_regex(cells, f"{whole_row}|{two_halves}"))
+        if index is not None:
             cause = "a quote opens here and takes in the rows below; close or remove it"
             raise place.error(index, None, cause)
 

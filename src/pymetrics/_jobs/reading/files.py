@@ -92,7 +92,7 @@ def _blamed_on(file: InputFile) -> Iterator[None]:
     """Arrow's errors do not say which file they are about."""
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         if isinstance(error, MemoryError) or getattr(error, "errno", None):
             raise
         detail = " ".join(str(error).split())

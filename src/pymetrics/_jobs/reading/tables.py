@@ -13,7 +13,11 @@ from pymetrics._jobs.reading.columns import locate
 
 
 def batches(table: Any, job: Job, origin: str) -> Batches:
-    reader = pa.RecordBatchReader.from_stream(_narrowed(table, job, origin))
+    narrow = _narrowed(table, job, origin)
+    try:
+        reader = pa.RecordBatchReader.from_stream(narrow)
+    except pa.ArrowInvalid as error:
+        raise TypeError(f"source is a {type(table).__name__} and not a table ({error})") from error
     layout = locate(origin, job.columns, reader.schema.names)
     selected = (records.select(list(layout.positions.values())) for records in reader)
     return typed_batches(selected, job, layout, origin)

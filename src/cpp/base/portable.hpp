@@ -19,6 +19,10 @@
 #include <sys/mman.h>
 #endif
 
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "pymetrics needs a little-endian processor"
+#endif
+
 #ifdef _MSC_VER
 #define PM_INLINE __forceinline
 #define PM_NOINLINE __declspec(noinline)

@@ -7,6 +7,9 @@
 namespace pm {
 namespace {
 
+// One block ahead is too late for the fastest loops, and more than two gains nothing.
+constexpr size_t kFetchAhead = 2 * kBlock;
+
 std::vector<uint32_t> make_class_cycle(const Batch& batch) {
   if (batch.class_axis < 0 || batch.group_count == 0) return {};
   std::vector<uint32_t> cycle(batch.group_count + std::min(kBlock, batch.rows()));
@@ -49,11 +52,13 @@ void keep_weighted(const void* weights, size_t n, uint8_t* __restrict keep) {
   for (size_t i = 0; i < n; ++i) keep[i] &= static_cast<const F*>(weights)[i] != 0;
 }
 
+// Always copies: a weight's size decides where it is added, so it must not change once measured.
 template <class F>
-void measure(Block& block) {
+void measure(const void* weights, void* copy, Block& block) {
   F least, greatest;
-  kernels_for<F>().extremes(static_cast<const F*>(block.weights), block.size, &least, &greatest);
-  block.least_weight = least, block.greatest_weight = greatest;
+  kernels_for<F>().extremes(static_cast<const F*>(weights), block.size, static_cast<F*>(copy),
+                            &least, &greatest);
+  block.weights = copy, block.least_weight = least, block.greatest_weight = greatest;
 }
 
 }  // namespace
@@ -80,12 +85,8 @@ Argument Reader::load(size_t begin, size_t n, Scratch& scratch, Block& block) co
   block.weights = nullptr;
   block.least_weight = block.greatest_weight = 1;
   if (batch_.weights.present) {
-    if (format_.wide_weights) {
-      block.weights = load_weights<double>(begin, n, scratch);
-    } else {
-      block.weights = load_weights<float>(begin, n, scratch);
-    }
-    measure_weights(block);
+    format_.wide_weights ? load_weights<double>(begin, scratch, block)
+                         : load_weights<float>(begin, scratch, block);
   }
   if (format_.wide_scores) {
     block.scores = load_scores<double>(begin, n, scratch);
@@ -94,18 +95,19 @@ Argument Reader::load(size_t begin, size_t n, Scratch& scratch, Block& block) co
   }
 
   block.ahead.streams = 0;
-  if (begin + 2 * kBlock <= rows_) {
-    if (batch_.rules.labels.mode != LabelMode::kClassId)
-      labels_.announce(begin + kBlock, block.ahead);
-    scores_.announce(begin + kBlock, block.ahead);
-    weights_.announce(begin + kBlock, block.ahead);
-    groups_.announce(begin + kBlock, block.ahead);
+  if (const size_t later = begin + kFetchAhead; later + kBlock <= rows_) {
+    if (batch_.rules.labels.mode != LabelMode::kClassId) labels_.announce(later, block.ahead);
+    scores_.announce(later, block.ahead);
+    weights_.announce(later, block.ahead);
+    groups_.announce(later, block.ahead);
   }
 
   if ((seen & kIgnored) || !(block.least_weight > 0)) {
     seen = drop_skipped_rows(scratch, block);
     if (!block.size) return Argument::kNone;
-    if (block.weights) measure_weights(block);
+    if (block.weights)
+      (format_.wide_weights ? measure<double> : measure<float>)(block.weights, scratch.weights,
+                                                                block);
   }
   if (!(block.least_weight > 0 && block.greatest_weight <= kMaxWeight)) return Argument::kWeights;
   if (seen & kBadLabel) return Argument::kLabels;
@@ -206,17 +208,15 @@ bool Reader::scores_are_valid(const F* scores, size_t n) const {
   return kernels_for<F>().all_in_unit_interval(scores, n);
 }
 
-// Always a copy: a weight's exponent becomes an index, so it must not change once measured.
 template <class F>
-const F* Reader::load_weights(size_t begin, size_t n, Scratch& scratch) const {
-  F* out = reinterpret_cast<F*>(scratch.weights);
-  kernels_for<F>().convert(batch_.weights.dtype, weights_.fetch(begin, n, scratch.raw), n, false,
-                           out);
-  return out;
-}
-
-void Reader::measure_weights(Block& block) const {
-  format_.wide_weights ? measure<double>(block) : measure<float>(block);
+void Reader::load_weights(size_t begin, Scratch& scratch, Block& block) const {
+  const void* weights = weights_.fetch(begin, block.size, scratch.raw);
+  if (batch_.weights.dtype != kDTypeOf<F>) {
+    kernels_for<F>().convert(batch_.weights.dtype, weights, block.size, false,
+                             reinterpret_cast<F*>(scratch.weights));
+    weights = scratch.weights;
+  }
+  measure<F>(weights, scratch.weights, block);
 }
 
 // Returns the OR of the labels that remain.

@@ -109,8 +109,7 @@ class Reader {
   template <class F>
   bool scores_are_valid(const F* scores, size_t n) const;
   template <class F>
-  const F* load_weights(size_t begin, size_t n, Scratch& scratch) const;
-  void measure_weights(Block& block) const;
+  void load_weights(size_t begin, Scratch& scratch, Block& block) const;
   uint8_t drop_skipped_rows(Scratch& scratch, Block& block) const;
   [[noreturn]] void throw_first_bad_value() const;
 

@@ -14,23 +14,36 @@ constexpr size_t kStretch = 64;
 
 PM_INLINE void fetch_stretch(const Lookahead& ahead, size_t row) {
   for (size_t s = 0; s < ahead.streams; ++s) {
-    const char* first = ahead.data[s] + row * ahead.item_size[s];
-    for (size_t line = 0; line < ahead.item_size[s]; ++line) prefetch(first + 64 * line);
+    const size_t lines = ahead.item_size[s];
+    const char* const first = ahead.data[s] + row * lines;
+    prefetch(first);
+    if (lines == 1) continue;
+    prefetch(first + 64);
+    if (lines == 2) continue;
+    prefetch(first + 128), prefetch(first + 192);
+    if (lines == 4) continue;
+    prefetch(first + 256), prefetch(first + 320), prefetch(first + 384), prefetch(first + 448);
   }
 }
 
-// Calls add(row, copy) for every row, fetching the next block meanwhile.
+// Calls add(row, cell, copy) for every row, fetching later input meanwhile.
 template <class Add>
-PM_INLINE void for_each_row(size_t n, const Lookahead& ahead, Add add) {
+PM_INLINE void for_each_row(const uint32_t* cells, size_t n, const Lookahead& ahead, Add add) {
+  const auto two = [&](size_t row, size_t copy) {
+    uint64_t pair;  // one load for both, since loads are what the loop runs out of
+    std::memcpy(&pair, cells + row, sizeof pair);
+    add(row, uint32_t(pair), copy), add(row + 1, pair >> 32, copy + 1);
+  };
+  const auto sixteen = [&](size_t row) {
+    two(row, 0), two(row + 2, 2), two(row + 4, 0), two(row + 6, 2);
+    two(row + 8, 0), two(row + 10, 2), two(row + 12, 0), two(row + 14, 2);
+  };
   size_t i = 0;
-  while (i + kStretch <= n) {
+  for (; i + kStretch <= n; i += kStretch) {
     fetch_stretch(ahead, i);
-    for (const size_t end = i + kStretch; i < end; i += 8) {
-      add(i, 0), add(i + 1, 1), add(i + 2, 2), add(i + 3, 3);
-      add(i + 4, 0), add(i + 5, 1), add(i + 6, 2), add(i + 7, 3);
-    }
+    sixteen(i), sixteen(i + 16), sixteen(i + 32), sixteen(i + 48);
   }
-  for (; i < n; ++i) add(i, 0);
+  for (; i < n; ++i) add(i, cells[i], 0);
 }
 
 // Judges by how often the block's first rows repeat a recent cell.
@@ -48,57 +61,80 @@ inline void add_ones(const uint32_t* cells, size_t n, uint32_t copy_stride, uint
   const size_t stride = copy_stride;
   uint32_t* const copies[kCopies] = {counts, counts + stride, counts + 2 * stride,
                                      counts + 3 * stride};
-  for_each_row(n, ahead, [&](size_t i, size_t copy) { ++copies[copy][cells[i]]; });
+  for_each_row(cells, n, ahead, [&](size_t, size_t cell, size_t copy) { ++copies[copy][cell]; });
 }
 
-PM_NOINLINE inline void carry(uint64_t* word, size_t stride) {
-  do word += 2 * stride;
-  while (++*word == 0);
-}
-
-PM_INLINE void add_word(uint64_t* word, uint64_t value, size_t stride) {
-  if (PM_UNLIKELY((*word += value) < value)) carry(word, stride);
-}
-
-// A weight is a whole significand times a power of two. The power picks a plane and a shift
-// below 32.
+// Adding 1.5 * 2^(52 + k) rounds a number to a multiple of 2^k and leaves that multiple in the low
+// bits. What is rounded off is exact in float64, and is split the same way.
 template <class F>
-void add_weights(const uint32_t* __restrict cells, const F* __restrict weights, size_t n,
-                 uint32_t copy_stride, const Planes& planes, const Lookahead& ahead) {
-  using U = Bits<F>;
-  constexpr int kFractionBits = FloatTraits<F>::kFractionBits;
-  const U to_position = U(-FloatTraits<F>::kBias - kFractionBits - 32 * planes.first);
-  const uint32_t stride = planes.stride;
-  alignas(32) uint32_t index[kBlock];
-  alignas(32) uint64_t low[kBlock], high[kBlock];
-  for (size_t i = 0; i < n; ++i) {
-    const U bits = bit_cast<U>(weights[i]);
-    const U exponent = (bits >> kFractionBits) + (bits >> kFractionBits == 0);
-    const uint64_t significand = U(bits - ((exponent - 1) << kFractionBits));
-    const U position = exponent + to_position;
-    const uint64_t shift = position & 31;
-    index[i] = cells[i] + uint32_t(position >> 5) * stride;
+PM_INLINE void split_weights(const F* __restrict weights, size_t n, int unit,
+                             Digits* __restrict out) {
+  const int64_t low_bits = int64_t{unit + 1075} << 52 | int64_t{1} << 51;
+  const int64_t high_bits = low_bits + (int64_t{kDigitBits} << 52);
+  const double low_shifter = bit_cast<double>(low_bits), high_shifter = bit_cast<double>(high_bits);
+  size_t i = 0;
+#ifdef __AVX2__
+  const __m256d lows = _mm256_set1_pd(low_shifter), highs = _mm256_set1_pd(high_shifter);
+  const __m256i both = _mm256_setr_epi64x(low_bits, high_bits, low_bits, high_bits);
+  for (; i + 4 <= n; i += 4) {
+    __m256d weight;
     if constexpr (sizeof(F) == 4) {
-      low[i] = significand << shift;
+      weight = _mm256_cvtps_pd(_mm_loadu_ps(weights + i));
     } else {
-      low[i] = significand << shift & UINT32_MAX;
-      high[i] = significand >> (32 - shift);
+      weight = _mm256_loadu_pd(weights + i);
     }
+    weight = _mm256_permute4x64_pd(weight, 0xd8);  // undone by the unpacking
+    const __m256d high = _mm256_add_pd(weight, highs);
+    const __m256d low = _mm256_add_pd(_mm256_sub_pd(weight, _mm256_sub_pd(high, highs)), lows);
+    auto* const pairs = reinterpret_cast<__m256i*>(out + i);
+    _mm256_store_si256(pairs,
+                       _mm256_sub_epi64(_mm256_castpd_si256(_mm256_unpacklo_pd(low, high)), both));
+    _mm256_store_si256(pairs + 1,
+                       _mm256_sub_epi64(_mm256_castpd_si256(_mm256_unpackhi_pd(low, high)), both));
   }
-  uint64_t* const words = planes.words;
-  const size_t gap = copy_stride;
-  uint64_t* const copies[kCopies] = {words, words + gap, words + 2 * gap, words + 3 * gap};
-  for_each_row(n, ahead, [&](size_t i, size_t copy) {
-    uint64_t* word = copies[copy] + index[i];
-    add_word(word, low[i], stride);
-    if constexpr (sizeof(F) == 8) add_word(word + stride, high[i], stride);
-  });
+#endif
+  for (; i < n; ++i) {
+    const double weight = weights[i], high = weight + high_shifter;
+    const double low = weight - (high - high_shifter) + low_shifter;
+    out[i] = {bit_cast<int64_t>(low) - low_bits, bit_cast<int64_t>(high) - high_bits};
+  }
+}
+
+PM_INLINE void add_digits(Digits* sum, const Digits* term) {
+#ifdef __AVX2__
+  auto* const target = reinterpret_cast<__m128i*>(sum);
+  *target = _mm_add_epi64(*target, *reinterpret_cast<const __m128i*>(term));
+#else
+  *sum = {sum->low + term->low, sum->high + term->high};
+#endif
+}
+
+template <class F>
+void add_weights(const uint32_t* cells, const F* weights, size_t n, int unit, uint32_t copy_stride,
+                 Digits* sums, const Lookahead& ahead) {
+  const size_t stride = copy_stride;
+  Digits* const copies[kCopies] = {sums, sums + stride, sums + 2 * stride, sums + 3 * stride};
+  // A stretch at a time, to leave the first-level cache to the table.
+  alignas(32) Digits digits[kStretch];
+  for (size_t i = 0; i < n; i += kStretch) {
+    const size_t count = n - i < kStretch ? n - i : kStretch;
+    fetch_stretch(ahead, i);
+    count == kStretch ? split_weights(weights + i, kStretch, unit, digits)
+                      : split_weights(weights + i, count, unit, digits);
+    for_each_row(cells + i, count, {}, [&](size_t row, size_t cell, size_t copy) {
+      add_digits(copies[copy] + cell, digits + row);
+    });
+  }
 }
 
 inline uint32_t count_positives(const uint8_t* labels, size_t n) {
-  uint16_t positives = 0;
-  for (size_t i = 0; i < n; ++i) positives = uint16_t(positives + (labels[i] & 1));
-  return positives;
+  // Eight labels to a word: a byte's total stays within it, since a block has 128 words.
+  uint64_t bytes = 0, word;
+  size_t i = 0;
+  for (; i + 8 <= n; i += 8) std::memcpy(&word, labels + i, 8), bytes += word & 0x0101010101010101;
+  for (; i < n; ++i) bytes += labels[i] & 1;
+  const uint64_t pairs = (bytes & 0x00ff00ff00ff00ff) + (bytes >> 8 & 0x00ff00ff00ff00ff);
+  return uint32_t(pairs * 0x0001000100010001 >> 48);
 }
 
 template <class F>

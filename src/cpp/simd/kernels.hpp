@@ -49,7 +49,7 @@ struct LabelRule {
 constexpr uint8_t kIgnored = 2, kBadLabel = 4;
 constexpr uint32_t kIgnoredId = UINT32_MAX - 1, kBadId = UINT32_MAX;
 
-// Input that the next block will need. Loops bound by arithmetic fetch it as they go.
+// Input that a later block will need. Loops bound by arithmetic fetch it as they go.
 struct Lookahead {
   const char* data[4];
   size_t item_size[4];
@@ -84,13 +84,13 @@ struct BinPlan {
   uint32_t last;
 };
 
-// Sums of weights in 64-bit words that stand 32 bits apart, so a weight needs no shift across
-// words and they seldom overflow. Word `p * stride + cell` counts units of 2^(32 * (first + p)).
-struct Planes {
-  uint64_t* words;
-  uint32_t stride;
-  int first;
+// A sum of weights as two digits: low * 2^unit + high * 2^(unit + kDigitBits). `low` may be
+// negative. The spare bits let kDigitRows rows be added without a carry.
+struct alignas(16) Digits {
+  int64_t low, high;
 };
+constexpr int kDigitBits = 44;
+constexpr size_t kDigitRows = size_t{1} << (62 - kDigitBits);
 
 // Rows take turns among this many copies of a table when they crowd into a few cells, where each
 // would wait for the last one's store.
@@ -102,16 +102,18 @@ struct FloatKernels {
   void (*convert)(DType, const void* in, size_t n, bool exact, F* out);
   bool (*all_finite)(const F*, size_t n);
   bool (*all_in_unit_interval)(const F*, size_t n);
-  // The least and greatest, ordering the bits as signed integers: NaN lands outside [0, inf].
-  void (*extremes)(const F*, size_t n, F* least, F* greatest);
+  // Copies while it looks; `in` may be `out`. If any value is NaN, `*greatest` is NaN or `*least`
+  // is not above 0.
+  void (*extremes)(const F* in, size_t n, F* out, F* least, F* greatest);
   // cells = 2 * rank + label
   void (*rank)(const RankPlan<F>&, const F* scores, const uint8_t* labels, size_t n,
                uint32_t* cells);
   // Counts the scores above `threshold` by label.
   void (*count_above)(const F* scores, const uint8_t* labels, size_t n, F threshold,
                       const Lookahead&, uint32_t* by_label);
-  void (*add_weights)(const uint32_t* cells, const F* weights, size_t n, uint32_t copy_stride,
-                      const Planes&, const Lookahead&);
+  // Each weight is a multiple of 2^unit and below 2^(unit + 2 * kDigitBits).
+  void (*add_weights)(const uint32_t* cells, const F* weights, size_t n, int unit,
+                      uint32_t copy_stride, Digits* sums, const Lookahead&);
   void (*bins)(const BinPlan<F>&, const F* scores, size_t n, uint32_t* out);
   // ordered(score) << 1 | label
   void (*pack)(const F* scores, const uint8_t* labels, size_t n, Bits<F>* out);

@@ -124,6 +124,26 @@ inline void look_up(DType dtype, const void* keys, size_t n, const uint32_t* tab
   with_values(dtype, keys, n, [&](auto values) { look_up_keys(values, n, table, out); });
 }
 
+inline uint8_t or_of_bytes(const uint8_t* bytes, size_t n) {
+  uint8_t any = 0;
+  size_t i = 0;
+#ifdef __AVX2__
+  const auto load = [&](size_t vector) {
+    return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes + i) + vector);
+  };
+  __m256i lanes = _mm256_setzero_si256();
+  for (; i + 128 <= n; i += 128)
+    lanes = _mm256_or_si256(lanes, _mm256_or_si256(_mm256_or_si256(load(0), load(1)),
+                                                   _mm256_or_si256(load(2), load(3))));
+  alignas(32) uint64_t words[4];
+  _mm256_store_si256(reinterpret_cast<__m256i*>(words), lanes);
+  uint64_t word = words[0] | words[1] | words[2] | words[3];
+  word |= word >> 32, word |= word >> 16, any = uint8_t(word | word >> 8);
+#endif
+  for (; i < n; ++i) any |= bytes[i];
+  return any;
+}
+
 // False if no T equals `value`.
 template <class T>
 bool represent(const LabelValue& value, T* out) {
@@ -163,9 +183,7 @@ uint8_t encode_labels(const T* __restrict in, size_t n, const LabelRule& rule,
   }
   if (ignores)
     for (size_t i = 0; i < n; ++i) out[i] = in[i] == ignore ? kIgnored : out[i];
-  uint8_t seen = 0;
-  for (size_t i = 0; i < n; ++i) seen |= out[i];
-  return seen;
+  return or_of_bytes(out, n);
 }
 
 inline const uint8_t* labels(DType dtype, const void* in, size_t n, const LabelRule& rule,
@@ -173,8 +191,7 @@ inline const uint8_t* labels(DType dtype, const void* in, size_t n, const LabelR
   if (dtype <= DType::kU8 && rule.mode != LabelMode::kMatch &&
       rule.ignore.kind == LabelValue::kAbsent) {
     const auto* bytes = static_cast<const uint8_t*>(in);
-    uint8_t any = 0;
-    for (size_t i = 0; i < n; ++i) any |= bytes[i];
+    const uint8_t any = or_of_bytes(bytes, n);
     *seen = any;
     if (any <= 1) return bytes;
   }
@@ -229,16 +246,27 @@ inline uint8_t match_ids(const uint32_t* __restrict ids, const uint32_t* __restr
 // The greatest of the top 32 bits of each value, after `mask`.
 template <class F>
 uint32_t greatest_top_bits(const F* values, size_t n, uint32_t mask) {
-  constexpr size_t kLanes = 32;  // independent running maxima, which fill the vector units
-  const auto top = [&](size_t i) {
-    return uint32_t(bit_cast<Bits<F>>(values[i]) >> (8 * sizeof(F) - 32)) & mask;
-  };
-  uint32_t lanes[kLanes] = {}, greatest = 0;
+  uint32_t greatest = 0;
   size_t i = 0;
-  for (; i + kLanes <= n; i += kLanes)
-    for (size_t k = 0; k < kLanes; ++k) lanes[k] = top(i + k) > lanes[k] ? top(i + k) : lanes[k];
-  for (; i < n; ++i) greatest = top(i) > greatest ? top(i) : greatest;
-  for (const uint32_t lane : lanes) greatest = lane > greatest ? lane : greatest;
+#ifdef __AVX2__
+  const __m256i masks = sizeof(F) == 4 ? _mm256_set1_epi32(int32_t(mask))
+                                       : _mm256_set1_epi64x(int64_t(uint64_t{mask} << 32));
+  const auto tops = [&](size_t vector) {
+    return _mm256_and_si256(
+        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(values + i) + vector), masks);
+  };
+  __m256i lanes = _mm256_setzero_si256();
+  for (; i + 128 / sizeof(F) <= n; i += 128 / sizeof(F))
+    lanes = _mm256_max_epu32(lanes, _mm256_max_epu32(_mm256_max_epu32(tops(0), tops(1)),
+                                                     _mm256_max_epu32(tops(2), tops(3))));
+  lanes = _mm256_max_epu32(lanes, _mm256_permute2x128_si256(lanes, lanes, 1));
+  lanes = _mm256_max_epu32(lanes, _mm256_srli_si256(lanes, 8));
+  greatest = uint32_t(_mm256_cvtsi256_si32(_mm256_max_epu32(lanes, _mm256_srli_si256(lanes, 4))));
+#endif
+  for (; i < n; ++i) {
+    const uint32_t top = uint32_t(bit_cast<Bits<F>>(values[i]) >> (8 * sizeof(F) - 32)) & mask;
+    greatest = top > greatest ? top : greatest;
+  }
   return greatest;
 }
 
@@ -249,38 +277,86 @@ bool all_finite(const F* values, size_t n) {
 
 template <class F>
 bool all_in_unit_interval(const F* values, size_t n) {
-  if (sizeof(F) == 4 && greatest_top_bits(values, n, UINT32_MAX) <= bit_cast<uint32_t>(1.0f))
+  // The bits settle it unless there is a -0.0 or, for float64, a number near 1.
+  if (greatest_top_bits(values, n, UINT32_MAX) < (sizeof(F) == 4 ? 0x3f800001u : 0x3ff00000u))
     return true;
   Bits<F> outside = 0;
   for (size_t i = 0; i < n; ++i) outside |= Bits<F>(!((values[i] >= 0) & (values[i] <= 1)));
   return !outside;
 }
 
+// Orders the bits as signed integers, which puts a NaN beyond one end or the other.
 template <class Signed, class F>
-void signed_extremes(const F* values, size_t n, F* least, F* greatest) {
-  constexpr size_t kLanes = 64 / sizeof(F);
-  Signed low[kLanes], high[kLanes];
-  const auto visit = [&](size_t lane, Signed bits) {
-    low[lane] = bits < low[lane] ? bits : low[lane];
-    high[lane] = bits > high[lane] ? bits : high[lane];
-  };
-  for (size_t k = 0; k < kLanes; ++k) low[k] = high[k] = bit_cast<Signed>(values[0]);
-  size_t i = 0;
-  for (; i + kLanes <= n; i += kLanes)
-    for (size_t k = 0; k < kLanes; ++k) visit(k, bit_cast<Signed>(values[i + k]));
-  for (; i < n; ++i) visit(0, bit_cast<Signed>(values[i]));
-  for (size_t k = 1; k < kLanes; ++k) visit(0, low[k]), visit(0, high[k]);
-  *least = bit_cast<F>(low[0]);
-  *greatest = bit_cast<F>(high[0]);
+void extreme_bits(const F* values, size_t n, F* least, F* greatest) {
+  Signed low = bit_cast<Signed>(*least), high = bit_cast<Signed>(*greatest);
+  for (size_t i = 0; i < n; ++i) {
+    const Signed bits = bit_cast<Signed>(values[i]);
+    low = bits < low ? bits : low;
+    high = bits > high ? bits : high;
+  }
+  *least = bit_cast<F>(low);
+  *greatest = bit_cast<F>(high);
 }
 
-template <class F>
-void extremes(const F* values, size_t n, F* least, F* greatest) {
-  if constexpr (sizeof(F) == 4) {
-    signed_extremes<int32_t>(values, n, least, greatest);
-  } else {
-    signed_extremes<int64_t>(values, n, least, greatest);
+#ifdef __AVX2__
+// Copies one vector, and returns what it copied even if the source changes meanwhile.
+PM_INLINE __m256i copy_vector(const void* in, void* out) {
+  const __m256i copied = _mm256_lddqu_si256(static_cast<const __m256i*>(in));
+  _mm256_storeu_si256(static_cast<__m256i*>(out), copied);
+  return copied;
+}
+
+// Each returns how many values it covered, and leaves candidates for the extremes in `lanes`.
+inline size_t extreme_lanes(const float* in, size_t n, float* out, float* lanes) {
+  __m256i low = _mm256_set1_epi32(INT32_MAX), high = _mm256_set1_epi32(INT32_MIN);
+  size_t i = 0;
+  for (; i + 16 <= n; i += 16) {
+    const __m256i a = copy_vector(in + i, out + i), b = copy_vector(in + i + 8, out + i + 8);
+    low = _mm256_min_epi32(low, _mm256_min_epi32(a, b));
+    high = _mm256_max_epi32(high, _mm256_max_epi32(a, b));
   }
+  _mm256_storeu_ps(lanes, _mm256_castsi256_ps(low));
+  _mm256_storeu_ps(lanes + 8, _mm256_castsi256_ps(high));
+  return i;
+}
+
+inline size_t extreme_lanes(const double* in, size_t n, double* out, double* lanes) {
+  __m256d low = _mm256_set1_pd(bit_cast<double>(uint64_t{0x7ff} << 52));
+  __m256d high = _mm256_setzero_pd(), unordered = high;
+  size_t i = 0;
+  for (; i + 8 <= n; i += 8) {
+    const __m256d a = _mm256_castsi256_pd(copy_vector(in + i, out + i));
+    const __m256d b = _mm256_castsi256_pd(copy_vector(in + i + 4, out + i + 4));
+    low = _mm256_min_pd(low, _mm256_min_pd(a, b));
+    high = _mm256_max_pd(high, _mm256_max_pd(a, b));
+    unordered = _mm256_or_pd(unordered, _mm256_cmp_pd(a, b, _CMP_UNORD_Q));
+  }
+  _mm256_storeu_pd(lanes, _mm256_or_pd(low, unordered));
+  _mm256_storeu_pd(lanes + 4, high);
+  return i;
+}
+#endif
+
+template <class F>
+void extremes(const F* in, size_t n, F* out, F* least, F* greatest) {
+  const auto include = [&](const F* values, size_t count) {
+    if constexpr (sizeof(F) == 4) {
+      extreme_bits<int32_t>(values, count, least, greatest);
+    } else {
+      extreme_bits<int64_t>(values, count, least, greatest);
+    }
+  };
+  size_t done = 0;
+#ifdef __AVX2__
+  F lanes[64 / sizeof(F)];
+  done = extreme_lanes(in, n, out, lanes);
+#endif
+  std::memmove(out + done, in + done, (n - done) * sizeof(F));
+  *least = *greatest = out[0];
+  include(out + done, n - done);
+#ifdef __AVX2__
+  if (done) include(lanes, 64 / sizeof(F));
+#endif
 }
 
 }  // namespace pm::PM_TARGET

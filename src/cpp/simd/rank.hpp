@@ -66,19 +66,47 @@ void rank_even_formula(const RankPlan<float>& plan, const float* scores, const u
 constexpr bool kHasEvenFormula = false;
 #endif
 
+// Hardware gathers, and the compiler's stand-ins for them, take up to twice as long.
+template <class T>
+void gather(const T* __restrict table, const uint32_t* __restrict indexes, size_t n,
+            T* __restrict out) {
+  size_t i = 0;
+#ifdef __AVX2__
+  for (; i + 8 <= n; i += 8) {
+    const auto at = [&](size_t k) { return table + indexes[i + k]; };
+    if constexpr (sizeof(T) == 4) {
+      const auto value = [&](size_t k) { return bit_cast<int32_t>(*at(k)); };
+      auto* const halves = reinterpret_cast<__m128i*>(out + i);
+      _mm_storeu_si128(halves, _mm_setr_epi32(value(0), value(1), value(2), value(3)));
+      _mm_storeu_si128(halves + 1, _mm_setr_epi32(value(4), value(5), value(6), value(7)));
+    } else {
+      const auto two = [&](size_t k) {
+        _mm_storeu_pd(out + i + k, _mm_loadh_pd(_mm_load_sd(at(k)), at(k + 1)));
+      };
+      two(0), two(2), two(4), two(6);
+    }
+  }
+#endif
+  for (; i < n; ++i) out[i] = table[indexes[i]];
+}
+
+// In stages over the whole block, each of which is either all vector code or all lookups.
 template <class F>
 void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
           const uint8_t* __restrict labels, size_t n, uint32_t* __restrict cells) {
   using Plan = RankPlan<F>;
+  if (!n) return;
   const Plan plan = shared_plan;
-  const F* __restrict thresholds = plan.thresholds;
-  const uint32_t* __restrict table = plan.table;
+  alignas(32) uint32_t indexes[kBlock];
+  alignas(32) F cuts[kBlock];
   const auto key = [&](F score) { return clamp(ordered(score), plan.low, plan.high) - plan.low; };
   switch (plan.method) {
     case Plan::kCompare:
-      for (size_t i = 0; i < n; ++i) cells[i] = cell(scores[i] > thresholds[0], labels[i]);
-      for (uint32_t k = 1; k < plan.size; ++k)
-        for (size_t i = 0; i < n; ++i) cells[i] += scores[i] > thresholds[k] ? 2 : 0;
+      for (size_t i = 0; i < n; ++i) cells[i] = cell(scores[i] > plan.thresholds[0], labels[i]);
+      for (uint32_t k = 1; k < plan.size; ++k) {
+        const F cut = plan.thresholds[k];
+        for (size_t i = 0; i < n; ++i) cells[i] += scores[i] > cut ? 2 : 0;
+      }
       return;
     case Plan::kEvenFormula:
 #ifdef __AVX2__
@@ -88,26 +116,27 @@ void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
       }
 #endif
     case Plan::kEven:
-      for (size_t i = 0; i < n; ++i) {
-        const F score = scores[i];
-        const int32_t guess =
-            int32_t(clamp(score * plan.scale + plan.offset, F(0), F(plan.size - 1)));
-        cells[i] = cell(uint32_t(guess) + (score > thresholds[guess]), labels[i]);
-      }
+      for (size_t i = 0; i < n; ++i)
+        indexes[i] =
+            uint32_t(int32_t(clamp(scores[i] * plan.scale + plan.offset, F(0), F(plan.size - 1))));
+      gather(plan.thresholds, indexes, n, cuts);
+      for (size_t i = 0; i < n; ++i) cells[i] = cell(indexes[i] + (scores[i] > cuts[i]), labels[i]);
       return;
-    case Plan::kPacked:
-      for (size_t i = 0; i < n; ++i) {
-        const uint32_t offset = uint32_t(key(scores[i]));
-        cells[i] = cell((table[int32_t(offset >> plan.shift)] + offset) >> plan.shift, labels[i]);
-      }
+    case Plan::kPacked: {
+      alignas(32) uint32_t offsets[kBlock];
+      for (size_t i = 0; i < n; ++i)
+        indexes[i] = (offsets[i] = uint32_t(key(scores[i]))) >> plan.shift;
+      gather(plan.table, indexes, n, cells);
+      for (size_t i = 0; i < n; ++i)
+        cells[i] = cell((cells[i] + offsets[i]) >> plan.shift, labels[i]);
       return;
+    }
     case Plan::kSearch:
-      // A step at a time over the whole block, so that no load waits for another.
-      for (size_t i = 0; i < n; ++i) cells[i] = table[int32_t(key(scores[i]) >> plan.shift)];
+      for (size_t i = 0; i < n; ++i) indexes[i] = uint32_t(key(scores[i]) >> plan.shift);
+      gather(plan.table, indexes, n, cells);
       for (uint32_t half = 1u << plan.steps >> 1; half; half >>= 1) {
-        const F* __restrict probes = thresholds + (half - 1);
-        for (size_t i = 0; i < n; ++i)
-          cells[i] += half & (0u - (scores[i] > probes[int32_t(cells[i])]));
+        gather(plan.thresholds + (half - 1), cells, n, cuts);
+        for (size_t i = 0; i < n; ++i) cells[i] += half & (0u - (scores[i] > cuts[i]));
       }
       for (size_t i = 0; i < n; ++i) cells[i] = cell(cells[i], labels[i]);
       return;

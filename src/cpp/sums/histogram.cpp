@@ -6,12 +6,7 @@
 namespace pm {
 namespace {
 
-// With more cells than this, the index into a weight table could pass 32 bits.
-constexpr size_t kMaxTableCells = size_t{1} << 26;
-
-bool worth_listing(size_t rows, size_t cells) {
-  return rows < kBlock + 2 * cells || cells > kMaxTableCells;
-}
+bool worth_listing(size_t rows, size_t cells) { return rows < kBlock + 2 * cells; }
 
 }  // namespace
 
@@ -74,7 +69,7 @@ void Histogram::add(const Batch& batch, const Destination& to, Job& job,
   reader.read_all(workers, [&](const Block& block, size_t worker) { place(block, tally(worker)); });
 
   Extent extent;
-  for (size_t worker = 0; worker < workers; ++worker) extent += tally(worker).extent();
+  for (size_t worker = 0; worker < workers; ++worker) extent += tally(worker).finish();
   job.last_checkpoint();
   grow(to.groups, extent);
   for (size_t worker = 0; worker < workers; ++worker) {

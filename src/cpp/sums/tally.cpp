@@ -46,49 +46,64 @@ uint64_t CountTable::operator[](size_t cell) const {
   return count;
 }
 
-void WeightTable::cover(int first, int end) {
-  if (words_.size()) {
-    if (first >= first_ && end <= end_) return;
-    first = std::min(first, first_), end = std::max(end, end_);
+bool WeightTable::make_room_in_digits(int low_bit, int end_bit, size_t rows) {
+  // A carry passes over the whole table, which must stay small beside the rows between two.
+  const int slack = 2 * kDigitBits - (end_bit - low_bit);
+  if (slack < 0 || cells_ > kDigitRows / 4) return false;
+  if (!digits_.size() || low_bit < unit_ || end_bit > unit_ + 2 * kDigitBits) {
+    if (digits_.size() && (rows_at_this_unit_ += rows) < digits_.size()) return false;
+    carry();
+    if (!digits_.size()) digits_ = Buffer<Digits>::zeros(cells_ * kCopies);
+    unit_ = std::max(low_bit - slack * 2 / 3, -1074);  // small outliers are the more common
+    rows_at_this_unit_ = 0;
   }
-  const size_t stride = cells_ * copies_for(cells_);
-  auto widened = Buffer<uint64_t>::zeros(size_t(end - first) * stride);
-  for (size_t i = 0; i < words_.size(); ++i) {
-    if (words_[i]) widened[size_t(first_ - first) * stride + i] = words_[i];  // zeros take no pages
-  }
-  words_ = std::move(widened);
-  first_ = first, end_ = end;
+  if (digit_rows_ + rows > kDigitRows) carry();
+  digit_rows_ += rows, rows_at_this_unit_ += rows;
+  return true;
 }
 
-void WeightTable::add(const uint32_t* cells, const Block& block, bool wide) {
-  const auto plane = [&](double weight) {
-    return Extent::of_weights(weight, weight, 1, wide).low_bit >> 5;
+template <class F>
+void WeightTable::add(const uint32_t* cells, const Block& block) {
+  const F* const weights = static_cast<const F*>(block.weights);
+  const size_t n = block.size;
+  const Extent extent =
+      Extent::of_weights(block.least_weight, block.greatest_weight, n, sizeof(F) == 8);
+  if (make_room_in_digits(extent.low_bit, decompose(block.greatest_weight).exponent + 53, n)) {
+    const uint32_t stride = copy_stride(cells, n, cells_);
+    used_copies_ |= stride != 0;
+    digit_extent_ += extent;
+    return kernels_for<F>().add_weights(cells, weights, n, unit_, stride, digits_.data(),
+                                        block.ahead);
+  }
+  sums_.make_room(cells_, extent);
+  sums_.resize(cells_);
+  for (size_t i = 0; i < n; ++i) {
+    prefetch(sums_[cells[std::min(i + 16, n - 1)]]);
+    sums_.add(cells[i], decompose(weights[i]));
+  }
+}
+
+void WeightTable::carry() {
+  if (!digit_rows_) return;
+  sums_.make_room(cells_, digit_extent_);
+  sums_.resize(cells_);
+  // The bits below the weights' lowest are zero, and the sums have no room for them.
+  const int low_bit = digit_extent_.low_bit;
+  const auto add = [&](size_t cell, int64_t digit, int exponent) {
+    if (digit)
+      sums_.add(cell,
+                {uint64_t(digit) >> std::max(low_bit - exponent, 0), std::max(exponent, low_bit)});
   };
-  // A float64 spans two planes, and a word that overflows carries two planes up.
-  cover(plane(block.least_weight), plane(block.greatest_weight) + (wide ? 2 : 1) + 2);
-  const Planes planes{words_.data(), uint32_t(cells_ * copies_for(cells_)), first_};
-  const uint32_t stride = copy_stride(cells, block.size, cells_);
-  used_copies_ |= stride != 0;
-  if (wide) {
-    kernels().f64.add_weights(cells, static_cast<const double*>(block.weights), block.size, stride,
-                              planes, block.ahead);
-  } else {
-    kernels().f32.add_weights(cells, static_cast<const float*>(block.weights), block.size, stride,
-                              planes, block.ahead);
-  }
-}
-
-void WeightTable::add_into(Sums& sums, size_t to, size_t first, size_t count) const noexcept {
-  const size_t stride = cells_ * copies_for(cells_);
-  for (int plane = first_; plane < end_; ++plane) {
+  for (size_t cell = 0; cell < cells_; ++cell) {
+    Digits total{0, 0};
     for (size_t copy = 0; copy < (used_copies_ ? kCopies : 1); ++copy) {
-      const uint64_t* words =
-          words_.data() + size_t(plane - first_) * stride + copy * cells_ + first;
-      for (size_t i = 0; i < count; ++i) {
-        if (words[i]) sums.add(to + i, {words[i], 32 * plane});
-      }
+      const Digits part = std::exchange(digits_[copy * cells_ + cell], {0, 0});
+      total = {total.low + part.low, total.high + part.high};
     }
+    add(cell, total.low & ((int64_t{1} << kDigitBits) - 1), unit_);
+    add(cell, total.high + (total.low >> kDigitBits), unit_ + kDigitBits);
   }
+  digit_rows_ = 0, digit_extent_ = {}, used_copies_ = false;
 }
 
 Tally::Tally(const Batch& batch, size_t width, bool listed)
@@ -109,15 +124,14 @@ void Tally::add(const Block& block, uint32_t* cells) {
     return listed_ ? listed_cells_.append(cells, n) : counts_.add(cells, n, block.ahead);
   }
   weighted_rows_ += n;
-  weights_extent_ +=
-      Extent::of_weights(block.least_weight, block.greatest_weight, n, wide_ || listed_);
   if (listed_) {
+    listed_extent_ += Extent::of_weights(block.least_weight, block.greatest_weight, n, wide_);
     listed_cells_.append(cells, n);
     kernels().f64.convert(wide_ ? DType::kF64 : DType::kF32, block.weights, n, false,
                           listed_weights_.extend(n));
     return;
   }
-  weights_.add(cells, block, wide_);
+  wide_ ? weights_.add<double>(cells, block) : weights_.add<float>(cells, block);
   if (groups_ > 1) weighted_rows_by_group_.add(block.groups, n, {});
 }
 
@@ -126,9 +140,11 @@ void Tally::add_counted(size_t cell, uint32_t rows) {
   counts_.add_to(cell, rows);
 }
 
-Extent Tally::extent() const {
+Extent Tally::finish() {
+  weights_.carry();
   Extent extent = Extent::of_count(unit_rows_);
-  extent += weights_extent_;
+  extent += listed_extent_;
+  extent += weights_.sums().extent();
   return extent;
 }
 
@@ -142,7 +158,7 @@ void Tally::commit(Sums& sums, uint64_t* rows, const uint32_t* slots) const noex
       rows[slot] += count;
     }
     if (!weighted_rows_) continue;
-    weights_.add_into(sums, slot * width_, group * width_, width_);
+    sums.add(slot * width_, weights_.sums(), group * width_, width_);
     rows[slot] += groups_ > 1 ? weighted_rows_by_group_[group] : weighted_rows_;
   }
 }
@@ -150,7 +166,8 @@ void Tally::commit(Sums& sums, uint64_t* rows, const uint32_t* slots) const noex
 void Tally::commit_list(Sums& sums, uint64_t* rows, const uint32_t* slots) const noexcept {
   const size_t n = listed_cells_.size();
   const auto add = [&](size_t cell, size_t i) {
-    weighted_ ? sums.add(cell, decompose(listed_weights_[i])) : sums.add_count(cell, 1);
+    if (!weighted_) return sums.add_count(cell, 1);
+    sums.add(cell, wide_ ? decompose(listed_weights_[i]) : decompose(float(listed_weights_[i])));
   };
   if (groups_ == 1) {
     const size_t slot = slots ? slots[0] : 0;

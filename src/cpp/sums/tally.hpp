@@ -28,22 +28,28 @@ class CountTable {
   Buffer<uint64_t> earlier_;
 };
 
-// Weights by cell, in the planes that they reach.
+// Weights by cell. A block's weights usually span few enough bits to be added as `Digits`, which
+// are carried into exact sums now and then. Any other block goes to those sums row by row.
 class WeightTable {
  public:
   explicit WeightTable(size_t cells) : cells_(cells) {}
 
-  void add(const uint32_t* cells, const Block& block, bool wide);
-  // Adds cells [first, first + count) to `sums` from `to` on.
-  void add_into(Sums& sums, size_t to, size_t first, size_t count) const noexcept;
+  template <class F>
+  void add(const uint32_t* cells, const Block& block);
+  // Brings `sums` up to date.
+  void carry();
+  const Sums& sums() const { return sums_; }
 
  private:
-  void cover(int first, int end);
+  bool make_room_in_digits(int low_bit, int end_bit, size_t rows);
 
   size_t cells_;
-  int first_ = 0, end_ = 0;
+  Sums sums_;
+  Buffer<Digits> digits_;
+  int unit_ = 0;
   bool used_copies_ = false;
-  Buffer<uint64_t> words_;
+  size_t digit_rows_ = 0, rows_at_this_unit_ = 0;
+  Extent digit_extent_;
 };
 
 // A batch with few rows for its cells is only listed, so that its cost follows the rows and not
@@ -59,7 +65,8 @@ class Tally {
 
   bool listed() const { return listed_; }
   uint64_t rows() const { return unit_rows_ + weighted_rows_; }
-  Extent extent() const;
+  // Call once all rows are added. Returns the room that `commit` needs.
+  Extent finish();
 
   // `slots` maps the batch's groups to those of `sums` and `rows`; null means the same numbers.
   void commit(Sums& sums, uint64_t* rows, const uint32_t* slots) const noexcept;
@@ -70,7 +77,7 @@ class Tally {
   size_t groups_, width_;
   bool listed_, weighted_, wide_;
   uint64_t unit_rows_ = 0, weighted_rows_ = 0;
-  Extent weights_extent_;
+  Extent listed_extent_;
   Buffer<uint32_t> listed_cells_;
   Buffer<double> listed_weights_;
   CountTable counts_, weighted_rows_by_group_;

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import operator
 import os
-from pathlib import Path
 from typing import Any
 
 from pymetrics import _core
@@ -40,7 +39,8 @@ def build_info() -> dict[str, Any]:
 def _usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     try:  # a container's quota
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        with open("/sys/fs/cgroup/cpu.max", "rb") as file:
+            quota, period = file.read().split()
         return min(cores or 1, math.ceil(int(quota) / int(period)))
     except (OSError, ValueError):
         return cores or 1

@@ -6,17 +6,16 @@ namespace pm {
 
 void ConfusionState::update(Batch batch, Job& job) {
   const auto classes = uint32_t(groups());
-  require(batch.wide_scores(), "predictions must be read as class ids");
+  batch.rules.scores = hits_only_ ? ScoreMode::kWhole : ScoreMode::kClassId;
   batch.rules.labels.mode = LabelMode::kGroup;
   batch.group_count = classes;
   cells_.add(batch, {nullptr, classes}, job, [&](const Block& block, Tally& tally) {
     alignas(64) uint32_t cells[kBlock];
-    const uint32_t greatest =
-        kernels().class_ids(DType::kF64, block.scores, block.size, classes, {}, cells);
     if (hits_only_) {
+      kernels().class_ids(DType::kF64, block.scores, block.size, classes, {}, cells);
       for (size_t i = 0, n = block.size; i < n; ++i) cells[i] = cells[i] == block.groups[i];
-    } else if (greatest >= classes) {
-      throw InputChanged{};
+    } else {
+      std::memcpy(cells, block.scores, block.size * sizeof(uint32_t));
     }
     tally.add(block, cells);
   });

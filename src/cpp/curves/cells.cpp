@@ -12,6 +12,20 @@ size_t gallop(const uint64_t* keys, size_t from, size_t size, uint64_t key) {
   return from;
 }
 
+// Calls use(limbs), with a constant where that lets the compiler unroll.
+template <class Use>
+void with_limb_count(const Window& window, Use use) {
+  if (window.limbs == 1) return use(LimbShape<1>{});
+  if (window.limbs == 2) return use(LimbShape<2>{});
+  use(window.limbs);
+}
+
+// Adds a cell's two sums.
+PM_INLINE void add_pair(uint64_t* sums, const uint64_t* terms, int limbs) {
+  uint64_t carry = 0;
+  for (int k = 0; k < 2 * limbs; ++k) carry = add_limb(sums[k], terms[k], k == limbs ? 0 : carry);
+}
+
 }  // namespace
 
 void Cells::make_room(size_t size, const Extent& more) {
@@ -34,63 +48,80 @@ void Cells::move(size_t to, size_t from, size_t count) noexcept {
 }
 
 void Cells::absorb(Cells& other) {
+  if (other.level > level) join_at(other.level);
+  if (level > other.level) other.join_at(level);
   Buffer<size_t> places(other.size());
-  make_room(size() + other.size(), other.sums.extent());
-  coarsen(other.level);
-  other.coarsen(level);
-
   size_t end = size(), added = 0;
   for (size_t j = 0, i = 0; j < other.size(); ++j) {
-    places[j] = i = gallop(keys.data(), i, end, other.keys[j]);
-    const bool found = i < end && keys[i] == other.keys[j];
+    bool found = i < end && keys[i] == other.keys[j];
+    if (!found) {
+      i = gallop(keys.data(), i, end, other.keys[j]);
+      found = i < end && keys[i] == other.keys[j];
+    }
+    places[j] = i;
     added += !found, i += found;
   }
+  make_room(end + added, other.sums.extent());
+  other.sums.use_window(sums.window());
+
   resize_uninitialised(end + added);
-  // From the top down, so that every cell moves once.
-  for (size_t j = other.size(); j--;) {
-    size_t i = places[j];
-    if (i == end || keys[i] != other.keys[j]) {
+  with_limb_count(sums.window(), [&](auto limbs) {
+    // From the top down, so that every cell moves once.
+    for (size_t j = other.size(); j--;) {
+      size_t i = places[j];
+      const uint64_t* const term = other.sums[2 * j];
+      if (i < end && keys[i] == other.keys[j]) {
+        if (max_points) spans[i].include(other.spans[j]);
+        add_pair(sums[2 * i], term, limbs);
+        continue;
+      }
       move(i + added, i, end - i);
       end = i;
       i += --added;
       keys[i] = other.keys[j];
       if (max_points) spans[i] = other.spans[j];
-      sums.clear(2 * i, 2);
+      std::copy_n(term, 2 * limbs, sums[2 * i]);
     }
-    if (max_points) spans[i].include(other.spans[j]);
-    sums.add(2 * i, other.sums, 2 * j, 2);
-  }
+  });
   unit_weights &= other.unit_weights;
   fit();
 }
 
 void Cells::fit() noexcept {
   if (!max_points || size() <= max_points) return;
-  // Neighbours stay apart up to the level of the highest bit in which their keys differ.
-  size_t apart_up_to[kMaxLevel] = {};
-  const auto key = [&](size_t i) { return level ? keys[i] : stretched(spans[i].least); };
-  for (size_t i = 1; i < size(); ++i) ++apart_up_to[bit_width(key(i - 1) ^ key(i))];
-  int to_level = 0;
-  for (size_t cells = size(); cells > max_points;) cells -= apart_up_to[to_level++];
-  coarsen(to_level);
+  Census census{size(), {}};
+  if (!level) stretch_keys();
+  for (size_t i = 1; i < size(); ++i) ++census.apart_up_to[bit_width(keys[i - 1] ^ keys[i])];
+  level = census.lowest_level_for(max_points);
+  join_at(level);
   keys.release_slack(), spans.release_slack(), sums.release_slack();
 }
 
-void Cells::coarsen(int to_level) noexcept {
-  if (to_level <= level) return;
-  size_t kept = 0;
-  for (size_t i = 0; i < size(); ++i) {
-    const uint64_t key = (level ? keys[i] : stretched(spans[i].least)) & level_mask(to_level);
-    if (kept && keys[kept - 1] == key) {
-      spans[kept - 1].greatest = spans[i].greatest;
-      sums.add(2 * (kept - 1), sums, 2 * i, 2);
-    } else {
-      keys[kept] = key, spans[kept] = spans[i];
-      sums.copy_pair(2 * kept++, 2 * i);
-    }
-  }
-  resize_uninitialised(kept);
+void Cells::stretch_keys() noexcept {
+  for (size_t i = 0; i < size(); ++i) keys[i] = stretched(spans[i].least);
+}
+
+void Cells::join_at(int to_level) noexcept {
+  if (!level) stretch_keys();
   level = to_level;
+  if (!size()) return;
+  const uint64_t mask = level_mask(level);
+  size_t last = 0;
+  keys[0] &= mask;
+  // Without a branch, which would be wrong half the time: a cell is added to the last or to zero.
+  with_limb_count(sums.window(), [&, count = size()](auto limbs) {
+    for (size_t i = 1; i < count; ++i) {
+      const uint64_t key = keys[i] & mask, joins = 0 - uint64_t(key == keys[last]);
+      uint64_t pair[2 * kMaxLimbs];
+      for (int k = 0; k < 2 * limbs; ++k) pair[k] = sums[2 * last][k] & joins;
+      add_pair(pair, sums[2 * i], limbs);
+      const Span span{spans[joins ? last : i].least, spans[i].greatest};
+      last += !joins;
+      keys[last] = key, spans[last] = span;
+      for (int k = 0; k < 2 * limbs; ++k) sums[2 * last][k] = pair[k];
+    }
+  });
+  resize_uninitialised(last + 1);
 }
 
 size_t Runs::cells() const {
@@ -118,13 +149,6 @@ void Runs::merge_while(bool always) {
     below.absorb(top);
     runs_.pop_back();
   }
-}
-
-Cells Runs::take_settled() {
-  settle();
-  Cells only = std::move(runs_.back());
-  runs_.clear();
-  return only;
 }
 
 }  // namespace pm

@@ -5,6 +5,7 @@
 // seen, so it is the same for any order of updates and merges.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "sums/sums.hpp"
@@ -26,6 +27,22 @@ struct Span {
 
   void include(const Span& other) {
     least = std::min(least, other.least), greatest = std::max(greatest, other.greatest);
+  }
+};
+
+// How many cells there would be at each level.
+struct Census {
+  size_t cells;
+  // Neighbours stay apart up to the level of the highest bit in which their stretched keys differ.
+  size_t apart_up_to[kMaxLevel];
+
+  size_t cells_at(int level) const {
+    return cells - std::accumulate(apart_up_to, apart_up_to + level, size_t{0});
+  }
+  int lowest_level_for(size_t max_points) const {
+    int level = 0;
+    for (size_t left = cells; left > max_points;) left -= apart_up_to[level++];
+    return level;
   }
 };
 
@@ -52,9 +69,11 @@ struct Cells {
   void absorb(Cells& other);
   // Rises to the lowest level that fits.
   void fit() noexcept;
-  void coarsen(int to_level) noexcept;
+  // Joins neighbours that are one cell at `to_level`, which is not 0 nor below the present one.
+  void join_at(int to_level) noexcept;
 
  private:
+  void stretch_keys() noexcept;
   void move(size_t to, size_t from, size_t count) noexcept;
 };
 
@@ -63,7 +82,7 @@ struct Cells {
 class Runs {
  public:
   const std::vector<Cells>& all() const { return runs_; }
-  int level() const { return runs_.empty() ? 0 : runs_.front().level; }
+  int level() const { return runs_.empty() ? 0 : runs_.front().level; }  // of the largest run
   size_t cells() const;
 
   // After this, `count` pushes cannot fail.
@@ -76,7 +95,6 @@ class Runs {
   void compact() { merge_while(false); }
   // Leaves at most one run.
   void settle() { merge_while(true); }
-  Cells take_settled();
 
  private:
   void merge_while(bool always);

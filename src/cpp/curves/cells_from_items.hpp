@@ -1,7 +1,5 @@
-// Turns unsorted parts of items into cells.
+// Sorts parts of items and turns them into cells.
 #pragma once
-
-#include <limits>
 
 #include "curves/cells.hpp"
 #include "curves/partition.hpp"
@@ -16,163 +14,115 @@ struct ItemRange {
   size_t size;
   bool negative;
 
-  double score(size_t i) const { return items[i].score(negative); }
+  // Calls visit(item, score, key): the key is `ordered` at level 0, and else `stretched`, unmasked.
+  template <class Visit>
+  PM_INLINE void for_each(bool stretch, Visit visit) const {
+    for (size_t begin = 0; begin < size; begin += kBlock) {
+      const size_t n = std::min(kBlock, size - begin);
+      alignas(64) Bits<typename Item::Score> packed[kBlock];
+      alignas(64) double scores[kBlock];
+      alignas(64) uint64_t keys[kBlock];
+      for (size_t i = 0; i < n; ++i) packed[i] = items[begin + i].packed;
+      kernels_for<typename Item::Score>().unpack(packed, n, negative, stretch, scores, keys);
+      for (size_t i = 0; i < n; ++i) visit(items[begin + i], scores[i], keys[i]);
+    }
+  }
+};
+
+// What sorted ranges need in order to be written as cells.
+struct Survey {
+  Census census;
+  ItemWeights weights;
 };
 
 template <class Item>
-PM_INLINE void add_item(Sums& sums, size_t cell, const Item& item) {
-  if constexpr (Item::kWeighted) {
-    sums.add(2 * cell + item.label(), item.weight());
-  } else {
-    ++sums[0][2 * cell + item.label()];
-  }
-}
-
-template <class Item>
-size_t count_distinct(const ItemRange<Item>& sorted) {
+Survey sort_and_survey(const ItemRange<Item>& range, bool bounded, Buffer<Item>& scratch,
+                       Job& job) {
+  const Item* const items = range.items;
+  sort_by_score(range.items, range.size, scratch, job);
+  Survey survey{{}, measure_weights(items, range.size)};
   size_t distinct = 1;
-  for (size_t i = 1; i < sorted.size; ++i)
-    distinct += sorted.items[i].key() != sorted.items[i - 1].key();
-  return distinct;
+  for (size_t i = 1; i < range.size; ++i) distinct += items[i].key() != items[i - 1].key();
+  survey.census.cells = distinct;
+  if (!bounded) return survey;
+  uint64_t previous = stretched(double(items[0].score(range.negative)));
+  size_t apart = 0;
+  range.for_each(true, [&](const Item&, double, uint64_t key) {
+    ++survey.census.apart_up_to[bit_width(previous ^ key)];
+    apart += std::exchange(previous, key) != key;
+  });
+  survey.census.apart_up_to[0] = distinct - 1 - apart;
+  return survey;
 }
 
-// Writes one cell for each distinct score, from cell `first` on.
+// Writes `count` cells from `first` on. No branch asks whether an item starts a new cell.
 template <class Item>
-void write_distinct(const ItemRange<Item>& sorted, size_t first, size_t distinct, Cells& cells) {
-  cells.sums.clear(2 * first, 2 * distinct);
+void write_cells(const ItemRange<Item>& sorted, size_t first, size_t count, Cells& cells) {
+  cells.sums.clear(2 * first, 2 * count);
   uint64_t* const keys = cells.keys.data();
-  auto previous = sorted.items[0].key();
-  for (size_t i = 0, n = sorted.size, cell = first; i < n; ++i) {
-    const Item item = sorted.items[i];
-    cell += std::exchange(previous, item.key()) != item.key();
-    keys[cell] = ordered(sorted.score(i));
-    add_item(cells.sums, cell, item);
-  }
-}
-
-template <class Item>
-Cells room_for(const ItemRange<Item>& range, size_t size, size_t max_points, int level) {
-  const ItemWeights weights = measure_weights(range.items, range.size);
-  Cells cells(max_points, level);
-  cells.unit_weights = weights.all_one;
-  cells.make_room(size, weights.extent);
-  cells.resize_uninitialised(size);
-  return cells;
-}
-
-// At a known level, the cells that a range can reach are often few enough to fill without a sort.
-template <class Item>
-std::optional<Cells> bin_densely(const ItemRange<Item>& range, size_t max_points, int level) {
-  if (level == 0 || level == kMaxLevel) return {};
-  Item least = range.items[0], greatest = least;
-  for (size_t i = 1; i < range.size; ++i) {
-    least.packed = std::min(least.packed, range.items[i].packed);
-    greatest.packed = std::max(greatest.packed, range.items[i].packed);
-  }
-  const uint64_t low = cell_key(least.score(range.negative), level);
-  const uint64_t last = (cell_key(greatest.score(range.negative), level) - low) >> (level - 1);
-  if (last > std::min<uint64_t>(2 * range.size, 1 << 20)) return {};
-
-  const size_t slots = size_t(last) + 1;
-  Cells cells = room_for(range, slots, max_points, level);
-  cells.sums.clear(0, 2 * slots);
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  uint64_t* const limbs = cells.sums[0];
   Span* const spans = cells.spans.data();
-  std::fill_n(spans, slots, Span{kInfinity, -kInfinity});
-  const BinPlan<double> plan{low, level - 1, uint32_t(last)};
-  for (size_t begin = 0; begin < range.size; begin += kBlock) {
-    const size_t n = std::min(kBlock, range.size - begin);
-    alignas(64) double scores[kBlock];
-    alignas(64) uint32_t bins[kBlock];
-    for (size_t i = 0; i < n; ++i) scores[i] = range.score(begin + i);
-    kernels().f64.bins(plan, scores, n, bins);
-    for (size_t i = 0, lift = !range.negative; i < n; ++i) {
-      spans[bins[i] - lift].include({scores[i], scores[i]});
-      add_item(cells.sums, bins[i] - lift, range.items[begin + i]);
+  const Window window = cells.sums.window();
+  const uint64_t mask = cells.level ? level_mask(cells.level) : ~uint64_t{0};
+  uint64_t previous = ~cell_key(sorted.items[0].score(sorted.negative), cells.level);
+  size_t cell = first - 1;
+  double least = 0;
+  sorted.for_each(cells.level, [&](const Item& item, double score, uint64_t key) {
+    const bool starts = std::exchange(previous, key & mask) != (key & mask);
+    keys[cell += starts] = previous;
+    if (spans) {
+      const double candidates[2] = {least, score};
+      spans[cell] = {least = candidates[starts], score};
     }
+    if constexpr (Item::kWeighted) {
+      add_scaled(limbs + (2 * cell + item.label()) * size_t(window.limbs), window, item.weight());
+    } else {
+      ++limbs[2 * cell + item.label()];
+    }
+  });
+}
+
+// `ranges` ascend, and `level` is one that the curve is already known to need. each(run) must call
+// run(index, scratch) for every range, on any threads.
+template <class Item, class Each>
+Cells cells_of_ranges(const std::vector<ItemRange<Item>>& ranges, size_t max_points, int level,
+                      Job& job, Each each) {
+  std::vector<Survey> surveys(ranges.size());
+  each([&](size_t index, Buffer<Item>& scratch) {
+    surveys[index] = sort_and_survey(ranges[index], max_points, scratch, job);
+  });
+  // Ranges may share their end cells, so only the cells inside them are certain.
+  Census certain{1, {}};
+  Extent extent;
+  Cells cells(max_points, level);
+  for (const Survey& survey : surveys) {
+    certain.cells += survey.census.cells - 1;
+    for (int at = 0; at < kMaxLevel; ++at) certain.apart_up_to[at] += survey.census.apart_up_to[at];
+    extent += survey.weights.extent;
+    cells.unit_weights &= survey.weights.all_one;
   }
-  size_t kept = 0;
-  for (size_t slot = 0; slot < slots; ++slot) {
-    cells.keys[kept] = low + (uint64_t{slot} << (level - 1));
-    spans[kept] = spans[slot];
-    cells.sums.copy_pair(2 * kept, 2 * slot);
-    kept += spans[slot].least != kInfinity;
-  }
-  cells.resize_uninitialised(kept);
+  if (max_points) cells.level = std::max(level, certain.lowest_level_for(max_points));
+  std::vector<size_t> starts{0};
+  for (const Survey& survey : surveys)
+    starts.push_back(starts.back() + survey.census.cells_at(cells.level));
+  cells.make_room(starts.back(), extent);
+  cells.resize_uninitialised(starts.back());
+  each([&](size_t index, Buffer<Item>&) {
+    write_cells(ranges[index], starts[index], starts[index + 1] - starts[index], cells);
+  });
+  if (cells.level && ranges.size() > 1) cells.join_at(cells.level);
   cells.fit();
   return cells;
 }
 
-// `level` is one that the curve is already known to need.
 template <class Item>
-Cells cells_of_range(const ItemRange<Item>& range, size_t max_points, int level,
-                     Buffer<Item>& scratch, Job& job) {
-  if (auto binned = bin_densely(range, max_points, level)) return std::move(*binned);
-  sort_by_score(range.items, range.size, scratch, job);
-  // A bounded curve takes its scores in pieces, so that it never holds a cell for each.
-  const size_t piece = max_points ? std::max<size_t>(2 * max_points, 1 << 16) : range.size;
-  Runs runs;
-  for (size_t begin = 0; begin < range.size; begin += piece) {
-    const ItemRange<Item> sorted{range.items + begin, std::min(piece, range.size - begin),
-                                 range.negative};
-    const size_t distinct = count_distinct(sorted);
-    Cells cells = room_for(sorted, distinct, max_points, 0);
-    write_distinct(sorted, 0, distinct, cells);
-    for (size_t i = 0; i < cells.spans.size(); ++i) {
-      const double score = from_ordered<double>(cells.keys[i]);
-      cells.spans[i] = {score, score};
-    }
-    cells.coarsen(level);
-    cells.fit();
-    if (range.size <= piece) return cells;
-    runs.make_room(1);
-    runs.push(std::move(cells));
-  }
-  return runs.take_settled();
-}
-
-template <class Item>
-ItemRange<Item> range_of(ScoreParts<Item>& split, size_t index) {
-  const Part& part = split.parts[index];
-  return {&split.items[part.begin], part.size(), split.negative(part)};
-}
-
-// Counts the distinct scores first, so that all threads can write into one result.
-template <class Item>
-Cells exact_cells(ScoreParts<Item>& split, Job& job) {
-  const size_t parts = split.parts.size();
-  std::vector<size_t> starts(parts + 1);
-  std::vector<ItemWeights> weights(parts);
-  for_each_part(split, job, [&](size_t index, Buffer<Item>& scratch) {
-    const ItemRange<Item> range = range_of(split, index);
-    sort_by_score(range.items, range.size, scratch, job);
-    starts[index + 1] = count_distinct(range);
-    weights[index] = measure_weights(range.items, range.size);
-  });
-  Cells cells(0, 0);
-  Extent extent;
-  for (size_t index = 0; index < parts; ++index) {
-    starts[index + 1] += starts[index];
-    extent += weights[index].extent;
-    cells.unit_weights &= weights[index].all_one;
-  }
-  cells.make_room(starts[parts], extent);
-  cells.resize_uninitialised(starts[parts]);
-  for_each_part(split, job, [&](size_t index, Buffer<Item>&) {
-    write_distinct(range_of(split, index), starts[index], starts[index + 1] - starts[index], cells);
-  });
-  return cells;
-}
-
-template <class Item>
-Cells bounded_cells(ScoreParts<Item>& split, size_t max_points, int level, Job& job) {
-  std::vector<Cells> pieces(split.parts.size(), Cells(max_points, level));
-  for_each_part(split, job, [&](size_t index, Buffer<Item>& scratch) {
-    pieces[index] = cells_of_range(range_of(split, index), max_points, level, scratch, job);
-  });
-  Cells cells(max_points, level);
-  for (Cells& piece : pieces) cells.absorb(piece);
-  return cells;
+Cells cells_by_sorting(const Batch& batch, size_t max_points, int level, Job& job) {
+  ScoreParts<Item> split = partition_by_score<Item>(batch, job);
+  std::vector<ItemRange<Item>> ranges;
+  for (const Part& part : split.parts)
+    ranges.push_back({&split.items[part.begin], part.size(), split.negative(part)});
+  return cells_of_ranges(ranges, max_points, level, job,
+                         [&](auto run) { for_each_part(split, job, run); });
 }
 
 }  // namespace pm

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "curves/cells_from_items.hpp"
+#include "curves/cells_from_slots.hpp"
 #include "curves/stored_cells.hpp"
 
 namespace pm {
@@ -19,11 +20,14 @@ size_t CurveState::logged() const {
   return rows;
 }
 
-// A fold passes over the cells, so it waits for several rows per cell. The first fold of a bounded
-// curve comes early, because it finds the level that lets later ones skip the sort.
-size_t CurveState::log_limit() const {
-  if (!max_points_) return std::max(size_t{1} << 20, 16 * cells_);
-  return std::max(size_t{1} << (cells_ ? 21 : 18), 3 * cells_);
+// A fold passes over the cells, so it waits until the log is a few times their size. The first
+// comes early: it shows how tied the scores are, and finds a bounded curve's level.
+size_t CurveState::log_limit(size_t kind) const {
+  if (!cells_) return size_t{1} << (groups() > 1 ? 21 : 18);
+  const size_t row_bytes = RowLog::row_bytes(kind);
+  if (max_points_) return std::max<size_t>(size_t{12} << 20, 64 * cells_) / row_bytes;
+  const bool mostly_distinct = 2 * cells_ > total_rows_ - logged();  // folding would save nothing
+  return std::max<size_t>(size_t{mostly_distinct ? 80u : 5u} << 20, 80 * cells_) / row_bytes;
 }
 
 void CurveState::reserve_groups(size_t groups) {
@@ -34,11 +38,11 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
   check_group_count(std::max<size_t>(to.groups, batch.group_count));
   const size_t rows = batch.rows(), kind = RowLog::kind_for(batch);
   add_rows(total_rows_, rows);
-  if (rows > std::max(log_limit(), size_t{1} << 21)) {
+  if (rows > std::max(log_limit(kind), size_t{1} << 21)) {
     // Too large to log at once, so it is folded apart from this state until all of it is good.
     CurveState delta(max_points_, batch.group_count);
     for (size_t begin = 0, end; begin < rows; begin = end) {
-      end = begin + std::min(rows - begin, delta.log_limit());
+      end = begin + std::min(rows - begin, delta.log_limit(kind));
       job.checkpoint();
       delta.logs_[kind].append(batch, begin, end, {}, job);
       delta.total_rows_ += delta.logged();
@@ -48,7 +52,7 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
     return take_runs(delta, to, job);
   }
   const Busy busy(*this);
-  if (logged() + rows > log_limit()) fold(job);
+  if (logged() >= log_limit(kind)) fold(job);
   reserve_groups(to.groups);
   RowLog& log = logs_[kind];
   const size_t before = log.rows();
@@ -127,26 +131,24 @@ void CurveState::fold(Job& job) {
     with_item_type(log.as_batch(groups()), [&](auto item) {
       groups() == 1 ? fold_one<decltype(item)>(log, job) : fold_by_group<decltype(item)>(log, job);
     });
-    job.parallel_ranges(groups(), groups() / 256 + 1, Job::workers_for(8 * cells_),
-                        [&](size_t begin, size_t end, size_t) {
-                          for (size_t group = begin; group < end; ++group)
-                            groups_[group].runs.compact();
-                        });
   }
   count_cells();
 }
 
 template <class Item>
 void CurveState::fold_one(RowLog& log, Job& job) {
-  Group& group = groups_[0];
-  group.runs.make_room(1);
-  ScoreParts<Item> split = partition_by_score<Item>(log.as_batch(1), job);
-  group.runs.push(max_points_ ? bounded_cells(split, max_points_, group.runs.level(), job)
-                              : exact_cells(split, job));
-  group.rows += log.rows();
+  const Batch batch = log.as_batch(1);
+  Runs& runs = groups_[0].runs;
+  runs.make_room(1);
+  std::optional<Cells> cells = cells_of_few_scores(batch, max_points_, job);
+  if (!cells && runs.level()) cells = cells_like(runs.all()[0], batch, job);
+  runs.push(cells ? std::move(*cells)
+                  : cells_by_sorting<Item>(batch, max_points_, runs.level(), job));
+  groups_[0].rows += log.rows();
   log.truncate(0);
 }
 
+// A group at a time, so that one's scratch memory serves the next.
 template <class Item>
 void CurveState::fold_by_group(RowLog& log, Job& job) {
   const Batch batch = log.as_batch(groups());
@@ -157,18 +159,29 @@ void CurveState::fold_by_group(RowLog& log, Job& job) {
   Partition<Item> split = partition<Item>(
       Reader(batch, format_for<Item>(), job), {2 * groups(), 0}, job, by_group_and_sign,
       [](const Block& block) { return BlockItems<Item>(block); });
-  for (const Part& part : split.parts) groups_[part.first_bin / 2].runs.make_room(2);
-  std::vector<Cells> made(split.parts.size(), Cells(max_points_, 0));
-  for_each_part(split, job, [&](size_t index, Buffer<Item>& scratch) {
-    const Part& part = split.parts[index];
-    const ItemRange<Item> range{&split.items[part.begin], part.size(), part.first_bin % 2 == 0};
-    made[index] =
-        cells_of_range(range, max_points_, groups_[part.first_bin / 2].runs.level(), scratch, job);
-  });
-  for (size_t index = 0; index < made.size(); ++index) {
-    Group& group = groups_[split.parts[index].first_bin / 2];
-    group.runs.push(std::move(made[index]));
-    group.rows += split.parts[index].size();
+  const std::vector<Part>& parts = split.parts;
+  std::vector<uint8_t> folded(groups());
+  const auto fold_group = [&](size_t index, Buffer<Item>& scratch) {
+    const size_t slot = parts[index].first_bin / 2;
+    if (index && parts[index - 1].first_bin / 2 == slot) return;  // goes with the negative scores
+    std::vector<ItemRange<Item>> ranges;
+    for (; index < parts.size() && parts[index].first_bin / 2 == slot; ++index)
+      ranges.push_back(
+          {&split.items[parts[index].begin], parts[index].size(), parts[index].first_bin % 2 == 0});
+    Group& group = groups_[slot];
+    group.runs.make_room(1);
+    group.runs.push(cells_of_ranges(ranges, max_points_, group.runs.level(), job, [&](auto run) {
+      for (size_t i = 0; i < ranges.size(); ++i) run(i, scratch);
+    }));
+    for (const ItemRange<Item>& range : ranges) group.rows += range.size;
+    folded[slot] = true;
+    group.runs.compact();
+  };
+  try {
+    for_each_part(split, job, fold_group);
+  } catch (...) {
+    log.drop_groups(folded.data());
+    throw;
   }
   log.truncate(0);
 }

@@ -51,7 +51,7 @@ class CurveState {
   };
 
   size_t logged() const;
-  size_t log_limit() const;
+  size_t log_limit(size_t kind) const;
   void take_runs(CurveState& other, const Destination& to, Job& job);
   void fold(Job& job);
   template <class Item>

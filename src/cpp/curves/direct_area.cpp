@@ -2,9 +2,11 @@
 
 #include <limits>
 
+#include "curves/cells_from_slots.hpp"
 #include "curves/item_sweep.hpp"
 #include "curves/partition.hpp"
 #include "curves/radix_sort.hpp"
+#include "curves/read_curve.hpp"
 
 namespace pm {
 namespace {
@@ -29,14 +31,15 @@ DirectArea roc_by_pairs(Partition<Item>& split, Job& job) {
   return {value, {double(all.positives), double(all.negatives)}};
 }
 
-template <class Summed, class Item, class Sum>
-DirectArea area_by_steps(Partition<Item>& split, Sum zero, Job& job) {
+template <class Summed, class Item, class LabelSums>
+DirectArea area_by_steps(Partition<Item>& split, const LabelSums& zero, Job& job) {
   const size_t parts = split.parts.size();
-  std::vector<LabelSums<Sum>> above(parts, {zero, zero});
+  std::vector<LabelSums> above(parts, zero);
   for_each_part(split, job, [&](size_t index, Buffer<Item>&) {
-    above[index].add(&split.items[split.parts[index].begin], split.parts[index].size());
+    above[index] =
+        sum_items(&split.items[split.parts[index].begin], split.parts[index].size(), zero);
   });
-  LabelSums<Sum> all{zero, zero};
+  LabelSums all = zero;
   for (size_t index = parts; index--;) all += std::exchange(above[index], all);
 
   Summed total(all.rounded());
@@ -62,23 +65,30 @@ Extent extent_of(const Partition<Item>& split, Job& job) {
   return all;
 }
 
+DirectArea area_of_cells(AreaKind kind, const Cells& cells, Job& job) {
+  const size_t points = cells.size() + 1;
+  Buffer<double> table(5 * points);
+  const double *tp = &table[0], *fp = &table[points];
+  write_points(cells, false, &table[4 * points], {table.data(), points}, job);
+  return {area_under(kind, tp, fp, points, nullptr, job).value, {tp[0], fp[0]}};
+}
+
 }  // namespace
 
 DirectArea direct_area(AreaKind kind, const Batch& batch, Job& job) {
+  if (const auto cells = cells_of_few_scores(batch, 0, job))
+    return area_of_cells(kind, *cells, job);
   return with_item_type(batch, [&](auto item) {
     using Item = decltype(item);
     ScoreParts<Item> split = partition_by_score<Item>(batch, job);
-    const auto by_steps = [&](auto zero) {
-      return kind == AreaKind::kRoc ? area_by_steps<RocArea>(split, zero, job)
-                                    : area_by_steps<PrecisionArea>(split, zero, job);
-    };
-    if constexpr (Item::kWeighted) {
-      return with_exact_sum(Window::holding(extent_of(split, job)), by_steps);
-    } else {
+    if constexpr (!Item::kWeighted) {
       if (kind == AreaKind::kRoc && split.items.size() <= kMaxPairCounted)
         return roc_by_pairs(split, job);
-      return by_steps(ExactSum<CountShape>({}));
     }
+    return with_label_sums(extent_of(split, job), [&](const auto& zero) {
+      return kind == AreaKind::kRoc ? area_by_steps<RocArea>(split, zero, job)
+                                    : area_by_steps<PrecisionArea>(split, zero, job);
+    });
   });
 }
 

@@ -70,14 +70,11 @@ GroupAuc score_group(const GroupItem<F>* items, size_t n, bool weighted) {
   for (size_t i = 1; i < n; ++i)
     least = std::min(least, items[i].magnitude()),
     greatest = std::max(greatest, items[i].magnitude());
-  return with_exact_sum(
-      Window::holding(Extent::of_weights(least, greatest, n, sizeof(F) == 8)), [&](auto zero) {
-        const LabelSums<decltype(zero)> none{zero, zero};
-        auto all = none;
-        all.add(items, n);
-        const double auc = sweep_items(items, n, none, RocArea(all.rounded())).result().value;
-        all.positives.add(all.negatives.limbs());
-        return GroupAuc{group, auc, all.positives.rounded()};
+  return with_label_sums(
+      Extent::of_weights(least, greatest, n, sizeof(F) == 8), [&](const auto& zero) {
+        const auto all = sum_items(items, n, zero);
+        return GroupAuc{group, sweep_items(items, n, zero, RocArea(all.rounded())).result().value,
+                        all.total()};
       });
 }
 

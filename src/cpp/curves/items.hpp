@@ -23,6 +23,7 @@ struct ItemKey {
 template <class F>
 struct PlainItem : ItemKey<F> {
   static constexpr bool kWeighted = false;
+  static F magnitude() { return 1; }
   static Decomposed weight() { return {1, 0}; }
 };
 
@@ -30,6 +31,7 @@ template <class F>
 struct WeightedItem : ItemKey<F> {
   static constexpr bool kWeighted = true;
   F stored_weight;
+  F magnitude() const { return stored_weight; }
   Decomposed weight() const { return decompose(stored_weight); }
 };
 

@@ -68,7 +68,13 @@ class RadixSort {
     constexpr size_t kStride = size_t{1} << 22;
     for (size_t begin = 0; begin < n; begin += kStride) {
       if (n > kStride / 64) job_.checkpoint();
-      for (size_t i = begin, end = std::min(n, begin + kStride); i < end; ++i) visit(items[i]);
+      const size_t end = std::min(n, begin + kStride);
+      size_t i = begin;
+      for (; i + 4 <= end; i += 4) {
+        const Item a = items[i], b = items[i + 1], c = items[i + 2], d = items[i + 3];
+        visit(a), visit(b), visit(c), visit(d);
+      }
+      for (; i < end; ++i) visit(items[i]);
     }
   }
 

@@ -4,7 +4,7 @@ namespace pm {
 
 void RowLog::append(const Batch& batch, size_t begin, size_t end, const Destination& to, Job& job) {
   wide_ = needs_wide_items(batch), weighted_ = batch.weights.present, grouped_ = batch.grouped();
-  const Reader reader(batch, {wide_, wide_, /*copy_scores=*/true}, job);
+  const Reader reader(batch, {wide_, wide_}, job);
   const size_t before = rows(), most = before + end - begin;
   labels_.reserve(most);
   scores_.reserve(most * float_size());
@@ -16,7 +16,12 @@ void RowLog::append(const Batch& batch, size_t begin, size_t end, const Destinat
         const size_t n = block.size;
         std::transform(block.labels, block.labels + n, labels_.extend(n),
                        [](uint8_t label) { return uint8_t(label & 1); });
-        scores_.append(static_cast<const char*>(block.scores), n * float_size());
+        char* const scores = scores_.extend(n * float_size());
+        std::memcpy(scores, block.scores, n * float_size());
+        // The copy is checked too, since a bad score in the log could never be folded.
+        if (!(wide_ ? kernels().f64.all_finite(reinterpret_cast<double*>(scores), n)
+                    : kernels().f32.all_finite(reinterpret_cast<float*>(scores), n)))
+          throw InputChanged{};
         if (weighted_) weights_.append(static_cast<const char*>(block.weights), n * float_size());
         if (grouped_)
           std::transform(block.groups, block.groups + n, groups_.extend(n),
@@ -34,6 +39,19 @@ void RowLog::truncate(size_t rows) noexcept {
   scores_.resize(rows * float_size());
   weights_.resize(weighted_ ? rows * float_size() : 0);
   groups_.resize(grouped_ ? rows : 0);
+}
+
+void RowLog::drop_groups(const uint8_t* dropped) noexcept {
+  const size_t size = float_size();
+  size_t kept = 0;
+  for (size_t row = 0; row < rows(); ++row) {
+    if (dropped[groups_[row]]) continue;
+    labels_[kept] = labels_[row], groups_[kept] = groups_[row];
+    std::memmove(&scores_[kept * size], &scores_[row * size], size);
+    if (weighted_) std::memmove(&weights_[kept * size], &weights_[row * size], size);
+    ++kept;
+  }
+  truncate(kept);
 }
 
 Batch RowLog::as_batch(size_t groups) const {

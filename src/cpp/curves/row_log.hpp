@@ -14,11 +14,14 @@ class RowLog {
     return 2 * batch.weights.present + needs_wide_items(batch);
   }
 
+  static size_t row_bytes(size_t kind) { return 1 + (size_t{4} << (kind / 2 + kind % 2)); }
+
   size_t rows() const { return labels_.size(); }
 
   // Adds rows [begin, end) of the batch, or on any failure none.
   void append(const Batch& batch, size_t begin, size_t end, const Destination& to, Job& job);
   void truncate(size_t rows) noexcept;
+  void drop_groups(const uint8_t* dropped) noexcept;
 
   // Borrows the log's memory.
   Batch as_batch(size_t groups) const;

@@ -35,7 +35,7 @@ enum class ScoreMode : uint8_t {
   kBinary,   // 0 or 1
   kTruthy,   // nonzero becomes 1
   kWhole,    // any whole number
-  kClassId,  // a whole number below the class count
+  kClassId,  // a whole number below the class count, loaded as uint32 in place of a float
 };
 
 struct Rules {
@@ -69,7 +69,8 @@ struct Batch {
   // True if scores are compared as float64.
   bool wide_scores() const {
     if (rules.scores == ScoreMode::kBinary || rules.scores == ScoreMode::kTruthy) return false;
-    if (rules.scores == ScoreMode::kWhole || rules.scores == ScoreMode::kClassId) return true;
+    if (rules.scores == ScoreMode::kClassId) return false;
+    if (rules.scores == ScoreMode::kWhole) return true;
     return scores.dtype < DType::kF16 || scores.dtype == DType::kF64;
   }
 

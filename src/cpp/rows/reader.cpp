@@ -187,8 +187,12 @@ const F* Reader::load_scores(size_t begin, size_t n, Scratch& scratch) const {
     kernels_for<F>().convert(DType::kU8, flags, n, true, out);
     return out;
   }
-  if (dtype == kDTypeOf<F> && !format_.copy_scores)
-    return static_cast<const F*>(scores_.fetch(begin, n, out));
+  if (mode == ScoreMode::kClassId) {
+    kernels().class_ids(dtype, scores_.fetch(begin, n, scratch.raw), n, batch_.group_count, {},
+                        reinterpret_cast<uint32_t*>(out));
+    return out;
+  }
+  if (dtype == kDTypeOf<F>) return static_cast<const F*>(scores_.fetch(begin, n, out));
   kernels_for<F>().convert(dtype, scores_.fetch(begin, n, scratch.raw), n, true, out);
   return out;
 }
@@ -197,8 +201,8 @@ template <class F>
 bool Reader::scores_are_valid(const F* scores, size_t n) const {
   const ScoreMode mode = batch_.rules.scores;
   if (mode == ScoreMode::kClassId) {
-    uint32_t ids[kBlock];
-    return kernels().class_ids(kDTypeOf<F>, scores, n, batch_.group_count, {}, ids) != kBadId;
+    static_assert(kBadId == UINT32_MAX, "as a float it is NaN, and any valid id is finite");
+    return kernels_for<F>().all_finite(scores, n);
   }
   if (mode == ScoreMode::kWhole && batch_.scores.dtype >= DType::kF16 &&
       std::any_of(scores, scores + n, [](F score) { return std::floor(score) != score; }))

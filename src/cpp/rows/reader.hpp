@@ -36,8 +36,7 @@ struct Block {
 
 struct BlockFormat {
   bool wide_scores, wide_weights;
-  bool copy_scores = false;  // for callers that keep scores, which must not change once checked
-  bool raw_keys = false;     // the batch's groups are ids of any range
+  bool raw_keys = false;  // the batch's groups are ids of any range
 
   static BlockFormat of(const Batch& batch) { return {batch.wide_scores(), batch.wide_weights()}; }
 };

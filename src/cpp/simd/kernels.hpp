@@ -117,6 +117,9 @@ struct FloatKernels {
   void (*bins)(const BinPlan<F>&, const F* scores, size_t n, uint32_t* out);
   // ordered(score) << 1 | label
   void (*pack)(const F* scores, const uint8_t* labels, size_t n, Bits<F>* out);
+  // Back to scores of one sign, and their float64 keys: `stretched` if asked, else `ordered`.
+  void (*unpack)(const Bits<F>* packed, size_t n, bool negative, bool stretch, double* scores,
+                 uint64_t* keys);
 };
 
 struct Kernels {

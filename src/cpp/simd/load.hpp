@@ -103,8 +103,15 @@ template <class T>
 bool mark_values(const T* __restrict keys, size_t n, uint64_t low, uint8_t* __restrict seen) {
   uint64_t offsets = 0;
   if constexpr (!kIsFloat<T>) {
-    for (size_t i = 0; i < n; ++i) offsets |= uint64_t(keys[i]) - low;
-    for (size_t i = 0; i < n; ++i) seen[uint16_t(keys[i])] = 1;
+    const auto mark = [&](size_t i) { seen[uint16_t(keys[i])] = 1; };
+    size_t i = 0;
+    for (; i + 8 <= n; i += 8) {
+      prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(keys + i) + 4096));
+      mark(i), mark(i + 1), mark(i + 2), mark(i + 3), mark(i + 4), mark(i + 5), mark(i + 6),
+          mark(i + 7);
+    }
+    for (; i < n; ++i) mark(i);
+    for (i = 0; i < n; ++i) offsets |= uint64_t(keys[i]) - low;
   }
   return offsets <= UINT16_MAX;
 }
@@ -116,8 +123,17 @@ inline bool mark_keys(DType dtype, const void* keys, size_t n, uint64_t low, uin
 
 template <class T>
 void look_up_keys(const T* keys, size_t n, const uint32_t* table, uint32_t* __restrict out) {
-  if constexpr (!kIsFloat<T>)
-    for (size_t i = 0; i < n; ++i) out[i] = table[uint16_t(keys[i])];
+  if constexpr (!kIsFloat<T>) {
+    const auto code = [&](size_t i) { return table[uint16_t(keys[i])]; };
+    size_t i = 0;
+#ifdef __AVX2__
+    for (; i + 4 <= n; i += 4)
+      _mm_storeu_si128(
+          reinterpret_cast<__m128i*>(out + i),
+          _mm_setr_epi32(int(code(i)), int(code(i + 1)), int(code(i + 2)), int(code(i + 3))));
+#endif
+    for (; i < n; ++i) out[i] = code(i);
+  }
 }
 
 inline void look_up(DType dtype, const void* keys, size_t n, const uint32_t* table, uint32_t* out) {

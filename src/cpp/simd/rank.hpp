@@ -165,4 +165,16 @@ void pack(const F* __restrict scores, const uint8_t* __restrict labels, size_t n
   for (size_t i = 0; i < n; ++i) out[i] = ordered(scores[i]) << 1 | (labels[i] & 1u);
 }
 
+template <class F>
+void unpack(const Bits<F>* __restrict packed, size_t n, bool negative, bool stretch,
+            double* __restrict scores, uint64_t* __restrict keys) {
+  const Bits<F> top_bit = negative ? 0 : kSignBit<F>;
+  for (size_t i = 0; i < n; ++i) scores[i] = from_ordered<F>(packed[i] >> 1 | top_bit);
+  if (stretch) {
+    for (size_t i = 0; i < n; ++i) keys[i] = stretched(scores[i]);
+  } else {
+    for (size_t i = 0; i < n; ++i) keys[i] = ordered(scores[i]);
+  }
+}
+
 }  // namespace pm::PM_TARGET

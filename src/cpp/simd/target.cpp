@@ -13,9 +13,9 @@ namespace pm::PM_TARGET {
 
 template <class F>
 constexpr FloatKernels<F> kFloatKernels = {
-    convert<F>,     all_finite<F>, all_in_unit_interval<F>,
-    extremes<F>,    rank<F>,       count_above<F>,
-    add_weights<F>, bins<F>,       pack<F>,
+    convert<F>, all_finite<F>,  all_in_unit_interval<F>, extremes<F>,
+    rank<F>,    count_above<F>, add_weights<F>,          bins<F>,
+    pack<F>,    unpack<F>,
 };
 
 const Kernels kKernels = {

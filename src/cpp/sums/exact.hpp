@@ -68,14 +68,17 @@ struct Window {
   bool operator==(const Window& other) const { return low == other.low && limbs == other.limbs; }
 };
 
+// Returns the carry.
+PM_INLINE uint64_t add_limb(uint64_t& sum, uint64_t term, uint64_t carry) {
+  const uint64_t partial = term + carry;
+  sum += partial;
+  return uint64_t(partial < carry) | uint64_t(sum < partial);
+}
+
 // The additions assume that the window holds the result.
 PM_INLINE void add_limbs(uint64_t* sum, const uint64_t* term, int limbs) {
   uint64_t carry = 0;
-  for (int k = 0; k < limbs; ++k) {
-    const uint64_t partial = term[k] + carry;
-    sum[k] += partial;
-    carry = uint64_t(partial < carry) | uint64_t(sum[k] < partial);
-  }
+  for (int k = 0; k < limbs; ++k) carry = add_limb(sum[k], term[k], carry);
   for (int k = limbs; PM_UNLIKELY(carry); ++k) carry = ++sum[k] == 0;
 }
 
@@ -118,11 +121,7 @@ class ExactSum {
 
   PM_INLINE void add(const uint64_t* term) {
     uint64_t carry = 0;
-    for (int k = 0; k < count(); ++k) {
-      const uint64_t partial = term[k] + carry;
-      limbs_[k] += partial;
-      carry = uint64_t(partial < carry) | uint64_t(limbs_[k] < partial);
-    }
+    for (int k = 0; k < count(); ++k) carry = add_limb(limbs_[k], term[k], carry);
   }
 
   PM_INLINE void subtract(const uint64_t* term) {
@@ -131,24 +130,6 @@ class ExactSum {
       const uint64_t partial = term[k] + borrow;
       borrow = uint64_t(partial < borrow) | uint64_t(limbs_[k] < partial);
       limbs_[k] -= partial;
-    }
-  }
-
-  // Adds, or with `wanted` false only seems to, which spares the caller a branch.
-  PM_INLINE void add(Decomposed term, bool wanted = true) {
-    const uint64_t significand = term.significand & (0 - uint64_t(wanted));
-    if constexpr (std::is_same_v<Shape, CountShape>) {
-      limbs_[0] += significand << (term.exponent & 63);
-    } else if constexpr (kCapacity == kMaxLimbs) {
-      add_scaled(limbs_, window_, {significand, term.exponent});
-    } else {
-      const int position = term.exponent - 64 * window_.low, limb = position >> 6,
-                shift = position & 63;
-      const uint64_t low = significand << shift, high = significand >> 1 >> (63 - shift);
-      uint64_t spread[kCapacity];
-      for (int k = 0; k < kCapacity; ++k)
-        spread[k] = (low & (0 - uint64_t(k == limb))) | (high & (0 - uint64_t(k == limb + 1)));
-      add(spread);
     }
   }
 

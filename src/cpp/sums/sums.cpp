@@ -43,18 +43,18 @@ Sums::Sums(const uint64_t* limbs, size_t size, Window window, uint64_t rows)
 void Sums::make_room(size_t size, const Extent& more) {
   Extent extent = extent_;
   extent += more;
-  const Window window = Window::holding(extent);
-  const size_t capacity = std::max(size, size_) * size_t(window.limbs);
-  if (window == window_) {
-    limbs_.reserve(capacity);
-  } else {
-    Buffer<uint64_t> widened(capacity);
-    widened.resize(size_ * size_t(window.limbs));
-    write(0, size_, window, widened.data());
-    limbs_ = std::move(widened);
-    window_ = window;
-  }
+  use_window(Window::holding(extent), size);
   extent_ = extent;
+}
+
+void Sums::use_window(const Window& window, size_t capacity) {
+  const size_t limbs = std::max(capacity, size_) * size_t(window.limbs);
+  if (window == window_) return limbs_.reserve(limbs);
+  Buffer<uint64_t> widened(limbs);
+  widened.resize(size_ * size_t(window.limbs));
+  write(0, size_, window, widened.data());
+  limbs_ = std::move(widened);
+  window_ = window;
 }
 
 void Sums::resize_uninitialised(size_t size) noexcept {

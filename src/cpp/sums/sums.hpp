@@ -29,6 +29,9 @@ class Sums {
   // For `size` cells, and for `more` on top of what was allowed for before.
   void make_room(size_t size, const Extent& more);
 
+  // Moves to a window that covers the used one, as for adding to sums that have it.
+  void use_window(const Window& window, size_t capacity = 0);
+
   // New cells are zero, or with `resize_uninitialised` left for the caller to write.
   void resize(size_t size) noexcept;
   void resize_uninitialised(size_t size) noexcept;
@@ -39,11 +42,6 @@ class Sums {
   }
   void move(size_t to, size_t from, size_t count) noexcept {
     std::memmove((*this)[to], (*this)[from], count * size_t(window_.limbs) * sizeof(uint64_t));
-  }
-  // Two cells, downwards or onto themselves; a call to memmove would cost more than the copy.
-  void copy_pair(size_t to, size_t from) noexcept {
-    for (int k = 0; k < window_.limbs; ++k)
-      std::memmove((*this)[to] + 2 * k, (*this)[from] + 2 * k, 2 * sizeof(uint64_t));
   }
   void add(size_t cell, Decomposed term) noexcept { add_scaled((*this)[cell], window_, term); }
   void add_count(size_t cell, uint64_t count) noexcept {

@@ -83,6 +83,9 @@ void WeightTable::add(const uint32_t* cells, const Block& block) {
   }
 }
 
+template void WeightTable::add<float>(const uint32_t*, const Block&);
+template void WeightTable::add<double>(const uint32_t*, const Block&);
+
 void WeightTable::carry() {
   if (!digit_rows_) return;
   sums_.make_room(cells_, digit_extent_);

@@ -83,6 +83,7 @@ void Cells::absorb(Cells& other) {
       std::copy_n(term, 2 * limbs, sums[2 * i]);
     }
   });
+  rows += other.rows;
   unit_weights &= other.unit_weights;
   fit();
 }
@@ -127,6 +128,12 @@ void Cells::join_at(int to_level) noexcept {
 size_t Runs::cells() const {
   size_t total = 0;
   for (const Cells& run : runs_) total += run.size();
+  return total;
+}
+
+uint64_t Runs::rows() const {
+  uint64_t total = 0;
+  for (const Cells& run : runs_) total += run.rows;
   return total;
 }
 

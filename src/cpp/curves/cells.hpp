@@ -49,6 +49,7 @@ struct Census {
 struct Cells {
   size_t max_points = 0;  // 0 for an exact curve, which needs no spans
   int level = 0;
+  uint64_t rows = 0;
   bool unit_weights = true;
   Buffer<uint64_t> keys;
   Buffer<Span> spans;
@@ -84,6 +85,7 @@ class Runs {
   const std::vector<Cells>& all() const { return runs_; }
   int level() const { return runs_.empty() ? 0 : runs_.front().level; }  // of the largest run
   size_t cells() const;
+  uint64_t rows() const;
 
   // After this, `count` pushes cannot fail.
   void make_room(size_t count);

@@ -101,6 +101,7 @@ Cells cells_of_ranges(const std::vector<ItemRange<Item>>& ranges, size_t max_poi
     extent += survey.weights.extent;
     cells.unit_weights &= survey.weights.all_one;
   }
+  for (const ItemRange<Item>& range : ranges) cells.rows += range.size;
   if (max_points) cells.level = std::max(level, certain.lowest_level_for(max_points));
   std::vector<size_t> starts{0};
   for (const Survey& survey : surveys)

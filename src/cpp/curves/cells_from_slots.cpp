@@ -1,5 +1,6 @@
 #include "curves/cells_from_slots.hpp"
 
+#include <cmath>
 #include <limits>
 
 #include "curves/items.hpp"
@@ -17,6 +18,9 @@ template <class F>
 class ScoreSlots {
  public:
   using Score = F;
+  // An empty slot holds bits that hash elsewhere, so no score finds itself there.
+  ScoreSlots() : table_(size()), filled_(size()) { table_[0] = 1; }
+
   static size_t size() { return size_t{1} << kBits; }
 
   void place(const Block& block, uint32_t* cells) {
@@ -44,18 +48,19 @@ class ScoreSlots {
 
  private:
   static constexpr int kBits = 13;
-  static constexpr Bits<F> kEmpty = ~Bits<F>{0};  // a NaN
 
   PM_NOINLINE uint32_t find(Bits<F> bits, uint32_t slot) {
-    while (table_[slot] != bits && table_[slot] != kEmpty) slot = (slot + 1) % size();
-    if (table_[slot] == bits) return slot;
-    if (used_.size() == size() / 4 || !(bit_cast<F>(bits) - bit_cast<F>(bits) == 0)) throw GiveUp{};
-    table_[slot] = bits;
+    for (; filled_[slot]; slot = (slot + 1) % size()) {
+      if (table_[slot] == bits) return slot;
+    }
+    if (used_.size() == kFewScores || !std::isfinite(bit_cast<F>(bits))) throw GiveUp{};
+    table_[slot] = bits, filled_[slot] = true;
     used_.push_back(slot);
     return slot;
   }
 
-  std::vector<Bits<F>> table_ = std::vector<Bits<F>>(size(), kEmpty);
+  std::vector<Bits<F>> table_;
+  std::vector<bool> filled_;
   std::vector<uint32_t> used_;
 };
 
@@ -90,11 +95,14 @@ class LevelSlots {
     for (size_t i = 0; i < n; ++i) {
       uint32_t& first = first_slots[cells[i] >> page_bits];
       if (PM_UNLIKELY(first == kNoPage)) first = new_page();
-      const uint32_t slot = first + (cells[i] & within_page);
-      spans[slot] = {std::min(spans[slot].least, scores[i]),
-                     std::max(spans[slot].greatest, scores[i])};
-      cells[i] = 2 * slot + (labels[i] & 1);
+      cells[i] = first + (cells[i] & within_page);
+      prefetch(spans + cells[i]);
     }
+    for (size_t i = 0; i < n; ++i) {
+      Ends& ends = spans[cells[i]];
+      ends = {std::min(ends.least, scores[i]), std::max(ends.greatest, scores[i])};
+    }
+    for (size_t i = 0; i < n; ++i) cells[i] = 2 * cells[i] + (labels[i] & 1);
   }
 
   template <class Visit>
@@ -138,6 +146,7 @@ class alignas(128) SlotTally {
   void add(const Block& block) {
     alignas(64) uint32_t cells[kBlock];
     slots_.place(block, cells);
+    rows_ += block.size;
     if (!block.unit_weights()) return weights_.add<typename Slots::Score>(cells, block);
     counts_.add(cells, block.size, block.ahead);
     unit_rows_ += block.size;
@@ -148,6 +157,7 @@ class alignas(128) SlotTally {
     Extent extent = Extent::of_count(unit_rows_);
     extent += weights_.sums().extent();
     Cells cells(max_points, level);
+    cells.rows = rows_;
     cells.unit_weights = !weights_.sums().size();
     cells.make_room(slots_.used(), extent);
     cells.resize_uninitialised(slots_.used());
@@ -175,7 +185,7 @@ class alignas(128) SlotTally {
   Slots slots_;
   CountTable counts_;
   WeightTable weights_;
-  uint64_t unit_rows_ = 0;
+  uint64_t rows_ = 0, unit_rows_ = 0;
 };
 
 template <class Slots>

@@ -10,6 +10,8 @@
 
 namespace pm {
 
+constexpr size_t kFewScores = 2048;
+
 // For heavily tied scores: a slot for each distinct one.
 std::optional<Cells> cells_of_few_scores(const Batch& batch, size_t max_points, Job& job);
 

@@ -38,19 +38,16 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
   check_group_count(std::max<size_t>(to.groups, batch.group_count));
   const size_t rows = batch.rows(), kind = RowLog::kind_for(batch);
   add_rows(total_rows_, rows);
-  if (rows > std::max(log_limit(kind), size_t{1} << 21)) {
-    // Too large to log at once, so it is folded apart from this state until all of it is good.
-    CurveState delta(max_points_, batch.group_count);
-    for (size_t begin = 0, end; begin < rows; begin = end) {
-      end = begin + std::min(rows - begin, delta.log_limit(kind));
-      job.checkpoint();
-      delta.logs_[kind].append(batch, begin, end, {}, job);
-      delta.total_rows_ += delta.logged();
-      delta.fold(job);
+  if (!batch.grouped() && cells_ <= kFewScores && !logged()) {
+    if (std::optional<Cells> cells = cells_of_few_scores(batch, max_points_, job)) {
+      CurveState delta(max_points_, 1);
+      delta.total_rows_ = cells->rows;
+      delta.groups_[0].make_room(1);
+      delta.groups_[0].push(std::move(*cells));
+      return take_runs(delta, to, job);
     }
-    delta.logs_ = {};
-    return take_runs(delta, to, job);
   }
+  if (rows > std::max(log_limit(kind), size_t{1} << 21)) return update_apart(batch, to, job);
   const Busy busy(*this);
   if (logged() >= log_limit(kind)) fold(job);
   reserve_groups(to.groups);
@@ -65,6 +62,21 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
   }
   groups_.resize(std::max(groups(), to.groups));
   total_rows_ += log.rows() - before;
+}
+
+// A batch too large to log at once is folded apart from this state until all of it is good.
+void CurveState::update_apart(const Batch& batch, const Destination& to, Job& job) {
+  const size_t rows = batch.rows(), kind = RowLog::kind_for(batch);
+  CurveState delta(max_points_, batch.group_count);
+  for (size_t begin = 0, end; begin < rows; begin = end) {
+    end = begin + std::min(rows - begin, delta.log_limit(kind));
+    job.checkpoint();
+    delta.logs_[kind].append(batch, begin, end, {}, job);
+    delta.total_rows_ += delta.logged();
+    delta.fold(job);
+  }
+  delta.logs_ = {};
+  take_runs(delta, to, job);
 }
 
 void CurveState::merge(CurveState& other, const Destination& to, Job& job) {
@@ -87,33 +99,31 @@ void CurveState::take_runs(CurveState& other, const Destination& to, Job& job) {
   // Gathered by destination first, since several groups may share one.
   std::vector<std::pair<size_t, size_t>> routes;
   for (size_t group = 0; group < other.groups(); ++group) {
-    if (other.groups_[group].rows) routes.emplace_back(to[group], group);
+    if (other.groups_[group].rows()) routes.emplace_back(to[group], group);
   }
   std::sort(routes.begin(), routes.end());
-  std::vector<std::pair<size_t, Group>> arrivals;
+  std::vector<std::pair<size_t, Runs>> arrivals;
   for (const auto& [slot, group] : routes) {
     job.checkpoint();
-    Group& source = other.groups_[group];
+    Runs& source = other.groups_[group];
     if (arrivals.empty() || arrivals.back().first != slot) {
       arrivals.emplace_back(slot, std::move(source));
       continue;
     }
-    Group& gathered = arrivals.back().second;
-    gathered.runs.make_room(source.runs.all().size());
-    gathered.runs.take(source.runs);
-    gathered.rows += source.rows;
+    Runs& gathered = arrivals.back().second;
+    gathered.make_room(source.all().size());
+    gathered.take(source);
   }
   for (const auto& [slot, group] : arrivals) {
     job.checkpoint();
-    if (slot < groups()) groups_[slot].runs.make_room(group.runs.all().size());
+    if (slot < groups()) groups_[slot].make_room(group.all().size());
   }
   reserve_groups(to.groups);
   job.last_checkpoint();
 
   groups_.resize(std::max(groups(), to.groups));
   for (auto& [slot, group] : arrivals) {
-    groups_[slot].runs.take(group.runs);
-    groups_[slot].rows += group.rows;
+    groups_[slot].take(group);
   }
   total_rows_ = total_rows;
   count_cells();
@@ -121,7 +131,7 @@ void CurveState::take_runs(CurveState& other, const Destination& to, Job& job) {
 
 void CurveState::count_cells() noexcept {
   cells_ = 0;
-  for (const Group& group : groups_) cells_ += group.runs.cells();
+  for (const Runs& group : groups_) cells_ += group.cells();
 }
 
 void CurveState::fold(Job& job) {
@@ -138,13 +148,13 @@ void CurveState::fold(Job& job) {
 template <class Item>
 void CurveState::fold_one(RowLog& log, Job& job) {
   const Batch batch = log.as_batch(1);
-  Runs& runs = groups_[0].runs;
+  Runs& runs = groups_[0];
   runs.make_room(1);
   std::optional<Cells> cells = cells_of_few_scores(batch, max_points_, job);
   if (!cells && runs.level()) cells = cells_like(runs.all()[0], batch, job);
   runs.push(cells ? std::move(*cells)
                   : cells_by_sorting<Item>(batch, max_points_, runs.level(), job));
-  groups_[0].rows += log.rows();
+
   log.truncate(0);
 }
 
@@ -168,14 +178,14 @@ void CurveState::fold_by_group(RowLog& log, Job& job) {
     for (; index < parts.size() && parts[index].first_bin / 2 == slot; ++index)
       ranges.push_back(
           {&split.items[parts[index].begin], parts[index].size(), parts[index].first_bin % 2 == 0});
-    Group& group = groups_[slot];
-    group.runs.make_room(1);
-    group.runs.push(cells_of_ranges(ranges, max_points_, group.runs.level(), job, [&](auto run) {
+    Runs& group = groups_[slot];
+    group.make_room(1);
+    group.push(cells_of_ranges(ranges, max_points_, group.level(), job, [&](auto run) {
       for (size_t i = 0; i < ranges.size(); ++i) run(i, scratch);
     }));
-    for (const ItemRange<Item>& range : ranges) group.rows += range.size;
+
     folded[slot] = true;
-    group.runs.compact();
+    group.compact();
   };
   try {
     for_each_part(split, job, fold_group);
@@ -189,7 +199,7 @@ void CurveState::fold_by_group(RowLog& log, Job& job) {
 uint64_t CurveState::rows(size_t group, Job& job) {
   const Busy busy(*this);
   fold(job);
-  return groups_[group].rows;
+  return groups_[group].rows();
 }
 
 const Cells& CurveState::cells(size_t group, Job& job) {
@@ -197,7 +207,7 @@ const Cells& CurveState::cells(size_t group, Job& job) {
   const Busy busy(*this);
   fold(job);
   logs_ = {};
-  Runs& runs = groups_[group].runs;
+  Runs& runs = groups_[group];
   runs.settle();
   return runs.all().empty() ? kNone : runs.all()[0];
 }
@@ -205,9 +215,7 @@ const Cells& CurveState::cells(size_t group, Job& job) {
 Stored CurveState::store(const uint32_t* groups, size_t count, Job& job) {
   std::vector<const Cells*> curves;
   for (size_t i = 0; i < count; ++i) curves.push_back(&cells(groups[i], job));
-  Stored stored = store_cells(curves);
-  for (size_t i = 0; i < count; ++i) *stored.rows.extend(1) = groups_[groups[i]].rows;
-  return stored;
+  return store_cells(curves);
 }
 
 void CurveState::restore(const Stored& stored) {
@@ -215,11 +223,11 @@ void CurveState::restore(const Stored& stored) {
   CurveState restored(max_points_, stored.rows.size());
   std::vector<Cells> curves = restore_cells(stored, max_points_);
   for (size_t index = 0; index < curves.size(); ++index) {
-    Group& group = restored.groups_[index];
-    restored.total_rows_ = add_rows(restored.total_rows_, group.rows = stored.rows[index]);
-    if (!group.rows) continue;
-    group.runs.make_room(1);
-    group.runs.push(std::move(curves[index]));
+    Runs& group = restored.groups_[index];
+    restored.total_rows_ = add_rows(restored.total_rows_, curves[index].rows);
+    if (!curves[index].rows) continue;
+    group.make_room(1);
+    group.push(std::move(curves[index]));
   }
   restored.count_cells();
   *this = std::move(restored);

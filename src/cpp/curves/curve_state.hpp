@@ -45,13 +45,9 @@ class CurveState {
   void restore(const Stored& stored);
 
  private:
-  struct Group {
-    uint64_t rows = 0;  // not counting those in the logs
-    Runs runs;
-  };
-
   size_t logged() const;
   size_t log_limit(size_t kind) const;
+  void update_apart(const Batch& batch, const Destination& to, Job& job);
   void take_runs(CurveState& other, const Destination& to, Job& job);
   void fold(Job& job);
   template <class Item>
@@ -62,7 +58,7 @@ class CurveState {
   void count_cells() noexcept;
 
   size_t max_points_;
-  std::vector<Group> groups_;
+  std::vector<Runs> groups_;
   std::array<RowLog, RowLog::kKinds> logs_;
   uint64_t total_rows_ = 0;
   size_t cells_ = 0;  // roughly

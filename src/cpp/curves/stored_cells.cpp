@@ -22,7 +22,8 @@ void check_scores(const Cells& cells) {
   require(level == 0 || finer_cells > cells.max_points, "it is coarser than max_points requires");
 }
 
-void check_unit_weights(const Cells& cells, uint64_t rows) {
+void check_unit_weights(const Cells& cells) {
+  uint64_t rows = cells.rows;
   const char* const problem = "its counts are not those of unweighted rows";
   require(cells.sums.used(0, cells.sums.size()).value_or(Window{}) == Window{}, problem);
   for (size_t cell = 0; cell < cells.sums.size(); ++cell) {
@@ -45,6 +46,7 @@ Stored store_cells(const std::vector<const Cells*>& curves) {
   stored.window = window.value_or(Window{});
   for (const Cells* cells : curves) {
     const size_t size = cells->size();
+    *stored.rows.extend(1) = cells->rows;
     *stored.sizes.extend(1) = size;
     *stored.levels.extend(1) = uint8_t(cells->level);
     *stored.unit_weights.extend(1) = cells->unit_weights;
@@ -74,6 +76,7 @@ std::vector<Cells> restore_cells(const Stored& stored, size_t max_points) {
             "a curve's level or flag is out of range");
     const size_t size = size_t(stored.sizes[group]);
     Cells& cells = curves.emplace_back(max_points, stored.levels[group]);
+    cells.rows = stored.rows[group];
     cells.unit_weights = stored.unit_weights[group];
     cells.sums = Sums(stored.limbs.data() + 2 * first * size_t(stored.window.limbs), 2 * size,
                       stored.window, stored.rows[group]);
@@ -83,7 +86,7 @@ std::vector<Cells> restore_cells(const Stored& stored, size_t max_points) {
         *cells.spans.extend(1) = {stored.least[i] + 0.0, stored.greatest[i] + 0.0};  // no -0.0
     }
     check_scores(cells);
-    if (cells.unit_weights) check_unit_weights(cells, stored.rows[group]);
+    if (cells.unit_weights) check_unit_weights(cells);
     first += size;
   }
   require(first == total, mismatch);

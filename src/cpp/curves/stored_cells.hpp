@@ -6,7 +6,6 @@
 
 namespace pm {
 
-// Fills all but `rows`.
 Stored store_cells(const std::vector<const Cells*>& curves);
 
 // Throws std::invalid_argument for anything that counting could not have produced.

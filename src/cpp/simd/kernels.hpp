@@ -136,7 +136,7 @@ struct Kernels {
   void (*integers)(DType, const void* in, size_t n, int64_t* out);
   // seen[key % 2^16] = 1; false unless every key is in [low, low + 2^16)
   bool (*mark_keys)(DType, const void* keys, size_t n, uint64_t low, uint8_t* seen);
-  // out = table[key % 2^16]
+  // out = table[key % 2^16], for a table whose codes ascend with the keys
   void (*look_up)(DType, const void* keys, size_t n, const uint32_t* table, uint32_t* out);
   // cells += groups * width
   void (*add_groups)(const uint32_t* groups, size_t n, uint32_t width, uint32_t* cells);

@@ -1,8 +1,11 @@
 // Compiled once per instruction set, with PM_TARGET naming it.
 //
-// Nothing here or in the three headers below may call a function or template that other files also
+// Nothing here or in the headers below may call a function or template that other files also
 // use: the linker keeps one copy of it, and older processors crash if that is the AVX2 one.
 #include "simd/add.hpp"
+#include "simd/check.hpp"
+#include "simd/keys.hpp"
+#include "simd/labels.hpp"
 #include "simd/load.hpp"
 #include "simd/rank.hpp"
 

@@ -1,0 +1,75 @@
+// Integer group keys.
+#pragma once
+
+#include "simd/load.hpp"
+
+namespace pm::PM_TARGET {
+
+template <class T>
+void to_integers(const T* __restrict in, size_t n, int64_t* __restrict out) {
+  if constexpr (!kIsFloat<T>)
+    for (size_t i = 0; i < n; ++i) out[i] = int64_t(in[i]);
+}
+
+inline void integers(DType dtype, const void* in, size_t n, int64_t* out) {
+  with_values(dtype, in, n, [&](auto values) { to_integers(values, n, out); });
+}
+
+// Keys often fill a range without gaps, and can then be handled by the range alone.
+struct KeyRange {
+  uint64_t least, width;
+
+  template <class T>
+  KeyRange(const T* keys, size_t n) {
+    T low = keys[0], high = low;
+    for (size_t i = 0; i < n; ++i)
+      low = keys[i] < low ? keys[i] : low, high = keys[i] > high ? keys[i] : high;
+    least = uint64_t(low), width = uint64_t(high) - least;
+  }
+};
+
+template <class T>
+bool mark_values(const T* __restrict keys, size_t n, uint64_t low, uint8_t* __restrict seen) {
+  if constexpr (kIsFloat<T>) {
+    return false;
+  } else {
+    const KeyRange range(keys, n);
+    if (((range.least - low) | range.width | (range.least - low + range.width)) > UINT16_MAX)
+      return false;
+    const size_t first = uint16_t(range.least);
+    if (range.width < n && first + range.width <= UINT16_MAX &&
+        !std::memchr(seen + first, 0, range.width + 1))
+      return true;
+    for (size_t i = 0; i < n; ++i) seen[uint16_t(keys[i])] = 1;
+    return true;
+  }
+}
+
+inline bool mark_keys(DType dtype, const void* keys, size_t n, uint64_t low, uint8_t* seen) {
+  return with_values(dtype, keys, n,
+                     [&](auto values) { return mark_values(values, n, low, seen); });
+}
+
+template <class T>
+void look_up_keys(const T* keys, size_t n, const uint32_t* table, uint32_t* __restrict out) {
+  if constexpr (!kIsFloat<T>) {
+    const KeyRange range(keys, n);
+    const uint32_t first = table[uint16_t(range.least)],
+                   last = table[uint16_t(range.least + range.width)];
+    if (last >= first && last - first == range.width) {
+      const uint32_t shift = first - uint32_t(range.least);
+      for (size_t i = 0; i < n; ++i) {
+        const uint32_t code = uint32_t(keys[i]) + shift;
+        out[i] = code < last ? code : last;  // only matters if the keys changed
+      }
+    } else {
+      for (size_t i = 0; i < n; ++i) out[i] = table[uint16_t(keys[i])];
+    }
+  }
+}
+
+inline void look_up(DType dtype, const void* keys, size_t n, const uint32_t* table, uint32_t* out) {
+  with_values(dtype, keys, n, [&](auto values) { look_up_keys(values, n, table, out); });
+}
+
+}  // namespace pm::PM_TARGET

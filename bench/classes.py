@@ -31,7 +31,6 @@ def speed() -> None:
     rng, worst = np.random.default_rng(3), Worst()
     ids, slices = rng.integers(0, 20, SCORES // 20), rng.integers(0, 100, SCORES)
     users = rng.choice(rng.integers(-(2**63), 2**63, 10**6), SCORES)
-    balanced = make("balanced", SCORES).scores
     for shape in SHAPES:
         labels, scores, _ = rows = make(shape, SCORES).unweighted()
         matrix, count = scores.reshape(-1, 20), partial(pm.count, thresholds=EVEN)
@@ -40,11 +39,7 @@ def speed() -> None:
             labels[slices == 3], scores[slices == 3]
         )
         result = pm.group_roc_auc(labels, scores, users)
-        at = (
-            np.nanargmax(result.auc * result.weight)
-            if shape != "constant"
-            else np.nanargmax(result.auc)
-        )
+        at = np.nanargmax(result.weight + result.auc)
         own = users == result.groups[at]
         assert abs(result.auc[at] - auc_by_numpy(Rows(labels[own], scores[own]))) < 1e-12
 
@@ -54,20 +49,8 @@ def speed() -> None:
         job = partial(per_group, rows, slices)
         worst.race("PerGroup, 100 groups", 4, "x plain count", shape, SCORES, job, plain, 15)
         job = partial(pm.group_roc_auc, labels, scores, users)
-        for name, unit, yardstick in [
-            ("", "x sort", scores),
-            (" (fixed yardstick)", "x balanced sort", balanced),
-        ]:
-            worst.race(
-                f"group_roc_auc, a million groups{name}",
-                5,
-                unit,
-                shape,
-                SCORES,
-                job,
-                partial(np.sort, yardstick),
-                3,
-            )
+        sort = partial(np.sort, scores)
+        worst.race("group_roc_auc, a million groups", 5, "x sort", shape, SCORES, job, sort, 3)
 
     truth, guess = rng.integers(0, 20, (2, SCORES))
     jobs = (lambda: pm.mean_iou(truth, guess, 20)[1]()), (lambda: np.bincount(truth * 20 + guess))
@@ -82,12 +65,13 @@ def many() -> None:
 from bench.classes import *
 rng, rows = np.random.default_rng(0), make("balanced", {SCORES}).unweighted()
 ids, groups = rng.integers(0, 1000, {SCORES} // 1000), rng.integers(0, 10**5, {SCORES})
+matrix = rows.scores.reshape(-1, 1000)
 """
     names: dict[str, object] = {}
     exec(setup, names)
     for name, job in {
-        "1,000 classes": "per_class(ids, rows.scores.reshape(-1, 1000))",
-        "1,000 classes, exact curves": "per_class(ids, rows.scores.reshape(-1, 1000), pm.CurveCounter()).macro('roc_auc')",
+        "1,000 classes": "per_class(ids, matrix)",
+        "1,000 classes, exact curves": "per_class(ids, matrix, pm.CurveCounter()).macro('roc_auc')",
         "100,000 groups": "per_group(rows, groups)",
         "100,000 groups, exact curves": "per_group(rows, groups, pm.CurveCounter())",
     }.items():

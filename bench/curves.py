@@ -32,9 +32,8 @@ def streamed(rows: Rows, max_points: int | None) -> float:
 
 
 def speed() -> None:
-    # np.sort takes a shortcut on constant and tied scores, so both yardsticks are shown.
     harness.heading("Curves: ten million rows, two threads, against np.sort of the same scores")
-    worst, against_balanced = Worst(), {}
+    worst = Worst()
     for shape in (*SHAPES, "logits"):
         wide = make(shape, ROWS, "f8")
         weighted = Rows(wide.labels, wide.scores.astype("f4"), wide.weights.astype("f4"))
@@ -55,14 +54,8 @@ def speed() -> None:
             ),
         ]:
             assert abs(job(rows) - expected) < tolerance, (name, shape)
-            times = harness.race(
-                {"job": partial(job, rows), "sort": partial(np.sort, rows.scores)}, 5
-            )
-            against_balanced.setdefault(name, times["sort"])
-            ns = times["job"] / ROWS * 1e9
-            worst.add(name, limit, "x sort", shape, ns, times["job"] / times["sort"])
-            ratio = times["job"] / against_balanced[name]
-            worst.add(name + " (fixed yardstick)", limit, "x balanced sort", shape, ns, ratio)
+            sort = partial(np.sort, rows.scores)
+            worst.race(name, limit, "x sort", shape, ROWS, partial(job, rows), sort)
     worst.report()
 
 
@@ -85,10 +78,19 @@ def bounds() -> None:
 
 def memory() -> None:
     harness.heading("Curves: extra memory")
-    setup = f"from bench.curves import *\nrows = make('{{}}', {ROWS}).unweighted(); auc(Rows([0, 1], [0, 1]))"
+    setup = f"""
+from bench.curves import *
+rows = make("{{}}", {ROWS}).unweighted()
+auc(Rows([0, 1], [0, 1]))
+"""
     most = max(harness.extra_memory(setup.format(shape), "auc(rows)") for shape in SHAPES)
     harness.target("roc_auc_score, float32, worst shape", most / ROWS, 10, "bytes a row")
-    stream = "c = pm.CurveCounter(max_points={})\nfor b in [*rows.batches(10**5)] * {}: c.update(*b)\nc.counts()"
+    stream = """
+counter = pm.CurveCounter(max_points={})
+for batch in [*rows.batches(10**5)] * {}:
+    counter.update(*batch)
+counter.counts()
+"""
     for name, shape, max_points in [("Bounded", "balanced", 65_536), ("Exact, tied", "tied", None)]:
         used = [
             harness.extra_memory(setup.format(shape), stream.format(max_points, k)) for k in (1, 10)

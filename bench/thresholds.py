@@ -76,16 +76,22 @@ def footprint() -> None:
 rng, n, t = np.random.default_rng(0), 2**24, np.linspace(0, 1, 10_000)
 y, s, w = rng.random(n) < 0.5, rng.random(n).astype("f4") ** 40, rng.lognormal(size=n)
 y8, s2, wide = y.astype("i8"), s.astype("f2"), 10 ** rng.uniform(-320, 100, n)
+y4, s4 = y.reshape(-1, 4), s.reshape(4, -1).T
 """
     jobs = {
         "float32": "pm.count(y, s, thresholds=t)",
-        "strided float16, int64, float64": "pm.count(y8[::2], s2[::2], weights=w[::-2], thresholds=t)",
-        "broadcast, TF-style": "pm.recall_at_thresholds(y.reshape(-1, 4), s.reshape(4, -1).T, t, w[::4])[1]()",
+        "strided, mixed dtypes": "pm.count(y8[::2], s2[::2], weights=w[::-2], thresholds=t)",
+        "broadcast, TF-style": "pm.recall_at_thresholds(y4, s4, t, w[::4])[1]()",
         "weights over the whole range": "pm.count(y, s, weights=wide, thresholds=t)",
     }
     for name, job in jobs.items():
         harness.target(f"Extra memory, {name}", harness.extra_memory(setup, job) / 1e6, 24, "MB")
-    program = "import numpy, time; t = time.perf_counter(); import pymetrics; print(time.perf_counter() - t)"
+    program = """
+import time, numpy
+start = time.perf_counter()
+import pymetrics
+print(time.perf_counter() - start)
+"""
     seconds = min(float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(7))
     harness.target("import pymetrics, after NumPy", seconds * 1e3, 30, "ms")
 

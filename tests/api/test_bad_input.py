@@ -81,7 +81,7 @@ def test_the_index_is_the_first_in_the_shape_that_was_given():
         pm.count(np.ones((2, 3)), np.ones((2, 3)), weights=[1, -2])
     with pytest.raises(ValueError, match=r"has 3 at index \(1, 0\)"):
         pm.count([[1], [3]], [0.5, 0.5])
-    with pytest.raises(ValueError, match="but is -1$"):
+    with pytest.raises(ValueError, match=r"but is -1$"):
         pm.count([1], [0.5], weights=-1)
 
 

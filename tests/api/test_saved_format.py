@@ -57,5 +57,5 @@ def test_saving_keeps_links_and_permissions_and_leaves_no_draft(tmp_path):
     assert pm.load(target).rows == 30
     assert target.stat().st_mode & 0o777 == 0o600
     assert sorted(tmp_path.iterdir()) == [link, target]
-    with pytest.raises(FileNotFoundError, match="absent/state.pym"):
+    with pytest.raises(FileNotFoundError, match=r"absent/state\.pym"):
         filled("exact", 1).save(tmp_path / "absent" / "state.pym")

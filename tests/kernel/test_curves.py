@@ -103,6 +103,21 @@ def test_streams_long_enough_to_fold_match_one_huge_batch(rng, max_points, weigh
         assert_delivers(whole.counts(), *data)
 
 
+@pytest.mark.parametrize("scores", ref.SCORE_SHAPES)
+def test_counting_in_slots_gives_what_sorting_does(rng, scores):
+    n = 700_000
+    data = ref.rows(rng, n, None, scores)
+    data[1][-2:] *= ref.some(rng, [1, -8])
+    in_slots, by_sorting = pm.CurveCounter(max_points=500), pm.CurveCounter(max_points=500)
+    for begin in range(0, n, 20_000):
+        for counter in (in_slots, by_sorting):
+            counter.update(*ref.take(data, slice(begin, begin + 20_000)))
+        by_sorting.counts()  # too few rows at a time for a table
+        if not begin:
+            in_slots.counts()
+    assert in_slots.to_bytes() == by_sorting.to_bytes()
+
+
 def test_dtypes_and_weights_may_change_between_batches():
     counter = pm.CurveCounter()
     counter.update([1], np.float32([0.5]))

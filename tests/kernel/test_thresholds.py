@@ -130,6 +130,15 @@ def test_one_bucket_with_the_largest_significand_at_every_shift(dtype):
         assert got.tp[0] == float(weight) * rows
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_weights_that_drift_across_the_whole_range(rng, dtype):
+    n, (low, high) = 300_000, (-45, 38) if dtype == "f4" else (-323, 100)
+    for exponents in (np.linspace(low, high, n), np.repeat(rng.uniform(low, high, 100), n // 100)):
+        weights = (rng.random(n) * 10**exponents).astype(dtype)
+        # The bucket follows the weight, so that a lost small weight is not rounded away.
+        check(rng.random(n) < 0.5, exponents, np.linspace(low, high, 8), weights)
+
+
 def test_a_million_thresholds(rng):
     scores = rng.random(50_000).astype("f4")
     for thresholds in (np.linspace(0, 1, 10**6), rng.random(10**6)):

@@ -79,7 +79,8 @@ def test_threadpoolctl_sees_and_limits_our_threads(order):
         import {order}
         with threadpoolctl.threadpool_limits(1):
             print(pymetrics.get_num_threads())
-        print(*(p["num_threads"] for p in threadpoolctl.threadpool_info() if p["user_api"] == "pymetrics"))
+        pools = threadpoolctl.threadpool_info()
+        print(*(pool["num_threads"] for pool in pools if pool["user_api"] == "pymetrics"))
     """
     assert output(program, PYMETRICS_NUM_THREADS="7").split() == ["1", "7"]
 
@@ -209,7 +210,9 @@ def test_running_out_of_memory_loses_nothing(kind):
         n, rng = 1_200_000, np.random.default_rng(0)
         rows = rng.random(n) < 0.5, rng.random(n), rng.random(n)
         keys = {"groups": np.arange(n) % 50_000} if "group" in sys.argv[1] else {}
-        counter = pm.PerGroup(pm.ThresholdCounter(np.arange(30))) if sys.argv[1] == "groups" else KINDS[sys.argv[1]]()
+        counter = KINDS[sys.argv[1]]()
+        if sys.argv[1] == "groups":
+            counter = pm.PerGroup(pm.ThresholdCounter(np.arange(30)))
         expected, refusals = counter.empty(), 0
         for spare in range(4, 200, 24):
             mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
@@ -227,6 +230,30 @@ def test_running_out_of_memory_loses_nothing(kind):
         print(refusals > 0, counter.rows > 0, counter.to_bytes() == expected.to_bytes())
     """
     assert output(program, kind) == "True True True"
+
+
+@linux_only
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer maps terabytes")
+def test_a_sort_that_runs_out_of_memory_midway_counts_no_group_twice():
+    program = """
+        import resource, numpy as np, pymetrics as pm
+        n, rng = 1_000_000, np.random.default_rng(0)
+        rows, keys = (rng.random(n) < 0.5, rng.normal(size=n), rng.random(n)), np.arange(n) % 20
+        counter, expected = pm.PerGroup(pm.CurveCounter()), pm.PerGroup(pm.CurveCounter())
+        for each in (counter, expected):
+            each.update(*rows, groups=keys)
+        refusals = 0
+        for spare in range(2, 26, 4):
+            mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (mapped + (spare << 20), -1))
+            try:
+                counter.rows_by_group()
+            except MemoryError:
+                refusals += 1
+            resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        print(refusals > 2, counter.to_bytes() == expected.to_bytes())
+    """
+    assert output(program, PYMETRICS_NUM_THREADS="1") == "True True"
 
 
 @linux_only

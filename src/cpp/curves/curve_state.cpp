@@ -23,11 +23,15 @@ size_t CurveState::logged() const {
 // A fold passes over the cells, so it waits until the log is a few times their size. The first
 // comes early: it shows how tied the scores are, and finds a bounded curve's level.
 size_t CurveState::log_limit(size_t kind) const {
-  if (!cells_) return size_t{1} << (groups() > 1 ? 21 : 18);
+  constexpr size_t kMegabyte = size_t{1} << 20;
   const size_t row_bytes = RowLog::row_bytes(kind);
-  if (max_points_) return std::max<size_t>(size_t{12} << 20, 64 * cells_) / row_bytes;
+  if (!cells_ && groups() == 1) return size_t{1} << 18;
+  if (max_points_) {
+    const size_t until_full = std::min(40 * max_points_ * groups(), 112 * kMegabyte);
+    return std::max({12 * kMegabyte, until_full, 40 * cells_}) / row_bytes;
+  }
   const bool mostly_distinct = 2 * cells_ > total_rows_ - logged();  // folding would save nothing
-  return std::max<size_t>(size_t{mostly_distinct ? 80u : 5u} << 20, 80 * cells_) / row_bytes;
+  return std::max((mostly_distinct ? 80 : 5) * kMegabyte, 80 * cells_) / row_bytes;
 }
 
 void CurveState::reserve_groups(size_t groups) {
@@ -44,7 +48,7 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
       delta.total_rows_ = cells->rows;
       delta.groups_[0].make_room(1);
       delta.groups_[0].push(std::move(*cells));
-      return take_runs(delta, to, job);
+      return add_runs(delta, /*consume=*/true, to, job);
     }
   }
   if (rows > std::max(log_limit(kind), size_t{1} << 21)) return update_apart(batch, to, job);
@@ -53,6 +57,8 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
   reserve_groups(to.groups);
   RowLog& log = logs_[kind];
   const size_t before = log.rows();
+  // Growing in steps would copy it each time; pages that stay unused cost nothing.
+  if (before > kPiece) log.reserve(log_limit(kind) + rows);
   log.append(batch, 0, rows, to, job);
   try {
     job.last_checkpoint();
@@ -76,23 +82,19 @@ void CurveState::update_apart(const Batch& batch, const Destination& to, Job& jo
     delta.fold(job);
   }
   delta.logs_ = {};
-  take_runs(delta, to, job);
+  add_runs(delta, /*consume=*/true, to, job);
 }
 
 void CurveState::merge(CurveState& other, const Destination& to, Job& job) {
   require(other.max_points_ == max_points_, "max_points differs");
-  CurveState copy(max_points_, 0);
-  {
-    const Busy busy(other);
-    other.fold(job);
-    copy.groups_ = other.groups_;
-    copy.total_rows_ = other.total_rows_;
-  }
-  take_runs(copy, to, job);
+  std::optional<Busy> other_busy(other);
+  other.fold(job);
+  if (&other == this) other_busy.reset();
+  add_runs(other, /*consume=*/false, to, job);
 }
 
-// `other` has empty logs, and is used up.
-void CurveState::take_runs(CurveState& other, const Destination& to, Job& job) {
+// `other` has empty logs.
+void CurveState::add_runs(CurveState& other, bool consume, const Destination& to, Job& job) {
   const Busy busy(*this);
   check_group_count(to.groups);
   const uint64_t total_rows = add_rows(total_rows_, other.total_rows_);
@@ -105,7 +107,7 @@ void CurveState::take_runs(CurveState& other, const Destination& to, Job& job) {
   std::vector<std::pair<size_t, Runs>> arrivals;
   for (const auto& [slot, group] : routes) {
     job.checkpoint();
-    Runs& source = other.groups_[group];
+    Runs source = consume ? std::move(other.groups_[group]) : other.groups_[group];
     if (arrivals.empty() || arrivals.back().first != slot) {
       arrivals.emplace_back(slot, std::move(source));
       continue;

@@ -48,7 +48,7 @@ class CurveState {
   size_t logged() const;
   size_t log_limit(size_t kind) const;
   void update_apart(const Batch& batch, const Destination& to, Job& job);
-  void take_runs(CurveState& other, const Destination& to, Job& job);
+  void add_runs(CurveState& other, bool consume, const Destination& to, Job& job);
   void fold(Job& job);
   template <class Item>
   void fold_one(RowLog& log, Job& job);

@@ -5,11 +5,8 @@ namespace pm {
 void RowLog::append(const Batch& batch, size_t begin, size_t end, const Destination& to, Job& job) {
   wide_ = needs_wide_items(batch), weighted_ = batch.weights.present, grouped_ = batch.grouped();
   const Reader reader(batch, {wide_, wide_}, job);
-  const size_t before = rows(), most = before + end - begin;
-  labels_.reserve(most);
-  scores_.reserve(most * float_size());
-  weights_.reserve(weighted_ ? most * float_size() : 0);
-  groups_.reserve(grouped_ ? most : 0);
+  const size_t before = rows();
+  reserve(before + end - begin);
   try {
     reader.guard([&] {
       reader.read(begin, end, [&](const Block& block) {
@@ -32,6 +29,13 @@ void RowLog::append(const Batch& batch, size_t begin, size_t end, const Destinat
     truncate(before);
     throw;
   }
+}
+
+void RowLog::reserve(size_t rows) {
+  labels_.reserve(rows);
+  scores_.reserve(rows * float_size());
+  weights_.reserve(weighted_ ? rows * float_size() : 0);
+  groups_.reserve(grouped_ ? rows : 0);
 }
 
 void RowLog::truncate(size_t rows) noexcept {

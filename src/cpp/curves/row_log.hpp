@@ -20,6 +20,7 @@ class RowLog {
 
   // Adds rows [begin, end) of the batch, or on any failure none.
   void append(const Batch& batch, size_t begin, size_t end, const Destination& to, Job& job);
+  void reserve(size_t rows);
   void truncate(size_t rows) noexcept;
   void drop_groups(const uint8_t* dropped) noexcept;
 

@@ -84,9 +84,12 @@ PM_INLINE void add_limbs(uint64_t* sum, const uint64_t* term, int limbs) {
 
 PM_INLINE void add_scaled(uint64_t* sum, const Window& window, Decomposed term) {
   const int position = term.exponent - 64 * window.low, limb = position >> 6, shift = position & 63;
-  const uint64_t pieces[2] = {term.significand << shift, term.significand >> 1 >> (63 - shift)};
-  if (limb + 1 < window.limbs) return add_limbs(sum + limb, pieces, 2);
-  sum[limb] += pieces[0];
+  const uint64_t low = term.significand << shift, high = term.significand >> 1 >> (63 - shift);
+  sum[limb] += low;
+  if (limb + 1 == window.limbs) return;
+  const uint64_t rest = high + (sum[limb] < low);
+  if (PM_UNLIKELY((sum[limb + 1] += rest) < rest))
+    for (int k = limb + 2; ++sum[k] == 0;) ++k;
 }
 
 PM_INLINE double power_of_two(int exponent) {
@@ -110,7 +113,7 @@ PM_INLINE double round_limbs(const uint64_t* limbs, int count, int low) {
 }
 
 // One running sum. `Shape` fixes the limb count at compile time where it is small.
-struct CountShape {};  // one limb of whole units
+struct CountShape : std::integral_constant<int, 1> {};  // one limb of whole units
 template <int kLimbs>
 using LimbShape = std::integral_constant<int, kLimbs>;
 
@@ -141,14 +144,7 @@ class ExactSum {
   }
 
  private:
-  static constexpr int capacity() {
-    if constexpr (std::is_same_v<Shape, CountShape>) {
-      return 1;
-    } else {
-      return Shape::value;
-    }
-  }
-  static constexpr int kCapacity = capacity();
+  static constexpr int kCapacity = Shape::value;
 
   int count() const { return kCapacity == kMaxLimbs ? window_.limbs : kCapacity; }
 
@@ -156,15 +152,13 @@ class ExactSum {
   uint64_t limbs_[kCapacity] = {};
 };
 
-using AnySum = ExactSum<LimbShape<kMaxLimbs>>;
-
 // Calls use(zero) with an empty sum of the fastest type that fits the window.
 template <class Use>
 auto with_exact_sum(const Window& window, Use&& use) {
   if (window == Window{}) return use(ExactSum<CountShape>(window));
   if (window.limbs == 2) return use(ExactSum<LimbShape<2>>(window));
   if (window.limbs == 3) return use(ExactSum<LimbShape<3>>(window));
-  return use(AnySum(window));
+  return use(ExactSum<LimbShape<kMaxLimbs>>(window));
 }
 
 }  // namespace pm

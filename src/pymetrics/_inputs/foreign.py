@@ -30,7 +30,8 @@ def from_foreign(data: Any, name: str) -> Values:
         return np.asarray(data.get())
     if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
         return np.asarray(np.from_dlpack(data))
-    return np.asanyarray(data)
+    array: NDArray[Any] = np.asanyarray(data)  # keeps a mask
+    return array
 
 
 def _from_torch(tensor: Any, name: str) -> Values:

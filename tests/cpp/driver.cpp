@@ -1,0 +1,195 @@
+// Checks the kernel without Python: for other compilers and processors, and for ThreadSanitizer.
+//
+// The last line is a digest of results for arbitrary weights, which must be the same everywhere.
+#include <cmath>
+#include <cstdio>
+#include <random>
+
+#include "classes/confusion_state.hpp"
+#include "classes/key_index.hpp"
+#include "classes/ranked.hpp"
+#include "curves/curve_state.hpp"
+#include "curves/direct_area.hpp"
+#include "curves/group_auc.hpp"
+#include "curves/read_curve.hpp"
+#include "thresholds/threshold_state.hpp"
+
+namespace {
+
+using namespace pm;
+
+constexpr size_t kRows = 600'011;  // enough for threads
+constexpr uint32_t kGroups = 5;
+
+int passed = 0, failed = 0;
+uint64_t digest = 0;
+
+void expect(bool condition, const char* what) {
+  ++(condition ? passed : failed);
+  if (!condition) std::printf("FAILED on %s: %s\n", kernels().name, what);
+}
+
+void record(const std::vector<double>& values) {
+  for (const double value : values) digest = mix(digest + bit_cast<uint64_t>(value));
+}
+
+// Weights are eighths unless `arbitrary`, so that plain sums of them are exact.
+template <class F>
+struct Rows {
+  std::vector<uint8_t> labels;
+  std::vector<F> scores, weights;
+  std::vector<uint32_t> groups;
+
+  Rows(uint64_t distinct, bool weighted, bool arbitrary) {
+    std::mt19937_64 random(distinct);
+    for (size_t i = 0; i < kRows; ++i) {
+      labels.push_back(random() % 2);
+      scores.push_back(
+          F(double(random() % distinct + labels[i] * distinct / 4) / double(distinct) - 0.25));
+      groups.push_back(uint32_t(random() % kGroups));
+      const F significand = F(random() % 1'000'000);
+      const int exponent = int(random() % (i < kRows / 2 ? 9 : 200)) - 140;
+      if (weighted)
+        weights.push_back(arbitrary ? std::ldexp(significand, exponent) : F(random() % 9) / 8);
+    }
+  }
+
+  double weight(size_t i) const { return weights.empty() ? 1 : weights[i]; }
+
+  Batch batch(bool grouped = false) const {
+    Batch made;
+    made.rank = 1, made.shape[0] = kRows;
+    made.labels.set_flat(labels.data(), DType::kBool);
+    made.scores.set_flat(scores.data(), kDTypeOf<F>);
+    if (!weights.empty()) made.weights.set_flat(weights.data(), kDTypeOf<F>);
+    if (grouped) made.groups.set_flat(groups.data(), DType::kU32), made.group_count = kGroups;
+    return made;
+  }
+
+  // tp, fp, fn and tn at ascending thresholds, of one group or with kGroups of all.
+  std::vector<double> counts(const std::vector<double>& thresholds, uint32_t group) const {
+    const size_t size = thresholds.size();
+    const std::vector<F> cuts(thresholds.begin(), thresholds.end());
+    std::vector<double> buckets(2 * size + 2), table(4 * size);
+    double totals[2] = {}, below[2] = {};
+    for (size_t i = 0; i < kRows; ++i) {
+      if (group != kGroups && groups[i] != group) continue;
+      const auto rank =
+          size_t(std::lower_bound(cuts.begin(), cuts.end(), scores[i]) - cuts.begin());
+      buckets[2 * rank + labels[i]] += weight(i), totals[labels[i]] += weight(i);
+    }
+    for (size_t k = 0; k < size; ++k) {
+      below[0] += buckets[2 * k], below[1] += buckets[2 * k + 1];
+      table[k] = totals[1] - below[1], table[size + k] = totals[0] - below[0];
+      table[2 * size + k] = below[1], table[3 * size + k] = below[0];
+    }
+    return table;
+  }
+};
+
+template <class F>
+void check_thresholds(const Rows<F>& rows, bool summable, Job& job) {
+  std::vector<double> even, uneven;
+  for (int k = 0; k < 200; ++k) even.push_back(k / 199.0), uneven.push_back(k * k * k / 8e6);
+  for (const auto& cuts : {std::vector<double>{0.5}, even, uneven}) {
+    for (const bool grouped : {false, true}) {
+      ThresholdState state(std::make_shared<Thresholds>(cuts.data(), cuts.size(), false), 1);
+      state.update(rows.batch(grouped), {nullptr, grouped ? kGroups : 1}, job);
+      std::vector<double> table(4 * cuts.size());
+      state.counts(0, {table.data(), cuts.size()}, job);
+      if (summable)
+        expect(table == rows.counts(cuts, grouped ? 0 : kGroups), "counts at thresholds");
+      record(table);
+    }
+  }
+}
+
+template <class F>
+void check_curves(const Rows<F>& rows, bool summable, Job& job) {
+  for (const size_t max_points : {0, 300}) {
+    for (const bool grouped : {false, true}) {
+      CurveState state(max_points, 1);
+      for (int round = 0; round < 2; ++round)
+        state.update(rows.batch(grouped), {nullptr, grouped ? kGroups : 1}, job);
+      const Cells& cells = state.cells(0, job);
+      const size_t points = cells.size() + 1;
+      std::vector<double> cuts(points), table(4 * points);
+      write_points(cells, false, cuts.data(), {table.data(), points}, job);
+      for (double& count : table) count /= 2;
+      if (summable) expect(table == rows.counts(cuts, grouped ? 0 : kGroups), "counts of a curve");
+      const Area area = roc_area_of(cells, job);
+      const double exact = grouped ? group_roc_auc(rows.batch(true), job)[0].auc
+                                   : direct_area(AreaKind::kRoc, rows.batch(), job).value;
+      expect(area.low - 1e-14 <= exact && exact <= area.high + 1e-14, "areas agree");
+      record(cuts), record(table), record({area.value, exact});
+    }
+  }
+}
+
+void check_refusal(Job& job) {
+  Rows<float> rows(1000, true, false);
+  rows.weights.back() = 1, rows.scores.back() = NAN;
+  const double cut = 0.5;
+  ThresholdState state(std::make_shared<Thresholds>(&cut, 1, false), 1);
+  size_t index = 0;
+  try {
+    state.update(rows.batch(), {}, job);
+  } catch (const BadValue& bad) {
+    index = bad.index;
+  }
+  expect(index == kRows - 1 && state.total_rows() == 0, "a bad last row is refused");
+}
+
+void check_classes(Job& job) {
+  const Rows<float> rows(1000, false, false);
+  Batch batch = rows.batch();
+  batch.scores.set_flat(rows.groups.data(), DType::kU32);
+  expect(tabulate_integers(batch, job).value().keys.size() == kGroups, "distinct keys");
+  ConfusionState state(kGroups, false);
+  state.update(batch, job);
+  std::vector<double> matrix(kGroups * kGroups), expected(matrix);
+  state.write(matrix.data());
+  for (size_t i = 0; i < kRows; ++i) ++expected[rows.labels[i] * kGroups + rows.groups[i]];
+  expect(matrix == expected, "confusion matrix");
+
+  batch = rows.batch();
+  batch.rank = 2, batch.shape[0] = kRows / 10, batch.shape[1] = 10;
+  batch.scores.strides[0] = 40, batch.scores.strides[1] = 4;
+  std::vector<int64_t> best(kRows / 10), expected_best;
+  top_k(batch, 1, best.data(), job);
+  for (const float* row = rows.scores.data(); expected_best.size() < best.size(); row += 10)
+    expected_best.push_back(std::max_element(row, row + 10) - row);
+  expect(best == expected_best, "top class");
+}
+
+template <class F>
+void check_counting(Job& job) {
+  for (const auto& [distinct, weighted, arbitrary] : {std::tuple{1 << 20, false, false},
+                                                      {100, true, false},
+                                                      {1 << 20, true, false},
+                                                      {1 << 20, true, true}}) {
+    const Rows<F> rows(uint64_t(distinct), weighted, arbitrary);
+    check_thresholds(rows, !arbitrary, job);
+    check_curves(rows, !arbitrary, job);
+  }
+}
+
+}  // namespace
+
+int main() {
+  set_thread_limit(3);
+  Job job;
+  std::vector<uint64_t> digests;
+  for (const Kernels* path : available_kernels()) {
+    select_kernels(path->name);
+    std::printf("path: %s\n", kernels().name);
+    digest = 0;
+    check_counting<float>(job), check_counting<double>(job);
+    check_refusal(job), check_classes(job);
+    digests.push_back(digest);
+  }
+  expect(digests.front() == digests.back(), "the same bits on every path");
+  std::printf("driver: %d passed, %d failed\ndigest: %016llx\n", passed, failed,
+              static_cast<unsigned long long>(digest));
+  return failed != 0;
+}

@@ -1,0 +1,30 @@
+"""Runs the Python blocks of a page from top to bottom, in a folder with a copy of examples/."""
+
+import doctest
+import re
+import shutil
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page):
+    """Each block's source, and whether it is marked as needing heavy libraries."""
+    found = re.findall(r"(<!-- heavy -->\n+)?```python\n(.*?)```", page.read_text("utf-8"), re.S)
+    return [(source, bool(marker)) for marker, source in found]
+
+
+def run_page(page, folder, heavy):
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    names = {"__name__": "__main__"}
+    for source, needs_heavy in blocks(page):
+        if needs_heavy and not heavy:
+            continue
+        if source.startswith(">>>"):
+            test = doctest.DocTestParser().get_doctest(source, names, page.name, str(page), 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+            assert not runner.run(test, clear_globs=False).failed
+            names = test.globs
+        else:
+            exec(compile(source, page.name, "exec"), names)

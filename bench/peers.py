@@ -116,7 +116,7 @@ def recall_peers(thresholds: np.ndarray, weighted: bool) -> dict[str, Job]:
 
     cuts = torch.tensor(thresholds, dtype=torch.float32)
     if torcheval := harness.peer("torcheval.metrics"):
-        binned = partial(torcheval.BinaryBinnedPrecisionRecallCurve, threshold=cuts)
+        binned = partial(torcheval.BinaryBinnedPrecisionRecallCurve, threshold=cuts.tolist())
         peers["torcheval"] = lambda rows: stream(binned(), rows)[1][:-1]
     if classification := harness.peer("torchmetrics.classification"):
         recall = partial(classification.BinaryRecall, validate_args=False)

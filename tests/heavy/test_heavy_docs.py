@@ -10,7 +10,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully suppo
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(heavy for _, heavy in blocks(page))], ids=lambda p: p.name
+    "page",
+    [page for page in PAGES if any(heavy for _, heavy in blocks(page))],
+    ids=lambda p: p.name,
 )
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,9 +1,8 @@
 """scikit-learn's own tests of the five functions, from its installed package, pointed at ours.
 
 Their inputs, figures and exception types stand. Our messages are our own, so wherever a test
-expects a wording, `OUR_WORDING` gives the one that we must use for that same fault, and our warning
-class stands in for theirs. As a script this prints the counts; with `--verbatim`, without those two
-substitutions.
+expects a wording, `OUR_WORDING` gives the one that we must use for that same fault. As a script
+this prints the counts; with `--verbatim`, without that substitution.
 """
 
 import json
@@ -101,8 +100,6 @@ class Redirect:
             if not self.verbatim:
                 patch.setattr(pytest, "raises", self.reworded(pytest.raises))
                 patch.setattr(pytest, "warns", self.reworded(pytest.warns))
-                if "top_k" not in item.name:  # the one other function tested for that warning
-                    patch.setattr(item.module, "UndefinedMetricWarning", pm.MetricsWarning)
             return (yield)
 
     def pytest_runtest_makereport(self, item, call):

@@ -85,13 +85,13 @@ template <class T>
 uint32_t encode_ids(const T* __restrict in, size_t n, uint32_t classes, const LabelValue& ignored,
                     uint32_t* __restrict out) {
   T ignore;
-  const uint32_t ignored_id = represent(ignored, &ignore) ? kIgnoredId : 0;
+  const bool ignores = represent(ignored, &ignore);
   uint32_t greatest = 0;
   for (size_t i = 0; i < n; ++i) {
     const T value = in[i];
     uint32_t id;
     if constexpr (kIsFloat<T>) {
-      const int32_t whole = int32_t((value >= 0) & (value < T(0x1p30)) ? value : T(0));
+      const int32_t whole = int32_t(((value >= 0) & (value < T(0x1p30))) ? value : T(0));
       id = T(whole) == value ? uint32_t(whole) : kBadId;
     } else if constexpr (sizeof(T) == 8) {
       id = uint32_t(uint64_t(value) >> 32) ? kBadId : uint32_t(value);
@@ -99,7 +99,7 @@ uint32_t encode_ids(const T* __restrict in, size_t n, uint32_t classes, const La
       id = uint32_t(value);
     }
     id = id < classes ? id : kBadId;
-    id = (value == ignore) & (ignored_id != 0) ? kIgnoredId : id;
+    id = ((value == ignore) & ignores) ? kIgnoredId : id;
     out[i] = id;
     greatest = id > greatest ? id : greatest;
   }

@@ -14,10 +14,10 @@ from pymetrics._counts.rates import Floats
 from pymetrics._inputs.arrays import Array, to_numpy
 from pymetrics._inputs.batch import Batch
 from pymetrics._inputs.options import Label
-from pymetrics._runtime.warnings import warn
 from pymetrics.sklearn import _rows
 from pymetrics.sklearn._curves import exact_curve
 from pymetrics.sklearn._target import Target
+from pymetrics.sklearn._undefined import warn_undefined
 
 
 class Metric(NamedTuple):
@@ -35,7 +35,7 @@ class Metric(NamedTuple):
         areas, positives = np.array([self.area(batch) for batch in batches]).T.copy()
         undefined = np.isnan(areas)
         if undefined.any():
-            warn(self.warning)
+            warn_undefined(self.warning)
             areas[undefined] = self.if_undefined
         return areas, positives
 
@@ -100,7 +100,7 @@ def one_vs_one(target: Target, classes: list[Label], scores: Array, weighted: bo
     members = [np.flatnonzero(target.equals(label)) for label in classes]
     pairs = list(itertools.permutations([i for i, rows in enumerate(members) if len(rows)], 2))
     if not pairs:
-        warn(ROC_AUC.warning)
+        warn_undefined(ROC_AUC.warning)
         return math.nan
 
     def against(own: int, other: int) -> Batch:

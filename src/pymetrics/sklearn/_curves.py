@@ -13,9 +13,9 @@ from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Array, to_numpy
 from pymetrics._inputs.batch import Batch
 from pymetrics._inputs.options import Label
-from pymetrics._runtime.warnings import warn
 from pymetrics.sklearn import _rows
 from pymetrics.sklearn._target import Target
+from pymetrics.sklearn._undefined import warn_undefined
 
 PosLabel = Label | bool | None
 
@@ -72,7 +72,9 @@ def confusion_matrix_at_thresholds(
 def _rate(counts: Floats, name: str, side: str) -> Floats:
     if counts[-1] > 0:
         return np.asarray(counts / counts[-1])
-    warn(f"y_true has no {side} rows with any weight, so the {name} is undefined and given as NaN")
+    warn_undefined(
+        f"y_true has no {side} rows with any weight, so the {name} is undefined and given as NaN"
+    )
     return np.full(len(counts), np.nan)
 
 
@@ -125,7 +127,9 @@ def precision_recall_curve(
     if counts.tp[0] > 0:
         recall = counts.tp / counts.tp[0]
     else:
-        warn("y_true has no positive rows with any weight, so recall is undefined and given as 1")
+        warn_undefined(
+            "y_true has no positive rows with any weight, so recall is undefined and given as 1"
+        )
         recall = np.ones(len(precision))
     precision[-1], recall[-1] = 1, 0
     if drop_intermediate:

@@ -1,0 +1,19 @@
+"""The warning for an undefined metric, which a program's filters for scikit-learn's also catch."""
+
+from __future__ import annotations
+
+import sys
+from functools import cache
+
+from pymetrics._runtime.warnings import MetricsWarning, warn
+
+
+@cache
+def _also(theirs: type[Warning]) -> type[MetricsWarning]:
+    return type("MetricsWarning", (MetricsWarning, theirs), {})
+
+
+def warn_undefined(message: str) -> None:
+    # A program can only filter by that class if it has imported it.
+    exceptions = sys.modules.get("sklearn.exceptions")
+    warn(message, _also(exceptions.UndefinedMetricWarning) if exceptions else MetricsWarning)

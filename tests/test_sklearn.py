@@ -8,6 +8,7 @@ import warnings
 import numpy as np
 import pytest
 from sklearn import metrics as theirs
+from sklearn.exceptions import UndefinedMetricWarning
 
 import pymetrics as pm
 from pymetrics import sklearn as ours
@@ -42,7 +43,7 @@ def outcome(module, name, *args, **kwargs):
             result = getattr(module, name)(*args, **kwargs)
         except (ValueError, TypeError, NotImplementedError) as error:
             return error, False
-    assert module is theirs or all(w.category is pm.MetricsWarning for w in caught)
+    assert module is theirs or all(issubclass(w.category, pm.MetricsWarning) for w in caught)
     return result, bool(caught)
 
 
@@ -264,3 +265,8 @@ def test_bad_matrices_are_refused(name, average):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         ours.roc_auc_score([0, 1, 2], np.diag([1, 2, 1]), **options)
+
+
+def test_a_filter_for_their_warning_catches_ours():
+    with pytest.warns(UndefinedMetricWarning, match="only one class"):
+        ours.roc_auc_score([1, 1], [0.1, 0.2])

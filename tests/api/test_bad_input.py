@@ -154,6 +154,11 @@ def test_label_options(labels, options, tp_fp):
         (lambda: pm.CurveCounter(positive_label=1, ignore_label=True), ValueError, "differ"),
         (lambda: pm.CurveCounter(ignore_label=np.nan), ValueError, "finite"),
         (lambda: pm.CurveCounter(positive_label=[1]), TypeError, "one number"),
+        (lambda: pm.count(np.float16([0.1]), [1], positive_label=0.1), ValueError, "float32 or"),
+        (lambda: pm.PerClass(pm.CurveCounter()).update(["a"], [[1, 0]]), TypeError, "class ids"),
+        (lambda: pm.precision_at_top_k([[1e30]], [[1]])[1](), ValueError, "beyond 2..53"),
+        (lambda: pm.recall_at_top_k(np.uint64([2**63]), [[1]])[1](), ValueError, "beyond 2..53"),
+        (lambda: bool(pm.recall()[0]), TypeError, "call it"),
         (lambda: pm.set_num_threads(0), ValueError, "between 1"),
     ],
 )

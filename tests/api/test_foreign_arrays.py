@@ -83,6 +83,10 @@ def test_a_null_is_refused_even_at_weight_zero(kind, name):
         pl.DataFrame({"a": [1.0, 2], "b": [None, 2.5]}),
         pl.Series([[1.0, None], [1.0, 2.0]], dtype=pl.Array(pl.Float64, 2)),
         pa.array([[1.0, None], [1, 2]], pa.list_(pa.float64(), 2)),
+        pa.array([[1.0, None], [1, 2]]),
+        pl.Series([[1.0, None], [1.0, 2.0]]),
+        pl.Series([{"a": 1.0, "b": None}, {"a": 1.0, "b": 2.0}]),
+        pa.RunEndEncodedArray.from_arrays([1, 2], [1.0, None]),
     ],
     ids=lambda scores: type(scores).__module__,
 )
@@ -95,6 +99,9 @@ def test_matrices():
     rows = [[0.25, 0.5], [0.75, 1.0]]
     for scores in (
         pd.DataFrame(rows),
+        pd.Series(rows),
+        pl.Series(rows),
+        pa.array([[9], *rows])[1:],
         pl.DataFrame(rows, orient="row"),
         pl.Series(rows, dtype=pl.Array(pl.Float64, 2)),
         pa.array([[9, 9], *rows], pa.list_(pa.float64(), 2))[1:],
@@ -124,6 +131,18 @@ def test_buffers_are_read_in_place(make):
     tracemalloc.stop()
     assert counts.tp[0] == 10**6
     assert peak < 10**5
+
+
+def test_encoded_float32_is_still_compared_as_float32():
+    tenths = np.float32([0.1, 0.1])
+    for scores in (pd.Categorical(tenths), pa.array(tenths).dictionary_encode()):
+        assert pm.count([1, 1], scores, thresholds=[0.1]).tp[0] == 0
+
+
+@pytest.mark.parametrize("make", [lambda d: list(d.values()), pd.DataFrame, pl.DataFrame, pa.table])
+def test_large_integers_beside_floats_are_not_rounded(make):
+    with pytest.raises(ValueError, match=r"beyond 2\*\*53"):
+        pm.count([[0, 1], [0, 1]], make({"a": [2**53 + 1, 2**53], "b": [0.5, 0.5]}))
 
 
 def test_memory_mapped(tmp_path):

@@ -108,7 +108,7 @@ def test_shards_are_merged_not_averaged():
 
 
 def test_unlike_states_do_not_merge():
-    with pytest.raises(ValueError, match=r"thresholds is \[0.25\] in one and \[0.75\]"):
+    with pytest.raises(ValueError, match=r"thresholds\[0\] is 0.25 in one and 0.75"):
         pm.ThresholdCounter([0.25]).merge(pm.ThresholdCounter([0.75]))
 
 

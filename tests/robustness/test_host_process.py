@@ -272,3 +272,50 @@ def test_being_killed_while_saving_leaves_the_old_file_whole(tmp_path):
     """
     assert run(program, str(tmp_path / "state.pym")).returncode < 0
     assert pm.load(tmp_path / "state.pym").rows == 1
+
+
+def test_exiting_while_a_daemon_thread_counts():
+    program = """
+        import threading, time, numpy as np, pymetrics as pm
+        def count_forever(rows):
+            while True:
+                pm.count(np.broadcast_to(True, rows), np.broadcast_to(0.5, rows), thresholds=[0.5])
+        for rows in (10**6, 10**13):
+            threading.Thread(target=count_forever, args=[rows], daemon=True).start()
+        time.sleep(0.3)
+        print("done")
+    """
+    assert output(program) == "done"
+
+
+@linux_only
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer holds on to freed memory")
+def test_merging_a_bounded_curve_again_and_again_takes_no_more_memory():
+    program = """
+        import numpy as np, pymetrics as pm
+        rng, shard = np.random.default_rng(0), pm.CurveCounter(max_points=65_536)
+        total, pages = shard.empty(), []
+        for rows in (300_000, 5000):
+            shard.update(rng.random(rows) < 0.5, rng.random(rows))
+        for _ in range(150):
+            total.merge(shard)
+            pages.append(int(open("/proc/self/statm").read().split()[1]))
+        print((pages[-1] - pages[10]) * 4096 // 10**6)
+    """
+    assert int(output(program)) < 30
+
+
+@linux_only
+def test_ctrl_c_during_the_sort_of_a_tf_style_batch_counts_nothing():
+    program = """
+        import signal, numpy as np, pymetrics as pm
+        value, update_op = pm.auc()
+        rows = np.arange(2_000_000) % 2, np.random.default_rng(0).random(2_000_000)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.015)
+        try:
+            update_op(*rows)
+        except KeyboardInterrupt:
+            print(value.variables["true_positives"][0])
+    """
+    assert output(program) in ("0.0", "")  # nothing if the machine is too fast to be interrupted

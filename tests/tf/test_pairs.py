@@ -193,3 +193,13 @@ def test_mean_tensor_keeps_its_shape():
         update_op([1, 2, 3])
     assert update_op([3, 6]).tolist() == [2, 6]
     assert value.variables["count_tensor"].tolist() == [2, 1]
+
+
+def test_an_element_masked_for_a_long_time_still_counts_later():
+    value, update_op = pm.mean_tensor()
+    update_op([])
+    for _ in range(5000):
+        update_op([1, 5], [1, 0])
+    update_op([])
+    assert update_op([1, 7]).tolist() == [1, 7]
+    assert value.variables["count_tensor"].tolist() == [5001, 1]

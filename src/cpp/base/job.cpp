@@ -18,6 +18,10 @@ std::atomic<int> busy{0};
 
 struct Stopped {};
 
+// A thread's first exception allocates the runtime's state for it, and aborts if that fails. So
+// that is done up front, not when the exception is the news that memory has run out.
+void prepare_to_throw() { [[maybe_unused]] volatile int in_flight = std::uncaught_exceptions(); }
+
 // A share of the thread limit, so that jobs started from a pool of threads do not each start more.
 class ThreadClaim {
  public:
@@ -38,6 +42,8 @@ class ThreadClaim {
 int thread_limit() { return limit; }
 void set_thread_limit(int threads) { limit = threads; }
 void forget_threads_after_fork() { busy = 0; }
+
+Job::Job(void (*poll)()) : poll_(poll) { prepare_to_throw(); }
 
 size_t Job::workers_for(size_t rows) {
   return std::clamp(rows / kRowsPerWorker, size_t{1}, size_t(thread_limit()));
@@ -85,6 +91,7 @@ void Job::spread(size_t tasks, size_t workers, const std::function<void(size_t, 
     for (size_t worker = 1; worker < size_t(claim.threads); ++worker) {
       helpers.emplace_back([&, worker] {
         const StandardFloatMode float_mode;
+        prepare_to_throw();
         work(worker);
         const std::lock_guard lock(mutex);
         ++finished;

@@ -29,7 +29,7 @@ class StandardFloatMode {
 class Job {
  public:
   // `poll` throws to stop the job. Only the thread that made the job calls it.
-  explicit Job(void (*poll)() = nullptr) : poll_(poll) {}
+  explicit Job(void (*poll)() = nullptr);
 
   // The threads worth starting for `rows` rows of light work.
   static size_t workers_for(size_t rows);

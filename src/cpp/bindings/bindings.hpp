@@ -24,14 +24,25 @@ using Contiguous = py::array_t<T, py::array::c_style>;
 Batch make_batch(py::handle labels, py::handle scores, py::handle weights, const Rules& rules);
 void set_operand(Operand& operand, py::handle array, const Batch& batch);
 
+// Needs the GIL.
 void raise_pending_signal();
+
+class WithoutGil {
+ public:
+  WithoutGil();
+  WithoutGil(const WithoutGil&) = delete;
+  ~WithoutGil();
+
+  // Takes the GIL for a moment, to run signal handlers.
+  static void poll();
+};
 
 // Calls work(job). Small jobs keep the GIL: getting it back can take longer than they do.
 template <class Work>
 auto run(size_t rows, Work&& work) {
-  std::optional<py::gil_scoped_release> released;
+  std::optional<WithoutGil> released;
   if (rows >= 1 << 15) released.emplace();
-  Job job(released ? raise_pending_signal : nullptr);
+  Job job(released ? WithoutGil::poll : nullptr);
   return work(job);
 }
 

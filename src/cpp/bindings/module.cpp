@@ -46,11 +46,6 @@ void translate(std::exception_ptr error) {
 
 }  // namespace
 
-void raise_pending_signal() {
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals()) throw py::error_already_set();
-}
-
 }  // namespace pm
 
 PYBIND11_MODULE(_core, module) {

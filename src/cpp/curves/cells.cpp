@@ -137,9 +137,9 @@ uint64_t Runs::rows() const {
   return total;
 }
 
-void Runs::make_room(size_t count) {
+void Runs::make_room() {
   compact();
-  runs_.reserve(runs_.size() + count);
+  runs_.reserve(runs_.size() + 1);
 }
 
 void Runs::take(Runs& other) noexcept {

@@ -87,11 +87,11 @@ class Runs {
   size_t cells() const;
   uint64_t rows() const;
 
-  // After this, `count` pushes cannot fail.
-  void make_room(size_t count);
+  // After this, one push or take cannot fail.
+  void make_room();
   void push(Cells&& cells) noexcept { runs_.push_back(std::move(cells)); }
 
-  // Empties `other`. Needs room, unless this is empty.
+  // Empties `other`, which is settled. Needs room, unless this is empty.
   void take(Runs& other) noexcept;
 
   void compact() { merge_while(false); }

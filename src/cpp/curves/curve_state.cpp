@@ -46,7 +46,7 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
     if (std::optional<Cells> cells = cells_of_few_scores(batch, max_points_, job)) {
       CurveState delta(max_points_, 1);
       delta.total_rows_ = cells->rows;
-      delta.groups_[0].make_room(1);
+      delta.groups_[0].make_room();
       delta.groups_[0].push(std::move(*cells));
       return add_runs(delta, /*consume=*/true, to, job);
     }
@@ -107,28 +107,33 @@ void CurveState::add_runs(CurveState& other, bool consume, const Destination& to
   std::vector<std::pair<size_t, Runs>> arrivals;
   for (const auto& [slot, group] : routes) {
     job.checkpoint();
+    other.groups_[group].settle();  // a stack put on a stack would never be compacted
     Runs source = consume ? std::move(other.groups_[group]) : other.groups_[group];
     if (arrivals.empty() || arrivals.back().first != slot) {
       arrivals.emplace_back(slot, std::move(source));
       continue;
     }
     Runs& gathered = arrivals.back().second;
-    gathered.make_room(source.all().size());
+    gathered.make_room();
     gathered.take(source);
   }
-  for (const auto& [slot, group] : arrivals) {
+  for (auto& [slot, group] : arrivals) {
     job.checkpoint();
-    if (slot < groups()) groups_[slot].make_room(group.all().size());
+    group.settle();
+    if (slot >= groups()) continue;
+    const size_t before = groups_[slot].cells();
+    groups_[slot].make_room();
+    cells_ -= std::min(cells_, before - groups_[slot].cells());
   }
   reserve_groups(to.groups);
   job.last_checkpoint();
 
   groups_.resize(std::max(groups(), to.groups));
   for (auto& [slot, group] : arrivals) {
+    cells_ += group.cells();
     groups_[slot].take(group);
   }
   total_rows_ = total_rows;
-  count_cells();
 }
 
 void CurveState::count_cells() noexcept {
@@ -151,7 +156,7 @@ template <class Item>
 void CurveState::fold_one(RowLog& log, Job& job) {
   const Batch batch = log.as_batch(1);
   Runs& runs = groups_[0];
-  runs.make_room(1);
+  runs.make_room();
   std::optional<Cells> cells = cells_of_few_scores(batch, max_points_, job);
   if (!cells && runs.level()) cells = cells_like(runs.all()[0], batch, job);
   runs.push(cells ? std::move(*cells)
@@ -181,7 +186,7 @@ void CurveState::fold_by_group(RowLog& log, Job& job) {
       ranges.push_back(
           {&split.items[parts[index].begin], parts[index].size(), parts[index].first_bin % 2 == 0});
     Runs& group = groups_[slot];
-    group.make_room(1);
+    group.make_room();
     group.push(cells_of_ranges(ranges, max_points_, group.level(), job, [&](auto run) {
       for (size_t i = 0; i < ranges.size(); ++i) run(i, scratch);
     }));
@@ -210,7 +215,9 @@ const Cells& CurveState::cells(size_t group, Job& job) {
   fold(job);
   logs_ = {};
   Runs& runs = groups_[group];
+  const size_t before = runs.cells();
   runs.settle();
+  cells_ -= std::min(cells_, before - runs.cells());
   return runs.all().empty() ? kNone : runs.all()[0];
 }
 
@@ -228,7 +235,7 @@ void CurveState::restore(const Stored& stored) {
     Runs& group = restored.groups_[index];
     restored.total_rows_ = add_rows(restored.total_rows_, curves[index].rows);
     if (!curves[index].rows) continue;
-    group.make_room(1);
+    group.make_room();
     group.push(std::move(curves[index]));
   }
   restored.count_cells();

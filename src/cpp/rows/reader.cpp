@@ -205,7 +205,8 @@ bool Reader::scores_are_valid(const F* scores, size_t n) const {
     return kernels_for<F>().all_finite(scores, n);
   }
   if (mode == ScoreMode::kWhole && batch_.scores.dtype >= DType::kF16 &&
-      std::any_of(scores, scores + n, [](F score) { return std::floor(score) != score; }))
+      std::any_of(scores, scores + n,
+                  [](F score) { return std::floor(score) != score || std::fabs(score) > 0x1p53; }))
     return false;
   if (mode == ScoreMode::kFinite || mode == ScoreMode::kWhole)
     return kernels_for<F>().all_finite(scores, n);

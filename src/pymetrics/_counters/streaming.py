@@ -19,8 +19,15 @@ S = TypeVar("S", bound="Streaming")
 Core = _core.ThresholdState | _core.CurveState
 
 
-def _same(a: object, b: object) -> bool:
-    return a is b or (np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b)  # type: ignore[arg-type]
+def _difference(name: str, ours: Any, theirs: Any) -> str | None:
+    if isinstance(ours, np.ndarray):
+        if ours is theirs or np.array_equal(ours, theirs):
+            return None
+        if len(ours) != len(theirs):
+            return _difference(f"the number of {name}", len(ours), len(theirs))
+        at = np.argmax(ours != theirs)
+        return _difference(f"{name}[{at}]", ours[at].item(), theirs[at].item())
+    return None if ours == theirs else f"{name} is {ours!r} in one and {theirs!r} in the other"
 
 
 def _shown(setting: object) -> str:
@@ -74,11 +81,8 @@ class Streaming(State):
         for name, own in self._settings().items():
             if isinstance(own, Streaming):
                 own._require_same_settings(theirs[name])
-            elif not _same(own, theirs[name]):
-                raise ValueError(
-                    f"cannot merge counters whose settings differ: {name} is {_shown(own)} in one "
-                    f"and {_shown(theirs[name])} in the other"
-                )
+            elif difference := _difference(name, own, theirs[name]):
+                raise ValueError(f"cannot merge counters whose settings differ: {difference}")
 
     def _saved(self, meta: dict[str, Any], arrays: dict[str, Any], groups: NDArray[Any]) -> Saved:
         low, limbs, stored = self._core.store(groups.astype(np.uint32))

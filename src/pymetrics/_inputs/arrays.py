@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError, first_index, refuse_missing
-from pymetrics._inputs.foreign import BFLOAT16, Values, from_foreign
+from pymetrics._inputs.foreign import BFLOAT16, Values, from_foreign, stack
 
 Array = NDArray[Any]
 
@@ -34,7 +34,7 @@ def as_values(data: Any, name: str) -> Values:
     if isinstance(values, Categories):
         if values.is_text() and all(isinstance(value, str) for value in values.values):
             return values if values.codes.size else np.zeros(values.shape, bool)
-        return _from_objects(values.look_up(values.values, object), name)
+        values = values.decoded()
     return _from_objects(values, name) if values.dtype == object else values
 
 
@@ -85,13 +85,10 @@ def _from_sequence(items: list[Any] | tuple[Any, ...], name: str) -> Array:
     if any(hasattr(kind, "__len__") and not issubclass(kind, (str, bytes)) for kind in kinds):
         # Each item goes through the same checks, or NumPy would drop its mask.
         rows = [as_stored(item, f"{name}[{i}]") for i, item in enumerate(items)]
-        arrays = [
-            row.look_up(row.values, object) if isinstance(row, Categories) else to_numpy(row)
-            for row in rows
-        ]
+        arrays = [row.decoded() if isinstance(row, Categories) else to_numpy(row) for row in rows]
         if len({array.shape for array in arrays}) > 1:
             raise ValueError(f"{name} must have rows of one shape")
-        return np.array(arrays)
+        return stack(arrays)
     if len(kinds) == 1 and kinds <= _PLAIN_NUMBERS:
         array = np.array(items)
         if int not in kinds or array.dtype.kind != "f":
@@ -114,6 +111,8 @@ def _from_objects(array: Array, name: str) -> Values:
     items = array.ravel().tolist()
     kinds = set(map(type, items))
     refuse_null_objects(array, name, kinds)
+    if array.ndim == 1 and kinds and kinds <= {list, tuple, np.ndarray}:  # a column of rows
+        return as_values(items, name)
     if kinds and all(issubclass(kind, (str, bytes)) for kind in kinds):
         return Categories.encode(array)
     if not all(issubclass(kind, (Number, np.bool_)) for kind in kinds):

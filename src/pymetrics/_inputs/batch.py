@@ -13,6 +13,7 @@ from pymetrics._inputs import options, shapes
 from pymetrics._inputs.arrays import KERNEL_DTYPES, Array, as_numbers, as_values, to_numpy
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError, unravel
+from pymetrics._inputs.foreign import BFLOAT16
 from pymetrics._inputs.options import Label
 
 T = TypeVar("T")
@@ -57,6 +58,8 @@ class Rules:
         self.label_mode, self.score_mode, self.names = label_mode, score_mode, names
         self.positive, self.ignore = positive, ignore
         self.text = isinstance(positive, str) or isinstance(ignore, str)
+        self.fractional = isinstance(positive, float) or isinstance(ignore, float)
+        self._takes_any_numbers = not (self.text or self.fractional)
         if self.text:
             self.core = _core.Rules("binary", score_mode, None, IGNORED)
         else:
@@ -77,12 +80,14 @@ class Rules:
         return Rules("binary" if positive is None else "match", "finite", positive, ignore)
 
     def read_labels(self, labels: Any) -> Array:
-        if type(labels) is np.ndarray and labels.dtype in KERNEL_DTYPES and not self.text:
+        if type(labels) is np.ndarray and labels.dtype in KERNEL_DTYPES and self._takes_any_numbers:
             return labels
         values = (as_numbers if self.casts else as_values)(labels, self.names[0])
         option = "ignore_label" if self.positive is None else "positive_label"
         given = self.ignore if self.positive is None else self.positive
         if not isinstance(values, Categories):
+            if self.fractional and values.dtype in (np.float16, BFLOAT16):
+                raise ValueError("labels must be float32 or wider to match a label with a fraction")
             if self.text and values.size:
                 raise TypeError(f"{option} is the text {given!r}, but the labels are numbers")
             return values
@@ -148,8 +153,8 @@ class Batch:
 
         mode = (self.rules.label_mode, self.rules.score_mode, "weight")[place]
         need, remedy = _NEEDS[mode].format(last_class=self.classes - 1), ""
-        if mode in ("finite", "whole") and isinstance(value, int):
-            need = "must hold no integer beyond 2**53, which float64 would round"
+        if mode in ("finite", "whole") and math.isfinite(value) and abs(value) > 2**53:
+            need = "must hold no integer beyond 2**53"
         elif mode == "binary" and math.isnan(value):
             need = _NEEDS["truthy"]
         elif mode == "binary":

@@ -13,10 +13,21 @@ from pymetrics import _core
 class Categories:
     """`values` may repeat, and may hold entries that no code uses."""
 
-    __slots__ = ("codes", "values")
+    __slots__ = ("codes", "dtype", "values")
 
-    def __init__(self, codes: NDArray[Any], values: list[Any]) -> None:
-        self.codes, self.values = codes, values
+    def __init__(self, codes: NDArray[Any], values: list[Any], dtype: Any = object) -> None:
+        self.codes, self.values, self.dtype = codes, values, dtype
+
+    @classmethod
+    def from_dictionary(cls, codes: NDArray[Any], dictionary: Any) -> Categories:
+        """From a pandas index or Arrow array, of which a small batch decodes only its own part."""
+        if len(dictionary) > codes.size:
+            used, codes = np.unique(codes, return_inverse=True)
+            dictionary = dictionary.take(used)
+        values = np.asarray(dictionary)
+        if values.dtype.kind in "biuf":
+            return cls(codes, values.tolist(), values.dtype)
+        return cls(codes, list(map(plain, values)))
 
     @classmethod
     def encode(cls, array: NDArray[Any]) -> Categories:
@@ -34,6 +45,9 @@ class Categories:
 
     def is_text(self) -> bool:
         return any(isinstance(value, str) for value in self.values)
+
+    def decoded(self) -> NDArray[Any]:
+        return self.look_up(self.values, self.dtype)
 
     def look_up(self, by_value: Any, dtype: Any = None) -> NDArray[Any]:
         """An array with each row's entry of `by_value`, which runs parallel to `values`."""

@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 
 from pymetrics._inputs import shapes
-from pymetrics._inputs.arrays import as_numbers
+from pymetrics._inputs.arrays import as_numbers, as_values
 from pymetrics._inputs.batch import Batch, Rules
+from pymetrics._inputs.categories import Categories
 
 
 def read_class_batch(
     rules: Rules, labels: Any, scores: Any, weights: Any, class_axis: int | None
 ) -> tuple[Batch, int]:
     """The batch, and its class axis counted from the front."""
-    labels, scores = rules.read_labels(labels), as_numbers(scores, "scores")
+    labels, scores = as_values(labels, "labels"), as_numbers(scores, "scores")
+    if isinstance(labels, Categories) and labels.shape[: scores.ndim] != scores.shape:
+        raise TypeError("labels must be class ids, which number the scores' classes, not text")
+    labels = rules.read_labels(labels)
     weights = None if weights is None else as_numbers(weights, "weights")
     given, shape = (labels, scores, weights), scores.shape
     if class_axis is None and scores.ndim != 2:

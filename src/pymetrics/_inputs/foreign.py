@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics._inputs.categories import Categories, plain
+from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import refuse_missing
 
 # NumPy has no bfloat16. This stands in for it, and the kernel reads it as one.
@@ -49,19 +49,26 @@ def _from_torch(tensor: Any, name: str) -> Values:
     return np.asarray(tensor.numpy())
 
 
+def stack(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    """One array with a new first axis. Integers that joining floats would round stay objects."""
+    stacked = np.stack(arrays)
+    rounds = stacked.dtype.kind == "f" and any(
+        array.dtype.kind in "iu" and ((array > 2**53) | (array < -(2**53))).any()
+        for array in arrays
+        if array.itemsize == 8
+    )
+    return np.stack([array.astype(object) for array in arrays]) if rounds else stacked
+
+
 def _from_columns(columns: list[Any], name: str) -> Values:
-    arrays = []
-    for place, column in enumerate(columns):
-        values = from_foreign(column, f"{name} (column {place})")
-        arrays.append(
-            values.look_up(values.values, object) if isinstance(values, Categories) else values
-        )
-    return np.stack(arrays).T if arrays else np.empty((0, 0))
+    read = (from_foreign(column, f"{name} (column {i})") for i, column in enumerate(columns))
+    arrays = [values.decoded() if isinstance(values, Categories) else values for values in read]
+    return stack(arrays).T if arrays else np.empty((0, 0))
 
 
 def _from_pandas(data: Any, name: str) -> Values:
     if hasattr(data, "columns"):
-        if all(isinstance(dtype, np.dtype) for dtype in data.dtypes):
+        if len(set(data.dtypes)) == 1 and isinstance(data.dtypes.iloc[0], np.dtype):
             return np.asarray(data)
         return _from_columns([column for _, column in data.items()], name)
     if isinstance(getattr(data, "dtype", np.dtype(object)), np.dtype):
@@ -71,7 +78,7 @@ def _from_pandas(data: Any, name: str) -> Values:
         return _from_arrow(array.__arrow_array__(), name)
     if hasattr(array, "categories"):
         refuse_missing(name, array.codes < 0)
-        return Categories(array.codes, list(map(plain, array.categories.tolist())))
+        return Categories.from_dictionary(array.codes, array.categories)
     if getattr(array, "_hasna", True):  # spares a copy of the mask
         refuse_missing(name, array.isna())
     if array.dtype.type is str:
@@ -88,6 +95,10 @@ def _from_polars(data: Any, name: str) -> Values:
         raise TypeError(f"{name} must be an array, but is a Polars {type(data).__name__}")
     if data.null_count():
         refuse_missing(name, data.is_null().to_numpy())
+    if data.dtype == polars.Struct:
+        return _from_polars(data.struct.unnest(), name)
+    if data.dtype == polars.List and data.list.len().n_unique() == 1:
+        data = data.list.to_array(len(data[0]))
     if data.dtype == polars.Array:
         flat = _from_polars(data.reshape((-1,)), name)
         return _reshaped(flat, (len(data), *data.dtype.shape))
@@ -115,23 +126,27 @@ def _from_arrow(data: Any, name: str) -> Values:
         return np.asarray(data)
     if data.null_count:
         refuse_missing(name, data.is_null())
+    if isinstance(data, arrow.RunEndEncodedArray):
+        return _from_arrow(arrow.array(data.to_pylist(), data.type.value_type), name)
+    lists = isinstance(data, (arrow.ListArray, arrow.LargeListArray))
+    if lists and len(data.value_lengths().unique()) == 1:
+        data = arrow.FixedSizeListArray.from_arrays(data.flatten(), len(data[0]))
     if isinstance(data, arrow.FixedSizeListArray):
         flat = _from_arrow(data.flatten(), name)
         return _reshaped(flat, (len(data), data.type.list_size, *flat.shape[1:]))
     if str(data.type) in ("string", "large_string", "string_view"):
         data = data.dictionary_encode()
     if isinstance(data, arrow.DictionaryArray):
-        values = data.dictionary.to_numpy(zero_copy_only=False).tolist()
         if data.dictionary.null_count:
             refuse_missing(name, data.dictionary.is_null().take(data.indices))
             return _from_arrow(data.dictionary_decode(), name)
-        return Categories(data.indices.to_numpy(), values)
+        return Categories.from_dictionary(data.indices.to_numpy(), data.dictionary)
     return np.asarray(data.to_numpy(zero_copy_only=False))
 
 
 def _reshaped(values: Values, shape: tuple[int, ...]) -> Values:
     if isinstance(values, Categories):
-        return Categories(values.codes.reshape(shape), values.values)
+        return Categories(values.codes.reshape(shape), values.values, values.dtype)
     return values.reshape(shape)
 
 

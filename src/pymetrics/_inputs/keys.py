@@ -51,7 +51,7 @@ def read_keys(groups: Any, shape: tuple[int, ...]) -> Keys:
     if isinstance(values, Categories):
         kinds = set(map(type, values.values))
         if not kinds <= {int, bool, str}:
-            refuse_null_objects(values.look_up(values.values, object), "groups", kinds)
+            refuse_null_objects(values.decoded(), "groups", kinds)
         kind_of(values.values)
         ids, names = values.codes, values.values
     elif values.dtype.kind in "biu":

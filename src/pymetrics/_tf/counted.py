@@ -64,7 +64,7 @@ class Scored(CounterBacked):
 
     def add(self, batch: Batch) -> None:
         try:
-            return self.counter._add(batch)
+            return self._count(batch)
         except BadValueError as error:
             cast = error
         batch = batch.under(self.accepted)
@@ -74,7 +74,10 @@ class Scored(CounterBacked):
             f"{cast.argument} has {cast.value!r}{cast.where}, which is cast to True like every "
             f"value but 0, as in TensorFlow{advice}"
         )
-        return self.counter._add(batch)
+        return self._count(batch)
+
+    def _count(self, batch: Batch) -> None:
+        self.counter._add(batch)
 
     def _shaped(self, values: Any) -> Any:
         return values

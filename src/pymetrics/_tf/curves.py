@@ -12,6 +12,7 @@ from pymetrics._counts.areas import Area, average_precision_area, roc_area
 from pymetrics._counts.counts import Counts
 from pymetrics._counts.rates import Floats
 from pymetrics._inputs import options
+from pymetrics._inputs.batch import Batch
 from pymetrics._tf.counted import Scored, divide
 from pymetrics._tf.stream import Names, Pair, start
 
@@ -45,7 +46,17 @@ def _interpolated_pr_area(tp: Floats, fp: Floats) -> Any:
     return (slope * (gain / tp[0] + (tp[1:] - slope * start) * growth / tp[0])).sum()
 
 
-class _Auc(Scored):
+class _OnCurve(Scored):
+    def _count(self, batch: Batch) -> None:
+        if not isinstance(self.counter, CurveCounter) or batch.arrays[1].size < 2**15:
+            return super()._count(batch)
+        # Sorted before it is counted: Ctrl-C would otherwise strike after that, in the reading.
+        apart = self.counter.empty()
+        apart._add(batch)
+        return self.counter.merge(apart)
+
+
+class _Auc(_OnCurve):
     def __init__(self, counter: Counter, curve: str, method: str) -> None:
         super().__init__(counter, self._area)
         self._roc, self._method = curve == "ROC", method
@@ -145,7 +156,7 @@ def sensitivity_at_specificity(
     a target be met, use `Counts.best`.
     """
     target = options.real_number(specificity, "specificity", 0, 1)
-    metric = Scored(
+    metric = _OnCurve(
         _counter(num_thresholds),
         lambda counts: _sensitivity(counts)[_nearest(_specificity(counts), target)[0]],
     )
@@ -177,7 +188,7 @@ def specificity_at_sensitivity(
     a target be met, use `Counts.best`.
     """
     target = options.real_number(sensitivity, "sensitivity", 0, 1)
-    metric = Scored(
+    metric = _OnCurve(
         _counter(num_thresholds),
         lambda counts: _specificity(counts)[_nearest(_sensitivity(counts), target)[-1]],
     )

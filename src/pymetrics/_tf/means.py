@@ -96,7 +96,10 @@ class _MeanTensor(Metric):
 
     def add(self, batch: list[Batch]) -> None:
         (values,), weights = _checked(batch)
-        self.absorb(TensorMean.of(values, np.ones(()) if weights is None else to_numpy(weights)))
+        if values.size:
+            self.absorb(
+                TensorMean.of(values, np.ones(()) if weights is None else to_numpy(weights))
+            )
 
     def result(self) -> Any:
         return np.float64(0) if self._mean is None else self._mean.mean()

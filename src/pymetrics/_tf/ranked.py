@@ -71,8 +71,8 @@ def _read(labels: Any, predictions: Any, weights: Any, k: int | None, least_rank
     by_row = weights[..., None] if weights is not None and weights.ndim else weights
 
     def batch(array: Array, given: Array, mode: str, argument: str) -> Batch:
-        if array.dtype.kind in "iu":
-            mode = mode.replace("whole", "truthy")  # any 64-bit id will do
+        if array.dtype.kind == "i":
+            mode = mode.replace("whole", "truthy")  # any int64 will do
         rules = Rules(score_mode=mode, names=("", argument))
         return Batch(rules, (None, array, by_row), (None, given, weights))
 

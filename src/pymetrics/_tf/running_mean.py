@@ -111,7 +111,8 @@ class TensorMean(NamedTuple):
             b_part = high - a
             low = a_low + b_low + ((a - (high - b_part)) + (b - b_part))  # what the sum rounded off
             shift = np.frexp(high[1])[1]
-            return TensorMean(np.ldexp(high, -shift), np.ldexp(low, -shift), exponent + shift)
+            exponent = np.where(high[1] != 0, exponent + shift, -_UNIT_BITS)
+            return TensorMean(np.ldexp(high, -shift), np.ldexp(low, -shift), exponent)
 
     def mean(self) -> Any:
         return divide(*(self.high + self.low))[()]

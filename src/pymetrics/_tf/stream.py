@@ -113,6 +113,9 @@ class Value:
             raise TypeError(f"{self.name} has {result.size} values; use np.asarray to read them")
         return float(result.item())
 
+    def __bool__(self) -> bool:
+        raise TypeError(f"call it to read the metric: {self.name}()")
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.asarray(self(), dtype)
 

@@ -31,7 +31,7 @@ def _classes_of_columns(target: Target, scores: Array, labels: Any) -> list[Labe
         _require_columns(scores, len(target.classes), "classes in y_true", remedy)
         return target.classes
     values = _rows.read_labels(labels, "labels")
-    listed = values.look_up(values.values, object) if isinstance(values, Categories) else values
+    listed = values.decoded() if isinstance(values, Categories) else values
     classes = Target(values, "labels").classes
     if len(classes) != listed.size:
         raise ValueError(f"labels must list each class once, but is {listed.tolist()}")

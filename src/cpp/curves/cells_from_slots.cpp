@@ -27,11 +27,17 @@ class ScoreSlots {
     const F* const scores = scores_of<F>(block);
     const uint8_t* const labels = block.labels;
     const Bits<F>* const table = table_.data();
-    for (size_t i = 0, n = block.size; i < n; ++i) {
-      const auto bits = bit_cast<Bits<F>>(scores[i]);
-      auto slot = uint32_t(bits * uint64_t{0x9e3779b97f4a7c15} >> (64 - kBits));
-      if (PM_UNLIKELY(table[slot] != bits)) slot = find(bits, slot);
-      cells[i] = 2 * slot + (labels[i] & 1);
+    const auto slot_of = [&](F score) {
+      const auto bits = bit_cast<Bits<F>>(score);
+      const auto slot = uint32_t(bits * uint64_t{0x9e3779b97f4a7c15} >> (64 - kBits));
+      return PM_UNLIKELY(table[slot] != bits) ? find(bits, slot) : slot;
+    };
+    const size_t n = block.size;
+    if (std::memcmp(scores, scores + 1, (n - 1) * sizeof(F))) {
+      for (size_t i = 0; i < n; ++i) cells[i] = 2 * slot_of(scores[i]) + (labels[i] & 1);
+    } else {  // one score throughout, as where tied rows come sorted
+      const uint32_t slot = slot_of(scores[0]);
+      for (size_t i = 0; i < n; ++i) cells[i] = 2 * slot + (labels[i] & 1);
     }
   }
 

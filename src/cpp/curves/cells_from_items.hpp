@@ -56,72 +56,31 @@ Survey sort_and_survey(const ItemRange<Item>& range, bool bounded, Buffer<Item>&
   return survey;
 }
 
-// Adds an item to the sums of the cell being written, which it first clears if it starts the cell.
-// The usual windows are summed in registers: reading back the last store would stall.
-template <class Item, int kLimbs>
-class CellAdder {
- public:
-  explicit CellAdder(const Window& window) : window_(window) {}
-
-  PM_INLINE void add(const Item& item, bool starts, uint64_t* cell) {
-    const uint64_t keep = uint64_t(starts) - 1, positive = 0 - uint64_t(item.label());
-    if constexpr (kLimbs == 1) {
-      cell[0] = sums_[0] = (sums_[0] & keep) + (1 & ~positive);
-      cell[1] = sums_[1] = (sums_[1] & keep) + (1 & positive);
-    } else if constexpr (kLimbs == 2) {
-      const Decomposed weight = item.weight();
-      const int position = weight.exponent - 64 * window_.low, shift = position & 63;
-      const uint64_t in_low = uint64_t(position >> 6) - 1, shifted = weight.significand << shift;
-      const uint64_t low = shifted & in_low;
-      const uint64_t high = (weight.significand >> 1 >> (63 - shift)) | (shifted & ~in_low);
-      for (int label = 0; label < 2; ++label) {
-        const uint64_t own = label ? positive : ~positive;
-        uint64_t* const sum = sums_ + 2 * label;
-        cell[2 * label] = sum[0] = (sum[0] & keep) + (low & own);
-        cell[2 * label + 1] = sum[1] = (sum[1] & keep) + (high & own) + (sum[0] < (low & own));
-      }
-    } else {
-      if (starts) std::fill_n(cell, 2 * window_.limbs, 0);
-      add_scaled(cell + item.label() * window_.limbs, window_, item.weight());
-    }
-  }
-
- private:
-  Window window_;
-  uint64_t sums_[4] = {};
-};
-
-// Writes cells from `first` on. No branch asks whether an item starts a new cell.
-template <int kLimbs, class Item>
-void write_cells_with(const ItemRange<Item>& sorted, size_t first, Cells& cells) {
+// Writes `count` cells from `first` on. No branch asks whether an item starts a new cell.
+template <class Item>
+void write_cells(const ItemRange<Item>& sorted, size_t first, size_t count, Cells& cells) {
+  cells.sums.clear(2 * first, 2 * count);
   uint64_t* const keys = cells.keys.data();
   uint64_t* const limbs = cells.sums[0];
   Span* const spans = cells.spans.data();
-  const size_t cell_size = 2 * size_t(cells.sums.window().limbs);
+  const Window window = cells.sums.window();
   const uint64_t mask = cells.level ? level_mask(cells.level) : ~uint64_t{0};
-  CellAdder<Item, kLimbs> adder(cells.sums.window());
-  uint64_t previous = ~cell_key(sorted.items[0].score(sorted.negative), cells.level), least = 0;
+  uint64_t previous = ~cell_key(sorted.items[0].score(sorted.negative), cells.level);
   size_t cell = first - 1;
+  double least = 0;
   sorted.for_each(cells.level, [&](const Item& item, double score, uint64_t key) {
     const bool starts = std::exchange(previous, key & mask) != (key & mask);
     keys[cell += starts] = previous;
     if (spans) {
-      least ^= (least ^ bit_cast<uint64_t>(score)) & (0 - uint64_t(starts));
-      spans[cell] = {bit_cast<double>(least), score};
+      const double candidates[2] = {least, score};
+      spans[cell] = {least = candidates[starts], score};
     }
-    adder.add(item, starts, limbs + cell * cell_size);
+    if constexpr (Item::kWeighted) {
+      add_scaled(limbs + (2 * cell + item.label()) * size_t(window.limbs), window, item.weight());
+    } else {
+      ++limbs[2 * cell + item.label()];
+    }
   });
-}
-
-template <class Item>
-void write_cells(const ItemRange<Item>& sorted, size_t first, Cells& cells) {
-  if constexpr (!Item::kWeighted) {
-    write_cells_with<1>(sorted, first, cells);
-  } else if (cells.sums.window().limbs == 2) {
-    write_cells_with<2>(sorted, first, cells);
-  } else {
-    write_cells_with<kMaxLimbs>(sorted, first, cells);
-  }
 }
 
 // `ranges` ascend, and `level` is one that the curve is already known to need. each(run) must call
@@ -150,7 +109,9 @@ Cells cells_of_ranges(const std::vector<ItemRange<Item>>& ranges, size_t max_poi
     starts.push_back(starts.back() + survey.census.cells_at(cells.level));
   cells.make_room(starts.back(), extent);
   cells.resize_uninitialised(starts.back());
-  each([&](size_t index, Buffer<Item>&) { write_cells(ranges[index], starts[index], cells); });
+  each([&](size_t index, Buffer<Item>&) {
+    write_cells(ranges[index], starts[index], starts[index + 1] - starts[index], cells);
+  });
   if (cells.level && ranges.size() > 1) cells.join_at(cells.level);
   cells.fit();
   return cells;

@@ -8,10 +8,13 @@
 
 namespace pm {
 
+// Copies of a table that lie a multiple of 4 kB apart would stall each other's loads.
+constexpr size_t padded(size_t cells) { return cells % 64 ? cells : cells + 20; }
+
 // Rows by cell, in 32 bits to stay in cache.
 class CountTable {
  public:
-  explicit CountTable(size_t cells) : cells_(cells) {}
+  explicit CountTable(size_t cells) : cells_(padded(cells)) {}
 
   void add(const uint32_t* cells, size_t n, const Lookahead& ahead);
   void add_to(size_t cell, uint32_t count);
@@ -32,7 +35,7 @@ class CountTable {
 // are carried into exact sums now and then. Any other block goes to those sums row by row.
 class WeightTable {
  public:
-  explicit WeightTable(size_t cells) : cells_(cells) {}
+  explicit WeightTable(size_t cells) : cells_(padded(cells)) {}
 
   template <class F>
   void add(const uint32_t* cells, const Block& block);

@@ -55,7 +55,7 @@ def speed() -> None:
         ]:
             assert abs(job(rows) - expected) < tolerance, (name, shape)
             sort = partial(np.sort, rows.scores)
-            worst.race(name, limit, "x sort", shape, ROWS, partial(job, rows), sort)
+            worst.race(name, limit, "x sort", shape, ROWS, partial(job, rows), sort, 9)
     worst.report()
 
 

@@ -68,7 +68,7 @@ class Worst:
 
     def race(
         self, name: str, limit: float, unit: str, shape: str, n: int,
-        job: Callable[[], object], yardstick: Callable[[], object], rounds: int = 7,
+        job: Callable[[], object], yardstick: Callable[[], object], rounds: int = 15,
     ) -> None:  # fmt: skip
         times = harness.race({"job": job, "yardstick": yardstick}, rounds)
         self.add(

@@ -133,3 +133,16 @@ def test_a_cell_with_one_score_adds_nothing_to_the_gap(rng):
     curve = pm.count(labels, np.concatenate([np.zeros(5000), spread]), max_points=16)
     low, high = curve.roc_auc_bounds()
     assert low == high == pm.count(labels, np.concatenate([np.zeros(5000), spread])).roc_auc()
+
+
+def test_merging_millions_of_interleaved_scores():
+    evens, thirds = pm.CurveCounter(), pm.CurveCounter()
+    evens.update(np.ones(2_400_000, bool), np.arange(2_400_000) * 2.0)
+    thirds.update(np.zeros(2_300_000, bool), np.arange(2_300_000) * 3.0, 0.5)
+    curve = (evens + thirds).counts()
+    scores = curve.thresholds[1:]
+    assert np.array_equal(
+        scores, np.union1d(np.arange(0, 4_800_000, 2), np.arange(0, 6_900_000, 3))
+    )
+    assert np.array_equal(curve.fn[1:], np.minimum(scores // 2 + 1, 2_400_000))
+    assert np.array_equal(curve.tn[1:], (scores // 3 + 1) / 2)

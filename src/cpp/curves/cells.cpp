@@ -47,28 +47,41 @@ void Cells::move(size_t to, size_t from, size_t count) noexcept {
   sums.move(2 * to, 2 * from, 2 * count);
 }
 
-void Cells::absorb(Cells& other) {
+void Cells::absorb(Cells& other, Job& job) {
   if (other.level > level) join_at(other.level);
   if (level > other.level) other.join_at(level);
-  Buffer<size_t> places(other.size());
+  unit_weights &= other.unit_weights;
+  // Moving cells cannot be stopped halfway, so very many go in a few steps.
+  const size_t step = std::max(size_t{1} << 21, other.size() / 8);
+  for (Extent more = other.sums.extent(); other.size(); more = {}) {
+    job.checkpoint();
+    absorb_from(other, other.size() - std::min(step, other.size()), more);
+  }
+  rows += other.rows;
+  fit();
+}
+
+// Takes the cells of `other` from `first` on.
+void Cells::absorb_from(Cells& other, size_t first, const Extent& more) {
+  Buffer<size_t> places(other.size() - first);
   size_t end = size(), added = 0;
-  for (size_t j = 0, i = 0; j < other.size(); ++j) {
+  for (size_t j = first, i = 0; j < other.size(); ++j) {
     bool found = i < end && keys[i] == other.keys[j];
     if (!found) {
       i = gallop(keys.data(), i, end, other.keys[j]);
       found = i < end && keys[i] == other.keys[j];
     }
-    places[j] = i;
+    places[j - first] = i;
     added += !found, i += found;
   }
-  make_room(end + added, other.sums.extent());
+  make_room(end + added, more);
   other.sums.use_window(sums.window());
 
   resize_uninitialised(end + added);
   with_limb_count(sums.window(), [&](auto limbs) {
     // From the top down, so that every cell moves once.
-    for (size_t j = other.size(); j--;) {
-      size_t i = places[j];
+    for (size_t j = other.size(); j-- > first;) {
+      size_t i = places[j - first];
       const uint64_t* const term = other.sums[2 * j];
       if (i < end && keys[i] == other.keys[j]) {
         if (max_points) spans[i].include(other.spans[j]);
@@ -83,9 +96,7 @@ void Cells::absorb(Cells& other) {
       std::copy_n(term, 2 * limbs, sums[2 * i]);
     }
   });
-  rows += other.rows;
-  unit_weights &= other.unit_weights;
-  fit();
+  other.resize_uninitialised(first);
 }
 
 void Cells::fit() noexcept {
@@ -137,8 +148,8 @@ uint64_t Runs::rows() const {
   return total;
 }
 
-void Runs::make_room() {
-  compact();
+void Runs::make_room(Job& job) {
+  compact(job);
   runs_.reserve(runs_.size() + 1);
 }
 
@@ -148,12 +159,12 @@ void Runs::take(Runs& other) noexcept {
   other.runs_.clear();
 }
 
-void Runs::merge_while(bool always) {
+void Runs::merge_while(bool always, Job& job) {
   while (runs_.size() > 1) {
     Cells &top = runs_.back(), &below = runs_[runs_.size() - 2];
     if (!always && 2 * top.size() < below.size()) return;
     if (top.size() > below.size()) std::swap(top, below);
-    below.absorb(top);
+    below.absorb(top, job);
     runs_.pop_back();
   }
 }

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <vector>
 
+#include "base/job.hpp"
 #include "sums/sums.hpp"
 
 namespace pm {
@@ -66,14 +67,15 @@ struct Cells {
   void make_room(size_t size, const Extent& more);
   void resize_uninitialised(size_t size) noexcept;
 
-  // Adds the rows of `other`, which may be left coarser. On failure no row has moved.
-  void absorb(Cells& other);
+  // Uses up `other`. On failure, each of its rows is still in exactly one of the two.
+  void absorb(Cells& other, Job& job);
   // Rises to the lowest level that fits.
   void fit() noexcept;
   // Joins neighbours that are one cell at `to_level`, which is not 0 nor below the present one.
   void join_at(int to_level) noexcept;
 
  private:
+  void absorb_from(Cells& other, size_t first, const Extent& more);
   void stretch_keys() noexcept;
   void move(size_t to, size_t from, size_t count) noexcept;
 };
@@ -88,18 +90,18 @@ class Runs {
   uint64_t rows() const;
 
   // After this, one push or take cannot fail.
-  void make_room();
+  void make_room(Job& job);
   void push(Cells&& cells) noexcept { runs_.push_back(std::move(cells)); }
 
   // Empties `other`, which is settled. Needs room, unless this is empty.
   void take(Runs& other) noexcept;
 
-  void compact() { merge_while(false); }
+  void compact(Job& job) { merge_while(false, job); }
   // Leaves at most one run.
-  void settle() { merge_while(true); }
+  void settle(Job& job) { merge_while(true, job); }
 
  private:
-  void merge_while(bool always);
+  void merge_while(bool always, Job& job);
 
   std::vector<Cells> runs_;
 };

@@ -23,21 +23,22 @@ class ScoreSlots {
 
   static size_t size() { return size_t{1} << kBits; }
 
-  void place(const Block& block, uint32_t* cells) {
+  void place(const Block& block, uint32_t* slots) {
     const F* const scores = scores_of<F>(block);
-    const uint8_t* const labels = block.labels;
+
     const Bits<F>* const table = table_.data();
     const auto slot_of = [&](F score) {
       const auto bits = bit_cast<Bits<F>>(score);
-      const auto slot = uint32_t(bits * uint64_t{0x9e3779b97f4a7c15} >> (64 - kBits));
+      // Without the shift, float32 percentages collide ten times as often as by chance.
+      const auto slot =
+          uint32_t((bits ^ bits >> 15) * uint64_t{0x9e3779b97f4a7c15} >> (64 - kBits));
       return PM_UNLIKELY(table[slot] != bits) ? find(bits, slot) : slot;
     };
     const size_t n = block.size;
     if (std::memcmp(scores, scores + 1, (n - 1) * sizeof(F))) {
-      for (size_t i = 0; i < n; ++i) cells[i] = 2 * slot_of(scores[i]) + (labels[i] & 1);
+      for (size_t i = 0; i < n; ++i) slots[i] = slot_of(scores[i]);
     } else {  // one score throughout, as where tied rows come sorted
-      const uint32_t slot = slot_of(scores[0]);
-      for (size_t i = 0; i < n; ++i) cells[i] = 2 * slot + (labels[i] & 1);
+      std::fill_n(slots, n, slot_of(scores[0]));
     }
   }
 
@@ -79,36 +80,35 @@ class LevelSlots {
 
   LevelSlots(const BinPlan<double>& plan, size_t size)
       : plan_(plan),
-        page_bits_(std::max(bit_width(plan.last) - 14, 6)),
+        page_bits_(std::max(bit_width(plan.last) - 15, 6)),
         size_(size),
         first_slots_(((size_t{plan.last} + 1) >> page_bits_) + 1, kNoPage) {}
 
   size_t size() const { return size_; }
   size_t used() const { return spans_.size(); }
 
-  void place(const Block& block, uint32_t* cells) {
+  void place(const Block& block, uint32_t* slots) {
     const size_t n = block.size;
     const F* const scores = scores_of<F>(block);
     alignas(64) double wide[kBlock];
     kernels().f64.convert(kDTypeOf<F>, scores, n, true, wide);
-    kernels().f64.bins(plan_, wide, n, cells);
+    kernels().f64.bins(plan_, wide, n, slots);
     const int page_bits = page_bits_;
     const uint32_t within_page = (1u << page_bits) - 1;
     uint32_t* const first_slots = first_slots_.data();
     spans_.reserve(size_);
     Ends* const spans = spans_.data();
-    const uint8_t* const labels = block.labels;
+
     for (size_t i = 0; i < n; ++i) {
-      uint32_t& first = first_slots[cells[i] >> page_bits];
+      uint32_t& first = first_slots[slots[i] >> page_bits];
       if (PM_UNLIKELY(first == kNoPage)) first = new_page();
-      cells[i] = first + (cells[i] & within_page);
-      prefetch(spans + cells[i]);
+      slots[i] = first + (slots[i] & within_page);
+      prefetch(spans + slots[i]);
     }
     for (size_t i = 0; i < n; ++i) {
-      Ends& ends = spans[cells[i]];
+      Ends& ends = spans[slots[i]];
       ends = {std::min(ends.least, scores[i]), std::max(ends.greatest, scores[i])};
     }
-    for (size_t i = 0; i < n; ++i) cells[i] = 2 * cells[i] + (labels[i] & 1);
   }
 
   template <class Visit>
@@ -152,6 +152,8 @@ class alignas(128) SlotTally {
   void add(const Block& block) {
     alignas(64) uint32_t cells[kBlock];
     slots_.place(block, cells);
+    const uint8_t* const labels = block.labels;
+    for (size_t i = 0, n = block.size; i < n; ++i) cells[i] = 2 * cells[i] + (labels[i] & 1);
     rows_ += block.size;
     if (!block.unit_weights()) return weights_.add<typename Slots::Score>(cells, block);
     counts_.add(cells, block.size, block.ahead);
@@ -210,7 +212,7 @@ std::optional<Cells> count_in_slots(const Slots& slots, const Batch& batch, size
   } catch (const GiveUp&) {
     return {};
   }
-  for (size_t i = 1; i < workers; ++i) cells[0].absorb(cells[i]);
+  for (size_t i = 1; i < workers; ++i) cells[0].absorb(cells[i], job);
   return std::move(cells[0]);
 }
 
@@ -229,11 +231,11 @@ std::optional<Cells> cells_like(const Cells& known, const Batch& batch, Job& job
   if (level == 0 || level == kMaxLevel || batch.rows() < std::max(kMinRows, slots) ||
       slots > 1 << 26)
     return {};
-  // As wide again as the known cells on each side, for scores that are new.
+  // Three times the known cells' range on each side, for scores that are new.
   const uint64_t first = known.keys[0] >> (level - 1),
                  last = known.keys[known.size() - 1] >> (level - 1);
   if (last - first > 1 << 28) return {};
-  const uint64_t margin = last - first + 1024, low = first - std::min(first, margin);
+  const uint64_t margin = 3 * (last - first) + 1024, low = first - std::min(first, margin);
   const BinPlan<double> plan{low << (level - 1), level - 1, uint32_t(last + margin - low)};
   if (needs_wide_items(batch))
     return count_in_slots(LevelSlots<double>(plan, slots), batch, known.max_points, level, job);

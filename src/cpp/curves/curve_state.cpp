@@ -46,7 +46,7 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
     if (std::optional<Cells> cells = cells_of_few_scores(batch, max_points_, job)) {
       CurveState delta(max_points_, 1);
       delta.total_rows_ = cells->rows;
-      delta.groups_[0].make_room();
+      delta.groups_[0].make_room(job);
       delta.groups_[0].push(std::move(*cells));
       return add_runs(delta, /*consume=*/true, to, job);
     }
@@ -107,22 +107,22 @@ void CurveState::add_runs(CurveState& other, bool consume, const Destination& to
   std::vector<std::pair<size_t, Runs>> arrivals;
   for (const auto& [slot, group] : routes) {
     job.checkpoint();
-    other.groups_[group].settle();  // a stack put on a stack would never be compacted
+    other.groups_[group].settle(job);  // a stack put on a stack would never be compacted
     Runs source = consume ? std::move(other.groups_[group]) : other.groups_[group];
     if (arrivals.empty() || arrivals.back().first != slot) {
       arrivals.emplace_back(slot, std::move(source));
       continue;
     }
     Runs& gathered = arrivals.back().second;
-    gathered.make_room();
+    gathered.make_room(job);
     gathered.take(source);
   }
   for (auto& [slot, group] : arrivals) {
     job.checkpoint();
-    group.settle();
+    group.settle(job);
     if (slot >= groups()) continue;
     const size_t before = groups_[slot].cells();
-    groups_[slot].make_room();
+    groups_[slot].make_room(job);
     cells_ -= std::min(cells_, before - groups_[slot].cells());
   }
   reserve_groups(to.groups);
@@ -156,7 +156,7 @@ template <class Item>
 void CurveState::fold_one(RowLog& log, Job& job) {
   const Batch batch = log.as_batch(1);
   Runs& runs = groups_[0];
-  runs.make_room();
+  runs.make_room(job);
   std::optional<Cells> cells = cells_of_few_scores(batch, max_points_, job);
   if (!cells && runs.level()) cells = cells_like(runs.all()[0], batch, job);
   runs.push(cells ? std::move(*cells)
@@ -186,13 +186,13 @@ void CurveState::fold_by_group(RowLog& log, Job& job) {
       ranges.push_back(
           {&split.items[parts[index].begin], parts[index].size(), parts[index].first_bin % 2 == 0});
     Runs& group = groups_[slot];
-    group.make_room();
+    group.make_room(job);
     group.push(cells_of_ranges(ranges, max_points_, group.level(), job, [&](auto run) {
       for (size_t i = 0; i < ranges.size(); ++i) run(i, scratch);
     }));
 
     folded[slot] = true;
-    group.compact();
+    group.compact(job);
   };
   try {
     for_each_part(split, job, fold_group);
@@ -216,7 +216,7 @@ const Cells& CurveState::cells(size_t group, Job& job) {
   logs_ = {};
   Runs& runs = groups_[group];
   const size_t before = runs.cells();
-  runs.settle();
+  runs.settle(job);
   cells_ -= std::min(cells_, before - runs.cells());
   return runs.all().empty() ? kNone : runs.all()[0];
 }
@@ -230,12 +230,13 @@ Stored CurveState::store(const uint32_t* groups, size_t count, Job& job) {
 void CurveState::restore(const Stored& stored) {
   check_group_count(stored.rows.size());
   CurveState restored(max_points_, stored.rows.size());
+  Job job;
   std::vector<Cells> curves = restore_cells(stored, max_points_);
   for (size_t index = 0; index < curves.size(); ++index) {
     Runs& group = restored.groups_[index];
     restored.total_rows_ = add_rows(restored.total_rows_, curves[index].rows);
     if (!curves[index].rows) continue;
-    group.make_room();
+    group.make_room(job);
     group.push(std::move(curves[index]));
   }
   restored.count_cells();

@@ -13,6 +13,8 @@ from sklearn.exceptions import UndefinedMetricWarning
 import pymetrics as pm
 from pymetrics import sklearn as ours
 
+pytest.importorskip("sklearn", minversion="1.9")  # which needs Python 3.11
+
 CURVES = ["roc_curve", "precision_recall_curve", "confusion_matrix_at_thresholds"]
 AREAS = ["roc_auc_score", "average_precision_score"]
 

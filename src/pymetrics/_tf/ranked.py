@@ -37,7 +37,7 @@ class _Ranked(NamedTuple):
 
         with np.errstate(invalid="ignore"):  # rows of weight 0 may hold NaN
             labels, picks = (
-                matrix(np.require(to_numpy(ids), np.int64, "CA"))
+                matrix(np.require(to_numpy(ids), np.int64, ["C", "A"]))
                 for ids in (self.labels.arrays[1], picks)
             )
         return (

@@ -12,7 +12,7 @@ from pymetrics._counters.counters import Counter, ThresholdCounter
 from pymetrics._counters.state import from_bytes
 from pymetrics._counts.counts import Counts
 from pymetrics._counts.rates import Floats
-from pymetrics._inputs.batch import Batch, Rules
+from pymetrics._inputs.batch import IGNORED, Batch, Rules
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._runtime.warnings import warn
 from pymetrics._tf.stream import Metric
@@ -108,13 +108,13 @@ class Decided(Scored):
 class Share(CounterBacked):
     """The share of the weight whose rows are hits. Subclasses say which rows those are."""
 
-    _FLAGS = Rules(ignore=2)
+    _FLAGS = Rules(ignore=IGNORED)
 
     def __init__(self) -> None:
         super().__init__(ThresholdCounter([math.inf]))
 
     def add_flags(self, flags: Any, weights: Any) -> None:
-        """1 is a hit, 0 a miss, and 2 neither. The weights have been checked."""
+        """1 is a hit, 0 a miss, and IGNORED neither. The weights have been checked."""
         arrays = flags, np.broadcast_to(np.float32(0), flags.shape), weights
         self.counter._add(Batch(self._FLAGS, arrays, arrays))
 

@@ -26,7 +26,7 @@ if(PYMETRICS_SANITIZE)
   add_link_options(-fsanitize=${PYMETRICS_SANITIZE})
 endif()
 
-file(GLOB KERNEL_SOURCES CONFIGURE_DEPENDS src/cpp/*/*.cpp)
+file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS src/cpp/*.cpp)
 list(FILTER KERNEL_SOURCES EXCLUDE REGEX "src/cpp/(bindings/[^/]*|simd/target.cpp)$")
 add_library(kernel STATIC ${KERNEL_SOURCES})
 find_package(Threads REQUIRED)

@@ -8,10 +8,11 @@
 #include "classes/confusion_state.hpp"
 #include "classes/key_index.hpp"
 #include "classes/ranked.hpp"
-#include "curves/curve_state.hpp"
-#include "curves/direct_area.hpp"
-#include "curves/group_auc.hpp"
-#include "curves/read_curve.hpp"
+#include "curves/areas/cell_area.hpp"
+#include "curves/areas/direct_area.hpp"
+#include "curves/areas/group_auc.hpp"
+#include "curves/state/curve_state.hpp"
+#include "curves/state/points.hpp"
 #include "thresholds/threshold_state.hpp"
 
 namespace {
@@ -117,7 +118,7 @@ void check_curves(const Rows<F>& rows, bool summable, Job& job) {
       write_points(cells, false, cuts.data(), {table.data(), points}, job);
       for (double& count : table) count /= 2;
       if (summable) expect(table == rows.counts(cuts, grouped ? 0 : kGroups), "counts of a curve");
-      const Area area = roc_area_of(cells, job);
+      const Area area = area_of_cells(AreaKind::kRoc, cells, job).area;
       const double exact = grouped ? group_roc_auc(rows.batch(true), job)[0].auc
                                    : direct_area(AreaKind::kRoc, rows.batch(), job).value;
       expect(area.low - 1e-14 <= exact && exact <= area.high + 1e-14, "areas agree");

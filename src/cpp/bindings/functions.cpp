@@ -2,8 +2,8 @@
 #include "bindings/bindings.hpp"
 #include "classes/key_index.hpp"
 #include "classes/ranked.hpp"
-#include "curves/direct_area.hpp"
-#include "curves/group_auc.hpp"
+#include "curves/areas/direct_area.hpp"
+#include "curves/areas/group_auc.hpp"
 #include "sums/sums.hpp"
 
 namespace pm {

@@ -2,8 +2,9 @@
 #include "bindings/bindings.hpp"
 #include "classes/confusion_state.hpp"
 #include "classes/key_index.hpp"
-#include "curves/curve_state.hpp"
-#include "curves/read_curve.hpp"
+#include "curves/areas/cell_area.hpp"
+#include "curves/state/curve_state.hpp"
+#include "curves/state/points.hpp"
 #include "thresholds/threshold_state.hpp"
 
 namespace pm {
@@ -192,7 +193,7 @@ void bind_states(py::module_& module) {
         const Area area = run(work(state), [&](Job& job) {
           const Cells& cells = state.cells(0, job);
           const CurveState::Busy busy(state);
-          return roc_area_of(cells, job);
+          return area_of_cells(AreaKind::kRoc, cells, job).area;
         });
         return py::make_tuple(area.value, area.low, area.high);
       });

@@ -1,4 +1,8 @@
-// A row as the sort moves it: one integer for its score and label, and its weight if it has one.
+// Sorting rows by score, in three steps:
+//
+//   items       A row becomes one integer for its score and label, and its weight if it has one.
+//   partition   One pass moves the items into parts that each fit a cache.
+//   radix_sort  Threads finish the parts, and the caller sweeps each while it is still in cache.
 //
 // The label takes the place of the key's sign bit, so items are only compared with others of the
 // same sign, and whoever holds them remembers which.

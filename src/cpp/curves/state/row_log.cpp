@@ -1,4 +1,4 @@
-#include "curves/row_log.hpp"
+#include "curves/state/row_log.hpp"
 
 namespace pm {
 

@@ -1,10 +1,10 @@
-#include "curves/curve_state.hpp"
+#include "curves/state/curve_state.hpp"
 
 #include <stdexcept>
 
-#include "curves/cells_from_items.hpp"
-#include "curves/cells_from_slots.hpp"
-#include "curves/stored_cells.hpp"
+#include "curves/state/cells_from_items.hpp"
+#include "curves/state/cells_from_slots.hpp"
+#include "curves/state/stored_cells.hpp"
 
 namespace pm {
 

@@ -1,9 +1,9 @@
 // Sorts parts of items and turns them into cells.
 #pragma once
 
-#include "curves/cells.hpp"
-#include "curves/partition.hpp"
-#include "curves/radix_sort.hpp"
+#include "curves/sorting/partition.hpp"
+#include "curves/sorting/radix_sort.hpp"
+#include "curves/state/cells.hpp"
 
 namespace pm {
 

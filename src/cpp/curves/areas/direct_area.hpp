@@ -1,7 +1,7 @@
 // An area from one batch: partition, sort, sweep. No curve is built.
 #pragma once
 
-#include "curves/areas.hpp"
+#include "curves/areas/areas.hpp"
 #include "rows/batch.hpp"
 
 namespace pm {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/job.hpp"
-#include "curves/cells.hpp"
+#include "curves/state/cells.hpp"
 #include "rows/batch.hpp"
 
 namespace pm {

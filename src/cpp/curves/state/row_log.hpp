@@ -1,7 +1,7 @@
 // Checked rows that wait to be sorted: a sort of many costs less per row than many sorts of a few.
 #pragma once
 
-#include "curves/items.hpp"
+#include "curves/sorting/items.hpp"
 #include "sums/histogram.hpp"
 
 namespace pm {

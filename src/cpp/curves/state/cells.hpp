@@ -63,6 +63,8 @@ struct Cells {
     return max_points ? spans[cell]
                       : Span{from_ordered<double>(keys[cell]), from_ordered<double>(keys[cell])};
   }
+  // True if the cell holds one score.
+  bool resolved(size_t cell) const { return !level || spans[cell].least == spans[cell].greatest; }
 
   void make_room(size_t size, const Extent& more);
   void resize_uninitialised(size_t size) noexcept;

@@ -1,14 +1,26 @@
-// Streaming curves, one for each group.
+// Streaming curves, one for each group. Rows go from a batch to a `RowLog`, from there to `Cells`,
+// and those into the group's `Runs`. `points` reads them, and `stored_cells` saves them.
 //
-// An update only checks its rows and logs them. Folding the log into sorted cells, and merging runs
-// of cells, change no count. So they come before a change or a read, and if they fail or are
-// interrupted nothing is lost.
+// An update takes one of three routes:
+//
+//   to the log   The usual one. Rows are only checked, and wait to be folded with many others.
+//   to slots     A batch of few distinct scores is counted at once, which costs less than a copy.
+//   apart        A batch too large to log is folded in a state of its own, and then merged.
+//
+// A fold makes its cells with the first of three builders that applies. All give the same cells.
+//
+//   cells_of_few_scores   A hash table, for heavily tied scores.
+//   cells_like            A table of the cells that a bounded curve already has.
+//   cells_of_ranges       The sort, for any rows.
+//
+// Folding and merging runs change no count. So they come before a change or a read, and if they
+// fail or are interrupted nothing is lost.
 #pragma once
 
 #include <array>
 
-#include "curves/cells.hpp"
-#include "curves/row_log.hpp"
+#include "curves/state/cells.hpp"
+#include "curves/state/row_log.hpp"
 #include "sums/sweep.hpp"
 
 namespace pm {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/buffer.hpp"
-#include "curves/items.hpp"
+#include "curves/sorting/items.hpp"
 
 namespace pm {
 

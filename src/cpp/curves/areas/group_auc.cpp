@@ -1,10 +1,10 @@
-#include "curves/group_auc.hpp"
+#include "curves/areas/group_auc.hpp"
 
 #include <limits>
 
-#include "curves/item_sweep.hpp"
-#include "curves/partition.hpp"
-#include "curves/radix_sort.hpp"
+#include "curves/areas/item_sweep.hpp"
+#include "curves/sorting/partition.hpp"
+#include "curves/sorting/radix_sort.hpp"
 
 namespace pm {
 namespace {

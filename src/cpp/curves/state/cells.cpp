@@ -1,4 +1,4 @@
-#include "curves/cells.hpp"
+#include "curves/state/cells.hpp"
 
 namespace pm {
 namespace {

@@ -1,4 +1,4 @@
-#include "curves/areas.hpp"
+#include "curves/areas/areas.hpp"
 
 #include <algorithm>
 #include <cmath>

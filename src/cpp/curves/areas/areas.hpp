@@ -1,4 +1,10 @@
-// Areas under curves, summed a step at a time, with bounds for steps whose inner order is unknown.
+// Areas under curves. `RocArea` and `PrecisionArea` hold the formulas: they take a step at a time,
+// and keep bounds for steps whose inner order is unknown. Three sources feed them:
+//
+//   points   `area_under`, for arrays of counts.
+//   cells    `area_of_cells`, for a curve's state, without making those arrays.
+//   items    `item_sweep`, for sorted rows, without making cells. `direct_area` and `group_auc` use
+//            it, and for an unweighted ROC area it counts pairs, which gives the same bits.
 #pragma once
 
 #include "base/job.hpp"

@@ -1,12 +1,12 @@
-#include "curves/direct_area.hpp"
+#include "curves/areas/direct_area.hpp"
 
 #include <limits>
 
-#include "curves/cells_from_slots.hpp"
-#include "curves/item_sweep.hpp"
-#include "curves/partition.hpp"
-#include "curves/radix_sort.hpp"
-#include "curves/read_curve.hpp"
+#include "curves/areas/cell_area.hpp"
+#include "curves/areas/item_sweep.hpp"
+#include "curves/sorting/partition.hpp"
+#include "curves/sorting/radix_sort.hpp"
+#include "curves/state/cells_from_slots.hpp"
 
 namespace pm {
 namespace {
@@ -65,19 +65,13 @@ Extent extent_of(const Partition<Item>& split, Job& job) {
   return all;
 }
 
-DirectArea area_of_cells(AreaKind kind, const Cells& cells, Job& job) {
-  const size_t points = cells.size() + 1;
-  Buffer<double> table(5 * points);
-  const double *tp = &table[0], *fp = &table[points];
-  write_points(cells, false, &table[4 * points], {table.data(), points}, job);
-  return {area_under(kind, tp, fp, points, nullptr, job).value, {tp[0], fp[0]}};
-}
-
 }  // namespace
 
 DirectArea direct_area(AreaKind kind, const Batch& batch, Job& job) {
-  if (const auto cells = cells_of_few_scores(batch, 0, job))
-    return area_of_cells(kind, *cells, job);
+  if (const auto cells = cells_of_few_scores(batch, 0, job)) {
+    const CellArea found = area_of_cells(kind, *cells, job);
+    return {found.area.value, found.totals};
+  }
   return with_item_type(batch, [&](auto item) {
     using Item = decltype(item);
     ScoreParts<Item> split = partition_by_score<Item>(batch, job);

@@ -1,9 +1,9 @@
-#include "curves/cells_from_slots.hpp"
+#include "curves/state/cells_from_slots.hpp"
 
 #include <cmath>
 #include <limits>
 
-#include "curves/items.hpp"
+#include "curves/sorting/items.hpp"
 #include "sums/tally.hpp"
 
 namespace pm {

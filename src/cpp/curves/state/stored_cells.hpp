@@ -1,7 +1,7 @@
 // Curves to and from the arrays of the saved format.
 #pragma once
 
-#include "curves/cells.hpp"
+#include "curves/state/cells.hpp"
 #include "sums/histogram.hpp"
 
 namespace pm {

@@ -1,8 +1,8 @@
 // Sweeps sorted items straight into an area, without building a curve.
 #pragma once
 
-#include "curves/areas.hpp"
-#include "curves/items.hpp"
+#include "curves/areas/areas.hpp"
+#include "curves/sorting/items.hpp"
 
 namespace pm {
 

@@ -1,4 +1,4 @@
-#include "curves/stored_cells.hpp"
+#include "curves/state/stored_cells.hpp"
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 """`pymetrics.sklearn` against scikit-learn itself, on seeded awkward inputs."""
 
 import inspect
+import pickle
 import subprocess
 import sys
 import warnings
@@ -272,3 +273,12 @@ def test_bad_options_are_refused(options, message):
 def test_a_filter_for_their_warning_catches_ours():
     with pytest.warns(UndefinedMetricWarning, match="only one class"):
         ours.roc_auc_score([1, 1], [0.1, 0.2])
+
+
+def test_the_warning_crosses_processes():
+    from sklearn.exceptions import UndefinedMetricWarning
+
+    with pytest.warns(UndefinedMetricWarning) as caught:
+        pm.sklearn.roc_auc_score([1, 1], [0.1, 0.9])
+    copy = pickle.loads(pickle.dumps(caught[0].message))
+    assert (type(copy), copy.args) == (caught[0].category, caught[0].message.args)

@@ -6,8 +6,6 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pymetrics._counters.state import from_bytes
-from pymetrics._jobs.evaluate import finished
 from pymetrics._jobs.job import Job, make_job
 from pymetrics._jobs.reading.columns import locate
 from pymetrics._jobs.reading.finding import InputFile, as_paths, find_files
@@ -15,6 +13,7 @@ from pymetrics._jobs.report import Report
 from pymetrics._runtime.extras import require
 
 if TYPE_CHECKING:
+    from pymetrics._jobs.counting import Pass, Plan
     from pymetrics._jobs.running import Progress
 
 __all__ = ["evaluate"]
@@ -26,12 +25,13 @@ def evaluate(source: Any, **options: Any) -> Report:
     """`pymetrics.evaluate` on the current Dask client: the same options, and the same bits.
 
     `source` is a Dask DataFrame, or files that this process and the workers see at the same paths.
-    Each task makes a report, and reports merge in a tree on the cluster; only the last comes back.
+    Each task counts its share, and the counts merge in a tree; only the total comes back.
     Without a client, Dask's default scheduler runs the job.
     """
     dask = require("dask", "dask")
     require("pyarrow", "dask")
-    from pymetrics._jobs.cluster import count_partition
+    from pymetrics._jobs.cluster import as_pass, count_partition
+    from pymetrics._jobs.passes import count_table
 
     job = make_job(**options)
     paths = as_paths(source)
@@ -44,19 +44,24 @@ def evaluate(source: Any, **options: Any) -> Report:
     index = [] if source.index.name in [None, *columns] else [source.index.name]
     layout = locate("the table", job.columns, [str(name) for name in columns + index])
     narrow = source[[name for at, name in enumerate(columns) if at in layout.positions.values()]]
-    settings = dask.delayed(job, traverse=False)
-    states = [
-        dask.delayed(count_partition)(partition, settings, number)
-        for number, partition in enumerate(narrow.to_delayed())
-    ]
-    return finished(from_bytes(_merged(states).compute()))
+
+    def read(plan: Plan) -> Pass:
+        settings = _whole(plan)
+        states = [
+            dask.delayed(count_partition)(partition, settings, number)
+            for number, partition in enumerate(narrow.to_delayed())
+        ]
+        return as_pass(_merged(states).compute())
+
+    return Report._of(count_table(job, read))
 
 
 def _evaluate_files(
     found: Sequence[InputFile], job: Job, progress: Progress | None = None
 ) -> Report:
     dask, distributed = require("dask", "dask"), require("distributed", "dask")
-    from pymetrics._jobs.cluster import count_shares, plan_tasks
+    from pymetrics._jobs.cluster import as_pass, count_shares, plan_tasks
+    from pymetrics._jobs.passes import count_files
 
     try:
         client = distributed.get_client()
@@ -64,23 +69,29 @@ def _evaluate_files(
         client = None
     threads = sum(client.nthreads().values()) if client else 0
     tasks = plan_tasks(found, max(threads, os.cpu_count() or 1))
-    settings = dask.delayed(job, traverse=False)
-    counted = [
-        dask.delayed(count_shares)(dask.delayed(shares, traverse=False), settings)
-        for shares in tasks
-    ]
-    total = _merged([result[0] for result in counted])
-    if client is None or progress is None:
-        return finished(from_bytes(total.compute()), found)
 
-    state, *row_counts = client.compute([total, *(result[1] for result in counted)])
-    sizes = {
-        future.key: sum(share.file.size / share.parts for share in shares)
-        for future, shares in zip(row_counts, tasks, strict=True)
-    }
-    for future, rows in distributed.as_completed(row_counts, with_results=True):
-        progress(rows, sizes[future.key])
-    return finished(from_bytes(state.result()), found)
+    def read(plan: Plan) -> Pass:
+        settings = _whole(plan)
+        counted = [dask.delayed(count_shares)(_whole(shares), settings) for shares in tasks]
+        total = _merged([result[0] for result in counted])
+        if client is None or progress is None:
+            return as_pass(total.compute())
+
+        state, *row_counts = client.compute([total, *(result[1] for result in counted)])
+        sizes = {
+            future.key: sum(share.file.size / share.parts for share in shares)
+            for future, shares in zip(row_counts, tasks, strict=True)
+        }
+        for future, rows in distributed.as_completed(row_counts, with_results=True):
+            progress(rows, sizes[future.key])
+        return as_pass(state.result())
+
+    return Report._of(count_files(job, found, read))
+
+
+def _whole(argument: object) -> Any:
+    """An argument that Dask hands on as it is, without searching it for tasks."""
+    return require("dask", "dask").delayed(argument, traverse=False)
 
 
 def _merged(states: list[Any]) -> Any:

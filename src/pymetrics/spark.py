@@ -3,33 +3,39 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
-from typing import Any
+from itertools import chain, groupby
+from typing import TYPE_CHECKING, Any
 
-from pymetrics._counters.state import from_bytes
-from pymetrics._jobs.evaluate import finished
-from pymetrics._jobs.job import Job, make_job
+from pymetrics._jobs.job import make_job
 from pymetrics._jobs.reading.columns import locate
 from pymetrics._jobs.report import Report
-from pymetrics._jobs.tally import new_tally
 from pymetrics._runtime.extras import require
+
+if TYPE_CHECKING:
+    from pymetrics._jobs.counting import Pass, Plan
 
 __all__ = ["evaluate"]
 
-_STATES = "parent long, state binary"
+# Spark 3.5 puts 10,000 rows of any size in an Arrow batch of at most 2 GB, so a state travels in
+# small pieces.
+_PIECES = "parent long, child long, place long, piece binary"
+_PIECE_BYTES = 1 << 13
+_PIECES_PER_BATCH = 1 << 10
 _FAN_IN = 16
 
 
 def evaluate(dataframe: Any, **options: Any) -> Report:
     """`pymetrics.evaluate` on a Spark DataFrame: the same options, and the same bits.
 
-    Each partition makes a report, and reports merge in a tree on the cluster; only the last comes
-    back. The executors need pymetrics and pyarrow installed.
+    Each partition is counted apart, and the counts merge in a tree on the cluster; only the last
+    comes back. The executors need pymetrics and pyarrow installed.
     """
-    errors = require("pyspark.errors", "spark")
+    require("pyspark", "spark")
     require("pyarrow", "spark")
+    from pymetrics._jobs.passes import count_table
+
     job = make_job(**options)
     if not hasattr(dataframe, "mapInArrow"):
         raise TypeError(f"dataframe must be a Spark DataFrame, not {type(dataframe).__name__}")
@@ -39,23 +45,31 @@ def evaluate(dataframe: Any, **options: Any) -> Report:
     # `mapInArrow` fails on names with dots or backticks, so the columns travel under plain ones.
     plain = [f"c{at}" for at in range(len(names))]
     narrow = dataframe.toDF(*plain).select([plain[at] for at in positions])
-    states = narrow.mapInArrow(partial(_count, job, [names[at] for at in positions]), _STATES)
+    return Report._of(count_table(job, partial(_read, narrow, [names[at] for at in positions])))
+
+
+def _read(frame: Any, names: list[str], plan: Plan) -> Pass:
+    from pymetrics._jobs.cluster import as_pass
+    from pymetrics._jobs.counting import Pass
+
+    pieces = frame.mapInArrow(partial(_count, plan, names), _PIECES)
     # A fixed depth, since asking for the number of partitions would run the query's shuffles twice.
-    for _ in range(2):
-        states = states.repartition("parent").mapInArrow(_merge, _STATES)
+    for partitioning in ("parent", "parent", 1):
+        gathered = pieces.repartition(partitioning).sortWithinPartitions("child", "place")
+        pieces = gathered.mapInArrow(_merge, _PIECES)
     try:
-        rows = states.repartition(1).mapInArrow(_merge, _STATES).collect()
-    except errors.PythonException as error:
+        rows = pieces.collect()
+    except require("pyspark.errors", "spark").PythonException as error:
         # Our one line about the data is the end of a page about the executor.
         causes = re.findall(r"^\s*(ValueError|TypeError): (.+)$", str(error), re.MULTILINE)
         if not causes:
             raise
         kind, message = causes[-1]
         raise (TypeError if kind == "TypeError" else ValueError)(message) from error
-    return finished(from_bytes(rows[0].state) if rows else Report._of(job, new_tally(job)))
+    return as_pass(b"".join(row.piece for row in rows)) if rows else Pass(plan)
 
 
-def _count(job: Job, names: list[str], batches: Iterator[Any]) -> Iterator[Any]:
+def _count(plan: Plan, names: list[str], batches: Iterator[Any]) -> Iterator[Any]:
     import pyarrow as pa
 
     from pymetrics._jobs.cluster import count_partition
@@ -63,21 +77,33 @@ def _count(job: Job, names: list[str], batches: Iterator[Any]) -> Iterator[Any]:
     batches = (batch.rename_columns(names) for batch in batches)
     if (first := next(batches, None)) is not None:
         table = pa.RecordBatchReader.from_batches(first.schema, chain([first], batches))
-        yield _state_row(count_partition(table, job, _partition_number()))
+        yield from _in_pieces(count_partition(table, plan, _partition_number()))
 
 
-def _merge(batches: Iterator[Any]) -> Iterator[Any]:
+def _merge(batches: Iterable[Any]) -> Iterator[Any]:
     from pymetrics._jobs.cluster import merge_states
 
-    states = (state.as_py() for batch in batches for state in batch.column("state"))
+    rows = (row for batch in batches for row in batch.to_pylist())
+    by_child = groupby(rows, lambda row: row["child"])
+    states = (b"".join(row["piece"] for row in own) for _, own in by_child)
     if (first := next(states, None)) is not None:
-        yield _state_row(merge_states(chain([first], states)))
+        yield from _in_pieces(merge_states(chain([first], states)))
 
 
-def _state_row(state: bytes) -> Any:
+def _in_pieces(state: bytes) -> Iterator[Any]:
     import pyarrow as pa
 
-    return pa.record_batch({"parent": [_partition_number() // _FAN_IN], "state": [state]})
+    child, starts = _partition_number(), range(0, len(state), _PIECE_BYTES)
+    for first in range(0, len(starts), _PIECES_PER_BATCH):
+        places = starts[first : first + _PIECES_PER_BATCH]
+        yield pa.record_batch(
+            {
+                "parent": [child // _FAN_IN] * len(places),
+                "child": [child] * len(places),
+                "place": list(places),
+                "piece": [state[place : place + _PIECE_BYTES] for place in places],
+            }
+        )
 
 
 def _partition_number() -> int:

@@ -7,6 +7,7 @@ would handle registered state is overridden, and the counter becomes bytes only 
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from numbers import Real
@@ -103,7 +104,6 @@ class CounterMetric(torchmetrics.Metric):  # type: ignore[misc]
 
     def update(self, preds: Any, target: Any, weights: Any = None, *, groups: Any = None) -> None:
         """Count a batch. `groups` is for a `PerGroup`. A refused batch changes no count."""
-        self._own_update_count += 1
         self._refuse_while_synced()
         if isinstance(self._counter, PerGroup):
             self._counter.update(target, preds, weights, groups=groups)
@@ -111,6 +111,17 @@ class CounterMetric(torchmetrics.Metric):  # type: ignore[misc]
             self._counter.update(target, preds, weights)
         else:
             raise TypeError(f"groups needs a PerGroup, not a {type(self._counter).__name__}")
+
+    def _wrap_update(self, update: Callable[..., None]) -> Callable[..., None]:
+        # torchmetrics counts a call before its arguments are bound, so ours must be counted there.
+        wrapped = super()._wrap_update(update)
+
+        @functools.wraps(update)
+        def counted(*args: Any, **kwargs: Any) -> None:
+            self._own_update_count += 1
+            wrapped(*args, **kwargs)
+
+        return counted
 
     def compute(self) -> Any:
         """The result over the rows of all processes, on the CPU. Every process must call it."""

@@ -151,11 +151,23 @@ def test_keys_broadcast_like_weights_and_only_counted_ones_appear():
     assert "unseen" not in groups.counts()
 
 
+def test_macro_counts_a_class_that_is_never_predicted_as_0():
+    classes = pm.PerClass(pm.ThresholdCounter([0.5]))
+    classes.update([0, 1, 2], np.eye(4)[[0, 1, 1]])  # the last class does not occur at all
+    assert classes.macro("precision") == classes.macro(lambda c: c.precision()) == 0.5
+    assert classes.macro("mcc") == pytest.approx(0.5)
+    assert np.isnan(classes.counts()[2].precision())
+    groups = pm.PerGroup(pm.ThresholdCounter([0.5]))
+    groups.update([0, 1, 0, 1], [0, 1, 1, 1], groups=list("aabb"))
+    assert groups.macro("npv") == 0.5
+
+
 def test_macro_skips_nan():
     classes = pm.PerClass(pm.ThresholdCounter([0.5, 2]))
     np.testing.assert_equal(classes.macro("recall"), [np.nan, np.nan])
     classes.update([0, 1, 1], [[1, 0, 0], [1, 0, 0], [0, 1, 0]])
-    np.testing.assert_equal(classes.macro("precision"), [0.75, np.nan])
+    np.testing.assert_equal(classes.macro("recall"), [0.75, 0])
+    np.testing.assert_equal(classes.macro("precision"), [0.75, 0])
     assert classes.macro(lambda counts: counts.tp[0]) == 2 / 3
     curves = pm.PerClass(pm.CurveCounter())
     curves.update([0, 1], [[1, 0, 0], [0, 0, 1]])

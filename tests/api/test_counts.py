@@ -123,6 +123,7 @@ def test_the_paired_test_against_all_pairs(rng):
         pm.compare_roc_auc([0, 1], [1, 2], [1, np.nan])
 
 
+@pytest.mark.filterwarnings("ignore:.*a point between two thresholds")
 @pytest.mark.parametrize("inclusive", [False, True])
 def test_the_best_threshold_gives_what_it_promises(rng, inclusive):
     for _ in range(20):
@@ -134,6 +135,7 @@ def test_the_best_threshold_gives_what_it_promises(rng, inclusive):
         assert ref.table(applied) == [[point.tp], [point.fp], [point.fn], [point.tn]]
 
 
+@pytest.mark.filterwarnings("ignore:.*a point between two thresholds")
 def test_best_has_inclusive_limits_and_prefers_high_thresholds():
     counts = pm.Counts([0.1, 0.9, 0.5], tp=[9, 0, 9], fp=[5, 0, 1], fn=[1, 10, 1], tn=[5, 10, 9])
     assert counts.best("recall").threshold == 0.5
@@ -189,3 +191,45 @@ def test_plots_keep_the_shape_of_a_large_curve_in_few_points(rng, kind):
         area = curve.roc_auc() if kind == "roc" else curve.average_precision()
         assert (-np.diff(x) * y[:-1]).sum() == pytest.approx(area, abs=1e-3)
     pm.count([], []).plot(kind, ax)
+
+
+@pytest.mark.parametrize("options", [{"thresholds": [0.95, 0.05]}, {"max_points": 2}])
+def test_best_and_ks_warn_where_a_step_could_hide_much_more(options):
+    coarse = pm.count([0, 0, 0, 1, 1, 1], [0.0, 0.1, 0.3, 0.32, 0.9, 1.0], **options)
+    with pytest.warns(pm.MetricsWarning, match="a point between two thresholds could reach 1;"):
+        assert coarse.best("f1").value < 1
+    with pytest.warns(pm.MetricsWarning, match="KS is only known to lie between 0.* and 1,"):
+        assert coarse.ks() < 1
+
+
+def test_best_warns_when_only_a_hidden_point_could_meet_the_limits():
+    coarse = pm.count([0, 1], [0.1, 0.2], thresholds=[0.5])
+    with pytest.warns(pm.MetricsWarning, match="no threshold meets the limits, but"):
+        assert coarse.best("recall", min_precision=0.9) is None
+
+
+def test_best_and_ks_are_quiet_on_a_fine_grid(rng):
+    labels = rng.random(100_000) < 0.5
+    scores = rng.normal(size=len(labels)) + labels
+    counts = pm.count(labels, scores, thresholds=rng.permutation(np.linspace(-5, 6, 2000)))
+    assert counts.ks() == pytest.approx(pm.count(labels, scores).ks(), abs=1e-3)
+    assert counts.best("f1").value > 0.7
+
+
+@pytest.mark.parametrize("inclusive", [False, True])
+@pytest.mark.parametrize("metric", ["f1", "iou", "precision", lambda counts: counts.f_beta(2)])
+def test_without_positives_the_best_point_flags_nothing(metric, inclusive):
+    point = pm.count([0, 0, 0], [0.15, 0.35, 0.85], inclusive=inclusive).best(metric)
+    assert (point.fp, point.tn) == (0, 3)
+
+
+def test_delong_claims_nothing_without_spread():
+    labels, perfect = [0, 0, 1, 1], np.array([0.2, 0.3, 0.7, 0.8])
+    for scores in (perfect, [0.5] * 4):
+        assert np.isnan(pm.count(labels, scores).roc_auc_interval()).all()
+    for other, difference in (([0.5] * 4, 0.5), ([0.3, 0.2, 0.7, 0.8], 0)):
+        test = pm.compare_roc_auc(labels, perfect, other)
+        assert test.difference == difference
+        assert np.isnan([*test.interval, test.z, test.p_value]).all()
+    for alike in (perfect, 10 * perfect):
+        assert pm.compare_roc_auc(labels, perfect, alike) == (0, (0, 0), 0, 1)

@@ -149,3 +149,13 @@ def test_memory_mapped(tmp_path):
     np.save(tmp_path / "scores.npy", SCORES)
     scores = np.load(tmp_path / "scores.npy", mmap_mode="r")
     assert pm.count(LABELS, scores, weights=WEIGHTS) == EXPECTED
+
+
+def test_odd_ml_dtypes_are_read_right_or_refused():
+    ml_dtypes = pytest.importorskip("ml_dtypes")
+    scores = np.array([0.1, 0.4, 0.6, 0.9]).astype(ml_dtypes.bfloat16)
+    swapped = scores.byteswap().view(scores.dtype.newbyteorder())
+    assert pm.count([0, 1, 0, 1], swapped) == pm.count([0, 1, 0, 1], scores)
+    for name in {"complex32", "bcomplex32"} & set(dir(ml_dtypes)):
+        with pytest.raises(TypeError, match="real numbers"):
+            pm.count([0, 1], np.zeros(2, getattr(ml_dtypes, name)))

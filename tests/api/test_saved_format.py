@@ -6,12 +6,14 @@ import struct
 import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from states import KINDS, filled
 
 import pymetrics as pm
+from pymetrics._counters.format import write
 
-SAVED = Path(__file__).parents[1] / "saved"
+SAVED = Path(__file__).parents[1] / "saved" / "1"
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -42,9 +44,9 @@ def test_any_cut_flip_or_addition_is_refused(kind):
 
 def test_a_newer_version_is_refused_by_name(tmp_path):
     body = bytearray(filled("exact", 1).to_bytes()[:-4])
-    body[8] = 2
+    body[8] = 3
     (tmp_path / "new.pym").write_bytes(body + struct.pack("<I", zlib.crc32(body)))
-    with pytest.raises(ValueError, match=r"new\.pym: .*version 2.*newer pymetrics"):
+    with pytest.raises(ValueError, match=r"new\.pym: .*version 3.*newer pymetrics"):
         pm.load(tmp_path / "new.pym")
 
 
@@ -59,3 +61,85 @@ def test_saving_keeps_links_and_permissions_and_leaves_no_draft(tmp_path):
     assert sorted(tmp_path.iterdir()) == [link, target]
     with pytest.raises(FileNotFoundError, match=r"absent/state\.pym"):
         filled("exact", 1).save(tmp_path / "absent" / "state.pym")
+
+
+def test_curves_and_classes_pickled_in_format_1_merge_with_new_ones():
+    i = np.arange(600)
+    scored = i * 7 % 11 < 4, (i * 37 % 601 / 601).astype("f4"), i % 9 * 0.1
+    fresh = [
+        (pm.auc(curve="PR"), scored),
+        (pm.sensitivity_at_specificity(specificity=0.8), scored),
+        (pm.auc(num_thresholds=500), scored),
+        (pm.mean_iou(num_classes=4), (i % 3, i % 4, scored[2])),
+        (pm.mean_per_class_accuracy(num_classes=4), (i % 3, i % 4, scored[2])),
+    ]
+    loaded = pickle.loads((SAVED / "pairs.pickle").read_bytes())
+    recorded = [
+        0.39142782476232596,
+        0.22847301951779564,
+        0.5237302858178742,
+        0.12208946846282373,
+        0.24705043296443555,
+    ]
+    for (old, _), ((new, update_op), batch), value in zip(loaded, fresh, recorded, strict=True):
+        update_op(*batch)
+        assert [float(old), float(new)] == pytest.approx([value] * 2, rel=1e-14)
+        old.merge(new)
+        update_op(*batch)
+        np.testing.assert_equal(old.variables, new.variables)
+
+
+@pytest.mark.parametrize("rows", [1, 63, 64, 65, 1000])
+def test_packing_keeps_integers_of_any_width(rng, rows):
+    for width in range(65):
+        shift = np.uint64(rng.integers(65 - max(width, 1)))
+        values = rng.integers(2**width, size=rows, dtype=np.uint64) << shift
+        values |= rng.integers(2, dtype=np.uint64) << np.uint64(63)
+        pieces = []
+        pm._core.pack(values, pieces.append)
+        data = np.frombuffer(b"".join(pieces), np.uint8)
+        unpacked, size = pm._core.unpack(data, rows, 1)
+        assert (unpacked.tolist(), size) == (values.tolist(), len(data))
+        with pytest.raises(ValueError, match="cut short"):
+            pm._core.unpack(data[:-1], rows, 1)
+
+
+@pytest.mark.parametrize("max_points", [None, 65_536])
+@pytest.mark.parametrize("scores", ["uniform", "logits"])
+def test_states_are_far_smaller_than_their_plain_arrays(rng, scores, max_points):
+    labels, z = rng.random(300_000) < 0.3, rng.normal(size=300_000)
+    wide = z if scores == "logits" else rng.random(len(z))
+    for values, weights, share in [
+        (wide.astype("f4"), None, 1 / 4),
+        (wide, None, 1 / 2),
+        (wide, np.exp(z), 1),
+    ]:
+        counter = pm.CurveCounter(max_points=max_points)
+        counter.update(labels, values, weights)
+        words = 1 + bool(max_points) + (2 if weights is None else 4)
+        assert len(counter.to_bytes()) < share * 8 * words * len(counter.counts().thresholds)
+
+
+def test_saving_hands_on_small_pieces(rng):
+    counter = pm.CurveCounter()
+    counter.update(rng.random(10**6) < 0.5, rng.random(10**6))
+    sizes = []
+    write(counter._dump(), lambda piece: sizes.append(len(piece)))
+    assert max(sizes) < 2**17 < sum(sizes) / 30
+
+
+def test_save_replaces_only_an_empty_file_or_a_state(tmp_path):
+    path, counter = tmp_path / "state", filled("exact", 1)
+    path.write_text("y,p\n")
+    with pytest.raises(FileExistsError, match=r"state: this file exists .*force=True"):
+        counter.save(path)
+    assert path.read_text() == "y,p\n"
+    counter.save(path, force=True)
+    (counter + counter).save(path)
+    assert pm.load(path).rows == 60
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_is_named():
+    with pytest.raises(OSError, match=r"No space left.*/dev/full"):
+        filled("exact", 1).save("/dev/full")

@@ -11,6 +11,9 @@
 #include "curves/areas/cell_area.hpp"
 #include "curves/areas/direct_area.hpp"
 #include "curves/areas/group_auc.hpp"
+#include "curves/refining/refined_curve.hpp"
+#include "curves/refining/stream_summary.hpp"
+#include "curves/refining/wide_cells.hpp"
 #include "curves/state/curve_state.hpp"
 #include "curves/state/points.hpp"
 #include "thresholds/threshold_state.hpp"
@@ -127,6 +130,32 @@ void check_curves(const Rows<F>& rows, bool summable, Job& job) {
   }
 }
 
+// Nine rows in ten lie in one cell of a bounded curve.
+void check_refining(Job& job) {
+  Rows<double> rows(1 << 20, true, true);
+  for (size_t i = 0; i < kRows; ++i)
+    rows.scores[i] = i % 10 ? 0.3 + 1e-9 * rows.scores[i] : rows.scores[i];
+  const double exact = direct_area(AreaKind::kRoc, rows.batch(), job).value;
+  CurveState bounded(4096, 1), whole(0, 1);
+  StreamSummary summary(4096, {});
+  summary.update(bounded, rows.batch(), job);
+  whole.update(rows.batch(), {}, job);
+  expect(!is_fine_enough(bounded.cells(0, job)), "a cluster is found");
+  const WideCells wide = wide_cells(bounded.cells(0, job));
+  record({wide.shares.data(), wide.shares.data() + wide.shares.size()});
+
+  const Area thinned =
+      area_of_cells(AreaKind::kRoc, RefinedCurve(whole.cells(0, job)).thinned(4096).cells(), job)
+          .area;
+  expect(thinned.low <= exact && exact <= thinned.high && thinned.high - thinned.low < 1e-3,
+         "a thinned curve");
+  record({thinned.low, thinned.high});
+  for (const Outline& outline : summary.outlines(true, job)) {
+    outline.check();
+    record(outline.scores);
+  }
+}
+
 void check_refusal(Job& job) {
   Rows<float> rows(1000, true, false);
   rows.weights.back() = 1, rows.scores.back() = NAN;
@@ -186,7 +215,7 @@ int main() {
     std::printf("path: %s\n", kernels().name);
     digest = 0;
     check_counting<float>(job), check_counting<double>(job);
-    check_refusal(job), check_classes(job);
+    check_refining(job), check_refusal(job), check_classes(job);
     digests.push_back(digest);
   }
   expect(digests.front() == digests.back(), "the same bits on every path");

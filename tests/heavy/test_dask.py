@@ -4,8 +4,12 @@ import os
 import signal
 import subprocess
 import sys
+from datetime import date
+from decimal import Decimal
 
+import clusters
 import dask.dataframe as dd
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -115,3 +119,36 @@ def test_command_line(client, logs):
     command += ["--scheduler", client.scheduler.address]
     assert subprocess.check_output(command, cwd=logs.parent) == here
     assert client.cluster.scheduler.n_tasks > tasks_before
+
+
+def test_clustered_scores_are_refined_with_the_bits_of_one_machine(client, tmp_path):
+    labels, scores = clusters.near_a_prior(rows=600_000)
+    table = pa.table({"y": labels, "p": scores, "k": np.arange(len(labels)) % 2})
+    options = {"label": "y", "scores": "p", "by": "k"}
+    expected = pm.evaluate(table, **options)
+    assert expected.curve("p").roc_auc() == pytest.approx(
+        pm.count(labels, scores).roc_auc(), abs=1e-4
+    )
+    frame = dd.read_parquet(write_shards(table, tmp_path, 6))
+    assert pymetrics.dask.evaluate(frame, **options).to_bytes() == expected.to_bytes()
+    assert pymetrics.dask.evaluate(tmp_path, **options).table() == expected.table()
+
+
+def test_typed_slices_are_those_of_one_machine(client, tmp_path):
+    columns = {
+        "flag": [True, None, False, True],
+        "count": [1, None, 2, 1],
+        "day": [date(2024, 1, 2), None, date(2024, 1, 3), date(2024, 1, 2)],
+        "wait": pa.array([1, 2, None, 1], pa.duration("s")),
+        "time": pa.array([1, 2, None, 1], pa.timestamp("ms", "UTC")),
+        "price": [Decimal("1.50"), None, Decimal("2.00"), Decimal("1.50")],
+        "share": pa.array([0.1, 1e-4, None, 0.1], pa.float32()),
+    }
+    write_shards(pa.table({"y": [0, 1, 0, 1], "p": [0.5] * 4, **columns}), tmp_path, 2)
+    options = {"label": "y", "scores": "p", "by": list(columns)}
+    expected = pm.evaluate(tmp_path, **options).table()["slice_value"].to_pylist()
+    for source in (tmp_path, dd.read_parquet(tmp_path)):
+        assert (
+            pymetrics.dask.evaluate(source, **options).table()["slice_value"].to_pylist()
+            == expected
+        )

@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
@@ -78,3 +79,16 @@ def test_errors_are_those_of_one_machine(frame):
         pymetrics.spark.evaluate(frame.drop("w"), **OPTIONS)
     with pytest.raises(ValueError, match="there are no rows"):
         pymetrics.spark.evaluate(frame.where("day > 99"), **OPTIONS)
+
+
+def test_clustered_scores_are_refined_with_the_bits_of_one_machine(spark, tmp_path):
+    # Evenly spaced, so that the state packs into the driver's small limit.
+    scores = np.append(np.arange(70_000) / 2**17, 0.3 + np.arange(70_000) / 2**50)
+    labels = np.random.default_rng(0).random(140_000) < np.tile(np.linspace(0, 1, 70_000), 2)
+    table = pa.table({"y": labels, "p": scores})
+    frame = spark.read.parquet(str(write_shards(table, tmp_path, 4))).repartition(18)
+    report = pymetrics.spark.evaluate(frame, label="y", scores="p")
+    assert report.to_bytes() == pm.evaluate(table, label="y", scores="p").to_bytes()
+    assert report.curve("p").roc_auc() == pytest.approx(
+        pm.count(labels, scores).roc_auc(), abs=1e-4
+    )

@@ -26,3 +26,11 @@ def test_bfloat16_is_borrowed_not_copied():
 
     tensor = torch.ones(4, 6, dtype=torch.bfloat16)[:, ::2]
     assert as_numbers(tensor, "scores").ctypes.data == tensor.data_ptr()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.bool])
+def test_counting_leaves_a_tensor_resizable(dtype):
+    buffer, counter = torch.empty(0, dtype=dtype), pm.CurveCounter()
+    for rows in (0, 4, 8):
+        counter.update(torch.arange(rows) % 2, buffer.resize_(rows).fill_(1))
+    assert counter.rows == 12

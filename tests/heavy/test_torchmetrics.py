@@ -279,3 +279,13 @@ def test_two_processes_give_the_bits_of_one(tmp_path: Path):
 
 if __name__ == "__main__":
     run_rank(int(sys.argv[1]), sys.argv[2])
+
+
+def test_a_mistyped_call_leaves_the_metric_usable():
+    metric = CounterMetric(pm.CurveCounter(), "roc_auc")
+    scores, labels = torch.tensor([0.1, 0.9]), torch.tensor([0, 1])
+    for call in (metric.update, metric):
+        with pytest.raises(TypeError):
+            call(scores, labels, weight=labels)
+    metric.update(scores, labels)
+    assert metric.compute() == 1

@@ -158,3 +158,14 @@ def test_progress_on_a_terminal_and_ctrl_c():
     assert process.returncode == 130
     assert b"Traceback" not in shown
     assert not Path("state").exists()
+
+
+def test_version(run):
+    assert run("--version") == (0, f"pymetrics {pm.__version__}\n", "")
+
+
+def test_a_long_slice_pads_no_other_line(run):
+    Path("rows.csv").write_text(ROWS + f"1,0.5,{'x' * 5000}\n")
+    *others, longest = sorted(run(f"{JOB} --by k")[1].splitlines(), key=len)
+    assert "x" * 5000 in longest
+    assert len(others[-1]) < 120

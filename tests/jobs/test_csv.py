@@ -154,6 +154,7 @@ def test_error_names_the_line_among_blank_and_multiline_rows(evaluate, seed):
 
 
 @pytest.mark.usefixtures("small_blocks")
+@pytest.mark.filterwarnings("ignore:some slices look like one value")
 def test_types_do_not_depend_on_the_first_rows(evaluate):
     report = evaluate(f"{HEADER}\n" + "0,0,1,7\n" * 500 + "1,0.75,0.5,007\n")
     assert summary(report) == [

@@ -114,7 +114,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     monkeypatch.setitem(files._TABLE_WRITERS, ".csv", fail_midway)
     (tmp_path / "table.csv").write_text("old")
     with pytest.raises(OSError, match="full"):
-        sliced_by(["a"]).write(tmp_path / "table.csv")
+        sliced_by(["a"]).write(tmp_path / "table.csv", force=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

@@ -16,7 +16,7 @@ TABLE = predictions()
 SMALL = pa.table(
     {"y": [1, 0, 1, 1, 0, 0], "p": np.array([7, 6, 5, 4, 3, 2]) / 8, "k": list("aabbbc")}
 )
-SAVED = Path(__file__).parent.parent / "saved" / "report.pym"
+SAVED = Path(__file__).parent.parent / "saved" / "1" / "report.pym"
 
 
 def small_report(**options):
@@ -48,6 +48,7 @@ def test_table_keeps_the_order_of_thresholds():
 def test_without_curves_areas_are_bounded():
     report = small_report(curves=False)
     row = report.table().to_pylist()[0]
+    assert row["roc_auc"] is row["average_precision"] is None
     assert row["roc_auc_low"] < 7 / 9 < row["roc_auc_high"]
     with pytest.raises(ValueError, match="curves=False"):
         report.curve("p")
@@ -113,33 +114,32 @@ def test_round_trips(tmp_path):
     assert pm.from_bytes(report.empty().to_bytes()).table()["rows"].to_pylist() == [0] * 6
 
 
-def as_array(state):
-    return np.frombuffer(state.to_bytes(), np.uint8)
-
-
 def groups(template, keys):
     counter = pm.PerGroup(template)
     counter.update(SMALL["y"].to_numpy(), SMALL["p"].to_numpy(), groups=keys)
-    return as_array(counter)
+    return counter
+
+
+def with_counters(*counters):
+    def forge(saved):
+        saved.parts[: len(counters)] = [counter._dump() for counter in counters]
+
+    return forge
 
 
 def with_keys(keys):
-    return lambda saved: saved.arrays.update(
-        counter0=groups(pm.ThresholdCounter([0.5]), keys),
-        counter1=groups(pm.CurveCounter(max_points=65_536), keys),
+    return with_counters(
+        groups(pm.ThresholdCounter([0.5]), keys), groups(pm.CurveCounter(max_points=65_536), keys)
     )
 
 
 FORGERIES = {
     "other thresholds": lambda saved: saved.arrays.update(thresholds=np.array([0.4])),
-    "a counter less": lambda saved: saved.arrays.pop("counter1"),
-    "a report for a counter": lambda saved: saved.arrays.update(counter0=as_array(small_report())),
-    "fewer rows": lambda saved: saved.arrays.update(
-        counter0=as_array(pm.PerGroup(pm.ThresholdCounter([0.5])))
-    ),
-    "other slices": lambda saved: saved.arrays.update(
-        counter0=groups(pm.ThresholdCounter([0.5]), ['"z"'] * 6)
-    ),
+    "a counter less": lambda saved: saved.parts.pop(),
+    "a counter more": lambda saved: saved.parts.append(saved.parts[-1]),
+    "a report for a counter": with_counters(small_report()),
+    "fewer rows": with_counters(pm.PerGroup(pm.ThresholdCounter([0.5]))),
+    "other slices": with_counters(groups(pm.ThresholdCounter([0.5]), ['"z"'] * 6)),
     "keys of two columns": with_keys(['"a","b"'] * 6),
     "keys that are numbers": with_keys(["1"] * 6),
     "integer keys": with_keys([1] * 6),
@@ -165,3 +165,25 @@ def test_a_report_saved_earlier_still_loads():
     assert report.curve("p").roc_auc() == pytest.approx(7 / 9)
     assert report.counts("p", {"k": "b"}).fn.tolist() == [1]
     assert report.to_bytes() == small_report().to_bytes()
+
+
+def test_a_weighted_report_of_format_1_merges_with_a_new_one():
+    i = np.arange(600)
+    columns = {"y": i * 7 % 11 < 4, "a": (i * 37 % 601 / 601).astype("f4"), "b": i % 50 - 20.0}
+    rows = pa.table(columns | {"w": i % 9 * 0.1, "k": (i % 3).astype(str)})
+    options = {"label": "y", "scores": ["a", "b"], "weight": "w", "by": ["k", ("k", "y")]}
+    options |= {"thresholds": [0.7, 0.2], "max_points": 16}
+    total = pm.load(SAVED.with_name("weighted-report.pym")) + pm.evaluate(rows, **options)
+    assert total.to_bytes() == pm.evaluate(pa.concat_tables([rows, rows]), **options).to_bytes()
+
+
+def test_sums_that_branch_keep_their_own_files_and_slices(tmp_path):
+    for day in range(3):
+        (tmp_path / f"{day}.csv").write_text(f"y,p,k\n1,0.5,{day}\n")
+    a, b, c = (
+        pm.evaluate(path, label="y", scores="p", by="k") for path in sorted(tmp_path.iterdir())
+    )
+    with_b, with_c = a + b, a + c
+    assert (with_c + b).to_bytes() == (with_b + c).to_bytes()
+    assert [len(report.files) for report in (a, with_b, with_c)] == [1, 2, 2]
+    assert with_c.table()["slice_value"].to_pylist() == ["", "0", "2"]

@@ -1,8 +1,11 @@
-from datetime import date, datetime, timezone
+import subprocess
+import sys
+from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import pymetrics as pm
@@ -19,6 +22,7 @@ def sliced(by="k", **columns):
     return pm.evaluate(table, label="y", scores="p", by=by, curves=False)
 
 
+@pytest.mark.filterwarnings("ignore:some slices look like one value")
 @pytest.mark.parametrize(
     ("keys", "texts"),
     [
@@ -92,3 +96,113 @@ def test_too_many_slices_stop_a_stream_early():
 def test_unused_categories_do_not_count_towards_the_limit():
     keys = pa.DictionaryArray.from_arrays([5, None], np.arange(MAX_SLICES + 1))
     assert sliced(k=keys).table()["slice_value"].to_pylist() == ["", "5", None]
+
+
+@pytest.mark.parametrize(
+    ("value", "types", "text"),
+    [
+        (0.0001, [pa.float32(), pa.float64()], "0.0001"),
+        (1e20, [pa.float32(), pa.float64()], "100000000000000000000"),
+        (2**30, [pa.float64(), pa.int32(), pa.decimal128(12, 2)], "1073741824"),
+        (
+            timedelta(days=1, seconds=5),
+            [pa.duration(unit) for unit in ("s", "us", "ns")],
+            "1 day, 0:00:05",
+        ),
+        (
+            datetime(2024, 1, 2, 3),
+            [pa.timestamp(unit) for unit in ("s", "ms", "ns")],
+            "2024-01-02 03:00:00",
+        ),
+        (date(2024, 1, 2), [pa.date32(), pa.date64()], "2024-01-02"),
+    ],
+)
+def test_one_typed_value_is_one_slice(value, types, text):
+    total = sum(sliced(k=pa.array([value], kind)) for kind in types)
+    assert total.table()["slice_value"].to_pylist() == ["", text]
+    assert total.counts("p", {"k": value}).tp == len(types)
+
+
+def test_half_floats_keep_their_short_spelling():
+    assert (sliced(k=np.float16([0.1])) + sliced(k=[0.1])).counts("p", {"k": 0.1}).tp == 2
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("1", "1.0"),
+        ("1.1", "1.10"),
+        ("True", "true"),
+        ("DE", "de"),
+        ("7", "007"),
+        ("a", "a "),
+        ("2024-01-02", "2024-01-02 00:00:00"),
+        ("0.1", "0.10000000149011612"),
+    ],
+)
+def test_slices_that_look_alike_stay_apart_and_are_named(pair):
+    for make in (lambda: sliced(k=list(pair)), lambda: sliced(k=[pair[0]]) + sliced(k=[pair[1]])):
+        with pytest.warns(pm.MetricsWarning, match="look like one value") as caught:
+            report = make()
+        assert all(repr(text) in str(caught[0].message) for text in pair)
+        assert [report.counts("p", {"k": text}).tp[0] for text in pair] == [1, 1]
+
+
+def test_long_numbers_that_differ_do_not_look_alike():
+    assert len(sliced(k=[str(10**30), str(10**30 + 1), "1e999", "2e999"]).table()) == 5
+
+
+def test_look_ups_take_the_value_as_well_as_its_text():
+    pd = pytest.importorskip("pandas")
+    times = sliced(k=pa.array([datetime(2024, 1, 2), None], pa.timestamp("ns")))
+    for value in (
+        np.datetime64("2024-01-02"),
+        np.datetime64("2024-01-02", "ns"),
+        pd.Timestamp("2024-01-02"),
+        date(2024, 1, 2),
+        pd.NA,
+        pd.NaT,
+        np.datetime64("NaT", "s"),
+        np.nan,
+    ):
+        assert times.counts("p", {"k": value}).tp == 1
+    assert sliced(k=[timedelta(seconds=5)]).counts("p", {"k": np.timedelta64(5, "s")}).tp == 1
+    written = sliced(k=["1.0", "True"])
+    assert written.counts("p", {"k": 1.0}).tp == written.counts("p", {"k": True}).tp == 1
+    with pytest.raises(KeyError):
+        written.counts("p", {"k": "true"})
+
+
+def test_periods_and_intervals_read_as_pandas_prints_them(tmp_path):
+    pd = pytest.importorskip("pandas")
+    columns = {
+        "cut": pd.cut([20, 40, 70], [0, 30, 60]),
+        "span": pd.IntervalIndex.from_tuples([(0.5, 1), None, (0.5, 2)], closed="left"),
+        "month": pd.PeriodIndex(["2024-01", None, "2024-02"], freq="M"),
+        "days": pd.interval_range(pd.Timestamp("2024-01-01"), periods=3),
+    }
+    frame = pd.DataFrame({"y": 1, "p": 0.5, **columns})
+    pq.write_table(pa.table(frame.drop(columns="cut")), tmp_path / "a.parquet")
+    for name, values in columns.items():
+        expected = {
+            None if pd.isna(value) else str(value) for value in map(values.__getitem__, range(3))
+        }
+        for source in [frame, tmp_path][: 1 + (name != "cut")]:
+            report = pm.evaluate(source, label="y", scores="p", by=name)
+            assert set(report.table()["slice_value"].to_pylist()[1:]) == expected
+            assert report.counts("p", {name: values[0]}).fn == 1
+    # A process that has not imported pandas gets their storage from Arrow.
+    command = [
+        sys.executable,
+        "-m",
+        "pymetrics",
+        "evaluate",
+        tmp_path,
+        "--label",
+        "y",
+        "--score",
+        "p",
+    ]
+    printed = subprocess.check_output([*command, "--by", "month", "--by", "span"], text=True)
+    assert "month=2024-02 " in printed
+    assert "span=[0.5, 2.0) " in printed

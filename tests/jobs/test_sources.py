@@ -2,6 +2,8 @@
 
 import gzip
 import os
+import subprocess
+import sys
 from decimal import Decimal
 from itertools import pairwise
 
@@ -226,3 +228,61 @@ def test_sources_that_would_be_misread(tmp_path):
 def test_settings_are_checked_before_the_source(change, error):
     with pytest.raises(error, match=next(iter(change))):
         pm.evaluate("no such file", **OPTIONS | change)
+
+
+SMALL = {"y": [0, 1, 0, 1], "p": [0.125, 0.375, 0.625, 0.875], "g": list("aabb")}
+
+
+def assert_reads_small(source):
+    table = pm.evaluate(source, label="y", scores="p", by="g").table()
+    assert table["roc_auc"].to_pylist() == [0.75, 1, 1]
+    return table["slice_value"].to_pylist()[1:]
+
+
+@pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_parquet_with_delta_encoded_text(tmp_path, encoding):
+    table = pa.table(SMALL | {"y": list("0101")})
+    pq.write_table(
+        table, tmp_path / "a", use_dictionary=False, column_encoding=dict.fromkeys("yg", encoding)
+    )
+    assert assert_reads_small(tmp_path) == ["a", "b"]
+
+
+@pytest.mark.parametrize("first", ["PAR1", "ARROW1"])
+def test_a_csv_file_may_start_like_another_format_and_end_with_a_slice_called_total(
+    tmp_path, first
+):
+    (tmp_path / "a").write_text(f"{first},y,p\npartial,0,.1\ntotal,1,.9\n")
+    assert pm.evaluate(tmp_path, label="y", scores="p", by=first).rows == 2
+    with pytest.raises(ValueError, match="totals row"):
+        pm.evaluate(tmp_path, label="y", scores="p")
+
+
+def test_less_usual_arrow_types(tmp_path):
+    views = pa.DictionaryArray.from_arrays(
+        pa.array([0, 0, 1, 1], pa.uint32()), pa.array(list("abcdef"), pa.string_view())
+    )
+    labels = pa.ExtensionArray.from_storage(pa.bool8(), pa.array([0, 1, 0, 7], pa.int8()))
+    assert assert_reads_small(pa.table(SMALL | {"y": labels, "g": views})) == ["a", "b"]
+    groups = pm.PerGroup(pm.CurveCounter())
+    groups.update(labels, SMALL["p"], groups=views)
+    assert groups.pooled().roc_auc() == 0.75
+    assert list(groups.counts()) == ["a", "b"]
+    for name in {"decimal32", "decimal64", "decimal256"} & set(dir(pa)):
+        scores, keys = (
+            pa.array(map(Decimal, v), getattr(pa, name)(5, 3))
+            for v in (SMALL["p"], [1, 1, 2.5, 2.5])
+        )
+        pq.write_table(table := pa.table({"y": labels, "p": scores, "g": keys}), tmp_path / "a")
+        assert assert_reads_small(table) == assert_reads_small(tmp_path) == ["1", "2.5"]
+
+
+def test_a_bad_value_in_a_lazy_frame_ends_the_process():
+    pytest.importorskip("polars")
+    program = """if True:
+        import polars, pymetrics as pm
+        frame = polars.select(y=polars.int_range(3_000_000), p=0.5).lazy()
+        pm.evaluate(frame, label="y", scores="p")
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
+    assert b"the label 2 is not 0, 1" in done.stderr

@@ -1,6 +1,7 @@
 """Good manners towards the program that imports us. Most of these run in a process of their own."""
 
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -264,7 +265,7 @@ def test_being_killed_while_saving_leaves_the_old_file_whole(tmp_path):
         counter = pm.CurveCounter()
         counter.update([1], [1])
         counter.save(sys.argv[1])
-        counter.update(np.ones(10**5), np.arange(10**5))
+        counter.update(np.ones(10**5), np.random.default_rng(0).random(10**5))
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5))
@@ -272,6 +273,19 @@ def test_being_killed_while_saving_leaves_the_old_file_whole(tmp_path):
     """
     assert run(program, str(tmp_path / "state.pym")).returncode < 0
     assert pm.load(tmp_path / "state.pym").rows == 1
+
+
+@linux_only
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_being_told_to_end_while_saving_leaves_no_draft(tmp_path, name):
+    program = f"""
+        import os, signal, sys, pymetrics as pm
+        signal.signal(signal.{name}, signal.SIG_DFL)
+        os.fsync = lambda _: signal.raise_signal(signal.{name})
+        pm.CurveCounter().save(sys.argv[1])
+    """
+    assert run(program, str(tmp_path / "state.pym")).returncode == -getattr(signal, name)
+    assert not list(tmp_path.iterdir())
 
 
 def test_exiting_while_a_daemon_thread_counts():

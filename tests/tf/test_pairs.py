@@ -137,7 +137,8 @@ def test_the_default_auc_is_accurate_on_rare_events(rng):
     assert pm.auc(labels, scores, curve="PR")[1]() == pytest.approx(
         exact.average_precision(), abs=5e-3
     )
-    assert pm.auc(labels, scores, num_thresholds=200)[1]() < exact.roc_auc() - 0.1
+    with pytest.warns(pm.MetricsWarning, match="only known to lie between"):
+        assert pm.auc(labels, scores, num_thresholds=200)[1]() < exact.roc_auc() - 0.1
 
 
 def test_target_rates_at_the_top_and_between_equally_near_rates():

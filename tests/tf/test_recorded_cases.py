@@ -40,6 +40,7 @@ def assert_close(got, recorded):
     assert (close | (np.isnan(got) & np.isnan(want))).all(), (got, want)
 
 
+@pytest.mark.filterwarnings("ignore:auc is only known")  # TensorFlow's grids are coarse
 @pytest.mark.parametrize("case", [c for c in CASES if "expected" in c], ids=lambda c: c["id"])
 def test_values(case):
     first, *rest = map(arrays, case["batches"])
@@ -58,6 +59,7 @@ def test_values(case):
     assert merged.variables.keys() == value.variables.keys()
 
 
+@pytest.mark.filterwarnings("ignore:auc is only known")
 @pytest.mark.parametrize("case", [c for c in CASES if "error" in c], ids=lambda c: c["id"])
 def test_refusals(case):
     batches, bad = list(map(arrays, case["batches"])), case["error"]["batch"]

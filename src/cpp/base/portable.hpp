@@ -109,6 +109,17 @@ static inline void restore_float_mode(uint64_t before) {
 #endif
 }
 
+// Gives back the memory of values that will not be read again, before their buffer is freed.
+static inline void discard_pages([[maybe_unused]] void* data, [[maybe_unused]] size_t bytes) {
+#ifdef __linux__
+  constexpr size_t kLargestPage = size_t{1} << 16;
+  const size_t lead = (0 - reinterpret_cast<uintptr_t>(data)) % kLargestPage;
+  if (bytes >= lead + kLargestPage)
+    madvise(static_cast<char*>(data) + lead, (bytes - lead) / kLargestPage * kLargestPage,
+            MADV_DONTNEED);
+#endif
+}
+
 // Faulting in small pages costs more than sorting what they hold.
 static inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] size_t bytes) {
 #ifdef MADV_HUGEPAGE

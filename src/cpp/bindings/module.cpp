@@ -54,6 +54,8 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate);
   py::class_<Rules>(module, "Rules").def(py::init(&make_rules));
   bind_states(module);
+  bind_curves(module);
+  bind_saving(module);
   bind_functions(module);
 
   module.attr("version") = PM_VERSION;

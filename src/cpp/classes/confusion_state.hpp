@@ -14,6 +14,8 @@ class ConfusionState {
 
   size_t groups() const { return cells_.groups(); }
   size_t width() const { return cells_.width(); }
+  size_t load() const { return cells_.sums().size(); }
+  uint64_t total_rows() const { return cells_.total_rows(); }
 
   void update(Batch batch, Job& job);
   void merge(const ConfusionState& other, const Destination& to, Job&) {
@@ -21,8 +23,8 @@ class ConfusionState {
   }
   void write(double* out) const;
 
-  Stored store(const uint32_t* groups, size_t count, Job&) const {
-    return cells_.store(groups, count);
+  Storing store(std::vector<uint32_t> groups, Job&) const {
+    return cells_.store(std::move(groups));
   }
   void restore(const Stored& stored) {
     require(stored.rows.size() == groups(), "its class count differs");

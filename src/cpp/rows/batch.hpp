@@ -48,6 +48,7 @@ struct Batch {
   int64_t shape[kMaxRank];
   Operand labels, scores, weights;
   Rules rules;
+  bool checked = false;  // our own copy of rows that met the rules
 
   // Each row is in one of `group_count` groups: its place on `class_axis`, its label
   // (LabelMode::kGroup), or its entry in `groups`, through `group_table` if there is one.

@@ -111,6 +111,7 @@ Argument Reader::load(size_t begin, size_t n, Scratch& scratch, Block& block) co
   }
   if (!(block.least_weight > 0 && block.greatest_weight <= kMaxWeight)) return Argument::kWeights;
   if (seen & kBadLabel) return Argument::kLabels;
+  if (batch_.checked) return Argument::kNone;
   const bool valid = format_.wide_scores
                          ? scores_are_valid(static_cast<const double*>(block.scores), block.size)
                          : scores_are_valid(static_cast<const float*>(block.scores), block.size);
@@ -221,7 +222,8 @@ void Reader::load_weights(size_t begin, Scratch& scratch, Block& block) const {
                              reinterpret_cast<F*>(scratch.weights));
     weights = scratch.weights;
   }
-  measure<F>(weights, scratch.weights, block);
+  block.weights = weights;
+  if (format_.weight_range || !batch_.checked) measure<F>(weights, scratch.weights, block);
 }
 
 // Returns the OR of the labels that remain.

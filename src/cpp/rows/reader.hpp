@@ -36,7 +36,8 @@ struct Block {
 
 struct BlockFormat {
   bool wide_scores, wide_weights;
-  bool raw_keys = false;  // the batch's groups are ids of any range
+  bool raw_keys = false;     // the batch's groups are ids of any range
+  bool weight_range = true;  // false if a block's least and greatest weight are not needed
 
   static BlockFormat of(const Batch& batch) { return {batch.wide_scores(), batch.wide_weights()}; }
 };

@@ -18,14 +18,6 @@ void check_group_count(size_t groups) {
   }
 }
 
-size_t Stored::checked_cells() const {
-  require(window.low >= kLowestLimb && window.low < kLowestLimb + kMaxLimbs && window.limbs >= 1 &&
-              window.limbs <= kLowestLimb + kMaxLimbs - window.low,
-          "its counts have an impossible range");
-  require(limbs.size() % size_t(window.limbs) == 0, "its counts are cut short");
-  return limbs.size() / size_t(window.limbs);
-}
-
 Histogram::Histogram(size_t width, size_t groups) : width_(width) { grow(groups, {}); }
 
 void Histogram::check_size(size_t groups) const {
@@ -90,21 +82,25 @@ void Histogram::merge(const Histogram& other, const Destination& to) {
   }
 }
 
-Stored Histogram::store(const uint32_t* groups, size_t count) const {
-  Stored stored;
-  stored.window = sums_.used(0, sums_.size()).value_or(Window{});
-  for (size_t i = 0; i < count; ++i) {
-    stored.rows.append(&rows_[groups[i]], 1);
-    sums_.write(groups[i] * width_, width_, stored.window,
-                stored.limbs.extend(width_ * size_t(stored.window.limbs)));
-  }
-  return stored;
+Storing Histogram::store(std::vector<uint32_t> groups) const {
+  Storing out;
+  const Window window = out.window = sums_.used(0, sums_.size()).value_or(Window{});
+  for (const uint32_t group : groups) out.rows.append(&rows_[group], 1);
+  const size_t together = 2 - width_ % 2;
+  const TableShape shape{groups.size() * width_ / together, together * size_t(window.limbs)};
+  out.tables.push_back({"limbs", shape, [=, groups = std::move(groups)](Packer& packer) {
+                          for (const size_t group : groups) {
+                            for (size_t i = 0; i < width_; i += together)
+                              sums_.write(group * width_ + i, together, window, packer.next_row());
+                          }
+                        }});
+  return out;
 }
 
 void Histogram::restore(const Stored& stored) {
   const size_t groups = stored.rows.size();
   check_size(groups);
-  require(stored.checked_cells() == groups * width_, "its counts do not match its thresholds");
+  require(stored.checked_sums() == groups * width_, "its counts do not match its thresholds");
   Histogram restored(width_, 0);
   for (size_t group = 0; group < groups; ++group)
     restored.total_rows_ = add_rows(restored.total_rows_, stored.rows[group]);

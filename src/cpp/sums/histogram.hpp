@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "saved/stored.hpp"
 #include "sums/tally.hpp"
 
 namespace pm {
@@ -22,17 +23,6 @@ struct Destination {
 // Throws std::length_error past kMaxGroups.
 void check_group_count(size_t groups);
 
-// A state in the plain arrays of the saved format. Each kind of state uses those it needs.
-struct Stored {
-  Window window;
-  Buffer<uint64_t> limbs, rows, sizes;
-  Buffer<uint8_t> levels, unit_weights;
-  Buffer<double> least, greatest;
-
-  // The number of cells in `limbs`. Throws std::invalid_argument if the window is not possible.
-  size_t checked_cells() const;
-};
-
 class Histogram {
  public:
   Histogram(size_t width, size_t groups);
@@ -48,7 +38,7 @@ class Histogram {
            const std::function<void(const Block&, Tally&)>& place);
   void merge(const Histogram& other, const Destination& to);
 
-  Stored store(const uint32_t* groups, size_t count) const;
+  Storing store(std::vector<uint32_t> groups) const;
   void restore(const Stored& stored);
 
  private:

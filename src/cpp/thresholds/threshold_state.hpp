@@ -47,13 +47,14 @@ class ThresholdState {
   size_t groups() const { return buckets_.groups(); }
   uint64_t rows(size_t group, Job&) const { return buckets_.rows(group); }
   uint64_t total_rows() const { return buckets_.total_rows(); }
+  size_t load() const { return buckets_.sums().size() / 2; }
 
   void update(const Batch& batch, const Destination& to, Job& job);
   void merge(const ThresholdState& other, const Destination& to, Job&);
   void counts(size_t group, CountsOut out, Job& job) const;
 
-  Stored store(const uint32_t* groups, size_t count, Job&) const {
-    return buckets_.store(groups, count);
+  Storing store(std::vector<uint32_t> groups, Job&) const {
+    return buckets_.store(std::move(groups));
   }
   void restore(const Stored& stored) { buckets_.restore(stored); }
 

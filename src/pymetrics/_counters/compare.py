@@ -6,6 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pymetrics._counters.counters import CurveCounter
 from pymetrics._counts import delong
@@ -24,14 +25,24 @@ class RocComparison(NamedTuple):
     p_value: float
 
 
-def _auc_and_placements(batch: Batch) -> tuple[float, list[Floats]]:
-    """The placements are those of the positive rows, then of the negative rows, in row order."""
+class _Ranking(NamedTuple):
+    """Lists hold the positive rows, then the negative rows, each in row order."""
+
+    auc: float
+    placements: list[Floats]
+    scores: list[Floats]
+
+    def ranks(self) -> NDArray[np.intp]:
+        return np.unique(np.concatenate(self.scores), return_inverse=True)[1]
+
+
+def _ranking(batch: Batch) -> _Ranking:
     counter = CurveCounter()
     counter._add(batch)
     counts = counter.counts()
     steps = counts._steps()
     if not steps.has_both_classes():
-        return math.nan, []
+        return _Ranking(math.nan, [], [])
     labels, scores = (to_numpy(array).ravel() for array in batch.arrays[:2] if array is not None)
     labels = labels.astype(np.promote_types(labels.dtype, "f4")) if labels.dtype == "f2" else labels
     rules = batch.rules
@@ -39,12 +50,12 @@ def _auc_and_placements(batch: Batch) -> tuple[float, list[Floats]]:
     is_positive = labels == (1 if positive is None else positive)
     counted = labels != ignore
     by_row = []
-    classes = is_positive & counted, ~is_positive & counted
-    for rows, above, placement in zip(classes, steps[:2], delong.placements(steps), strict=True):
+    classes = [scores[is_positive & counted], scores[~is_positive & counted]]
+    for own, above, placement in zip(classes, steps[:2], delong.placements(steps), strict=True):
         values = np.empty(int(above[0]))
-        values[np.argsort(scores[rows])] = np.repeat(placement, -np.diff(above).astype(np.intp))
+        values[np.argsort(own)] = np.repeat(placement, -np.diff(above).astype(np.intp))
         by_row.append(values)
-    return counts.roc_auc(), by_row
+    return _Ranking(counts.roc_auc(), by_row, classes)
 
 
 def compare_roc_auc(
@@ -64,21 +75,23 @@ def compare_roc_auc(
     """
     quantile = delong.normal_quantile(level)
     given = Rules.for_labels(positive_label, ignore_label)
-    (auc_a, rows_a), (auc_b, rows_b) = (
-        _auc_and_placements(
+    a, b = (
+        _ranking(
             Rules(given.label_mode, "finite", given.positive, given.ignore, ("labels", name)).read(
                 labels, scores
             )
         )
         for name, scores in (("scores_a", scores_a), ("scores_b", scores_b))
     )
-    difference = auc_a - auc_b
-    if min(map(len, rows_a), default=0) < 2:
-        return RocComparison(difference, (math.nan, math.nan), math.nan, math.nan)
-    error = math.sqrt(
-        sum(np.var(a - b, ddof=1) / len(a) for a, b in zip(rows_a, rows_b, strict=True))
-    )
-    # Without any spread, the models either rank alike or one wins on every row.
-    z = difference / error if error else difference and math.copysign(math.inf, difference)
+    difference = a.auc - b.auc
+    unknown = RocComparison(difference, (math.nan, math.nan), math.nan, math.nan)
+    if min(map(len, a.placements), default=0) < 2:
+        return unknown
+    gains = [ours - theirs for ours, theirs in zip(a.placements, b.placements, strict=True)]
+    if not any(map(delong.varies, gains)):
+        rank_alike = np.array_equal(a.ranks(), b.ranks())
+        return RocComparison(0.0, (0.0, 0.0), 0.0, 1.0) if rank_alike else unknown
+    error = math.sqrt(sum(np.var(gain, ddof=1) / len(gain) for gain in gains))
+    z = difference / error
     interval = difference - quantile * error, difference + quantile * error
     return RocComparison(difference, interval, z, math.erfc(abs(z) / math.sqrt(2)))

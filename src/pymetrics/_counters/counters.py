@@ -108,7 +108,7 @@ class Counter(Streaming):
     @classmethod
     def _restore(cls: type[C], saved: Saved) -> C:
         counter = cls._from_saved_settings(saved)
-        counter._restore_core(saved)
+        saved.restore_into(counter._core)
         if not isinstance(counter, cls) or counter._core.groups != 1:
             raise ValueError(f"it does not hold one {saved.kind}")
         return counter
@@ -197,6 +197,4 @@ class CurveCounter(Counter):
         return _core.CurveState(self._max_points or 0, groups)
 
     def _read(self, core: _core.CurveState, group: int) -> Counts:
-        table, resolved, unit_weights = core.points(group, self._inclusive)
-        table.setflags(write=False)
-        return Counts._of(table[0], table[1:], self._inclusive, (resolved, unit_weights))
+        return Counts._of_curve(*core.points(group, self._inclusive), self._inclusive)

@@ -102,18 +102,24 @@ class Grouped(Streaming, Generic[K]):
 
     def pooled(self) -> Counts:
         """The counts of all rows together: the micro average."""
-        total: Any = self._template._new_core(1)
+        return self._pooled().counts()
+
+    def _pooled(self) -> Counter:
+        total: Any = self._template.empty()
         with self._lock:
-            total.merge(self._core, np.zeros(self._core.groups, np.uint32))
-        return self._template._read(total, 0)
+            total._core.merge(self._core, np.zeros(self._core.groups, np.uint32))
+        return total  # type: ignore[no-any-return]
 
     def macro(self, metric: str | Callable[[Counts], Any]) -> Any:
-        """The plain mean of a `Counts` method, or a function of the counts, skipping NaN."""
+        """The plain mean of a `Counts` method, or a function of the counts, skipping NaN.
+
+        A class that has positives but is never predicted counts, with a precision of 0.
+        """
         formula = resolve_metric(metric)
         at_own_scores = self._template._kind == "CurveCounter"
         values = []
         for counts in self.counts().values() or [self._template.counts()]:
-            value = np.asarray(formula(counts), np.float64)
+            value = np.asarray(formula(counts._for_averaging()), np.float64)
             if at_own_scores and value.shape == counts.thresholds.shape:
                 raise ValueError(
                     "each curve has its own thresholds, so a value per threshold has no mean; "
@@ -171,8 +177,10 @@ class PerClass(Grouped[int]):
             self._require_classes(batch.classes, "scores")
             batch.run(self._writable_core().update_classes, axis)
 
-    def _absorb(self, other: PerClass) -> None:
+    def _require_same_keys(self, other: PerClass) -> None:
         self._require_classes(other._core.groups, "the other")
+
+    def _absorb(self, other: PerClass) -> None:
         self._writable_core().merge(other._core)
 
     def _dump(self) -> Saved:
@@ -184,7 +192,7 @@ class PerClass(Grouped[int]):
     @classmethod
     def _restore(cls, saved: Saved) -> PerClass:
         classes = cls(Counter._from_saved_settings(saved), saved.meta["class_axis"])
-        classes._restore_core(saved)
+        saved.restore_into(classes._core)
         return classes
 
 
@@ -209,14 +217,23 @@ class PerGroup(Grouped[Key]):
         counted = itertools.compress(self._slots.items(), self._core.rows_by_group().tolist())
         return dict(sorted(counted))
 
+    def _takes(self, key: Key) -> bool:
+        """Whether `key` is of the others' type. Once rows have been counted, it must be."""
+        known = next(iter(self._slots), key)
+        if type(key) is not type(known) and self._core.rows:
+            raise TypeError(
+                f"groups must keep one type, but has {key!r} after keys such as {known!r}"
+            )
+        return type(key) is type(known)
+
+    def _require_same_keys(self, other: PerGroup) -> None:
+        if other._core.rows:
+            self._takes(next(iter(other._slots)))
+
     def _slots_for(self, keys: list[Key]) -> NDArray[np.uint32]:
         while len(self._slots) > self._core.groups:  # left by a refused batch
             self._slots.popitem()
-        if keys and self._slots and type(keys[0]) is not type(known := next(iter(self._slots))):
-            if self._core.rows:
-                raise TypeError(
-                    f"groups must keep one type, but has {keys[0]!r} after keys such as {known!r}"
-                )
+        if keys and not self._takes(keys[0]):
             self._clear()
         new = list(dict.fromkeys(itertools.filterfalse(self._slots.__contains__, keys)))
         self._slots.update(zip(new, itertools.count(len(self._slots))))
@@ -231,6 +248,10 @@ class PerGroup(Grouped[Key]):
         with self._lock:
             slots = self._slots_for(keys)
             batch.run(self._writable_core().update_groups, codes, table, slots)
+
+    def _rows_by_slot(self) -> NDArray[np.uint64]:
+        with self._lock:
+            return self._core.rows_by_group()
 
     def rows_by_group(self) -> dict[Key, int]:
         """The rows counted for each key, sorted by key."""
@@ -252,7 +273,7 @@ class PerGroup(Grouped[Key]):
     @classmethod
     def _restore(cls, saved: Saved) -> PerGroup:
         groups, keys = cls(Counter._from_saved_settings(saved)), saved.meta["keys"]
-        groups._restore_core(saved)
+        saved.restore_into(groups._core)
         kind_of(keys)
         if keys != sorted(set(keys)) or len(keys) != groups._core.groups:
             raise ValueError("its keys do not match its groups")

@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
-from pymetrics._counters.format import Saved, pack, unpack, verified_body
-from pymetrics._runtime.atomic import atomic_write
+from pymetrics._counters.format import MAGIC, Saved, pack, unpack, verified, write
+from pymetrics._counters.upgrade import upgrade
+from pymetrics._inputs import options
+from pymetrics._runtime.atomic import atomic_write, refuse_replacing
 
 S = TypeVar("S", bound="State")
+T = TypeVar("T")
 
 # Public class names, looked up on loading so that `Report` is imported only when one is met.
 _KINDS = ("ThresholdCounter", "CurveCounter", "PerClass", "PerGroup", "Report")
 
 
 class State(ABC):
+    _lock: Any
+
     @abstractmethod
     def empty(self: S) -> S:
         """A new one with the same settings and no rows."""
@@ -26,7 +32,8 @@ class State(ABC):
         """Add the rows of `other`, which must have the same settings and is left unchanged."""
 
     @abstractmethod
-    def _dump(self) -> Saved: ...
+    def _dump(self) -> Saved:
+        """Its arrays are read from the state as they are written, so hold `_lock` until then."""
 
     @classmethod
     @abstractmethod
@@ -35,28 +42,61 @@ class State(ABC):
 
     def to_bytes(self) -> bytes:
         """The whole state in the saved format, which `pymetrics.from_bytes` reads."""
-        return pack(self._dump())
+        with self._lock:
+            return pack(self._dump())
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the state for `pymetrics.load`. An existing file is replaced in one step."""
-        data = self.to_bytes()
-        with atomic_write(path) as file:
-            file.write(data)
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write the state for `pymetrics.load`, in one step.
+
+        It replaces an empty file or a saved state, and with `force` any other.
+        """
+        check_save_path(path, options.flag(force, "force"))
+        with self._lock, atomic_write(path) as file:
+            write(self._dump(), file.write)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return from_bytes, (self.to_bytes(),)
 
+    def _copy(self: S) -> S:
+        copy = self.empty()
+        copy.merge(self)
+        return copy
+
     def __add__(self: S, other: S) -> S:
         if not isinstance(other, State):
             return NotImplemented
-        total = self.empty()
-        total.merge(self)
+        total = self._copy()
         total.merge(other)
         return total
 
     def __radd__(self: S, other: int) -> S:
         # `sum` starts from 0.
-        return self + self.empty() if type(other) is int and other == 0 else NotImplemented
+        return self._copy() if type(other) is int and other == 0 else NotImplemented
+
+
+def check_save_path(path: str | os.PathLike[str], force: bool) -> None:
+    def is_state(file: BinaryIO) -> bool:
+        return file.read(len(MAGIC)) == MAGIC
+
+    if not force:
+        refuse_replacing(path, is_state, "a saved state")
+
+
+def restore(saved: Saved) -> Any:
+    if saved.kind not in _KINDS:
+        raise ValueError(f"it holds the unknown kind {saved.kind!r}")
+    return getattr(import_module("pymetrics"), saved.kind)._restore(saved)
+
+
+def read_saved(data: bytes | bytearray | memoryview, build: Callable[[Saved], T]) -> T:
+    """`build` of the data in the newest format. Whatever it stumbles on becomes a `ValueError`."""
+    version, body = verified(data)
+    try:
+        return build(upgrade(unpack(body), version))
+    except (
+        ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError
+    ) as error:  # fmt: skip
+        raise ValueError(f"the saved state is inconsistent: {error}") from error
 
 
 def from_bytes(data: bytes | bytearray | memoryview) -> Any:
@@ -70,16 +110,7 @@ def from_bytes(data: bytes | bytearray | memoryview) -> Any:
     >>> pm.from_bytes(counter.to_bytes()).rows
     2
     """
-    body = verified_body(data)
-    try:
-        saved = unpack(body)
-        if saved.kind not in _KINDS:
-            raise ValueError(f"it holds the unknown kind {saved.kind!r}")
-        return getattr(import_module("pymetrics"), saved.kind)._restore(saved)
-    except (
-        ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError
-    ) as error:  # fmt: skip
-        raise ValueError(f"the saved state is inconsistent: {error}") from error
+    return read_saved(data, restore)
 
 
 from_bytes.__module__ = "pymetrics"  # pickles name it, and must outlive this module's path

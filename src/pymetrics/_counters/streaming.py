@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics import _core
-from pymetrics._counters.format import Saved
+from pymetrics._counters.addends import Addends, LockOfSum
+from pymetrics._counters.format import Packed, Saved, Sink
 from pymetrics._counters.state import State
-from pymetrics._inputs import options
 from pymetrics._runtime import locks
 
 S = TypeVar("S", bound="Streaming")
@@ -41,6 +41,9 @@ class Streaming(State):
 
     _kind: str
     _core: Core
+    # In a sum that is still put off, these stand in for the state. Asking for `_lock` adds them.
+    _addends: Addends | None = None
+    _lock: Any = LockOfSum()
 
     def __init__(self) -> None:
         self._lock = locks.new_lock()
@@ -54,12 +57,17 @@ class Streaming(State):
     def _settings(self) -> dict[str, Any]:
         """The arguments that make an empty twin."""
 
+    def _require_same_keys(self: S, other: S) -> None:
+        """Raise if the classes or groups of the two cannot be in one counter."""
+
     def _absorb(self: S, other: S) -> None:
         self._core.merge(other._core)  # type: ignore[arg-type]
 
     @property
     def rows(self) -> int:
         """The rows counted so far, leaving out those of weight 0 or with the ignored label."""
+        if addends := self._addends:
+            return addends.rows
         with self._lock:
             return self._core.rows
 
@@ -72,7 +80,27 @@ class Streaming(State):
         """Add the rows of `other`, which must have the same settings and is left unchanged."""
         self._require_same_settings(other)
         with locks.both(self._lock, other._lock):
+            self._require_same_keys(other)
             self._absorb(other)
+
+    def _load(self) -> int:
+        """A measure of what a copy costs."""
+        with self._lock:
+            return self._core.load + self._core.groups
+
+    def __add__(self: S, other: S) -> S:
+        if not isinstance(other, Streaming):
+            return super().__add__(other)
+        self._require_same_settings(other)
+        addends, load = self._addends, other._load()
+        if addends is None and self.rows and Addends.worth_starting(self._load(), load):
+            addends = Addends.of(self._copy())
+        if addends is None:
+            return super().__add__(other)
+        other = other._copy()
+        addends.first._require_same_keys(other)
+        total: S = addends.plus(other).as_counter()
+        return total
 
     def _require_same_settings(self, other: object) -> None:
         if not isinstance(other, Streaming) or other._kind != self._kind:
@@ -85,12 +113,16 @@ class Streaming(State):
                 raise ValueError(f"cannot merge counters whose settings differ: {difference}")
 
     def _saved(self, meta: dict[str, Any], arrays: dict[str, Any], groups: NDArray[Any]) -> Saved:
-        low, limbs, stored = self._core.store(groups.astype(np.uint32))
-        return Saved(self._kind, {**meta, "window": [low, limbs]}, {**arrays, **stored})
+        def locked(table: Packed) -> Packed:
+            def write(sink: Sink) -> None:
+                with self._lock:
+                    table.write(sink)
 
-    def _restore_core(self, saved: Saved) -> None:
-        low, limbs = (options.whole_number(n, "window", -99, 99) for n in saved.meta["window"])
-        self._core.restore(low, limbs, saved.arrays)
+            return table._replace(write=write)
+
+        saved = Saved.of_core(self._kind, self._core.store(groups.astype(np.uint32)))
+        stored = {n: locked(a) if isinstance(a, Packed) else a for n, a in saved.arrays.items()}
+        return Saved(self._kind, meta | saved.meta, arrays | stored)
 
     def __repr__(self) -> str:
         settings = [

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from pymetrics._counts.areas import Steps
 from pymetrics._counts.rates import Floats
+from pymetrics._counts.steps import Steps
 from pymetrics._inputs import options
 
 
@@ -26,13 +26,21 @@ def placements(steps: Steps) -> tuple[Floats, Floats]:
     return 1 - (fp[:-1] + fp[1:]) / (2 * fp[0]), (tp[:-1] + tp[1:]) / (2 * tp[0])
 
 
+def varies(placements: Floats) -> bool:
+    """Without any spread beyond rounding, the rows say nothing about their error."""
+    return bool(np.ptp(placements) > 1e-15)
+
+
 def interval(steps: Steps, auc: float, level: float) -> tuple[float, float]:
     quantile = normal_quantile(level)
     if steps.tp[0] < 2 or steps.fp[0] < 2:
         return math.nan, math.nan
+    classes = list(zip((steps.tp, steps.fp), placements(steps), strict=True))
+    if not any(varies(placement[np.diff(count) < 0]) for count, placement in classes):
+        return math.nan, math.nan
     variance = sum(
         float((-np.diff(count) * (placement - auc) ** 2).sum() / (count[0] * (count[0] - 1)))
-        for count, placement in zip((steps.tp, steps.fp), placements(steps), strict=True)
+        for count, placement in classes
     )
     reach = quantile * math.sqrt(variance)
     return max(auc - reach, 0.0), min(auc + reach, 1.0)

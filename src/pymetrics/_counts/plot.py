@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from pymetrics._counts import areas
+from pymetrics._counts.bounded import Bounded
 from pymetrics._counts.rates import Floats, ratio
 from pymetrics._inputs import options
 from pymetrics._runtime.extras import require
-
-if TYPE_CHECKING:
-    from pymetrics._counts.counts import Counts
 
 _PIXELS = 4096
 
@@ -31,12 +29,12 @@ def _visible(*coordinates: Floats) -> list[Floats]:
     return [values[keep] for values in coordinates]
 
 
-def _caption(name: str, area: areas.Area) -> str:
+def _caption(name: str, area: Bounded) -> str:
     unsure = area.high - area.low > 0.001
     return f"{name} {area.low:.3f} to {area.high:.3f}" if unsure else f"{name} {area.value:.3f}"
 
 
-def plot(counts: Counts, kind: str, ax: Any) -> Any:
+def plot(counts: Any, kind: str, ax: Any) -> Any:
     options.one_of(kind, "kind", ("roc", "pr", "thresholds"))
     if ax is None:
         ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
@@ -47,10 +45,10 @@ def plot(counts: Counts, kind: str, ax: Any) -> Any:
             ax.plot(*_visible(counts.thresholds[order], getattr(counts, name)()[order]), label=name)
         ax.set(xlabel=f"t, for score {'>=' if counts.inclusive else '>'} t", ylabel="Value")
     else:
-        tp, fp, _ = counts._steps()
+        tp, fp, _ = steps = counts._steps()
         recall = ratio(tp, tp[0])
         if kind == "roc":
-            caption = _caption("ROC AUC", areas.roc_area(counts))
+            caption = _caption("ROC AUC", areas.roc_area(steps))
             ax.plot(*_visible(ratio(fp, fp[0]), recall), label=caption)
             ax.plot([0, 1], [0, 1], color="0.6", linestyle=":", linewidth=1)
             ax.set(xlabel="False positive rate", ylabel="Recall")
@@ -58,7 +56,7 @@ def plot(counts: Counts, kind: str, ax: Any) -> Any:
             precision = ratio(tp, tp + fp)
             if len(precision) > 1:  # the last step has a width, but its end has no precision
                 precision[np.isnan(precision)] = precision[np.count_nonzero(tp + fp) - 1]
-            caption = _caption("Average precision", areas.average_precision_area(counts))
+            caption = _caption("Average precision", areas.average_precision_area(steps))
             ax.plot(*_visible(recall, precision), drawstyle="steps-post", label=caption)
             ax.set(xlabel="Recall", ylabel="Precision")
         ax.set_xlim(-0.02, 1.02)

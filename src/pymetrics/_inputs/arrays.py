@@ -16,7 +16,7 @@ Array = NDArray[Any]
 
 KERNEL_DTYPES = frozenset([*map(np.dtype, "?bBhHiIlLqQefd"), BFLOAT16])
 _PLAIN_NUMBERS = frozenset([bool, int, float])
-_NULL_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
+NULL_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 
 
 def as_numbers(data: Any, name: str) -> Array:
@@ -68,9 +68,11 @@ def _readable(array: Array, name: str) -> Values:
         return array
     if dtype.kind in "UST":
         return Categories.encode(array) if array.size else np.zeros(array.shape, bool)
-    if dtype.name == "bfloat16":
-        return array.view(BFLOAT16)
-    if dtype.type.__module__ == "ml_dtypes":
+    if dtype.type.__module__ == "ml_dtypes" and "complex" not in dtype.name:
+        if not dtype.isnative:
+            array = array.byteswap().view(dtype.newbyteorder())
+        if dtype.name == "bfloat16":
+            return array.view(BFLOAT16)
         return array.astype(np.float32 if "float" in dtype.name else np.int8)
     if dtype.kind == "f" and dtype.itemsize > 8:
         with np.errstate(over="ignore"):
@@ -99,9 +101,9 @@ def _from_sequence(items: list[Any] | tuple[Any, ...], name: str) -> Array:
 def refuse_null_objects(array: Array, name: str, kinds: set[type]) -> None:
     """`kinds` are the types in the array. Among text, pandas marks a null with NaN."""
     among_text = any(issubclass(kind, (str, bytes)) for kind in kinds)
-    if any(kind.__name__ in _NULL_TYPES or (among_text and kind is float) for kind in kinds):
+    if any(kind.__name__ in NULL_TYPES or (among_text and kind is float) for kind in kinds):
         flags = [
-            type(item).__name__ in _NULL_TYPES or (among_text and item != item)
+            type(item).__name__ in NULL_TYPES or (among_text and item != item)
             for item in array.flat
         ]
         refuse_missing(name, np.reshape(flags, array.shape))

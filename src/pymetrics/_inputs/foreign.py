@@ -20,6 +20,8 @@ BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
 
 Values = NDArray[Any] | Categories
 
+_WITHOUT_VIEWS = {"string_view": "large_string", "binary_view": "large_binary"}
+
 
 def from_foreign(data: Any, name: str) -> Values:
     for kind in type(data).__mro__:
@@ -41,12 +43,31 @@ def _from_torch(tensor: Any, name: str) -> Values:
     if hasattr(tensor, "get_mask"):
         refuse_missing(name, ~tensor.get_mask().to_dense().cpu().numpy())
         tensor = tensor.get_data()
-    tensor = tensor.detach().cpu().to_dense().resolve_neg()
-    if tensor.dtype == torch.bfloat16:
-        return np.asarray(tensor.view(torch.int16).numpy().view(BFLOAT16))
-    if tensor.is_floating_point() and tensor.element_size() == 1:
-        tensor = tensor.float()
-    return np.asarray(tensor.numpy())
+    if not tensor.is_cpu or tensor.layout != torch.strided or tensor.is_neg():
+        tensor = tensor.detach().cpu().to_dense().resolve_neg()
+    kind = tensor.dtype
+    if kind == torch.bfloat16:
+        return _memory_of(tensor.view(torch.int16)).view(BFLOAT16)
+    if kind == torch.bool:
+        return _memory_of(tensor.view(torch.uint8)).view(bool)  # NumPy 1.24 imports no bool
+    return _memory_of(tensor.float() if kind.is_floating_point and kind.itemsize == 1 else tensor)
+
+
+def _memory_of(tensor: Any) -> NDArray[Any]:
+    """Through DLPack: `Tensor.numpy()` marks the caller's storage as never again resizable."""
+    if not tensor.data_ptr():  # empty, or a subclass that keeps its values elsewhere
+        return np.asarray(tensor.detach().clone().numpy())
+    return np.from_dlpack(_Exported(sys.modules["torch"].to_dlpack(tensor)))
+
+
+class _Exported:
+    """Takes a third of the time of the tensor's own `__dlpack__`."""
+
+    def __init__(self, capsule: Any) -> None:
+        self._capsule = capsule
+
+    def __dlpack__(self, **_: Any) -> Any:
+        return self._capsule
 
 
 def stack(arrays: list[NDArray[Any]]) -> NDArray[Any]:
@@ -126,6 +147,8 @@ def _from_arrow(data: Any, name: str) -> Values:
         return np.asarray(data)
     if data.null_count:
         refuse_missing(name, data.is_null())
+    if getattr(data.type, "extension_name", None) == "arrow.bool8":
+        return np.asarray(data.storage.to_numpy() != 0)
     if isinstance(data, arrow.RunEndEncodedArray):
         return _from_arrow(arrow.array(data.to_pylist(), data.type.value_type), name)
     lists = isinstance(data, (arrow.ListArray, arrow.LargeListArray))
@@ -137,6 +160,8 @@ def _from_arrow(data: Any, name: str) -> Values:
     if str(data.type) in ("string", "large_string", "string_view"):
         data = data.dictionary_encode()
     if isinstance(data, arrow.DictionaryArray):
+        if wider := _WITHOUT_VIEWS.get(str(data.type.value_type)):  # Arrow cannot take from views
+            data = type(data).from_arrays(data.indices, data.dictionary.cast(wider), safe=False)
         if data.dictionary.null_count:
             refuse_missing(name, data.dictionary.is_null().take(data.indices))
             return _from_arrow(data.dictionary_decode(), name)

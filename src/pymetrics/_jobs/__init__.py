@@ -1,5 +1,7 @@
 """Offline jobs: files or tables in, a `Report` out.
 
-`reading` turns a source into batches, `counting` feeds them to a `Tally` of counters, and `output`
-shows the finished `Report`. `evaluate` and `report` can be imported without pyarrow.
+`reading` turns a source into batches, and `counting` feeds them to the counters of one pass.
+`running` makes a pass on this machine, and `cluster` on many. `passes` reads as often as the curves
+need, and gives the `contents` that a report holds and `output` shows. `evaluate` and `report` can
+be imported without pyarrow.
 """

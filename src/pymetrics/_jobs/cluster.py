@@ -1,19 +1,19 @@
 """What Dask and Spark tasks do. Each is a pure function, so a retried task counts once.
 
-Reports travel between tasks in their saved form, whose size a scheduler can see.
+What they count travels as bytes, whose size a scheduler can see. Those are pickles, which go only
+between the tasks of one job.
 """
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from pymetrics._counters.state import from_bytes
-from pymetrics._jobs.job import Job
+from pymetrics._jobs.counting import Pass, Plan
 from pymetrics._jobs.reading import files
 from pymetrics._jobs.reading.finding import InputFile
-from pymetrics._jobs.report import Report
-from pymetrics._jobs.running import count_pieces, count_table
+from pymetrics._jobs.running import read_pieces, read_table
 
 # A task's state can be as large as a few million rows, so tasks should be much larger than that.
 _MOST_TASK_BYTES = 1 << 30
@@ -47,22 +47,27 @@ def plan_tasks(found: Sequence[InputFile], threads: int) -> list[list[Share]]:
     return tasks
 
 
-def count_shares(shares: Sequence[Share], job: Job) -> tuple[bytes, int]:
+def count_shares(shares: Sequence[Share], plan: Plan) -> tuple[bytes, int]:
     """The state, and the rows in it."""
     pieces = (
-        piece for file, part, parts in shares for piece in files.pieces(file, job)[part::parts]
+        piece for file, part, parts in shares for piece in files.pieces(file, plan.job)[part::parts]
     )
-    report = Report._of(job, count_pieces(pieces, job))
-    return report.to_bytes(), report.rows
+    counted = read_pieces(pieces, plan)
+    return pickle.dumps(counted), counted.rows
 
 
-def count_partition(table: Any, job: Job, number: int) -> bytes:
-    return Report._of(job, count_table(table, job, f"partition {number}")).to_bytes()
+def count_partition(table: Any, plan: Plan, number: int) -> bytes:
+    return pickle.dumps(read_table(table, plan, f"partition {number}"))
+
+
+def as_pass(state: bytes) -> Pass:
+    counted: Pass = pickle.loads(state)
+    return counted
 
 
 def merge_states(states: Iterable[bytes]) -> bytes:
-    reports = map(from_bytes, states)
-    total: Report = next(reports)
-    for report in reports:
-        total.merge(report)
-    return total.to_bytes()
+    passes = map(as_pass, states)
+    total = next(passes)
+    for counted in passes:
+        total.merge(counted)
+    return pickle.dumps(total)

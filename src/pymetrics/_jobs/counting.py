@@ -1,48 +1,102 @@
-"""Feeding batches to a tally, with every complaint traced to its file, row and column."""
+"""Feeding batches to counters, with every complaint traced to its file, row and column."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymetrics._counters.refining import NO_CURVE, CellCurves, WideCells
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._jobs.job import Job, Slicing
-from pymetrics._jobs.labels import read_labels, why_refused
+from pymetrics._jobs.labels import LabelCensus, read_labels, why_refused
 from pymetrics._jobs.reading import arrays
 from pymetrics._jobs.reading.batch import Batch
 from pymetrics._jobs.slices import MAX_SLICES, as_text, check_slice_count, key_part
-from pymetrics._jobs.tally import Tally
+from pymetrics._jobs.tally import IGNORED, new_tally
 
 Keys = tuple[NDArray[Any], list[str]]  # codes, and the slice keys that they index
 
 _DENSE_COMBINATIONS = 1 << 22
 
 
-def count_batch(batch: Batch, job: Job, tally: Tally) -> None:
-    """Several threads may call this at once. After an error the tally is of no use."""
-    numbers = {
-        name: arrays.numbers(batch.numbers[name], batch.place, name) for name in job.number_columns
-    }
-    labels = read_labels(batch, job)
-    weights = None if job.weight is None else numbers[job.weight]
-    keys = {name: _column_keys(batch, name) for name in job.slice_columns}
-    groups = {slicing: _groups(slicing, [keys[name] for name in slicing]) for slicing in job.by}
+class Plan(NamedTuple):
+    """What a pass counts. The first has no `wide` cells; a later one, no whole curves."""
 
-    for (score, slicing, curve), counter in tally.items():
-        try:
+    job: Job
+    # By score and slicing: the number of each slice's curve, and the wide cells of those curves.
+    wide: Mapping[tuple[str, Slicing], tuple[dict[str, int], WideCells]] = {}
+
+
+class Pass:
+    """The counters of one pass over some of the rows. It pickles, and merges with others."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.job = job = plan.job
+        self.tally = new_tally(dataclasses.replace(job, curves=False) if plan.wide else job)
+        ignored = None if job.ignore_label is None else IGNORED
+        self.cell_curves = {
+            place: CellCurves(cells, ignored) for place, (_, cells) in plan.wide.items()
+        }
+        self._curve_numbers = {place: numbers for place, (numbers, _) in plan.wide.items()}
+        self.label_census = LabelCensus()
+
+    @property
+    def rows(self) -> int:
+        return int(next(iter(self.tally.values())).rows)
+
+    def count(self, batch: Batch) -> None:
+        """Several threads may call this at once. After an error the pass is of no use."""
+        job = self.job
+        numbers = {
+            name: arrays.numbers(batch.numbers[name], batch.place, name, name in job.scores)
+            for name in job.number_columns
+        }
+        labels = read_labels(batch, job)
+        self.label_census.add(batch, labels, job)
+        weights = None if job.weight is None else numbers[job.weight]
+        keys = {name: _column_keys(batch, name) for name in job.slice_columns}
+        groups = {slicing: _groups(slicing, [keys[name] for name in slicing]) for slicing in job.by}
+
+        for (score, slicing, curve), counter in self.tally.items():
+            try:
+                counter.update(
+                    labels,
+                    numbers[score],
+                    weights,
+                    **({"groups": groups[slicing]} if slicing else {}),
+                )
+            except BadValueError as fault:
+                raise _traced(fault, batch, job, score) from None
+            if not curve:
+                _check_slices(slicing, counter)
+        for (score, slicing), cell_curves in self.cell_curves.items():
+            curves = np.zeros(len(batch), np.uint32)
             if slicing:
-                counter.update(labels, numbers[score], weights, groups=groups[slicing])
-            else:
-                counter.update(labels, numbers[score], weights)
-        except BadValueError as fault:
-            raise _traced(fault, batch, job, score) from None
-        # Asking a curve for its groups would make it sort the rows that it is saving up.
-        if slicing and not curve and counter.rows > MAX_SLICES:
-            check_slice_count(slicing, len(counter.rows_by_group()))
+                wanted, slices = self._curve_numbers[score, slicing], groups[slicing]
+                curves = slices.look_up(
+                    [wanted.get(key, NO_CURVE) for key in slices.values], np.uint32
+                )
+            cell_curves.update(labels, numbers[score], weights, curves)
+
+    def merge(self, other: Pass) -> None:
+        for slot, counter in self.tally.items():
+            counter.merge(other.tally[slot])
+            if not slot.curve:
+                _check_slices(slot.slicing, counter)
+        for place, cell_curves in self.cell_curves.items():
+            cell_curves.merge(other.cell_curves[place])
+        self.label_census.merge(other.label_census)
+
+
+def _check_slices(slicing: Slicing, counter: Any) -> None:
+    # Keys without rows have groups too, so that number is only a quick upper bound.
+    if slicing and counter._core.groups > MAX_SLICES:
+        check_slice_count(slicing, int(np.count_nonzero(counter._rows_by_slot())))
 
 
 def _traced(fault: BadValueError, batch: Batch, job: Job, score: str) -> ValueError:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from pymetrics._counters.refining import DEFAULT_POINTS
 from pymetrics._jobs.job import By, Job, Label, make_job
-from pymetrics._jobs.ledger import entry_for
 from pymetrics._jobs.reading.finding import InputFile, as_paths, find_files
 from pymetrics._jobs.report import Report
 from pymetrics._runtime.extras import require
-from pymetrics._runtime.warnings import warn
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -27,7 +27,7 @@ def evaluate(
     by: By = None,
     thresholds: ArrayLike = (0.5,),
     curves: bool = True,
-    max_points: int | None = 65_536,
+    max_points: int | None = DEFAULT_POINTS,
     inclusive: bool = False,
     positive_label: Label | None = None,
     ignore_label: Label | None = None,
@@ -40,7 +40,8 @@ def evaluate(
     tuple of columns to slice by together.
 
     With `curves`, every score and slice also gets a curve of at most `max_points` points (`None`:
-    exact), from which the areas come. The other options are those of `ThresholdCounter`.
+    exact), from which the areas come. By default, the source is read again if the scores cluster
+    too tightly for those to be right. The other options are those of `ThresholdCounter`.
 
     A bad value stops the job with its file, row and column. Needs the `files` extra.
 
@@ -54,7 +55,9 @@ def evaluate(
     array([0.5])
     """
     require("pyarrow", "files")
-    from pymetrics._jobs.running import count_table
+    from pymetrics._jobs.passes import count_table
+    from pymetrics._jobs.reading.tables import is_read_once
+    from pymetrics._jobs.running import read_table
 
     job = make_job(
         label=label,
@@ -70,30 +73,14 @@ def evaluate(
     )
     paths = as_paths(source)
     if paths is None:
-        return finished(Report._of(job, count_table(source, job, "the table")))
+        return Report._of(count_table(job, partial(read_table, source), is_read_once(source)))
     return evaluate_files(find_files(paths), job)
 
 
 def evaluate_files(
     found: Sequence[InputFile], job: Job, progress: Progress | None = None
 ) -> Report:
-    from pymetrics._jobs.running import count_files
+    from pymetrics._jobs.passes import count_files
+    from pymetrics._jobs.running import read_files
 
-    return finished(Report._of(job, count_files(found, job, progress)), found)
-
-
-def finished(report: Report, found: Sequence[InputFile] = ()) -> Report:
-    """The last step of every job, wherever it ran: check the whole, and record the files."""
-    job = report._job
-    if not report.rows:
-        origin = found[0].name if found else "the table"
-        if len(found) > 1:
-            origin += f" and {len(found) - 1} more"
-        skips = job.weight is not None or job.ignore_label is not None
-        detail = ", apart from any with weight 0 or the ignored label" if skips else ""
-        raise ValueError(f"{origin}: there are no rows{detail}")
-    if job.positive_label is not None:
-        counts = report.counts(job.scores[0])
-        if not counts.tp[0] + counts.fn[0]:
-            warn(f"no row of {job.label!r} has the positive label {job.positive_label!r}")
-    return Report._of(job, report._contents.tally, sorted(map(entry_for, found)))
+    return Report._of(count_files(job, found, partial(read_files, found, progress=progress)))

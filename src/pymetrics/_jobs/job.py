@@ -11,6 +11,7 @@ from unicodedata import normalize
 import numpy as np
 
 import pymetrics as pm
+from pymetrics._counters.refining import DEFAULT_POINTS
 
 Label = str | float
 Slicing = tuple[str, ...]
@@ -25,10 +26,15 @@ class Job:
     by: tuple[Slicing, ...] = ()
     thresholds: tuple[float, ...] = (0.5,)
     curves: bool = True
-    max_points: int | None = 65_536
+    max_points: int | None = DEFAULT_POINTS
     inclusive: bool = False
     positive_label: Label | None = None
     ignore_label: Label | None = None
+
+    @property
+    def default_curves(self) -> bool:
+        """Whether the curves' figures must be right or withheld."""
+        return self.max_points == DEFAULT_POINTS
 
     @property
     def number_columns(self) -> list[str]:
@@ -55,7 +61,7 @@ def make_job(
     by: By = None,
     thresholds: Any = (0.5,),
     curves: bool = True,
-    max_points: int | None = 65_536,
+    max_points: int | None = DEFAULT_POINTS,
     inclusive: bool = False,
     positive_label: Label | None = None,
     ignore_label: Label | None = None,

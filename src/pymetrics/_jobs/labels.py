@@ -14,6 +14,7 @@ from pymetrics._jobs.job import Job, Label
 from pymetrics._jobs.reading import arrays
 from pymetrics._jobs.reading.batch import Batch
 from pymetrics._jobs.reading.casting import quoted
+from pymetrics._jobs.slices import as_text, likeness
 from pymetrics._jobs.tally import IGNORED
 
 # Left for the counters to refuse, since they know which rows have weight 0 and are not looked at.
@@ -49,6 +50,34 @@ def read_labels(batch: Batch, job: Job) -> NDArray[Any]:
     if job.ignore_label is not None:
         labels[numbers == _as_number("ignore_label", batch, job)] = IGNORED
     return labels
+
+
+class LabelCensus:
+    """Tells whether a mistyped `ignore_label` may have left rows among the negatives.
+
+    Without a `positive_label` it cannot have, since any third label is refused.
+    """
+
+    def __init__(self) -> None:
+        self._met_ignored = False
+        self._negatives: set[str | None] = set()
+
+    def add(self, batch: Batch, labels: NDArray[Any], job: Job) -> None:
+        if job.positive_label is None or job.ignore_label is None or self._met_ignored:
+            return
+        if (labels == IGNORED).any():
+            self._met_ignored = True
+        elif len(self._negatives) < 2:
+            codes, values = arrays.categories(batch.categories[job.label], batch.place, job.label)
+            met = np.flatnonzero(np.bincount(codes[labels == 0].astype(np.intp)))
+            self._negatives.update(likeness(as_text(values[code])) for code in met[:100])
+
+    def merge(self, other: LabelCensus) -> None:
+        self._met_ignored |= other._met_ignored
+        self._negatives |= other._negatives
+
+    def is_suspect(self) -> bool:
+        return not self._met_ignored and len(self._negatives) > 1
 
 
 def why_refused(value: object, job: Job) -> str:

@@ -1,4 +1,4 @@
-"""Running a job on this machine, with reading and counting overlapped."""
+"""One pass on this machine, with reading and counting overlapped."""
 
 from __future__ import annotations
 
@@ -11,12 +11,10 @@ from itertools import chain, islice
 from typing import Any
 
 import pymetrics as pm
-from pymetrics._jobs.counting import count_batch
-from pymetrics._jobs.job import Job
+from pymetrics._jobs.counting import Pass, Plan
 from pymetrics._jobs.reading import files, tables
 from pymetrics._jobs.reading.batch import Batch, Batches, Piece
 from pymetrics._jobs.reading.finding import InputFile
-from pymetrics._jobs.tally import Tally, new_tally
 
 # Told the rows and the bytes of input that were just counted; called from any thread.
 Progress = Callable[[int, float], None]
@@ -25,19 +23,19 @@ Progress = Callable[[int, float], None]
 _MOST_READERS = 8
 
 
-def count_files(found: Sequence[InputFile], job: Job, progress: Progress | None = None) -> Tally:
-    return count_pieces((p for file in found for p in files.pieces(file, job)), job, progress)
+def read_files(found: Sequence[InputFile], plan: Plan, progress: Progress | None = None) -> Pass:
+    return read_pieces((p for file in found for p in files.pieces(file, plan.job)), plan, progress)
 
 
-def count_table(table: Any, job: Job, origin: str) -> Tally:
-    return count_pieces([lambda: tables.batches(table, job, origin)], job)
+def read_table(table: Any, plan: Plan, origin: str = "the table") -> Pass:
+    return read_pieces([lambda: tables.batches(table, plan.job, origin)], plan)
 
 
-def count_pieces(pieces: Iterable[Piece], job: Job, progress: Progress | None = None) -> Tally:
-    tally = new_tally(job)
+def read_pieces(pieces: Iterable[Piece], plan: Plan, progress: Progress | None = None) -> Pass:
+    counted = Pass(plan)
 
     def count(batch: Batch) -> None:
-        count_batch(batch, job, tally)
+        counted.count(batch)
         if progress:
             progress(len(batch), batch.file_bytes)
 
@@ -48,7 +46,7 @@ def count_pieces(pieces: Iterable[Piece], job: Job, progress: Progress | None = 
             _count_behind(batches, count)
     else:
         _count_side_by_side(chain(first, pieces), count)
-    return tally
+    return counted
 
 
 def _count_behind(batches: Batches, count: Callable[[Batch], None]) -> None:

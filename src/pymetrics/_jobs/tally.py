@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import pymetrics as pm
 from pymetrics._jobs.job import Job, Slicing
-from pymetrics._jobs.slices import check_slice_count
 
 # Labels reach the counters as 0, 1 or this, however the source spells them.
 IGNORED = -1
@@ -22,7 +21,6 @@ Tally = dict[Slot, Any]
 
 
 def new_tally(job: Job) -> Tally:
-    """With slices there is no counter for all rows: pooling any one slicing gives its bits."""
     options: dict[str, Any] = {
         "inclusive": job.inclusive,
         "ignore_label": None if job.ignore_label is None else IGNORED,
@@ -42,12 +40,3 @@ def new_tally(job: Job) -> Tally:
         for slicing in job.by or [()]
         for curve in ([False, True] if job.curves else [False])
     }
-
-
-def added(ours: Tally, theirs: Tally) -> Tally:
-    """A tally of the rows of both, which are left as they are."""
-    for slot in ours:
-        if slot.slicing and not slot.curve:
-            keys = ours[slot].rows_by_group() | theirs[slot].rows_by_group()
-            check_slice_count(slot.slicing, len(keys))
-    return {slot: ours[slot] + theirs[slot] for slot in ours}

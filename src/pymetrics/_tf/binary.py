@@ -7,7 +7,7 @@ from typing import Any
 from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counts.counts import Counts
 from pymetrics._counts.rates import Floats
-from pymetrics._tf.counted import VARIABLES, Decided, Formula, Scored, divide
+from pymetrics._tf.counted import VARIABLES, AtThresholds, Decided, Formula, divide
 from pymetrics._tf.stream import Names, Pair, start
 
 
@@ -28,7 +28,7 @@ def _at_thresholds(
 ) -> Pair:
     counter = ThresholdCounter(thresholds)
     return start(
-        function, Scored(counter, formula, columns), *common, thresholds=counter.thresholds
+        function, AtThresholds(counter, formula, columns), *common, thresholds=counter.thresholds
     )
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from pymetrics import _core
+from pymetrics._counters.format import Saved, pack
+from pymetrics._counters.state import read_saved
 from pymetrics._inputs import options, shapes
 from pymetrics._inputs.arrays import Array, as_numbers, as_values, to_numpy
 from pymetrics._inputs.batch import Batch, Rules
@@ -93,11 +95,15 @@ class _Confusion(Metric):
         batch.run(self._state.update)
 
     def dump(self) -> Any:
-        return self._state.store(np.arange(self._classes, dtype=np.uint32))
+        stored = self._state.store(np.arange(self._classes, dtype=np.uint32))
+        return pack(Saved.of_core("Confusion", stored))
 
     def absorb(self, dumped: Any) -> None:
         other = _core.ConfusionState(self._classes, self._hits_only)
-        other.restore(*dumped)
+        if isinstance(dumped, tuple):  # format 1
+            other.restore(*dumped)
+        else:
+            read_saved(dumped, lambda saved: saved.restore_into(other))
         self._state.merge(other)
 
 

@@ -55,9 +55,7 @@ class Scored(CounterBacked):
     expected = Rules("binary", "unit interval", names=NAMES, casts=True)
     accepted = Rules("truthy", "unit interval", names=NAMES, casts=True)
 
-    def __init__(self, counter: Counter, formula: Formula, columns: Any = tuple(VARIABLES)) -> None:
-        super().__init__(counter)
-        self._formula, self._columns = formula, columns
+    _columns: tuple[str, ...] = tuple(VARIABLES)
 
     def read(self, *arrays: Any) -> Batch:
         return self.expected.read(*arrays)
@@ -82,9 +80,6 @@ class Scored(CounterBacked):
     def _shaped(self, values: Any) -> Any:
         return values
 
-    def result(self) -> Any:
-        return self._shaped(self._formula(self.counter.counts()))
-
     def variables(self) -> dict[str, Any]:
         counts = self.counter.counts()
         return {
@@ -92,7 +87,16 @@ class Scored(CounterBacked):
         }
 
 
-class Decided(Scored):
+class AtThresholds(Scored):
+    def __init__(self, counter: Counter, formula: Formula, columns: Any = tuple(VARIABLES)) -> None:
+        super().__init__(counter)
+        self._formula, self._columns = formula, columns
+
+    def result(self) -> Any:
+        return self._shaped(self._formula(self.counter.counts()))
+
+
+class Decided(AtThresholds):
     """Labels and predictions both cast to bool."""
 
     expected = Rules("binary", "binary", names=NAMES, casts=True)

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pymetrics._counters.counters import Counter, CurveCounter, ThresholdCounter
-from pymetrics._counts.areas import Area, average_precision_area, roc_area
+from pymetrics._counters.counters import ThresholdCounter
+from pymetrics._counts.areas import average_precision_area, roc_area
+from pymetrics._counts.bounded import WIDEST_GAP, WIDEST_PRECISION_GAP, Bounded
+from pymetrics._counts.boxes import Boxes, at_nearest, nearest
 from pymetrics._counts.counts import Counts
 from pymetrics._counts.rates import Floats
+from pymetrics._counts.steps import Steps
 from pymetrics._inputs import options
-from pymetrics._inputs.batch import Batch
-from pymetrics._tf.counted import Scored, divide
-from pymetrics._tf.stream import Names, Pair, start
+from pymetrics._tf.counted import AtThresholds, divide
+from pymetrics._tf.default_curve import OnDefaultCurve
+from pymetrics._tf.stream import Metric, Names, Pair, start
 
-DEFAULT_POINTS = 65_536
+# How far from the exact figure a default one may be.
+_ROC_TOLERANCE, _TOLERANCE = 1e-4, 1e-3
 _MARGIN = 1e-7  # TensorFlow's grid starts below 0 and ends above 1
 _HEIGHTS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "trapezoidal": lambda a, b: (a + b) / 2,
@@ -26,10 +30,8 @@ _HEIGHTS: dict[str, Callable[[Floats, Floats], Floats]] = {
 }
 
 
-def _counter(num_thresholds: int | None, inner: Floats | None = None) -> Counter:
+def _grid(num_thresholds: int | None, inner: Floats | None = None) -> ThresholdCounter:
     if inner is None:
-        if num_thresholds is None:
-            return CurveCounter(max_points=DEFAULT_POINTS)
         size = options.whole_number(num_thresholds, "num_thresholds", 2, options.MAX_THRESHOLDS)
         inner = np.arange(1, size - 1) / (size - 1)
     return ThresholdCounter(np.concatenate([[-_MARGIN], inner, [1 + _MARGIN]]))
@@ -46,54 +48,119 @@ def _interpolated_pr_area(tp: Floats, fp: Floats) -> Any:
     return (slope * (gain / tp[0] + (tp[1:] - slope * start) * growth / tp[0])).sum()
 
 
-class _OnCurve(Scored):
-    def _count(self, batch: Batch) -> None:
-        if not isinstance(self.counter, CurveCounter) or batch.arrays[1].size < 2**15:
-            return super()._count(batch)
-        # Sorted before it is counted: Ctrl-C would otherwise strike after that, in the reading.
-        apart = self.counter.empty()
-        apart._add(batch)
-        return self.counter.merge(apart)
+class _Area(NamedTuple):
+    roc: bool
+    method: str
 
+    def is_plain_roc(self) -> bool:
+        return self.roc and self.method not in ("minoring", "majoring")
 
-class _Auc(_OnCurve):
-    def __init__(self, counter: Counter, curve: str, method: str) -> None:
-        super().__init__(counter, self._area)
-        self._roc, self._method = curve == "ROC", method
-        self._own_points = isinstance(counter, CurveCounter)
-
-    def result(self) -> Any:
-        if self._own_points and self._roc and self._method not in ("minoring", "majoring"):
-            # Straight from the cells: making the curve's arrays would cost more than the update.
-            return np.float64(Area(*self.counter._core.roc_area()).checked("auc"))  # type: ignore[union-attr]
-        return super().result()
-
-    def _area(self, counts: Counts) -> Any:
-        tp, fp = counts.tp, counts.fp
-        if tp[0] == 0 or (self._roc and fp[0] == 0):
+    def under(self, tp: Floats, fp: Floats) -> Any:
+        if tp[0] == 0 or (self.roc and fp[0] == 0):
             return np.float64(np.nan)
-        if self._own_points:
-            (roc_area if self._roc else average_precision_area)(counts).checked("auc")
-        if not self._roc and self._method == "careful_interpolation":
+        if not self.roc and self.method == "careful_interpolation":
             return _interpolated_pr_area(tp, fp)
-        along, height = (fp, tp / tp[0]) if self._roc else (tp, divide(tp, tp + fp, undefined=1))
+        along, height = (fp, tp / tp[0]) if self.roc else (tp, divide(tp, tp + fp, undefined=1))
         widths = -np.diff(np.ldexp(along, -np.frexp(along[0])[1]))
-        return (widths * _HEIGHTS[self._method](height[:-1], height[1:])).sum() / widths.sum()
+        return (widths * _HEIGHTS[self.method](height[:-1], height[1:])).sum() / widths.sum()
+
+    def bounds(self, counts: Counts) -> Bounded:
+        return (roc_area if self.roc else average_precision_area)(counts._steps())
+
+    def at_thresholds(self, counts: Counts) -> Any:
+        area = self.under(counts.tp, counts.fp)
+        self.bounds(counts).checked("auc")
+        return area
 
 
-def _nearest(rates: Floats, target: float) -> Any:
-    """Where `rates` come nearest the target, counting as ties what only rounding tells apart."""
-    distances = np.abs(rates - target)
-    least = distances.min()
-    return np.flatnonzero(distances <= least + 1e-15 * (target + least))
+class _DefaultAuc(OnDefaultCurve):
+    def __init__(self, area: _Area) -> None:
+        super().__init__("auc", WIDEST_GAP if area.roc else WIDEST_PRECISION_GAP)
+        self._area = area
+
+    def _from_cells(self) -> float | None:
+        area = self._area
+        if area.is_plain_roc():
+            # Straight from the cells: making the curve's arrays would cost more than the update.
+            found = Bounded(*self.counter._core.roc_area())
+            return None if found.wider_than(2 * _ROC_TOLERANCE) else found.value
+        counts = self.counter.counts()
+        unsure = area.bounds(counts).wider_than(_ROC_TOLERANCE if area.roc else _TOLERANCE)
+        return None if unsure else area.under(counts.tp, counts.fp)
+
+    def _from_boxes(self, boxes: Boxes) -> Bounded:
+        middle, worst, best = boxes.middle_worst_and_best()
+        if self._area.is_plain_roc():
+            return Bounded(*(roc_area(steps).value for steps in (middle, worst, best)))
+        exactly = self._area._replace(method="careful_interpolation")
+        return Bounded(
+            self._area.under(*middle[:2]), exactly.under(*worst[:2]), exactly.under(*best[:2])
+        )
 
 
-def _sensitivity(counts: Counts) -> Floats:
-    return divide(counts.tp, counts.tp + counts.fn)
+class _Target(NamedTuple):
+    """A target for one rate. Among equally near points, the other rate is at its highest."""
+
+    of_specificity: bool
+    rate: float
+
+    def at_thresholds(self, counts: Counts) -> Any:
+        sensitivity = divide(counts.tp, counts.tp + counts.fn)
+        specificity = divide(counts.tn, counts.tn + counts.fp)
+        if self.of_specificity:
+            return sensitivity[nearest(specificity, self.rate)]
+        return specificity[::-1][nearest(sensitivity[::-1], self.rate)]
+
+    def steps_near(self, steps: Steps) -> Steps:
+        """From the last point before all that can be nearest, to the first after them."""
+        along = steps.fp if self.of_specificity else steps.tp
+        ascending, wanted = (
+            along[::-1],
+            along[0] * (1 - self.rate if self.of_specificity else self.rate),
+        )
+        place = np.searchsorted(ascending, wanted)
+        low, high = ascending[np.clip([place - 2, place + 1], 0, len(along) - 1)]
+        first = max(len(along) - int(np.searchsorted(ascending, high, "right")) - 1, 0)
+        end = len(along) - int(np.searchsorted(ascending, low)) + 1
+        resolved = None if steps.resolved is None else steps.resolved[first : end - 1]
+        return Steps(steps.tp[first:end], steps.fp[first:end], resolved)
+
+    def within(self, boxes: Boxes, positives: float, negatives: float) -> Bounded:
+        sensitivity = boxes.tp_low / positives, boxes.tp_high / positives
+        specificity = (
+            (negatives - boxes.fp_high) / negatives,
+            (negatives - boxes.fp_low) / negatives,
+        )
+        if self.of_specificity:
+            return at_nearest(specificity, sensitivity, self.rate)
+        along, other = ((low[::-1], high[::-1]) for low, high in (sensitivity, specificity))
+        return at_nearest(along, other, self.rate)
+
+    def metric(self, function: str, num_thresholds: int | None) -> Metric:
+        if num_thresholds is None:
+            return _DefaultRate(function, self)
+        return AtThresholds(_grid(num_thresholds), self.at_thresholds)
 
 
-def _specificity(counts: Counts) -> Floats:
-    return divide(counts.tn, counts.tn + counts.fp)
+class _DefaultRate(OnDefaultCurve):
+    def __init__(self, function: str, target: _Target) -> None:
+        focus = (1 - target.rate, None) if target.of_specificity else (None, target.rate)
+        super().__init__(function, WIDEST_GAP, focus)
+        self._target = target
+
+    def _from_cells(self) -> float | None:
+        counts = self.counter.counts()
+        value, steps = self._target.at_thresholds(counts), counts._steps()
+        if steps.resolved is None or not steps.has_both_classes():
+            return float(value)
+        _, low, high = self._target.within(
+            Boxes.around(self._target.steps_near(steps)), steps.tp[0], steps.fp[0]
+        )
+        return float(value) if high - _TOLERANCE <= value <= low + _TOLERANCE else None
+
+    def _from_boxes(self, boxes: Boxes) -> Bounded:
+        value, low, high = self._target.within(boxes, boxes.tp_high[0], boxes.fp_high[0])
+        return Bounded(min(max(value, high - _TOLERANCE), low + _TOLERANCE), low, high)
 
 
 def auc(
@@ -110,8 +177,8 @@ def auc(
 ) -> Pair:
     """The streaming area under the `"ROC"` or `"PR"` curve; NaN while a class it needs is missing.
 
-    By default the curve has up to 65,536 points that follow the scores, which stays accurate for
-    rare events. `num_thresholds` asks for an even grid, and `thresholds` for given inner points;
+    By default it is within 1e-4 of the exact ROC area, or 1e-3 of the PR area, in bounded memory.
+    `num_thresholds` asks for an even grid, and `thresholds` for given inner points;
     `num_thresholds=200, summation_method="trapezoidal"` gives TensorFlow's default number. The
     other methods are `"minoring"` and `"majoring"`.
 
@@ -125,7 +192,12 @@ def auc(
         thresholds, num_thresholds = options.threshold_array(thresholds), None
         options.refuse_nan(thresholds)
         thresholds = np.sort(thresholds)
-    metric = _Auc(_counter(num_thresholds, thresholds), curve, summation_method)
+    area = _Area(curve == "ROC", summation_method)
+    metric: Metric
+    if num_thresholds is None and thresholds is None:
+        metric = _DefaultAuc(area)
+    else:
+        metric = AtThresholds(_grid(num_thresholds, thresholds), area.at_thresholds)
     return start(
         "auc",
         metric,
@@ -156,10 +228,7 @@ def sensitivity_at_specificity(
     a target be met, use `Counts.best`.
     """
     target = options.real_number(specificity, "specificity", 0, 1)
-    metric = _OnCurve(
-        _counter(num_thresholds),
-        lambda counts: _sensitivity(counts)[_nearest(_specificity(counts), target)[0]],
-    )
+    metric = _Target(True, target).metric("sensitivity_at_specificity", num_thresholds)
     return start(
         "sensitivity_at_specificity",
         metric,
@@ -188,10 +257,7 @@ def specificity_at_sensitivity(
     a target be met, use `Counts.best`.
     """
     target = options.real_number(sensitivity, "sensitivity", 0, 1)
-    metric = _OnCurve(
-        _counter(num_thresholds),
-        lambda counts: _specificity(counts)[_nearest(_sensitivity(counts), target)[-1]],
-    )
+    metric = _Target(False, target).metric("specificity_at_sensitivity", num_thresholds)
     return start(
         "specificity_at_sensitivity",
         metric,

@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import sys
 from functools import cache
+from typing import Any
 
 from pymetrics._runtime.warnings import MetricsWarning, warn
 
 
 @cache
 def _also(theirs: type[Warning]) -> type[MetricsWarning]:
-    return type("MetricsWarning", (MetricsWarning, theirs), {})
+    def reduce(warning: Warning) -> tuple[object, ...]:
+        return _rebuilt, (theirs, *warning.args)
+
+    return type("MetricsWarning", (MetricsWarning, theirs), {"__reduce__": reduce})
+
+
+def _rebuilt(theirs: Any, *args: object) -> MetricsWarning:
+    """Pickle cannot find a class that is made at run time by its name."""
+    return _also(theirs)(*args)
 
 
 def warn_undefined(message: str) -> None:

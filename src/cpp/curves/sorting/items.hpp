@@ -54,7 +54,7 @@ auto with_item_type(const Batch& batch, Use&& use) {
 template <class Item>
 BlockFormat format_for() {
   constexpr bool kWide = sizeof(typename Item::Score) == 8;
-  return {kWide, kWide};
+  return {kWide, kWide, /*raw_keys=*/false, /*weight_range=*/false};
 }
 
 template <class F>

@@ -100,7 +100,12 @@ class RadixSort {
       std::copy_n(items, n, spare);
     }
     to_offsets(highs, high_size);
-    for_each(spare, n, [&](Item item) { items[highs[high(item)]++] = item; });
+    try {
+      for_each(spare, n, [&](Item item) { items[highs[high(item)]++] = item; });
+    } catch (...) {
+      std::copy_n(spare, n, items);  // so that a sort that was stopped can be run again
+      throw;
+    }
   }
 
   void sort_runs(Item* items, size_t n, Key least, int shift) {

@@ -14,6 +14,8 @@
 namespace pm {
 
 constexpr int kMaxLevel = 65;
+// The level of cells that follow no keys: see curves/refining. They take no further rows.
+constexpr int kRefinedLevel = kMaxLevel + 1;
 
 PM_INLINE uint64_t level_mask(int level) {
   return level < kMaxLevel ? ~uint64_t{0} << (level - 1) : 0;

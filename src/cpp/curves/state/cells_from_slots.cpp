@@ -199,7 +199,8 @@ class alignas(128) SlotTally {
 template <class Slots>
 std::optional<Cells> count_in_slots(const Slots& slots, const Batch& batch, size_t max_points,
                                     int level, Job& job) {
-  const Reader reader(batch, format_for<PlainItem<typename Slots::Score>>(), job);
+  constexpr bool kWide = sizeof(typename Slots::Score) == 8;
+  const Reader reader(batch, {kWide, kWide}, job);
   const size_t workers =
       std::min(Job::workers_for(reader.rows()), reader.rows() / (2 * slots.size()) + 1);
   std::vector<SlotTally<Slots>> tallies(workers, SlotTally<Slots>(slots));

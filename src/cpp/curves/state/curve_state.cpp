@@ -1,5 +1,6 @@
 #include "curves/state/curve_state.hpp"
 
+#include <memory>
 #include <stdexcept>
 
 #include "curves/state/cells_from_items.hpp"
@@ -7,15 +8,34 @@
 #include "curves/state/stored_cells.hpp"
 
 namespace pm {
+namespace {
 
-CurveState::Busy::Busy(CurveState& state) : flag_(state.busy_) {
+const Cells& only_run(const Runs& settled) {
+  static const Cells kNone(0, 0);
+  return settled.all().empty() ? kNone : settled.all()[0];
+}
+
+}  // namespace
+
+CurveState::CurveState(std::vector<size_t> limits) : CurveState(0, limits.size()) {
+  require(groups() && !std::count(limits.begin(), limits.end(), size_t{0}), "a limit is missing");
+  max_points_ = std::accumulate(limits.begin(), limits.end(), size_t{0}) / groups();
+  limits_ = std::move(limits);
+}
+
+CurveState CurveState::empty(size_t groups) const {
+  require(limits_.empty() || groups == limits_.size(), "each group needs a limit");
+  return limits_.empty() ? CurveState(max_points_, groups) : CurveState(limits_);
+}
+
+CurveState::Busy::Busy(bool& flag) : flag_(flag) {
   if (flag_)
     throw std::runtime_error("a signal handler cannot use a curve while that is being sorted");
   flag_ = true;
 }
 
 size_t CurveState::logged() const {
-  size_t rows = 0;
+  size_t rows = unfinished_rows_;
   for (const RowLog& log : logs_) rows += log.rows();
   return rows;
 }
@@ -39,6 +59,7 @@ void CurveState::reserve_groups(size_t groups) {
 }
 
 void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
+  require(limits_.empty() || to.groups == groups(), "each group needs a limit");
   check_group_count(std::max<size_t>(to.groups, batch.group_count));
   const size_t rows = batch.rows(), kind = RowLog::kind_for(batch);
   add_rows(total_rows_, rows);
@@ -51,7 +72,10 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
       return add_runs(delta, /*consume=*/true, to, job);
     }
   }
-  if (rows > std::max(log_limit(kind), size_t{1} << 21)) return update_apart(batch, to, job);
+  if (rows > std::max(log_limit(kind), size_t{1} << 21)) {
+    CurveState delta = folded_apart(batch, job);
+    return add_runs(delta, /*consume=*/true, to, job);
+  }
   const Busy busy(*this);
   if (logged() >= log_limit(kind)) fold(job);
   reserve_groups(to.groups);
@@ -70,10 +94,9 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
   total_rows_ += log.rows() - before;
 }
 
-// A batch too large to log at once is folded apart from this state until all of it is good.
-void CurveState::update_apart(const Batch& batch, const Destination& to, Job& job) {
+CurveState CurveState::folded_apart(const Batch& batch, Job& job) const {
   const size_t rows = batch.rows(), kind = RowLog::kind_for(batch);
-  CurveState delta(max_points_, batch.group_count);
+  CurveState delta = empty(batch.group_count);
   for (size_t begin = 0, end; begin < rows; begin = end) {
     end = begin + std::min(rows - begin, delta.log_limit(kind));
     job.checkpoint();
@@ -82,13 +105,13 @@ void CurveState::update_apart(const Batch& batch, const Destination& to, Job& jo
     delta.fold(job);
   }
   delta.logs_ = {};
-  add_runs(delta, /*consume=*/true, to, job);
+  return delta;
 }
 
 void CurveState::merge(CurveState& other, const Destination& to, Job& job) {
-  require(other.max_points_ == max_points_, "max_points differs");
+  require(other.max_points_ == max_points_ && other.limits_ == limits_, "max_points differs");
   std::optional<Busy> other_busy(other);
-  other.fold(job);
+  other.fold(job, /*last=*/true);
   if (&other == this) other_busy.reset();
   add_runs(other, /*consume=*/false, to, job);
 }
@@ -104,18 +127,28 @@ void CurveState::add_runs(CurveState& other, bool consume, const Destination& to
     if (other.groups_[group].rows()) routes.emplace_back(to[group], group);
   }
   std::sort(routes.begin(), routes.end());
-  std::vector<std::pair<size_t, Runs>> arrivals;
-  for (const auto& [slot, group] : routes) {
-    job.checkpoint();
-    other.groups_[group].settle(job);  // a stack put on a stack would never be compacted
-    Runs source = consume ? std::move(other.groups_[group]) : other.groups_[group];
-    if (arrivals.empty() || arrivals.back().first != slot) {
-      arrivals.emplace_back(slot, std::move(source));
-      continue;
-    }
-    Runs& gathered = arrivals.back().second;
-    gathered.make_room(job);
-    gathered.take(source);
+  using Arrivals = std::vector<std::pair<size_t, Runs>>;
+  const auto arrive = [&](Arrivals& arrived, size_t slot, Runs source) {
+    if (arrived.empty() || arrived.back().first != slot)
+      return void(arrived.emplace_back(slot, std::move(source)));
+    source.settle(job);  // a stack put on a stack would never be compacted
+    arrived.back().second.make_room(job);
+    arrived.back().second.take(source);
+  };
+  std::vector<Arrivals> by_worker(Job::workers_for(other.cells_));
+  const size_t share = routes.size() / by_worker.size() + 1;
+  job.parallel_ranges(
+      routes.size(), share, by_worker.size(), [&](size_t begin, size_t end, size_t) {
+        for (size_t i = begin; i < end; ++i) {
+          job.checkpoint();
+          Runs& source = other.groups_[routes[i].second];
+          source.settle(job);
+          arrive(by_worker[begin / share], routes[i].first, consume ? std::move(source) : source);
+        }
+      });
+  Arrivals arrivals;
+  for (Arrivals& own : by_worker) {
+    for (auto& [slot, group] : own) arrive(arrivals, slot, std::move(group));
   }
   for (auto& [slot, group] : arrivals) {
     job.checkpoint();
@@ -141,15 +174,26 @@ void CurveState::count_cells() noexcept {
   for (const Runs& group : groups_) cells_ += group.cells();
 }
 
-void CurveState::fold(Job& job) {
-  if (!logged()) return;
+void CurveState::fold(Job& job, bool last) {
+  const bool changes = logged();
   for (RowLog& log : logs_) {
-    if (!log.rows()) continue;
-    with_item_type(log.as_batch(groups()), [&](auto item) {
-      groups() == 1 ? fold_one<decltype(item)>(log, job) : fold_by_group<decltype(item)>(log, job);
-    });
+    finish_fold(job);
+    if (log.rows()) {
+      with_item_type(log.as_batch(groups()), [&](auto item) {
+        groups() == 1 ? fold_one<decltype(item)>(log, job)
+                      : split_by_group<decltype(item)>(log, job);
+      });
+    }
+    if (last) log = {};
   }
-  count_cells();
+  finish_fold(job);
+  if (changes) count_cells();
+}
+
+void CurveState::finish_fold(Job& job) {
+  if (!unfinished_fold_) return;
+  unfinished_fold_(*this, job);
+  unfinished_fold_ = nullptr, unfinished_rows_ = 0;
 }
 
 template <class Item>
@@ -165,41 +209,41 @@ void CurveState::fold_one(RowLog& log, Job& job) {
   log.truncate(0);
 }
 
-// A group at a time, so that one's scratch memory serves the next.
 template <class Item>
-void CurveState::fold_by_group(RowLog& log, Job& job) {
+void CurveState::split_by_group(RowLog& log, Job& job) {
   const Batch batch = log.as_batch(groups());
   const auto by_group_and_sign = [](const Block& block, uint32_t* bins) {
     const auto* scores = scores_of<typename Item::Score>(block);
     for (size_t i = 0, n = block.size; i < n; ++i) bins[i] = 2 * block.groups[i] + (scores[i] >= 0);
   };
-  Partition<Item> split = partition<Item>(
+  const auto split = std::make_shared<Partition<Item>>(partition<Item>(
       Reader(batch, format_for<Item>(), job), {2 * groups(), 0}, job, by_group_and_sign,
-      [](const Block& block) { return BlockItems<Item>(block); });
-  const std::vector<Part>& parts = split.parts;
-  std::vector<uint8_t> folded(groups());
-  const auto fold_group = [&](size_t index, Buffer<Item>& scratch) {
-    const size_t slot = parts[index].first_bin / 2;
-    if (index && parts[index - 1].first_bin / 2 == slot) return;  // goes with the negative scores
-    std::vector<ItemRange<Item>> ranges;
-    for (; index < parts.size() && parts[index].first_bin / 2 == slot; ++index)
-      ranges.push_back(
-          {&split.items[parts[index].begin], parts[index].size(), parts[index].first_bin % 2 == 0});
-    Runs& group = groups_[slot];
-    group.make_room(job);
-    group.push(cells_of_ranges(ranges, max_points_, group.level(), job, [&](auto run) {
-      for (size_t i = 0; i < ranges.size(); ++i) run(i, scratch);
-    }));
-
-    folded[slot] = true;
-    group.compact(job);
+      [](const Block& block) { return BlockItems<Item>(block); }));
+  // A group at a time, so that one's scratch memory serves the next.
+  unfinished_fold_ = [split, folded = std::vector<uint8_t>(groups())](CurveState& state,
+                                                                      Job& later) mutable {
+    const std::vector<Part>& parts = split->parts;
+    for_each_part(*split, later, [&](size_t index, Buffer<Item>& scratch) {
+      const size_t slot = parts[index].first_bin / 2;
+      if (index && parts[index - 1].first_bin / 2 == slot) return;  // goes with the negative scores
+      if (folded[slot]) return;
+      std::vector<ItemRange<Item>> ranges;
+      for (; index < parts.size() && parts[index].first_bin / 2 == slot; ++index)
+        ranges.push_back({&split->items[parts[index].begin], parts[index].size(),
+                          parts[index].first_bin % 2 == 0});
+      Runs& group = state.groups_[slot];
+      group.make_room(later);
+      group.push(
+          cells_of_ranges(ranges, state.max_points_of(slot), group.level(), later, [&](auto run) {
+            for (size_t i = 0; i < ranges.size(); ++i) run(i, scratch);
+          }));
+      folded[slot] = true;
+      for (const ItemRange<Item>& range : ranges)
+        discard_pages(range.items, range.size * sizeof(Item));
+      group.compact(later);
+    });
   };
-  try {
-    for_each_part(split, job, fold_group);
-  } catch (...) {
-    log.drop_groups(folded.data());
-    throw;
-  }
+  unfinished_rows_ = log.rows();
   log.truncate(0);
 }
 
@@ -210,28 +254,42 @@ uint64_t CurveState::rows(size_t group, Job& job) {
 }
 
 const Cells& CurveState::cells(size_t group, Job& job) {
-  static const Cells kNone(0, 0);
   const Busy busy(*this);
-  fold(job);
-  logs_ = {};
+  fold(job, /*last=*/true);
   Runs& runs = groups_[group];
   const size_t before = runs.cells();
   runs.settle(job);
   cells_ -= std::min(cells_, before - runs.cells());
-  return runs.all().empty() ? kNone : runs.all()[0];
+  return only_run(runs);
 }
 
-Stored CurveState::store(const uint32_t* groups, size_t count, Job& job) {
+std::vector<const Cells*> CurveState::all_cells(Job& job) {
+  const Busy busy(*this);
+  fold(job, /*last=*/true);
+  std::vector<const Cells*> curves(groups());
+  job.parallel(groups(), Job::workers_for(cells_), [&](size_t group, size_t) {
+    groups_[group].settle(job);
+    curves[group] = &only_run(groups_[group]);
+  });
+  count_cells();
+  return curves;
+}
+
+Storing CurveState::store(const std::vector<uint32_t>& groups, Job& job) {
+  const std::vector<const Cells*> all = all_cells(job);
   std::vector<const Cells*> curves;
-  for (size_t i = 0; i < count; ++i) curves.push_back(&cells(groups[i], job));
-  return store_cells(curves);
+  for (const uint32_t group : groups) curves.push_back(all[group]);
+  return store_cells(std::move(curves), max_points_);
 }
 
 void CurveState::restore(const Stored& stored) {
   check_group_count(stored.rows.size());
-  CurveState restored(max_points_, stored.rows.size());
+  CurveState restored = empty(stored.rows.size());
   Job job;
-  std::vector<Cells> curves = restore_cells(stored, max_points_);
+  std::vector<Cells> curves;
+  for (size_t group = 0; group < restored.groups(); ++group)
+    curves.emplace_back(max_points_of(group), 0);
+  restore_cells(stored, curves);
   for (size_t index = 0; index < curves.size(); ++index) {
     Runs& group = restored.groups_[index];
     restored.total_rows_ = add_rows(restored.total_rows_, curves[index].rows);

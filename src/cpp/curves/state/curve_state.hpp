@@ -21,6 +21,7 @@
 
 #include "curves/state/cells.hpp"
 #include "curves/state/row_log.hpp"
+#include "sums/histogram.hpp"
 #include "sums/sweep.hpp"
 
 namespace pm {
@@ -30,7 +31,8 @@ class CurveState {
   // A signal handler runs in the middle of a call, where it must not move the memory in use.
   class Busy {
    public:
-    explicit Busy(CurveState& state);
+    explicit Busy(bool& flag);
+    explicit Busy(CurveState& state) : Busy(state.busy_) {}
     Busy(const Busy&) = delete;
     ~Busy() { flag_ = false; }
 
@@ -40,7 +42,10 @@ class CurveState {
 
   // `max_points` 0 is exact.
   CurveState(size_t max_points, size_t groups) : max_points_(max_points), groups_(groups) {}
+  // A bounded curve for each of `limits`, with that many points. Groups must keep their numbers.
+  explicit CurveState(std::vector<size_t> limits);
 
+  size_t max_points() const { return max_points_; }
   size_t groups() const { return groups_.size(); }
   uint64_t total_rows() const { return total_rows_; }
   // Rows and cells together: a measure of how long a call may take.
@@ -52,26 +57,37 @@ class CurveState {
   uint64_t rows(size_t group, Job& job);
   // Valid until the next change.
   const Cells& cells(size_t group, Job& job);
+  std::vector<const Cells*> all_cells(Job& job);
 
-  Stored store(const uint32_t* groups, size_t count, Job& job);
+  Storing store(const std::vector<uint32_t>& groups, Job& job);
   void restore(const Stored& stored);
 
  private:
   size_t logged() const;
   size_t log_limit(size_t kind) const;
-  void update_apart(const Batch& batch, const Destination& to, Job& job);
+  size_t max_points_of(size_t group) const {
+    return limits_.empty() ? max_points_ : limits_[group];
+  }
+  CurveState empty(size_t groups) const;
+  CurveState folded_apart(const Batch& batch, Job& job) const;
   void add_runs(CurveState& other, bool consume, const Destination& to, Job& job);
-  void fold(Job& job);
+  // `last` says that no more rows are expected, so the logs' memory can go.
+  void fold(Job& job, bool last = false);
+  void finish_fold(Job& job);
   template <class Item>
   void fold_one(RowLog& log, Job& job);
   template <class Item>
-  void fold_by_group(RowLog& log, Job& job);
+  void split_by_group(RowLog& log, Job& job);
   void reserve_groups(size_t groups);
   void count_cells() noexcept;
 
-  size_t max_points_;
+  size_t max_points_;  // with `limits_`, their mean
+  std::vector<size_t> limits_;
   std::vector<Runs> groups_;
   std::array<RowLog, RowLog::kKinds> logs_;
+  // Rows that have left the log and are split by group. An interrupted fold goes on from here.
+  std::function<void(CurveState&, Job&)> unfinished_fold_;
+  size_t unfinished_rows_ = 0;
   uint64_t total_rows_ = 0;
   size_t cells_ = 0;  // roughly
   bool busy_ = false;

@@ -45,22 +45,10 @@ void RowLog::truncate(size_t rows) noexcept {
   groups_.resize(grouped_ ? rows : 0);
 }
 
-void RowLog::drop_groups(const uint8_t* dropped) noexcept {
-  const size_t size = float_size();
-  size_t kept = 0;
-  for (size_t row = 0; row < rows(); ++row) {
-    if (dropped[groups_[row]]) continue;
-    labels_[kept] = labels_[row], groups_[kept] = groups_[row];
-    std::memmove(&scores_[kept * size], &scores_[row * size], size);
-    if (weighted_) std::memmove(&weights_[kept * size], &weights_[row * size], size);
-    ++kept;
-  }
-  truncate(kept);
-}
-
 Batch RowLog::as_batch(size_t groups) const {
   const DType floats = wide_ ? DType::kF64 : DType::kF32;
   Batch batch;
+  batch.checked = true;
   batch.rank = 1;
   batch.shape[0] = int64_t(rows());
   batch.labels.set_flat(labels_.data(), DType::kU8);

@@ -22,7 +22,6 @@ class RowLog {
   void append(const Batch& batch, size_t begin, size_t end, const Destination& to, Job& job);
   void reserve(size_t rows);
   void truncate(size_t rows) noexcept;
-  void drop_groups(const uint8_t* dropped) noexcept;
 
   // Borrows the log's memory.
   Batch as_batch(size_t groups) const;

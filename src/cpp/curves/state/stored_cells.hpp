@@ -2,13 +2,15 @@
 #pragma once
 
 #include "curves/state/cells.hpp"
-#include "sums/histogram.hpp"
+#include "saved/stored.hpp"
 
 namespace pm {
 
-Stored store_cells(const std::vector<const Cells*>& curves);
+// `bounded` curves have two scores to a cell.
+Storing store_cells(std::vector<const Cells*> curves, bool bounded);
 
-// Throws std::invalid_argument for anything that counting could not have produced.
-std::vector<Cells> restore_cells(const Stored& stored, size_t max_points);
+// Fills empty `curves`, which are all exact, all bounded or all refined. Throws
+// std::invalid_argument for anything that counting could not have produced.
+void restore_cells(const Stored& stored, std::vector<Cells>& curves);
 
 }  // namespace pm

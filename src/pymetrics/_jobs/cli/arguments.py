@@ -7,6 +7,9 @@ import csv
 import re
 from collections.abc import Sequence
 
+from pymetrics import __version__
+from pymetrics._counters.refining import DEFAULT_POINTS
+
 _EVALUATE_EXAMPLES = """\
 examples:
   pymetrics evaluate predictions.csv --label y --score model
@@ -52,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="pymetrics",
         description="Exact classification metrics for files of predictions, of any size.",
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, examples: str) -> argparse.ArgumentParser:
@@ -117,7 +121,7 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--max-points",
         type=int,
-        default=65_536,
+        default=DEFAULT_POINTS,
         metavar="N",
         help="the most points in the curve of each score and slice (default: 65536)",
     )
@@ -125,7 +129,7 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--no-curves",
         action="store_true",
-        help="count at the thresholds only: fastest and smallest, but areas are only bounded",
+        help="count at the thresholds only: fastest and smallest, but areas are withheld",
     )
     counting.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
@@ -145,6 +149,11 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
         help="also write a .html report, or a .csv, .json or .parquet table",
     )
     add("--save", metavar="STATE", help="also save the counts, for `pymetrics merge`")
+    add(
+        "--force",
+        action="store_true",
+        help="let --out and --save replace a file that pymetrics did not write",
+    )
 
 
 def _fields(text: str) -> list[str]:

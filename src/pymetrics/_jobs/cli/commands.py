@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import io
 import os
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
 import pymetrics as pm
+from pymetrics._counters.state import check_save_path
 from pymetrics._jobs.cli.progress import progress_bar
+from pymetrics._jobs.cli.streams import say, whole_stdout
 from pymetrics._jobs.evaluate import evaluate_files
 from pymetrics._jobs.job import make_job
+from pymetrics._jobs.ledger import refuse_overwriting
 from pymetrics._jobs.output import files, formats
 from pymetrics._jobs.output.escaping import printable
-from pymetrics._jobs.output.table import check_min_precision
+from pymetrics._jobs.output.table import check_min_precision, make_table, notes_of
 from pymetrics._jobs.output.terminal import print_table
 from pymetrics._jobs.reading.finding import find_files
 from pymetrics._jobs.report import Report
@@ -23,29 +25,47 @@ from pymetrics._runtime.extras import require
 
 def run(options: Namespace) -> None:
     check_min_precision(options.min_precision)
-    if options.out is not None:
-        files.checked_suffix(options.out)
-        _refuse_overwriting(options.out, [options.save] if options.save else [], "--save")
+    if (
+        options.out
+        and options.save
+        and os.path.realpath(options.out) == os.path.realpath(options.save)
+    ):
+        raise ValueError(f"{options.out}: cannot write, since this is also --save")
     for path in _outputs(options):
         files.check_writable(path)
     report = _evaluate(options) if options.command == "evaluate" else _merge(options)
 
     # The state first: from it, the rest can be made again without reading the data.
     if options.save is not None:
-        report.save(options.save)
-    table = report.table(options.min_precision)
+        report.save(options.save, force=options.force)
+    table = make_table(report._contents, options.min_precision)
     if options.out is not None:
-        files.write(report, table, options.out, options.min_precision)
-    if options.format == "json":
-        formats.write_json(table, sys.stdout.buffer)
-    elif options.format == "csv" and sys.stdout.isatty():
-        formats.write_csv(table, text := io.BytesIO())
-        print(*map(printable, text.getvalue().decode().split("\n")), sep="\n", end="")
-    elif options.format == "csv":
-        formats.write_csv(table, sys.stdout.buffer)
-    else:
-        print_table(table, len(report._job.thresholds), sys.stdout)
-    sys.stdout.flush()
+        files.check_output_path(options.out, options.force)
+        files.write(report._contents, table, options.out, options.min_precision)
+    with whole_stdout() as stdout:
+        if options.format == "json":
+            formats.write_json(table, stdout.buffer)
+        elif options.format == "csv" and stdout.isatty():
+            formats.write_csv(table, text := io.BytesIO())
+            print(
+                *map(printable, text.getvalue().decode().split("\n")), sep="\n", end="", file=stdout
+            )
+        elif options.format == "csv":
+            formats.write_csv(table, stdout.buffer)
+        else:
+            print_table(table, len(report._job.thresholds), stdout)
+    for note in notes_of(table):
+        say(f"note: {note}")
+
+
+def _check_outputs(options: Namespace, inputs: Sequence[str]) -> None:
+    """Before any row is read."""
+    for path in _outputs(options):
+        refuse_overwriting(path, inputs, "this is also an input")
+    if options.out is not None:
+        files.check_output_path(options.out, options.force)
+    if options.save is not None:
+        check_save_path(options.save, options.force)
 
 
 def _evaluate(options: Namespace) -> Report:
@@ -62,8 +82,7 @@ def _evaluate(options: Namespace) -> Report:
         ignore_label=options.ignore_label,
     )
     found = find_files(options.files)
-    for path in _outputs(options):
-        _refuse_overwriting(path, [file.path for file in found], "an input")
+    _check_outputs(options, [file.path for file in found])
     with progress_bar(sum(file.size for file in found)) as progress:
         if options.scheduler is None:
             return evaluate_files(found, job, progress)
@@ -78,18 +97,21 @@ def _evaluate(options: Namespace) -> Report:
 
 
 def _merge(options: Namespace) -> Report:
+    # --save may name one of the states, all of whose counts are in the total.
     if options.out is not None:
-        _refuse_overwriting(options.out, options.states, "an input")
-    paths = [os.path.realpath(path) for path in options.states]
+        refuse_overwriting(options.out, options.states, "this is also an input")
+    _check_outputs(options, [])
+    seen = set()
     total: Report | None = None
-    for index, path in enumerate(options.states):
-        if paths[index] in paths[:index]:
+    for path in options.states:
+        if os.path.realpath(path) in seen:
             raise ValueError(f"{path}: this state is given twice")
+        seen.add(os.path.realpath(path))
         report = pm.load(path)
         if not isinstance(report, Report):
             raise ValueError(f"{path}: this holds a {type(report).__name__}, not a report")
         for output in _outputs(options):
-            _refuse_overwriting(output, report.files, f"a file that {path} was counted from")
+            refuse_overwriting(output, report.files, f"{path} was counted from this file")
         total = total or report.empty()
         try:
             total.merge(report)
@@ -101,8 +123,3 @@ def _merge(options: Namespace) -> Report:
 
 def _outputs(options: Namespace) -> list[str]:
     return [path for path in (options.save, options.out) if path is not None]
-
-
-def _refuse_overwriting(output: str, others: Sequence[str], role: str) -> None:
-    if os.path.realpath(output) in map(os.path.realpath, others):
-        raise ValueError(f"{output}: cannot write, since this is also {role}")

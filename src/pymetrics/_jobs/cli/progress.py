@@ -29,15 +29,18 @@ def progress_bar(total_bytes: int) -> Iterator[Progress | None]:
         redirect_stdout=False,
     )
     task = bar.add_task("starting", total=total_bytes)
-    lock, start, rows_so_far = threading.Lock(), time.perf_counter(), 0
+    lock, start, rows_so_far, bytes_so_far = threading.Lock(), time.perf_counter(), 0, 0.0
 
     def advance(rows: int, file_bytes: float) -> None:
-        nonlocal rows_so_far
+        nonlocal rows_so_far, bytes_so_far
         with lock:
             rows_so_far += rows
             rate = rows_so_far / (time.perf_counter() - start)
+            bytes_so_far += file_bytes
+            earlier_passes, read = divmod(max(bytes_so_far - 1, 0), total_bytes)
+            again = f"pass {earlier_passes + 1:.0f}, " * bool(earlier_passes)
             bar.update(
-                task, advance=file_bytes, description=f"{rows_so_far:,} rows, {rate:,.0f} rows/s"
+                task, completed=read, description=f"{again}{rows_so_far:,} rows, {rate:,.0f} rows/s"
             )
 
     with bar:

@@ -36,6 +36,12 @@ def is_range(row: Mapping[str, Any], area: str) -> bool:
 
 def figure(row: Mapping[str, Any], column: str) -> str:
     value = row[column]
+    if column in AREA_COLUMNS and is_range(row, column):
+        low = math.floor(row[f"{column}_low"] * 1e4) / 1e4
+        high = math.ceil(row[f"{column}_high"] * 1e4) / 1e4
+        return f"{low:.4f}-{min(high, 1):.4f}"
+    if value is None:
+        return "withheld"
     if math.isnan(value):
         return "-"
     if column == "rows" or column in COUNT_COLUMNS:
@@ -46,8 +52,4 @@ def figure(row: Mapping[str, Any], column: str) -> str:
         return repr(value)  # rounded, it would no longer deliver its precision
     if column == "threshold":
         return f"{value:.12g}"
-    if column in AREA_COLUMNS and is_range(row, column):
-        low = math.floor(row[f"{column}_low"] * 1e4) / 1e4
-        high = math.ceil(row[f"{column}_high"] * 1e4) / 1e4
-        return f"{low:.4f}-{min(high, 1):.4f}"
     return f"{value:.4f}"

@@ -3,36 +3,56 @@
 from __future__ import annotations
 
 import os
-import tempfile
+import re
+from contextlib import suppress
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pymetrics._jobs.contents import Contents
 from pymetrics._jobs.output.formats import write_csv, write_json
-from pymetrics._jobs.output.page import make_page
-from pymetrics._jobs.reading.finding import Path
-from pymetrics._jobs.report import Report
-from pymetrics._runtime.atomic import atomic_write
+from pymetrics._jobs.output.page import OPENING, make_page
+from pymetrics._jobs.output.table import NAME_COLUMNS
+from pymetrics._runtime.atomic import Path, atomic_write, draft_beside, refuse_replacing
 
 _TABLE_WRITERS = {".csv": write_csv, ".json": write_json, ".parquet": pq.write_table}
+_OWN_TEXT = re.compile(
+    b"|".join(
+        [
+            re.escape(OPENING.encode()),
+            ",".join(f'"{name}"' for name in NAME_COLUMNS).encode(),
+            rb'\[\n\{"score": ".*", "slice_by": "", "slice_value": "", "rows": ',
+        ]
+    )
+)
 
 
-def write(report: Report, table: pa.Table, path: Path, min_precision: float | None) -> None:
-    suffix = checked_suffix(path)
-    if os.path.realpath(path) in report.files:
-        raise ValueError(f"{os.fspath(path)}: the report was counted from this file; name another")
+def write(contents: Contents, table: pa.Table, path: Path, min_precision: float | None) -> None:
     with atomic_write(path) as stream:
-        if suffix == ".html":
-            stream.write(make_page(report, table, min_precision).encode())
+        if _suffix(path) == ".html":
+            stream.write(make_page(contents, table, min_precision).encode())
         else:
-            _TABLE_WRITERS[suffix](table, stream)
+            _TABLE_WRITERS[_suffix(path)](table, stream)
 
 
-def checked_suffix(path: Path) -> str:
-    suffix = os.path.splitext(path)[1].lower()
-    if suffix != ".html" and suffix not in _TABLE_WRITERS:
+def _suffix(path: Path) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def check_output_path(path: Path, force: bool) -> None:
+    if _suffix(path) not in (".html", *_TABLE_WRITERS):
         raise ValueError(f"{os.fspath(path)}: the name must end in .html, .csv, .json or .parquet")
-    return suffix
+    if not force:
+        refuse_replacing(path, _is_own_output, "a page or table that pymetrics wrote")
+
+
+def _is_own_output(file: BinaryIO) -> bool:
+    if _OWN_TEXT.match(file.read(1 << 16)):
+        return True
+    with suppress(pa.ArrowException, OSError):
+        return tuple(pq.read_schema(file).names[: len(NAME_COLUMNS)]) == NAME_COLUMNS
+    return False
 
 
 def check_writable(path: str) -> None:
@@ -45,8 +65,10 @@ def check_writable(path: str) -> None:
         if not os.path.isfile(path):
             return
     try:
-        folder, name = os.path.split(os.path.realpath(path))
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".pymetrics-") as trial:
-            open(os.path.join(trial, name), "x").close()
+        target = os.path.realpath(path)
+        with suppress(FileNotFoundError):
+            os.stat(target)  # fails for a name that is too long
+        with draft_beside(target) as trial:
+            open(trial, "x").close()
     except OSError as error:
         raise type(error)(f"{path}: cannot write there ({error.strerror})") from None

@@ -14,20 +14,32 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pymetrics._jobs.contents import Contents, Part
 from pymetrics._jobs.output.cells import HEADINGS, figure, is_range, slice_text
 from pymetrics._jobs.output.escaping import printable
 from pymetrics._jobs.output.plots import plots
-from pymetrics._jobs.output.table import AREA_COLUMNS, BEST_COLUMNS, COUNT_COLUMNS, RATE_COLUMNS
-from pymetrics._jobs.report import Report
+from pymetrics._jobs.output.table import (
+    AREA_COLUMNS,
+    BEST_COLUMNS,
+    COUNT_COLUMNS,
+    RATE_COLUMNS,
+    notes_of,
+)
 from pymetrics._jobs.slices import as_record
 
 Row = Mapping[str, Any]
 
 MOST_ROWS = 1000  # in any one table; the other formats hold them all
+# By this a page is known as ours, which may be replaced.
+OPENING = (
+    '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">\n'
+    '<meta http-equiv="Content-Security-Policy" content="'
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-"
+)
 
 
-def make_page(report: Report, table: pa.Table, min_precision: float | None) -> str:
-    job = report._job
+def make_page(contents: Contents, table: pa.Table, min_precision: float | None) -> str:
+    job = contents.job
     best = [name for name in BEST_COLUMNS if name in table.column_names]
     shown = int(np.abs(np.array(job.thresholds) - 0.5).argmin())
     per_slice = table.take(np.arange(shown, len(table), len(job.thresholds)))
@@ -40,12 +52,13 @@ def make_page(report: Report, table: pa.Table, min_precision: float | None) -> s
     title = _text(f"Evaluation of {', '.join(job.scores)}")
     totals = _select(per_slice, slice_by="")
     body = [
-        f"<h1>{title}</h1><p>{_facts(report)}</p>",
+        f"<h1>{title}</h1><p>{_facts(contents)}</p>",
         f"<h2>Summary</h2><p>{note}</p>",
+        *(f"<p><strong>Note:</strong> {_text(text)}.</p>" for text in notes_of(table)),
         _table("score", [_text(score) for score in job.scores], totals.to_pylist(), figures),
     ]
     for score in job.scores:
-        finest = report.curve(score) if job.curves else report.counts(score)
+        finest = (contents.curve if job.curves else contents.counts)(Part(score))
         body.append(f'<h2>{_text(score)}</h2><div class="plots">{plots(finest, job.curves)}</div>')
         body.append(_thresholds(_select(table, score=score, slice_by=""), rule))
         for slicing in job.by:
@@ -54,11 +67,9 @@ def make_page(report: Report, table: pa.Table, min_precision: float | None) -> s
 
     style, script = _asset("page.css"), _asset("page.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     return "\n".join(
         [
-            '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">',
-            f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
+            f"{OPENING}{digest}'\">",
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"<title>{title}</title><style>{style}</style></head><body>",
             *body,
@@ -85,11 +96,11 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _facts(report: Report) -> str:
-    job = report._job
-    facts = _counted(report.rows, "row")
-    if report.files:
-        facts += f" from {_counted(len(report.files), 'file')}"
+def _facts(contents: Contents) -> str:
+    job = contents.job
+    facts = _counted(contents.rows, "row")
+    if paths := contents.ledger.fingerprint_by_path:
+        facts += f" from {_counted(len(paths), 'file')}"
     facts += f", labelled by {_text(job.label)}"
     if job.weight is not None:
         facts += f", weighted by {_text(job.weight)}"
@@ -113,7 +124,9 @@ def _thresholds(table: pa.Table, rule: str) -> str:
 def _slices(slicing: str, table: pa.Table, figures: Sequence[str], has_curves: bool) -> str:
     # Without curves the areas are only bounded, too loosely to rank by.
     rank = "roc_auc" if has_curves else "f1"
-    weakest = pc.sort_indices(table, [(rank, "ascending"), ("rows", "descending")])
+    ranked = pc.coalesce(table[rank], table["roc_auc_low"])  # a withheld area may be the lowest
+    order = [("ranked", "ascending"), ("rows", "descending")]
+    weakest = pc.sort_indices(table.append_column("ranked", ranked), order)
     rows = table.take(weakest[:MOST_ROWS]).to_pylist()
     title = _counted(len(table), "slice")
     if len(rows) < len(table):
@@ -155,6 +168,6 @@ def _table(
 
 def _cell(row: Row, column: str, with_bar: bool) -> str:
     value = row[column]
-    if not with_bar or math.isnan(value) or (column in AREA_COLUMNS and is_range(row, column)):
+    if not with_bar or (column in AREA_COLUMNS and is_range(row, column)) or math.isnan(value):
         return f"<td>{figure(row, column)}"
     return f'<td class="bar" style="--v:{value:.0%}">{figure(row, column)}'

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from itertools import starmap
 from numbers import Real
 from typing import Any
 
@@ -13,9 +13,14 @@ import pyarrow as pa
 
 from pymetrics import Counts
 from pymetrics._counts.areas import average_precision_area, roc_area
-from pymetrics._jobs.report import Slice
+from pymetrics._counts.bounded import WIDEST_GAP, WIDEST_PRECISION_GAP
+from pymetrics._counts.counts import Goal
+from pymetrics._jobs.contents import COARSE_REMEDY, Contents, Slice
+from pymetrics._jobs.job import Job
+from pymetrics._jobs.output.escaping import printable
 from pymetrics._jobs.slices import as_record
 
+NAME_COLUMNS = ("score", "slice_by", "slice_value", "rows")
 COUNT_COLUMNS = ("tp", "fp", "fn", "tn")
 RATE_COLUMNS = ("precision", "recall", "f1")
 AREA_COLUMNS = ("roc_auc", "average_precision")
@@ -31,12 +36,13 @@ def check_min_precision(min_precision: object) -> None:
         raise ValueError(f"min_precision must be between 0 and 1, but is {min_precision}")
 
 
-def make_table(slices: Iterable[Slice], min_precision: float | None) -> pa.Table:
+def make_table(contents: Contents, min_precision: float | None) -> pa.Table:
     check_min_precision(min_precision)
     names: dict[str, list[Any]] = defaultdict(list)
-    figures: dict[str, list[float]] = defaultdict(list)
+    figures: dict[str, list[float | None]] = defaultdict(list)
+    remarks: dict[str, list[str]] = defaultdict(list)
     counts: dict[str, list[Any]] = defaultdict(list)
-    for part in slices:
+    for part in contents.slices():
         names["score"].append(part.score)
         names["slice_by"].append(as_record(part.slicing))
         names["slice_value"].append(
@@ -45,9 +51,11 @@ def make_table(slices: Iterable[Slice], min_precision: float | None) -> pa.Table
         names["rows"].append(part.rows)
         for name, values in part.counts.to_dict().items():
             counts[name].append(values)
-        finest = part.counts if part.curve is None else part.curve
-        for name, figure in _figures(finest, min_precision).items():
+        own_figures, remark = _figures(part, contents.job, min_precision)
+        for name, figure in own_figures.items():
             figures[name].append(figure)
+        for text in remark:
+            remarks[text].append(_name(part))
 
     per_slice = np.arange(len(names["score"])).repeat(len(counts["threshold"][0]))
     flat = {name: np.concatenate(values) for name, values in counts.items()}
@@ -66,18 +74,63 @@ def make_table(slices: Iterable[Slice], min_precision: float | None) -> pa.Table
                 name: pa.array(values, pa.float64()).take(per_slice)
                 for name, values in figures.items()
             },
-        }
+        },
+        metadata={"notes": "\n".join(starmap(_note, remarks.items()))} if remarks else None,
     )
 
 
-def _figures(counts: Counts, min_precision: float | None) -> dict[str, float]:
-    figures: dict[str, float] = {}
-    for name, area in zip(
-        AREA_COLUMNS, (roc_area(counts), average_precision_area(counts)), strict=True
+def notes_of(table: pa.Table) -> list[str]:
+    """What a reader must know about its figures."""
+    notes: bytes = (table.schema.metadata or {}).get(b"notes", b"")
+    return notes.decode().splitlines()
+
+
+def _name(part: Slice) -> str:
+    where = (
+        f"{as_record(part.slicing)}={as_record(part.values)[:60]}" if part.slicing else "all rows"
+    )
+    return printable(f"{part.score} on {where}")
+
+
+def _note(remark: str, names: list[str]) -> str:
+    return f"for {names[0]}{f' and {len(names) - 1:,} more' * (len(names) > 1)}, {remark}"
+
+
+def _figures(
+    part: Slice, job: Job, min_precision: float | None
+) -> tuple[dict[str, float | None], list[str]]:
+    """The figures of the whole curve, and remarks on them."""
+    counts = part.counts if part.curve is None else part.curve
+    steps, too_coarse = counts._steps(), bool(counts._curve and counts._curve.remedy)
+    figures: dict[str, float | None] = {}
+    remarks = []
+    for name, area, widest_gap in (
+        ("roc_auc", roc_area(steps), WIDEST_GAP),
+        ("average_precision", average_precision_area(steps), WIDEST_PRECISION_GAP),
     ):
-        figures |= {name: area.value, f"{name}_low": area.low, f"{name}_high": area.high}
+        withheld = (too_coarse or not job.curves) and area.wider_than(widest_gap)
+        figures |= {
+            name: None if withheld else area.value,
+            f"{name}_low": area.low,
+            f"{name}_high": area.high,
+        }
     if min_precision is not None:
-        best = counts.best("recall", min_precision=min_precision)
+        goal = Goal.of("recall", min_precision, None, None)
+        best = goal.best_point(counts)
         point = (math.nan,) * 3 if best is None else (best.threshold, best.precision, best.recall)
         figures |= zip(BEST_COLUMNS, point, strict=True)
-    return figures
+        could_be_better = goal.much_better_than(best, counts) is not None
+        if could_be_better and too_coarse:
+            figures |= dict.fromkeys(BEST_COLUMNS)
+        elif could_be_better:
+            remedy = "exact curves, max_points=None (--exact)" if job.curves else "curves"
+            remarks.append(
+                "a threshold between the known ones could have much more recall at that precision; "
+                f"to find it, keep {remedy}"
+            )
+    if None in figures.values():
+        remedy = (
+            COARSE_REMEDY if job.curves else "to get them, leave out curves=False (--no-curves)"
+        )
+        remarks.append(f"figures that are only known within wide bounds are withheld; {remedy}")
+    return figures, remarks

@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 import pyarrow as pa
 from rich import box
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
@@ -17,6 +17,7 @@ from pymetrics._jobs.output.table import AREA_COLUMNS, BEST_COLUMNS, COUNT_COLUM
 _NAMES = ("score", "slice")
 _PER_THRESHOLD = ("threshold", *COUNT_COLUMNS, *RATE_COLUMNS)
 _GAP = "  "
+_WIDEST = 60  # a longer name pushes its own line out, and no other
 
 
 def print_table(table: pa.Table, thresholds: int, stream: TextIO) -> None:
@@ -36,7 +37,12 @@ def print_table(table: pa.Table, thresholds: int, stream: TextIO) -> None:
         lines.append(line)
 
     widths = {
-        name: max(_heading_width(name), *(cell_len(line.get(name, "")) for line in lines))
+        name: max(
+            [
+                _heading_width(name),
+                *(width for line in lines if (width := cell_len(line.get(name, ""))) <= _WIDEST),
+            ]
+        )
         for name in [*_NAMES, *columns]
     }
     console = Console(file=stream)
@@ -77,4 +83,4 @@ def _heading(console: Console, widths: dict[str, int]) -> str:
 
 
 def _padded(name: str, cell: str, width: int) -> str:
-    return set_cell_size(cell, width) if name in _NAMES else cell.rjust(width)
+    return cell + " " * (width - cell_len(cell)) if name in _NAMES else cell.rjust(width)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pymetrics._jobs.reading.batch import Place
-from pymetrics._jobs.reading.casting import first_true, parse_floats
+from pymetrics._jobs.reading.casting import first_true, parse_floats, refuse_rounded_integers
 
 MISSING = "the value is missing; fill it in or remove the row"
 _FEW_VALUES = 4096
@@ -21,13 +21,16 @@ def value_type(column: pa.Array) -> pa.DataType:
 
 
 def is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+    return kind in (pa.string(), pa.large_string())
 
 
-def numbers(column: pa.Array, place: Place, name: str) -> NDArray[Any]:
-    """The column at its own width, which decides how a score meets a threshold."""
+def numbers(column: pa.Array, place: Place, name: str, exact: bool = True) -> NDArray[Any]:
+    """The column at its own width, which decides how a score meets a threshold.
+
+    With `exact`, a whole number that is written out must not be rounded.
+    """
     if pa.types.is_dictionary(column.type):
-        column = _plain(column.dictionary).take(column.indices)
+        column = column.dictionary.take(column.indices)
     if column.null_count:
         raise place.error(first_true(column.is_null()) or 0, name, MISSING)
     kind = column.type
@@ -42,6 +45,8 @@ def numbers(column: pa.Array, place: Place, name: str) -> NDArray[Any]:
     if is_text(kind) or pa.types.is_decimal(kind):
         text = pc.utf8_trim_whitespace(column.cast(pa.large_string()))
         column = parse_floats(text, text, place, name)
+        if exact:
+            refuse_rounded_integers(column, text, place, name)
     elif not pa.types.is_floating(kind) and not pa.types.is_integer(kind):
         raise TypeError(f"{place.origin}, column {name!r}: it holds {kind}, not numbers")
     return np.asarray(column.to_numpy())
@@ -60,8 +65,8 @@ def categories(column: pa.Array, place: Place, name: str) -> tuple[NDArray[Any],
 
 def _encoded(column: pa.Array, kind: pa.DataType) -> tuple[NDArray[Any], list[Any]]:
     if not pa.types.is_dictionary(column.type):
-        column = _plain(column).dictionary_encode()
-    indices, dictionary = column.indices, _plain(column.dictionary)
+        column = _dictionary_encoded(column)
+    indices, dictionary = column.indices, column.dictionary
     if len(dictionary) > _FEW_VALUES:
         # A filtered or sliced column keeps the whole of its dictionary.
         used = indices.dictionary_encode()
@@ -76,12 +81,8 @@ def _encoded(column: pa.Array, kind: pa.DataType) -> tuple[NDArray[Any], list[An
     return indices.to_numpy(), values
 
 
-def _plain(column: pa.Array) -> pa.Array:
-    """In a type that all of Arrow's kernels take."""
-    if column.type == pa.string_view():
-        return column.cast(pa.large_string())
-    if column.type == pa.time64("ns"):
-        return column.cast(pa.time64("us"))  # fails, where Python's `time` would drop digits
-    if isinstance(column.type, pa.BaseExtensionType):
-        return pa.array([None if v is None else str(v) for v in column.to_pylist()], pa.string())
-    return column
+def _dictionary_encoded(column: pa.Array) -> pa.DictionaryArray:
+    if column.type != pa.float16():
+        return column.dictionary_encode()
+    bits = column.view(pa.uint16()).dictionary_encode()
+    return pa.DictionaryArray.from_arrays(bits.indices, bits.dictionary.view(pa.float16()))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from pymetrics._jobs.job import Job
 from pymetrics._jobs.reading.columns import Layout
+from pymetrics._jobs.reading.types import plain_column
 
 BATCH_ROWS = 1 << 20
 _BATCH_BYTES = 32 << 20
@@ -48,6 +50,7 @@ class Batch:
 Batches = Generator[Batch, None, None]
 # A part of a source that can be read apart from the others.
 Piece = Callable[[], Batches]
+Open = Callable[[], pa.NativeFile]
 
 
 def constant_columns(layout: Layout, rows: int) -> dict[str, pa.Array]:
@@ -66,7 +69,8 @@ def typed_batches(
 ) -> Batches:
     """Batches from Arrow data that has the columns `layout.positions` names, in that order."""
     for records in evened(record_batches):
-        columns = dict(zip(layout.positions, records.columns, strict=True))
+        plain = map(partial(plain_column, origin), records.columns, records.schema)
+        columns = dict(zip(layout.positions, plain, strict=True))
         columns |= constant_columns(layout, len(records))
         yield Batch(
             Place(origin, range(first_row, first_row + len(records))),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -42,3 +43,22 @@ def parse_floats(text: pa.Array, written: pa.Array, place: Place, column: str) -
         remedy = "; write it without thousands separators" if grouped else ""
         raise place.error(index, column, f"{quoted(value)} is not a number{remedy}")
     raise place.error(index, column, "the value is empty; fill it in or remove the row")
+
+
+def refuse_rounded_integers(numbers: pa.Array, text: pa.Array, place: Place, column: str) -> None:
+    """Integers such as times in nanoseconds would become ties. `numbers` come from `text`."""
+    values = numbers.to_numpy()
+    if not len(values) or max(values.max(), -values.min()) < 2**53:
+        return
+    large = np.flatnonzero(np.abs(values) >= 2**53)
+    written_out = pc.and_not(
+        pc.match_substring_regex(text.take(large), r"^\D?\d+([.,]0*)?$"),
+        pc.match_substring_regex(text.take(large), rf"^\D?0*{2**53}\b"),
+    )
+    if (found := first_true(written_out)) is not None:
+        value = quoted(text[large[found]].as_py())
+        raise place.error(
+            large[found],
+            column,
+            f"{value} is an integer beyond 2**53, which would be rounded; subtract an offset",
+        )

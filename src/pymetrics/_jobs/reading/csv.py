@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Container, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -30,9 +30,10 @@ def batches(file: InputFile, job: Job, codec: str | None) -> Batches:
         return
     rows = RowTracker(file.name, header, layout.positions.get(job.scores[0], 0))
     numbers = NumberReader(header.separator)
+    sliced = {layout.positions.get(name) for name in job.slice_columns}
     shown = 0
     with closing(_parse(file, codec, header, rows)) as parsed:
-        for records, place, position in _data(parsed, rows):
+        for records, place, position in _data(parsed, rows, sliced):
             batch = Batch(place, {}, {}, position - shown)
             shown = position
             for name, constant in constant_columns(layout, len(records)).items():
@@ -40,7 +41,7 @@ def batches(file: InputFile, job: Job, codec: str | None) -> Batches:
             for name, index in layout.positions.items():
                 text = _decoded(records.column(index), place, name)
                 if name in job.number_columns:
-                    batch.numbers[name] = numbers.read(text, place, name)
+                    batch.numbers[name] = numbers.read(text, place, name, name in job.scores)
                 if name in job.category_columns:
                     batch.categories[name] = _categories(text)
             yield batch
@@ -48,7 +49,7 @@ def batches(file: InputFile, job: Job, codec: str | None) -> Batches:
 
 
 def _data(
-    parsed: Iterator[tuple[pa.RecordBatch, int]], rows: RowTracker
+    parsed: Iterator[tuple[pa.RecordBatch, int]], rows: RowTracker, sliced: Container[int | None]
 ) -> Iterator[tuple[pa.RecordBatch, Place, int]]:
     """The rows that are not blank, one batch behind, so as to know the last row for what it is."""
     held = None
@@ -59,7 +60,7 @@ def _data(
                 yield held
             held = records, place, position
     if held:
-        refuse_totals_row(*held[:2])
+        refuse_totals_row(*held[:2], sliced)
         yield held
 
 

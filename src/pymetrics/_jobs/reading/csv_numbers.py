@@ -6,7 +6,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pymetrics._jobs.reading.batch import Place
-from pymetrics._jobs.reading.casting import first_true, parse_floats, quoted
+from pymetrics._jobs.reading.casting import (
+    first_true,
+    parse_floats,
+    quoted,
+    refuse_rounded_integers,
+)
 
 PADDING = " \t\u00a0\x1a"  # the last is the end-of-file mark of old Windows programs
 _COULD_BE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
@@ -19,7 +24,7 @@ class NumberReader:
         self._comma_is_decimal = separator == ";"
         self._first_use: dict[str, str] = {}
 
-    def read(self, written: pa.Array, place: Place, column: str) -> pa.Array:
+    def read(self, written: pa.Array, place: Place, column: str, exact: bool) -> pa.Array:
         try:
             numbers, marks = written.cast(pa.float64()), "."
         except pa.ArrowInvalid:
@@ -27,6 +32,8 @@ class NumberReader:
             text = pc.replace_substring(pc.replace_substring(written, ",", "."), "\u2212", "-")
             numbers = parse_floats(text, written, place, column)
             marks = ".,"
+        if exact:
+            refuse_rounded_integers(numbers, written, place, column)
         for mark in marks:
             if mark not in self._first_use:
                 index = first_true(pc.match_substring(written, mark))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 
 import numpy as np
 import pyarrow as pa
@@ -99,8 +100,13 @@ def _may_hold_line_break(cells: pa.Array) -> bool:
     return bool(data.min(initial=255) <= ord("\r"))
 
 
-def refuse_totals_row(records: pa.RecordBatch, place: Place) -> None:
-    """Stop at a file's last row if it opens with a word like "Total", as no other row does."""
-    cells = next(cells for cells in records.columns if cells[-1].as_py())
+def refuse_totals_row(records: pa.RecordBatch, place: Place, sliced: Container[int | None]) -> None:
+    """Stop at a file's last row if it opens with a word like "Total", as no other row does.
+
+    In the `sliced` columns, which the job slices by, that word is a value.
+    """
+    position, cells = next(pair for pair in enumerate(records.columns) if pair[1][-1].as_py())
+    if position in sliced:
+        return
     if _TOTALS.fullmatch(cells[-1].as_py()) and pc.equal(cells, cells[-1]).true_count == 1:
         raise place.error(len(records) - 1, None, "this is a totals row; remove it")

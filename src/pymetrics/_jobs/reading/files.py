@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 
 import pyarrow as pa
 
 from pymetrics._jobs.job import Job
 from pymetrics._jobs.reading import csv, ipc, parquet
-from pymetrics._jobs.reading.batch import Batches, Piece
+from pymetrics._jobs.reading.batch import Batches, Open, Piece
 from pymetrics._jobs.reading.finding import InputFile
 
 _CODECS = {
@@ -22,13 +22,19 @@ _CODECS = {
     "zstd": rb"\x28\xb5\x2f\xfd",
     "lz4": rb"\x04\x22\x4d\x18",
 }
-_FORMATS = {"Parquet": rb"PAR1", "Arrow": rb"ARROW1", "Arrow stream": rb"\xff\xff\xff\xff"}
+# Each goes on in bytes that no text has, since a CSV file's first column may be called PAR1.
+_FORMATS = {
+    "Parquet": rb"(?s)PAR1.*[\0-\x08\x15]",
+    "Arrow": rb"ARROW1\0",
+    "Arrow stream": rb"\xff\xff\xff\xff",
+}
 _NOT_READ = {
     "a ZIP archive or a workbook": rb"PK\x03\x04",
     "an Excel workbook": rb"\xd0\xcf\x11\xe0",
     "compressed with xz": rb"\xfd7zXZ",
     "a saved state, for `pymetrics merge` or pymetrics.load": rb"\x89PYMETR",
 }
+_WITH_FOOTER = {"Parquet": parquet.pieces, "Arrow": ipc.file_pieces}
 
 
 def pieces(file: InputFile, job: Job) -> list[Piece]:
@@ -51,12 +57,18 @@ def pieces(file: InputFile, job: Job) -> list[Piece]:
         elif kind == "Arrow stream":
             found = [partial(ipc.stream_batches, file, job, codec)]
         elif codec:
-            found = [partial(_unpacked_batches, file, job, codec)]
-        elif kind == "Arrow":
-            found = [partial(ipc.file_batches, file, job)]
+            found = [partial(_unpacked_batches, file, job, codec, _WITH_FOOTER[kind])]
         else:
-            found = parquet.pieces(file, job)
+            found = _WITH_FOOTER[kind](file, job, partial(pa.OSFile, file.path))
     return [partial(_blamed_batches, file, piece) for piece in found]
+
+
+def has_rows(file: InputFile, job: Job) -> bool:
+    for piece in pieces(file, job):
+        with closing(piece()) as batches:
+            if any(map(len, batches)):
+                return True
+    return False
 
 
 def can_split(file: InputFile) -> bool:
@@ -72,13 +84,27 @@ def _recognise(signatures: dict[str, bytes], start: bytes) -> str | None:
     return next((name for name, pattern in signatures.items() if re.match(pattern, start)), None)
 
 
-def _unpacked_batches(file: InputFile, job: Job, codec: str) -> Batches:
+def _unpacked_batches(
+    file: InputFile, job: Job, codec: str, split: Callable[[InputFile, Job, Open], list[Piece]]
+) -> Batches:
     """Formats with a footer need random access, which a compressed stream lacks."""
-    with tempfile.TemporaryDirectory(prefix="pymetrics-") as folder:
-        path = f"{folder}/unpacked"
-        with pa.input_stream(file.path, compression=codec) as packed, open(path, "wb") as plain:
-            shutil.copyfileobj(packed, plain)
-        for piece in pieces(file._replace(path=path), job):
+    # A file without a name, which no signal can leave behind.
+    with tempfile.TemporaryFile(buffering=0) as plain:
+
+        def reopen() -> pa.NativeFile:
+            return pa.PythonFile(open(plain.fileno(), "rb", closefd=False), "r")
+
+        try:
+            with (
+                pa.input_stream(file.path, compression=codec) as packed,
+                open(plain.fileno(), "wb", closefd=False) as writer,
+            ):
+                shutil.copyfileobj(packed, writer)
+        except OSError as error:
+            if error.errno and not error.filename:
+                error.filename = f"{file.name}, unpacked in {tempfile.gettempdir()}"
+            raise
+        for piece in split(file, job, reopen):
             yield from piece()
 
 

@@ -7,18 +7,23 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import PurePath
 from typing import NamedTuple
 from urllib.parse import unquote
 
-Path = str | os.PathLike[str]
+from pymetrics._runtime.atomic import Path
 
 _MARKER = re.compile(
     r"_SUCCESS|_(common_)?metadata|_temporary|_(started|committed)_.*|.*\.crc|.*_\$folder\$"
     r"|Thumbs\.db|desktop\.ini"
 )
 # These tables keep replaced and deleted rows in their folders; only the log tells which.
-_TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
+_TABLE_LOGS = {
+    "_delta_log": "a Delta Lake",
+    ".hoodie": "a Hudi",
+    "metadata/*.metadata.json": "an Iceberg",
+}
 
 
 class InputFile(NamedTuple):
@@ -26,6 +31,30 @@ class InputFile(NamedTuple):
     path: str  # absolute, with links resolved
     size: int
     partition: dict[str, str | None]
+    version: tuple[int, ...]  # changes if the file is written to or replaced
+
+
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@contextmanager
+def unchanged(found: Sequence[InputFile]) -> Iterator[None]:
+    """Raise if a file is no longer the one that was found, even over an error that this caused."""
+
+    def check() -> None:
+        for file in found:
+            if not os.path.exists(file.path) or _version(os.stat(file.path)) != file.version:
+                raise ValueError(
+                    f"{file.name}: the file changed while it was read; run the job again"
+                )
+
+    try:
+        yield
+    except Exception:
+        check()
+        raise
+    check()
 
 
 def as_paths(source: object) -> list[Path] | None:
@@ -44,13 +73,27 @@ def as_paths(source: object) -> list[Path] | None:
 def find_files(paths: Sequence[Path]) -> list[InputFile]:
     """Every data file that `paths` name, once each."""
     files: dict[str, InputFile] = {}
+    plain_folders: set[str] = set()
     for given in paths:
         for name in _expand(os.fspath(given)):
             file = _describe(name)
+            for path in (os.path.abspath(name), file.path):
+                _refuse_tables_above(path, plain_folders)
             files.setdefault(file.path, file)
     if not files:
         raise FileNotFoundError("no data files were given")
     return list(files.values())
+
+
+def _refuse_tables_above(path: str, plain_folders: set[str]) -> None:
+    while (folder := os.path.dirname(path)) not in plain_folders:
+        for log, kind in _TABLE_LOGS.items():
+            if next(glob.iglob(log, root_dir=folder), None):
+                raise ValueError(
+                    f"{folder}: this is {kind} table, whose files may hold deleted rows; "
+                    "read it with its own library and pass the DataFrame or Arrow stream"
+                )
+        plain_folders.add(path := folder)
 
 
 def _expand(given: str) -> list[str]:
@@ -100,11 +143,6 @@ def _walk(path: str, visited: set[str]) -> Iterator[str]:
         return
     visited.add(os.path.realpath(path))
     for name in sorted(os.listdir(path)):
-        if name in _TABLE_LOGS:
-            raise ValueError(
-                f"{path}: this is a {_TABLE_LOGS[name]} table, whose files may hold deleted rows; "
-                "read it with its own library and pass the DataFrame or Arrow stream"
-            )
         if not _is_hidden(name) and not _MARKER.fullmatch(name):
             yield from _walk(os.path.join(path, name), visited)
 
@@ -119,4 +157,4 @@ def _describe(name: str) -> InputFile:
         if key and equals:
             missing = value == "__HIVE_DEFAULT_PARTITION__"
             partition[unquote(key)] = None if missing else unquote(value)
-    return InputFile(name, os.path.realpath(name), status.st_size, partition)
+    return InputFile(name, os.path.realpath(name), status.st_size, partition, _version(status))

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import pyarrow as pa
 
 from pymetrics._jobs.job import Job
-from pymetrics._jobs.reading.batch import Batches, typed_batches
+from pymetrics._jobs.reading.batch import Batches, Open, Piece, typed_batches
 from pymetrics._jobs.reading.columns import locate
 from pymetrics._jobs.reading.finding import InputFile
+from pymetrics._jobs.reading.joined import refuse_joined_files
+
+_END_MARK_BYTES = 8
 
 
-def file_batches(file: InputFile, job: Job) -> Batches:
-    with pa.OSFile(file.path) as raw:
+def file_pieces(file: InputFile, job: Job, reopen: Open) -> list[Piece]:
+    return [partial(_file_batches, file, job, reopen)]
+
+
+def _file_batches(file: InputFile, job: Job, reopen: Open) -> Batches:
+    with reopen() as raw:
         layout = locate(file.name, job.columns, pa.ipc.open_file(raw).schema.names, file.partition)
+        refuse_joined_files(file, raw, *_data_end_and_footer_bytes(raw), b"ARROW1")
         included = sorted(set(layout.positions.values()))
         reader = pa.ipc.open_file(raw, options=pa.ipc.IpcReadOptions(included_fields=included))
         order = [included.index(position) for position in layout.positions.values()]
@@ -32,15 +42,80 @@ def file_batches(file: InputFile, job: Job) -> Batches:
             yield batch
 
 
+def _data_end_and_footer_bytes(raw: pa.NativeFile) -> tuple[int, int]:
+    """pyarrow has checked the footer, a FlatBuffer, but does not tell where its batches lie."""
+    size = int.from_bytes(raw.read_at(4, raw.size() - 10), "little")
+    footer = raw.read_at(size, raw.size() - 10 - size)
+
+    def at(offset: int, layout: str = "<i") -> int:
+        return int(struct.unpack_from(layout, footer, offset)[0])
+
+    table = at(0)
+    fields = table - at(table)
+    batches_field = at(fields + 10, "<H") if at(fields, "<H") > 10 else 0
+    if not batches_field:
+        return 0, size
+    batches = table + batches_field + at(table + batches_field)
+    blocks = struct.iter_unpack("<qi4xq", footer[batches + 4 : batches + 4 + 24 * at(batches)])
+    return max(map(sum, blocks), default=0), size
+
+
 def stream_batches(file: InputFile, job: Job, codec: str | None) -> Batches:
+    """Of every stream in the file, since a logger may append one after the other."""
     with pa.OSFile(file.path) as raw:
-        reader = pa.ipc.open_stream(pa.CompressedInputStream(raw, codec) if codec else raw)
-        layout = locate(file.name, job.columns, reader.schema.names, file.partition)
-        selected = (records.select(list(layout.positions.values())) for records in reader)
-        shown = 0
-        for batch in typed_batches(_validated(selected), job, layout, file.name):
-            batch.file_bytes, shown = raw.tell() - shown, raw.tell()
-            yield batch
+        stream = (
+            pa.PythonFile(_Telling(pa.CompressedInputStream(raw, codec)), "r") if codec else raw
+        )
+        shown, first_row = 0, 1
+        while reader := _next_stream(stream):
+            layout = locate(file.name, job.columns, reader.schema.names, file.partition)
+            whole = _until_end_mark(reader, stream)
+            selected = (records.select(list(layout.positions.values())) for records in whole)
+            for batch in typed_batches(_validated(selected), job, layout, file.name, first_row):
+                batch.file_bytes, shown = raw.tell() - shown, raw.tell()
+                first_row += len(batch)
+                yield batch
+
+
+class _Telling:
+    """A compressed stream that can tell how far it has been read."""
+
+    closed = False
+
+    def __init__(self, stream: pa.NativeFile) -> None:
+        self._stream, self._position = stream, 0
+
+    def read(self, size: int) -> pa.Buffer:
+        data = self._stream.read_buffer(size)
+        self._position += data.size
+        return data
+
+    def tell(self) -> int:
+        return self._position
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def _next_stream(stream: pa.NativeFile) -> pa.RecordBatchReader | None:
+    start = stream.tell()
+    try:
+        return pa.ipc.open_stream(stream)
+    except pa.ArrowInvalid:
+        if stream.tell() == start:
+            return None
+        raise
+
+
+def _until_end_mark(
+    reader: pa.RecordBatchReader, stream: pa.NativeFile
+) -> Iterator[pa.RecordBatch]:
+    end = stream.tell()
+    for records in reader:
+        end = stream.tell()
+        yield records
+    if stream.tell() - end != _END_MARK_BYTES:
+        raise pa.ArrowInvalid("its stream has no end mark, so its writer has not finished")
 
 
 def _validated(record_batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

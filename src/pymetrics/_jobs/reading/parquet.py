@@ -7,32 +7,44 @@ from functools import partial
 import pyarrow.parquet as pq
 
 from pymetrics._jobs.job import Job
-from pymetrics._jobs.reading.batch import BATCH_ROWS, Batches, Piece, typed_batches
+from pymetrics._jobs.reading.batch import BATCH_ROWS, Batches, Open, Piece, typed_batches
 from pymetrics._jobs.reading.columns import locate
 from pymetrics._jobs.reading.finding import InputFile
+from pymetrics._jobs.reading.joined import refuse_joined_files
 
 
-def pieces(file: InputFile, job: Job) -> list[Piece]:
-    with pq.ParquetFile(file.path) as footer:
+def pieces(file: InputFile, job: Job, reopen: Open) -> list[Piece]:
+    with reopen() as raw:
+        footer = pq.ParquetFile(raw)
         metadata, schema = footer.metadata, footer.schema_arrow
+        refuse_joined_files(file, raw, _end_of_data(metadata), metadata.serialized_size, b"PAR1")
     layout = locate(file.name, job.columns, schema.names, file.partition)
     stored = {name: schema.names[position] for name, position in layout.positions.items()}
-    encoded = [
-        stored[name]
-        for name in job.category_columns
-        if name in stored and not schema.field(stored[name]).type.num_fields
-    ]
+    leaves = {metadata.schema.column(index).path: index for index in range(metadata.num_columns)}
+    categories = [stored[name] for name in job.category_columns if stored.get(name) in leaves]
 
     def batches(row_groups: list[int], first_row: int) -> Batches:
-        with pq.ParquetFile(
-            file.path,
-            metadata=metadata,
-            read_dictionary=encoded,
-            # Page by page, so that memory does not depend on the size of a row group.
-            pre_buffer=False,
-            buffer_size=1 << 20,
-            page_checksum_verification=True,
-        ) as reader:
+        # Arrow cannot read the DELTA encodings straight into a dictionary.
+        encoded = [
+            name
+            for name in categories
+            if not any(
+                "DELTA" in str(metadata.row_group(group).column(leaves[name]).encodings)
+                for group in row_groups
+            )
+        ]
+        with (
+            reopen() as raw,
+            pq.ParquetFile(
+                raw,
+                metadata=metadata,
+                read_dictionary=encoded,
+                # Page by page, so that memory does not depend on the size of a row group.
+                pre_buffer=False,
+                buffer_size=1 << 20,
+                page_checksum_verification=True,
+            ) as reader,
+        ):
             names = list(stored.values())
             found = reader.iter_batches(BATCH_ROWS, row_groups, names, use_threads=False)
             ordered = (records.select(names) for records in found)
@@ -50,3 +62,10 @@ def pieces(file: InputFile, job: Job) -> list[Piece]:
             runs.append(partial(batches, run, start + 1))
             run, start = [], end
     return runs
+
+
+def _end_of_data(metadata: pq.FileMetaData) -> int:
+    if not metadata.num_rows:
+        return 0
+    last = metadata.row_group(metadata.num_row_groups - 1).column(metadata.num_columns - 1)
+    return int((last.dictionary_page_offset or last.data_page_offset) + last.total_compressed_size)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,10 @@ import pyarrow as pa
 from pymetrics._jobs.job import Job
 from pymetrics._jobs.reading.batch import Batches, typed_batches
 from pymetrics._jobs.reading.columns import locate
+
+
+def is_read_once(table: Any) -> bool:
+    return isinstance(table, pa.RecordBatchReader | Iterator)
 
 
 def batches(table: Any, job: Job, origin: str) -> Batches:
@@ -44,8 +50,10 @@ def _narrowed(table: Any, job: Job, origin: str) -> Any:
     if "polars" in libraries and hasattr(table, "collect_schema"):
         names = table.collect_schema().names()
         table = table.select([names[at] for at in wanted(names)])
-        if hasattr(table, "collect_batches"):
-            table = table.collect_batches()
+        if isinstance(table, sys.modules["polars"].LazyFrame):
+            # Before 1.36 its batches export no stream, and hang the process if any are left unread.
+            streams = tuple(map(int, sys.modules["polars"].__version__.split(".")[:2])) >= (1, 36)
+            table = table.collect_batches() if streams else table.collect()
     elif "duckdb" in libraries and hasattr(table, "project"):
         table = table.project(", ".join(f"#{at + 1}" for at in wanted(table.columns)))
     if not hasattr(table, "__arrow_c_stream__"):

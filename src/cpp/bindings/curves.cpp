@@ -1,0 +1,224 @@
+// Streaming curves, and what refines them.
+#include "bindings/states.hpp"
+#include "curves/areas/cell_area.hpp"
+#include "curves/refining/locate.hpp"
+#include "curves/refining/refined_curve.hpp"
+#include "curves/refining/stream_summary.hpp"
+#include "curves/refining/wide_cells.hpp"
+#include "curves/state/points.hpp"
+#include "curves/state/stored_cells.hpp"
+
+namespace pm {
+namespace {
+
+// Calls use(cells), while no signal handler can move them.
+template <class Use>
+auto with_cells(CurveState& state, size_t group, Use use) {
+  check_group(group, state.groups());
+  const Cells& cells = *run(work(state), [&](Job& job) { return &state.cells(group, job); });
+  const CurveState::Busy busy(state);
+  return use(cells);
+}
+
+py::tuple points_of(const Cells& cells, bool inclusive) {
+  const size_t points = cells.size() + 1;
+  py::array_t<double> table = new_table(5, points);
+  double* const data = table.mutable_data();
+  run(points / 2,
+      [&](Job& job) { write_points(cells, inclusive, data, {data + points, points}, job); });
+  py::object resolved = py::none();
+  if (cells.level) {
+    py::array_t<bool> flags(py::ssize_t(cells.size()));
+    bool* const out = flags.mutable_data();
+    const StandardFloatMode float_mode;
+    for (size_t i = 0; i < cells.size(); ++i) out[i] = cells.resolved(i);
+    resolved = flags;
+  }
+  return py::make_tuple(table, resolved, cells.unit_weights);
+}
+
+py::array_t<bool> fine_enough(CurveState& state) {
+  py::array_t<bool> fine(py::ssize_t(state.groups()));
+  bool* const out = fine.mutable_data();
+  run(state.load(), [&](Job& job) {
+    const std::vector<const Cells*> curves = state.all_cells(job);
+    const CurveState::Busy busy(state);
+    job.parallel(curves.size(), Job::workers_for(state.load()),
+                 [&](size_t group, size_t) { out[group] = is_fine_enough(*curves[group]); });
+  });
+  return fine;
+}
+
+void bind_curve_state(py::module_& module) {
+  bind_counter_state<CurveState>(module, "CurveState", [](CurveState&, const Batch&) {})
+      .def(py::init<size_t, size_t>())
+      .def(py::init<std::vector<size_t>>())
+      .def("points",
+           [](CurveState& state, size_t group, bool inclusive) {
+             return with_cells(state, group,
+                               [&](const Cells& cells) { return points_of(cells, inclusive); });
+           })
+      .def("roc_area",
+           [](CurveState& state) {
+             const Area area = with_cells(state, 0, [](const Cells& cells) {
+               return run(cells.size() / 8,
+                          [&](Job& job) { return area_of_cells(AreaKind::kRoc, cells, job).area; });
+             });
+             return py::make_tuple(area.value, area.low, area.high);
+           })
+      .def("fine_enough", fine_enough)
+      .def("to_refine", [](CurveState& state, size_t group) {
+        return with_cells(state, group, [](const Cells& cells) { return RefinedCurve(cells); });
+      });
+}
+
+// Calls work(cells) as a job.
+template <class Work>
+auto run_on(const RefinedCurve& curve, Work work) {
+  return run(curve.cells().size(), [&](Job&) { return work(curve.cells()); });
+}
+
+void bind_refined_curve(py::module_& module) {
+  py::class_<RefinedCurve>(module, "RefinedCurve")
+      .def(py::init())
+      .def_property_readonly("rows", [](const RefinedCurve& curve) { return curve.cells().rows; })
+      .def("points", [](const RefinedCurve& curve,
+                        bool inclusive) { return points_of(curve.cells(), inclusive); })
+      .def("fine_enough", [](const RefinedCurve& curve) { return run_on(curve, is_fine_enough); })
+      .def("wide_cells",
+           [](const RefinedCurve& curve) {
+             WideCells wide = run_on(curve, wide_cells);
+             py::array_t<double> spans = new_table(wide.cells.size(), 2);
+             for (size_t k = 0; k < wide.cells.size(); ++k)
+               std::memcpy(spans.mutable_data() + 2 * k, &curve.cells().spans[wide.cells[k]],
+                           sizeof(Span));
+             return py::make_tuple(to_array(std::move(wide.cells)), spans,
+                                   to_array(std::move(wide.shares)));
+           })
+      .def("spliced",
+           [](const RefinedCurve& curve, const Contiguous<uint64_t>& wide, CurveState& parts,
+              size_t first) {
+             const size_t count = size_t(wide.size());
+             require(first <= parts.groups() && count <= parts.groups() - first, "no such group");
+             return run(curve.cells().size(), [&](Job& job) {
+               std::vector<const Cells*> found;
+               for (size_t k = 0; k < count; ++k) found.push_back(&parts.cells(first + k, job));
+               return curve.spliced(wide.data(), found);
+             });
+           })
+      .def("thinned",
+           [](const RefinedCurve& curve, size_t size) {
+             return run_on(curve, [&](const Cells&) { return curve.thinned(size); });
+           })
+      .def("store",
+           [](py::object self) {
+             return to_python(store_cells({&self.cast<RefinedCurve&>().cells()}, true),
+                              [self](const auto& task) { task(); });
+           })
+      .def("restore", [](RefinedCurve& curve, int low, int limbs, const py::dict& arrays) {
+        const StandardFloatMode float_mode;
+        curve.restore(from_python(low, limbs, arrays));
+      });
+
+  py::class_<CellMap>(module, "CellMap")
+      .def(py::init([](std::vector<uint64_t> starts, const Contiguous<double>& ends) {
+        CellMap map{std::move(starts), std::vector<Span>(size_t(ends.size()) / 2)};
+        require(!map.starts.empty() && std::is_sorted(map.starts.begin(), map.starts.end()) &&
+                    map.starts.back() == map.spans.size(),
+                "the starts do not match the cells");
+        for (size_t k = 0; k < map.spans.size(); ++k)
+          map.spans[k] = {ends.data()[2 * k], ends.data()[2 * k + 1]};
+        return map;
+      }))
+      .def("locate", [](const CellMap& map, const Contiguous<double>& scores, const Slots& curves) {
+        require(scores.size() == curves.size(), "the arrays differ in length");
+        Buffer<uint32_t> cells(size_t(scores.size()));
+        run(cells.size(), [&](Job& job) {
+          locate(map, scores.data(), curves.data(), cells.size(), cells.data(), job);
+        });
+        return to_array(std::move(cells));
+      });
+}
+
+// An outline is a table of three rows: where each band starts, its low and its high.
+py::array_t<double> outline_to_table(const Outline& outline) {
+  const size_t size = outline.bands.size();
+  py::array_t<double> table = new_table(3, size);
+  double* const out = table.mutable_data();
+  for (size_t i = 0; i < size; ++i) {
+    out[i] = i ? outline.scores[i - 1] : 0;
+    out[size + i] = outline.bands[i].low, out[2 * size + i] = outline.bands[i].high;
+  }
+  return table;
+}
+
+Outline outline_from_table(const Contiguous<double>& table) {
+  require(table.ndim() == 2 && table.shape(0) == 3 && table.shape(1), "an outline has three rows");
+  const size_t size = size_t(table.shape(1));
+  const double* const in = table.data();
+  Outline outline{{in + 1, in + size}, {}};
+  for (size_t i = 0; i < size; ++i) outline.bands.push_back({in[size + i], in[2 * size + i]});
+  outline.check();
+  return outline;
+}
+
+void bind_stream_summary(py::module_& module) {
+  using Tables = std::array<Contiguous<double>, 2>;
+  py::class_<StreamSummary>(module, "StreamSummary")
+      .def(py::init<size_t, StreamSummary::Focus>())
+      .def("update",
+           [](StreamSummary& summary, py::handle labels, py::handle scores, py::handle weights,
+              const Rules& rules, CurveState& curve) {
+             require(curve.groups() == 1 && rules.labels.mode != LabelMode::kClassId,
+                     "a summary has no groups");
+             const Batch batch = make_batch(labels, scores, weights, rules);
+             run(batch.rows() + summary.is_due(batch.rows()) * summary.load(),
+                 [&](Job& job) { summary.update(curve, batch, job); });
+           })
+      .def("merge",
+           [](StreamSummary& summary, CurveState& curve, CurveState& other,
+              const std::optional<Tables>& tables) {
+             check_group(0, std::min(curve.groups(), other.groups()));
+             const StandardFloatMode float_mode;
+             std::optional<Outlines> outlines;
+             if (tables)
+               outlines = {outline_from_table((*tables)[0]), outline_from_table((*tables)[1])};
+             run(summary.load() + other.load(), [&](Job& job) {
+               summary.merge(curve, other,
+                             outlines ? *outlines : outlines_of(other.cells(0, job), job), job);
+             });
+           })
+      .def("outlines",
+           [](StreamSummary& summary) {
+             const Outlines outlines =
+                 run(summary.load(), [&](Job& job) { return summary.outlines(true, job); });
+             return py::make_tuple(outline_to_table(outlines[0]), outline_to_table(outlines[1]));
+           })
+      .def("boxes", [](StreamSummary& summary) {
+        const Outlines outlines =
+            run(summary.load(), [&](Job& job) { return summary.outlines(false, job); });
+        const size_t most = outlines[0].bands.size() + outlines[1].bands.size();
+        py::array_t<double> table = new_table(4, most);
+        double* const out = table.mutable_data();
+        size_t size = 0;
+        const auto visit = [&](Band tp, Band fp) {
+          out[size] = tp.low, out[most + size] = tp.high;
+          out[2 * most + size] = fp.low, out[3 * most + size] = fp.high;
+          ++size;
+        };
+        const StandardFloatMode float_mode;
+        overlay(outlines[1], outlines[0], visit, [](double) {});
+        return py::object(
+            table[py::make_tuple(py::ellipsis(), py::slice(0, py::ssize_t(size), 1))]);
+      });
+}
+
+}  // namespace
+
+void bind_curves(py::module_& module) {
+  bind_curve_state(module);
+  bind_refined_curve(module);
+  bind_stream_summary(module);
+}
+
+}  // namespace pm

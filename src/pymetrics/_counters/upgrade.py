@@ -1,0 +1,35 @@
+"""From each old format version to the next. Everything else knows only the newest."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pymetrics._counters.format import VERSION, Saved, unpack, verified
+
+
+def upgrade(saved: Saved, version: int) -> Saved:
+    for step in range(version, VERSION):
+        saved = _STEPS[step](saved)
+    return saved
+
+
+def _from_1(saved: Saved) -> Saved:
+    """A curve's scores become steps, and a report's counters its parts."""
+    arrays = dict(saved.arrays)
+    parts: list[Saved] = []
+    if ends := [name for name in ("least", "greatest") if name in arrays]:
+        scores = np.stack([saved.array(name, np.float64) for name in ends], axis=1).ravel()
+        bits, sign = scores.view(np.uint64), np.uint64(1 << 63)
+        keys = np.where(bits & sign, -bits, bits | sign)
+        arrays = {name: array for name, array in arrays.items() if name not in ends}
+        arrays["steps"] = np.diff(keys, prepend=np.uint64(0))
+    while (name := f"counter{len(parts)}") in arrays:
+        version, body = verified(saved.array(name, np.uint8).data)
+        if version != 1:
+            raise ValueError("a counter has another version than its report")
+        parts.append(_from_1(unpack(body)))
+        del arrays[name]
+    return Saved(saved.kind, saved.meta, arrays, parts)
+
+
+_STEPS = {1: _from_1}

@@ -1,0 +1,126 @@
+"""A whole job, wherever it runs: one pass, and more for curves whose cells are too wide."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pymetrics import _core
+from pymetrics._counters.refining import WideCells, thinned
+from pymetrics._jobs.contents import Contents, Part
+from pymetrics._jobs.counting import Pass, Plan
+from pymetrics._jobs.job import Job, Slicing
+from pymetrics._jobs.ledger import Ledger, ledger_of
+from pymetrics._jobs.reading import files
+from pymetrics._jobs.reading.finding import InputFile, unchanged
+from pymetrics._runtime.warnings import warn
+
+Read = Callable[[Plan], Pass]
+Curves = dict[Part, _core.RefinedCurve]
+
+
+class _OtherRowsError(Exception):
+    """A later pass did not see the rows of the first."""
+
+
+def count_files(job: Job, found: Sequence[InputFile], read: Read) -> Contents:
+    origin = found[0].name + f" and {len(found) - 1} more" * (len(found) > 1)
+
+    def read_unchanged(plan: Plan) -> Pass:
+        with unchanged(found):
+            return read(plan)
+
+    with unchanged(found):
+        ledger = ledger_of(found, lambda file: files.has_rows(file, job))
+    contents = _checked(read_unchanged(Plan(job)), origin, ledger)
+    try:
+        return _refined(contents, read_unchanged)
+    except _OtherRowsError:
+        raise ValueError(f"{origin}: the rows changed between two passes; run it again") from None
+
+
+def count_table(job: Job, read: Read, once: bool = False) -> Contents:
+    """`once` says that the table is known to be used up by reading it."""
+
+    def read_again(plan: Plan) -> Pass:
+        try:
+            return read(plan)
+        except MemoryError:
+            raise
+        except Exception as error:  # each library has its own for a stream that is used up
+            raise _OtherRowsError(f"could not be read again ({error!s:.200})") from error
+
+    contents = _checked(read(Plan(job)), "the table", None)
+    try:
+        return contents if once else _refined(contents, read_again)
+    except _OtherRowsError as error:
+        warn(
+            f"the table {error}, so figures that need a second pass are withheld; write it to a "
+            "file first, or keep exact curves with max_points=None"
+        )
+        return contents
+
+
+def _checked(first: Pass, origin: str, ledger: Ledger | None) -> Contents:
+    job = first.job
+    contents = Contents(job, first.tally, ledger)
+    if not contents.rows:
+        skips = job.weight is not None or job.ignore_label is not None
+        detail = ", apart from any with weight 0 or the ignored label" if skips else ""
+        raise ValueError(f"{origin}: there are no rows{detail}")
+    contents.check_slices()
+    if job.positive_label is not None:
+        counts = contents.counts(Part(job.scores[0]))
+        if not counts.tp[0] + counts.fn[0]:
+            warn(f"no row of {job.label!r} has the positive label {job.positive_label!r}")
+    if first.label_census.is_suspect():
+        warn(
+            f"no row of {job.label!r} has the ignored label {job.ignore_label!r}; its several "
+            f"labels other than {job.positive_label!r} all count as negative"
+        )
+    return contents
+
+
+def _refined(contents: Contents, read: Read) -> Contents:
+    """Every choice follows from the counts of all rows, so any sharding gives the same bits."""
+    if not contents.job.default_curves:
+        return contents
+    unfinished = {
+        part: contents.to_refine(part) for part in contents.parts() if contents.is_too_coarse(part)
+    }
+    finished: Curves = {}
+    while True:
+        wide: dict[tuple[str, Slicing], dict[str, Any]] = defaultdict(dict)
+        for part in list(unfinished):
+            cells = unfinished[part].wide_cells()
+            if len(cells[0]):
+                wide[part.score, part.slicing][part.key] = cells
+            else:
+                finished[part] = thinned(unfinished.pop(part))
+        if not unfinished:
+            return contents.with_refined(finished)
+        planned = {
+            place: (
+                {key: number for number, key in enumerate(by_key)},
+                WideCells.join([*by_key.values()]),
+            )
+            for place, by_key in wide.items()
+        }
+        _splice(contents, unfinished, Plan(contents.job, planned), read)
+
+
+def _splice(contents: Contents, curves: Curves, plan: Plan, read: Read) -> None:
+    later = read(plan)
+    other_rows = _OtherRowsError("gave other rows when it was read again")
+    if any(
+        counter.to_bytes() != contents.tally[slot].to_bytes()
+        for slot, counter in later.tally.items()
+    ):
+        raise other_rows
+    for part, curve in curves.items():
+        place = part.score, part.slicing
+        spliced = later.cell_curves[place].spliced_into(curve, plan.wide[place][0][part.key])
+        if spliced is None:
+            raise other_rows
+        curves[part] = spliced

@@ -1,0 +1,200 @@
+"""No row is lost or counted twice, and no file is written over."""
+
+import gzip
+import os
+import shutil
+import subprocess
+import sys
+import time
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import pymetrics as pm
+from pymetrics.__main__ import main
+from pymetrics._jobs.counting import Pass
+
+JOB = {"label": "y", "scores": "p"}
+OPTIONS = ["--label", "y", "--score", "p"]
+ROWS = "y,p\n0,0.1\n1,0.9\n"
+TABLE = pa.table({"y": [0, 1], "p": [0.1, 0.9]})
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.csv").write_text(ROWS)
+
+
+def test_an_input_is_never_replaced():
+    report = pm.evaluate("a.csv", **JOB)
+    os.link("a.csv", "linked.csv")
+    for write in (report.save, report.write):
+        for path in ("a.csv", "./a.csv", "linked.csv"):
+            with pytest.raises(ValueError, match="counted from this file"):
+                write(path, force=True)
+    assert main(["evaluate", "a.csv", *OPTIONS, "--out", "a.csv", "--force"]) == 1
+    assert Path("a.csv").read_text() == ROWS
+
+
+@pytest.mark.parametrize("option", ["--out", "--save"])
+def test_a_forgotten_name_does_not_cost_the_first_shard(option, capsys):
+    Path("b.csv").write_text(ROWS)
+    assert main(["evaluate", *OPTIONS, option, "a.csv", "b.csv"]) == 1
+    assert "a.csv: this file exists" in capsys.readouterr().err
+    assert Path("a.csv").read_text() == ROWS
+    assert main(["evaluate", *OPTIONS, "--force", option, "a.csv", "b.csv"]) == 0
+    assert Path("a.csv").read_bytes() != ROWS.encode()
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.json", "out.parquet", "out.html"])
+def test_only_an_empty_file_or_our_own_output_is_replaced(name):
+    report, path = pm.evaluate(TABLE, **JOB), Path(name)
+    path.touch()
+    report.write(path)
+    report.write(path, min_precision=0.5)
+    pq.write_table(TABLE.rename_columns(["score", "y"]), "theirs")
+    for content in (
+        Path("theirs").read_bytes(),
+        b'"score","y"\n',
+        b'[\n{"score": 1}]',
+        b"<!DOCTYPE html>",
+    ):
+        path.write_bytes(content)
+        with pytest.raises(FileExistsError, match="force=True"):
+            report.write(path)
+        assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize("change", ["replace", "cut", "append", "rewrite", "remove"])
+def test_a_file_that_changes_while_it_is_read_is_refused(monkeypatch, change):
+    count, before = Pass.count, os.stat("a.csv")
+
+    def change_and_count(counted, batch):
+        if change == "remove":
+            os.remove("a.csv")
+        else:
+            name = "new" if change == "replace" else "a.csv"
+            Path(name).write_text(
+                {"cut": "y,p\n", "append": ROWS + "1,1\n"}.get(change, ROWS[::-1])
+            )
+            os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
+            os.replace(name, "a.csv")
+        count(counted, batch)
+
+    time.sleep(0.02)  # a file's times move in ticks
+    monkeypatch.setattr(Pass, "count", change_and_count)
+    with pytest.raises(ValueError, match=r"a\.csv: the file changed while it was read"):
+        pm.evaluate("a.csv", **JOB)
+
+
+@pytest.mark.parametrize("name", ["backup/a.csv", "a (1).csv", "Copy of a.csv", "a.csv.bak"])
+def test_a_copy_within_one_run_is_refused(name):
+    os.mkdir("backup")
+    shutil.copy("a.csv", name)
+    with pytest.raises(ValueError, match="the same file in two places"):
+        pm.evaluate(".", **JOB)
+
+
+def test_shards_that_are_only_alike_all_count():
+    long = ROWS + "1,0.5\n" * 30_000
+    for day, middle in (("monday", "0,0.5\n"), ("tuesday", "1,0.5\n")):
+        os.mkdir(day)
+        Path(day, "empty.csv").write_text("y,p\n")
+        Path(day, "long.csv").write_text(long + middle + long[4:])
+    shutil.copy("a.csv", "b.csv")
+    assert pm.evaluate(".", **JOB).rows == 4 + 2 * 60_005
+    shutil.copy("monday/long.csv", "other.csv")
+    with pytest.warns(pm.MetricsWarning, match="hold the same bytes"):
+        assert pm.evaluate(["monday", "other.csv"], **JOB).rows == 2 * 60_005
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/x", "metadata/v1.metadata.json"])
+@pytest.mark.parametrize(
+    "source", ["t", "t/day=1", "t/d*", "t/*/*.parquet", "t/day=1/a.parquet", "link"]
+)
+def test_a_table_with_a_log_is_refused_however_it_is_reached(log, source):
+    for path in (Path("t", log), Path("t/day=1/a.parquet")):
+        path.parent.mkdir(parents=True)
+        pq.write_table(TABLE, path)
+    os.symlink("t/day=1", "link")
+    with pytest.raises(ValueError, match="may hold deleted rows"):
+        pm.evaluate(source, **JOB)
+
+
+def in_arrow(new_writer):
+    sink = pa.BufferOutputStream()
+    with new_writer(sink, TABLE.schema) as writer:
+        writer.write(TABLE)
+    return sink.getvalue().to_pybytes()
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_arrow_streams_are_read_to_the_end_of_the_file(pack):
+    stream = in_arrow(pa.ipc.new_stream)
+    Path("a").write_bytes(pack(stream * 3))
+    assert pm.evaluate("a", **JOB).rows == 6
+    for damaged in (
+        stream[:-8],
+        stream[:-8] + stream,
+        stream + stream[:3],
+        stream + b"trailing text",
+    ):
+        Path("a").write_bytes(pack(damaged))
+        with pytest.raises(ValueError, match="a: the file is damaged or cut short"):
+            pm.evaluate("a", **JOB)
+
+
+def test_files_with_a_footer_that_were_joined_are_refused():
+    pq.write_table(TABLE, "a")
+    for whole in (Path("a").read_bytes(), in_arrow(pa.ipc.new_file)):
+        Path("a").write_bytes(whole * 2)
+        with pytest.raises(ValueError, match="several files joined"):
+            pm.evaluate("a", **JOB)
+
+
+@pytest.mark.parametrize("text", [str(2**53 + 1), f"-{2**60}", f"{2**60}.0"])
+def test_integer_scores_are_never_rounded(text):
+    Path("a.csv").write_text(f"y,p\n0,{2**53}\n0,1e300\n1,{text}\n")
+    for source in (
+        "a.csv",
+        *(
+            pa.table({"y": [0, 0, 1], "p": list(map(kind, ["1", "2", text]))})
+            for kind in (str, Decimal)
+        ),
+    ):
+        with pytest.raises(ValueError, match=r"(line 4|row 3), column 'p': .* beyond 2\*\*53"):
+            pm.evaluate(source, **JOB)
+    Path("a.csv").write_text(f"y,p,w\n1,0.9,{2**60 + 1}\n")
+    assert pm.evaluate("a.csv", **JOB, weight="w").counts("p").tp == 2**60
+
+
+def test_a_mistyped_ignore_label_is_named():
+    rows = pa.table({"y": ["spam", "ham", "unsure"], "p": [0.9, 0.1, 0.95]})
+    with pytest.warns(pm.MetricsWarning, match="no row of 'y' has the ignored label 'unsrue'"):
+        pm.evaluate(rows, **JOB, positive_label="spam", ignore_label="unsrue")
+    for quiet in (rows, rows[:2]):
+        assert pm.evaluate(quiet, **JOB, positive_label="spam", ignore_label="unsure").rows == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on a file's size")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+def test_output_that_is_cut_short_fails(form, unbuffered):
+    import resource
+
+    with open("out", "wb") as out:
+        done = subprocess.run(
+            [sys.executable, "-m", "pymetrics", "evaluate", "a.csv", *OPTIONS, "--format", form],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)),
+        )
+    assert (done.returncode, done.stderr) == (
+        1,
+        b"pymetrics: error: standard output: File too large\n",
+    )

@@ -8,7 +8,7 @@ CPP := $(shell find src/cpp tests/cpp -name '*.[ch]pp')
 SOURCES := pyproject.toml CMakeLists.txt $(shell find src -not -path '*__pycache__*')
 BUILD := install --no-build-isolation
 
-.PHONY: demo test test-all lint format bench sanitize portability clean
+.PHONY: demo test test-all test-minimum lint format bench sanitize portability clean
 
 demo: $(VENV)/package
 	@"$(BIN)/python" examples/demo.py
@@ -20,6 +20,9 @@ test: $(VENV)/test-tools
 
 test-all: test $(VENV)/heavy-tools
 	$(PYTEST) tests/heavy
+
+test-minimum: $(VENV)/package
+	PATH="$(BIN):$$PATH" .ci/minimum
 
 lint: $(VENV)/lint-tools
 	"$(BIN)/ruff" check
@@ -43,7 +46,7 @@ portability: $(VENV)/build-tools
 	PATH="$(BIN):$$PATH" .ci/portability
 
 clean:
-	rm -rf $(VENV) build dist wheelhouse
+	rm -rf $(VENV) .venv-minimum build dist wheelhouse
 
 $(VENV)/build-tools:
 	$(PYTHON) -m venv $(VENV)

@@ -10,11 +10,16 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from pymetrics import _core
+from pymetrics._counters.calibration import CalibrationCounter
 from pymetrics._counters.compare import RocComparison, compare_roc_auc
+from pymetrics._counters.confusion import ConfusionCounter
 from pymetrics._counters.counters import CurveCounter, ThresholdCounter
-from pymetrics._counters.grouped import PerClass, PerGroup
 from pymetrics._counters.one_call import GroupRocAuc, count, group_roc_auc
+from pymetrics._counters.per_class import PerClass
+from pymetrics._counters.per_group import PerGroup
 from pymetrics._counters.state import from_bytes, load
+from pymetrics._counts.calibration import Calibration
+from pymetrics._counts.confusion import Confusion
 from pymetrics._counts.counts import Counts, OperatingPoint
 from pymetrics._runtime import threadpoolctl_hook as _threadpoolctl_hook
 from pymetrics._runtime import threads as _threads
@@ -58,6 +63,10 @@ from pymetrics._tf.ranked import (
 __version__ = _core.version
 
 __all__ = [
+    "Calibration",
+    "CalibrationCounter",
+    "Confusion",
+    "ConfusionCounter",
     "Counts",
     "CurveCounter",
     "GroupRocAuc",

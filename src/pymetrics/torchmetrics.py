@@ -11,14 +11,19 @@ import functools
 import math
 from collections.abc import Callable, Mapping
 from numbers import Real
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pymetrics._counters.counters import CurveCounter, ThresholdCounter
-from pymetrics._counters.grouped import PerClass, PerGroup
+from pymetrics._counters.counters import CurveCounter
+from pymetrics._counters.per_class import PerClass
+from pymetrics._counters.per_group import PerGroup
 from pymetrics._counters.state import from_bytes
-from pymetrics._counts.counts import PER_THRESHOLD, WHOLE_CURVE, OperatingPoint, resolve_metric
+from pymetrics._counters.streaming import Streaming
+from pymetrics._counts.by_threshold import OperatingPoint
+from pymetrics._counts.figures import names_from, resolve_metric
+from pymetrics._inputs.arrays import as_numbers
 from pymetrics._runtime.extras import require
 
 if TYPE_CHECKING:
@@ -29,11 +34,7 @@ else:
 
 __all__ = ["CounterMetric"]
 
-AnyCounter = ThresholdCounter | CurveCounter | PerClass | PerGroup
-
-_RESULTS = (
-    *PER_THRESHOLD, *WHOLE_CURVE, "roc_auc_bounds", "average_precision_bounds", "roc_auc_interval",
-)  # fmt: skip
+_RANGES = ("roc_auc_bounds", "average_precision_bounds", "roc_auc_interval")
 _STATE_KEY = "counter"
 
 
@@ -51,14 +52,18 @@ def _as_tensors(value: Any) -> Any:
     return value
 
 
+def _is_by_class(counter: Streaming) -> bool:
+    return isinstance(counter.template if isinstance(counter, PerGroup) else counter, PerClass)
+
+
 def _from_tensor(state: torch.Tensor) -> Any:
-    return from_bytes(state.to("cpu", torch.uint8).numpy().tobytes())
+    return from_bytes(as_numbers(state.to(torch.uint8), "the state").tobytes())
 
 
 class CounterMetric(torchmetrics.Metric):  # type: ignore[misc]
     """Counts with its own copy of the empty `counter`; `compute` gives `result` as tensors.
 
-    `result` is a function of `counter.counts()`, or the name of a `Counts` method. A name gives a
+    `result` is a function of `counter.counts()`, or the name of one of its methods. A name gives a
     row for each class of a `PerClass`, and a dict for a `PerGroup`. Other keywords are those of
     `torchmetrics.Metric`.
 
@@ -73,18 +78,21 @@ class CounterMetric(torchmetrics.Metric):  # type: ignore[misc]
     full_state_update = True  # makes wrappers that juggle registered state refuse this metric
 
     def __init__(
-        self, counter: AnyCounter, result: str | Callable[[Any], Any], **kwargs: Any
+        self, counter: Streaming, result: str | Callable[[Any], Any], **kwargs: Any
     ) -> None:
-        if not isinstance(counter, AnyCounter):
+        if not isinstance(counter, Streaming):
             raise TypeError(
-                f"counter must be a ThresholdCounter, CurveCounter, PerClass or PerGroup, "
-                f"but is {type(counter).__name__}"
+                f"counter must be one of pymetrics' counters, but is {type(counter).__name__}"
             )
         if counter.rows:
             raise ValueError("counter must be empty; pass counter.empty()")
-        resolve_metric(result, _RESULTS)
-        curves = isinstance(counter, PerClass) and isinstance(counter.template, CurveCounter)
-        if curves and result in PER_THRESHOLD:
+        plain: Any = getattr(counter, "_plain", counter)
+        resolve_metric(result, names_from(*plain._sources) + _RANGES * ("curve" in plain._sources))
+        if (
+            _is_by_class(counter)
+            and isinstance(plain, CurveCounter)
+            and result in names_from("threshold")
+        ):
             raise ValueError(
                 f"each class's curve has its own thresholds, so {result!r} makes no one tensor; "
                 f"use a ThresholdCounter as the template, or a function as the result"
@@ -97,9 +105,9 @@ class CounterMetric(torchmetrics.Metric):  # type: ignore[misc]
         self._own_update_count = 0
 
     @property
-    def counter(self) -> AnyCounter:
+    def counter(self) -> Streaming:
         """A copy of the counter, with this process's rows or, while synced, those of all."""
-        copy: AnyCounter = self._counter + self._counter.empty()
+        copy: Streaming = self._counter + self._counter.empty()
         return copy
 
     def update(self, preds: Any, target: Any, weights: Any = None, *, groups: Any = None) -> None:
@@ -133,12 +141,14 @@ class CounterMetric(torchmetrics.Metric):  # type: ignore[misc]
         counts = self._counter.counts()
         if callable(self._result):
             return _as_tensors(self._result(counts))
-        method = resolve_metric(self._result, _RESULTS)
-        if isinstance(self._counter, PerClass):
-            return _as_tensors([method(of_class) for of_class in counts.values()])
+
+        def of_group(own: Any) -> Any:
+            method = methodcaller(str(self._result))
+            return list(map(method, own.values())) if _is_by_class(self._counter) else method(own)
+
         if isinstance(self._counter, PerGroup):
-            return _as_tensors({key: method(of_group) for key, of_group in counts.items()})
-        return _as_tensors(method(counts))
+            return _as_tensors({key: of_group(own) for key, own in counts.items()})
+        return _as_tensors(of_group(counts))
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """Count a batch, given as to `update`, and return the result for that batch alone."""

@@ -12,7 +12,9 @@ import scipy.stats
 from sklearn import metrics
 
 import pymetrics as pm
-from pymetrics._counts.counts import PER_THRESHOLD
+from pymetrics._counts.figures import names_from
+
+PER_THRESHOLD = names_from("threshold")
 
 
 def sample(rng, n=300):
@@ -233,3 +235,55 @@ def test_delong_claims_nothing_without_spread():
         assert np.isnan([*test.interval, test.z, test.p_value]).all()
     for alike in (perfect, 10 * perfect):
         assert pm.compare_roc_auc(labels, perfect, alike) == (0, (0, 0), 0, 1)
+
+
+@pytest.mark.parametrize("inclusive", [False, True])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize(
+    "options", [{}, {"max_points": 8}, {"thresholds": [0.9, 0.3, 0.301, 2, -1]}]
+)
+def test_at_gives_the_counts_of_that_threshold_or_refuses(rng, options, dtype, inclusive):
+    labels, scores = rng.random(200) < 0.5, rng.random(200).round(2).astype(dtype)
+    counts, refused = pm.count(labels, scores, inclusive=inclusive, **options), 0
+    for threshold in [-np.inf, -5, 0.3005, *np.arange(101) / 100, *counts.thresholds, 5, np.inf]:
+        try:
+            point = counts.at(threshold)
+        except ValueError:
+            refused += 1
+            continue
+        for cut in (threshold, point.threshold):
+            applied = pm.count(labels, scores, thresholds=[cut], inclusive=inclusive)
+            assert ref.table(applied) == [[point.tp], [point.fp], [point.fn], [point.tn]]
+    assert 50 < refused < 102 if options else refused == 0
+
+
+def test_at_names_the_nearest_known_thresholds():
+    counts = pm.count([0, 1], [0.2, 0.6], thresholds=[0.9, 0.1, 0.5])
+    with pytest.raises(ValueError, match=r"threshold 0\.7 gives; the nearest known: 0\.5 and 0\.9"):
+        counts.at(0.7)
+    with pytest.raises(ValueError, match="threshold must"):
+        counts.at(np.nan)
+
+
+def test_equal_error_rate_youden_and_selection_rate():
+    curve = pm.count([0, 0, 0, 1, 0, 1], [1, 2, 3, 3, 4, 5])
+    assert curve.eer() == pytest.approx(1 / 3)  # a third of the way along the tie
+    assert [pm.count([0, 1], scores).eer() for scores in ([0, 1], [1, 1], [1, 0])] == [0, 0.5, 1]
+    assert math.isnan(pm.count([1], [1]).eer())
+    assert curve.youden().tolist() == [0, 0.25, 0.5, 0.25, 0.5, 0]
+    assert curve.best("youden").threshold == 4
+    assert curve.selection_rate().tolist() == [n / 6 for n in (6, 5, 4, 2, 1, 0)]
+    with pytest.warns(pm.MetricsWarning, match="equal error rate is only known"):
+        assert pm.count([0, 1], [0.1, 0.2], thresholds=[0.5]).eer() == 0.5
+
+
+def test_every_figure_is_a_method_of_its_results():
+    results = {
+        "threshold": pm.Counts,
+        "curve": pm.Counts,
+        "class": pm.Confusion,
+        "confusion": pm.Confusion,
+        "calibration": pm.Calibration,
+    }
+    for source, result in results.items():
+        assert all(callable(getattr(result, name)) for name in names_from(source))

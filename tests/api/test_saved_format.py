@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from states import KINDS, filled
+from states import KINDS, KINDS_OF_FORMAT_1, filled
 
 import pymetrics as pm
 from pymetrics._counters.format import write
@@ -16,7 +16,7 @@ from pymetrics._counters.format import write
 SAVED = Path(__file__).parents[1] / "saved" / "1"
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS_OF_FORMAT_1)
 def test_files_of_format_1_load_whole(kind):
     loaded, fresh = pm.load(SAVED / f"{kind}.pym"), filled(kind, 1) + filled(kind, 2)
     assert type(loaded) is type(fresh)

@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <random>
 
-#include "classes/confusion_state.hpp"
 #include "classes/key_index.hpp"
+#include "classes/pair_state.hpp"
 #include "classes/ranked.hpp"
 #include "curves/areas/cell_area.hpp"
 #include "curves/areas/direct_area.hpp"
@@ -16,7 +16,7 @@
 #include "curves/refining/wide_cells.hpp"
 #include "curves/state/curve_state.hpp"
 #include "curves/state/points.hpp"
-#include "thresholds/threshold_state.hpp"
+#include "thresholds/calibration_state.hpp"
 
 namespace {
 
@@ -66,7 +66,7 @@ struct Rows {
     made.labels.set_flat(labels.data(), DType::kBool);
     made.scores.set_flat(scores.data(), kDTypeOf<F>);
     if (!weights.empty()) made.weights.set_flat(weights.data(), kDTypeOf<F>);
-    if (grouped) made.groups.set_flat(groups.data(), DType::kU32), made.group_count = kGroups;
+    if (grouped) made.keys.set_flat(groups.data(), DType::kU32), made.axes.keys = kGroups;
     return made;
   }
 
@@ -175,12 +175,13 @@ void check_classes(Job& job) {
   Batch batch = rows.batch();
   batch.scores.set_flat(rows.groups.data(), DType::kU32);
   expect(tabulate_integers(batch, job).value().keys.size() == kGroups, "distinct keys");
-  ConfusionState state(kGroups, false);
-  state.update(batch, job);
-  std::vector<double> matrix(kGroups * kGroups), expected(matrix);
-  state.write(matrix.data());
+  batch.rules = {{LabelMode::kTrueClass, {}, {}}, ScoreMode::kClassId}, batch.id_limit = kGroups;
+  PairState state(1);
+  state.update(batch, {}, job);
+  std::vector<double> expected(2 * kGroups);
   for (size_t i = 0; i < kRows; ++i) ++expected[rows.labels[i] * kGroups + rows.groups[i]];
-  expect(matrix == expected, "confusion matrix");
+  expect(std::equal(expected.begin(), expected.end(), state.matrix(0).weights.data()),
+         "confusion matrix");
 
   batch = rows.batch();
   batch.rank = 2, batch.shape[0] = kRows / 10, batch.shape[1] = 10;
@@ -190,6 +191,52 @@ void check_classes(Job& job) {
   for (const float* row = rows.scores.data(); expected_best.size() < best.size(); row += 10)
     expected_best.push_back(std::max_element(row, row + 10) - row);
   expect(best == expected_best, "top class");
+
+  batch.rules = {{LabelMode::kTrueClass, {}, {}}, ScoreMode::kArgmax}, batch.id_limit = 10;
+  batch.rank = 1, state = PairState(1), expected.assign(20, 0);
+  state.update(batch, {}, job);
+  for (size_t i = 0; i < best.size(); ++i)
+    ++expected[rows.labels[i] * size_t{10} + size_t(best[i])];
+  expect(std::equal(expected.begin(), expected.end(), state.matrix(0).weights.data()), "argmax");
+}
+
+void check_axes(Job& job) {
+  constexpr uint32_t kClasses = 3, kBlocks = 2;
+  const Rows<float> rows(1000, false, false);
+  const std::vector<uint32_t> blocks(rows.labels.rbegin(), rows.labels.rend());
+  Batch batch = rows.batch(true);
+  batch.blocks.set_flat(blocks.data(), DType::kU32);
+  batch.rank = 2, batch.shape[0] = kRows / kClasses, batch.shape[1] = kClasses;
+  for (Operand* operand : {&batch.labels, &batch.scores, &batch.keys, &batch.blocks})
+    operand->strides[1] = operand->strides[0], operand->strides[0] *= kClasses;
+  batch.class_axis = 1, batch.axes = {kGroups, kClasses, kBlocks};
+  const double cut = 0.5;
+  ThresholdState state(std::make_shared<Thresholds>(&cut, 1, false), 0);
+  state.update(batch, {nullptr, batch.groups()}, job);
+  std::vector<uint64_t> found, expected(batch.groups());
+  for (size_t i = 0; i < batch.rows(); ++i)
+    ++expected[(rows.groups[i] * kClasses + i % kClasses) * kBlocks + blocks[i]];
+  for (size_t group = 0; group < state.groups(); ++group) found.push_back(state.rows(group, job));
+  expect(found == expected, "key, class and block");
+}
+
+template <class F>
+void check_calibration(Rows<F> rows, Job& job) {
+  double loss = 0;
+  for (size_t i = 0; i < kRows; ++i) {
+    const F score = rows.scores[i] =
+        std::ldexp((rows.scores[i] + F(0.3)) / 2, -int(i % 3 * (i % 50)));
+    loss -=
+        rows.weight(i) * (rows.labels[i] ? std::log(double(score)) : std::log1p(-double(score)));
+  }
+  const double edges[] = {1e-9, 0.25};
+  CalibrationState state(std::make_shared<Thresholds>(edges, 2, false), 1);
+  state.update(rows.batch(), {}, job);
+  std::vector<double> sums;
+  for (size_t place = 0; place < state.sums().size(); ++place)
+    sums.push_back(state.sums().rounded(place));
+  expect(std::abs(sums[4] + sums[12] + sums[20] - loss) < 1e-10 * loss, "log loss");
+  record(sums);
 }
 
 template <class F>
@@ -201,6 +248,7 @@ void check_counting(Job& job) {
     const Rows<F> rows(uint64_t(distinct), weighted, arbitrary);
     check_thresholds(rows, !arbitrary, job);
     check_curves(rows, !arbitrary, job);
+    check_calibration(rows, job);
   }
 }
 
@@ -215,7 +263,7 @@ int main() {
     std::printf("path: %s\n", kernels().name);
     digest = 0;
     check_counting<float>(job), check_counting<double>(job);
-    check_refining(job), check_refusal(job), check_classes(job);
+    check_refining(job), check_refusal(job), check_classes(job), check_axes(job);
     digests.push_back(digest);
   }
   expect(digests.front() == digests.back(), "the same bits on every path");

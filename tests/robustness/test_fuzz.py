@@ -6,6 +6,7 @@ import os
 import struct
 import warnings
 import zlib
+from collections.abc import Mapping
 
 import numpy as np
 import pytest
@@ -50,6 +51,25 @@ def mutated_with_a_valid_checksum(rng, data):
     return body + struct.pack("<I", zlib.crc32(body))
 
 
+def innermost(results):
+    if not isinstance(results, Mapping):
+        return [results]
+    return [counts for inner in results.values() for counts in innermost(inner)]
+
+
+def assert_sound(counts):
+    if isinstance(counts, pm.Confusion):
+        assert np.isfinite(counts.support).all()
+        assert len(set(counts.classes)) == len(counts.support)
+    elif isinstance(counts, pm.Calibration):
+        assert np.isfinite(counts.to_dict()["weight"]).all()
+    else:
+        order = np.argsort(counts.thresholds)
+        assert np.isfinite(ref.table(counts)).all()
+        assert (np.diff(counts.tp[order]) <= 0).all()
+        assert (np.diff(counts.tn[order]) >= 0).all()
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_mutated_state_is_refused_or_is_a_sound_counter(rng, kind):
     refused = 0
@@ -61,15 +81,13 @@ def test_a_mutated_state_is_refused_or_is_a_sound_counter(rng, kind):
             continue
         assert pm.from_bytes(counter.to_bytes()).to_bytes() == counter.to_bytes()
         doubled = counter + counter if counter.rows < 2**61 else counter
-        results = doubled.counts()
-        for counts in [results] if isinstance(results, pm.Counts) else results.values():
-            order = np.argsort(counts.thresholds)
-            assert np.isfinite(ref.table(counts)).all()
-            assert (np.diff(counts.tp[order]) <= 0).all()
-            assert (np.diff(counts.tn[order]) >= 0).all()
-        if not isinstance(results, pm.Counts) or isinstance(counter.ignore_label, str):
+        for counts in innermost(doubled.counts()):
+            assert_sound(counts)
+        if not isinstance(counter, pm.ThresholdCounter | pm.CurveCounter | pm.CalibrationCounter):
             continue
-        if counter.rows < 2**61 and not isinstance(counter.positive_label, str):
+        if counter.rows < 2**61 and str not in map(
+            type, (counter.positive_label, counter.ignore_label)
+        ):
             feed(counter, 2)
     assert ROUNDS / 4 < refused < ROUNDS
 
@@ -90,6 +108,13 @@ ENTRY_POINTS = [
     lambda y, s, w, extra: pm.PerClass(pm.CurveCounter(), 0).update(y, s, w),
     lambda y, s, w, extra: pm.PerClass(pm.ThresholdCounter([0]), -1).update(y[..., :1], s, w),
     lambda y, s, w, extra: pm.PerGroup(pm.ThresholdCounter([0])).update(y, s, w, groups=extra),
+    lambda y, s, w, extra: pm.PerGroup(pm.PerClass(pm.CurveCounter(), 0)).update(
+        y, s, w, groups=extra
+    ),
+    lambda y, s, w, extra: pm.CalibrationCounter().update(y, s, w),
+    lambda y, s, w, extra: pm.ConfusionCounter().update(y, s, w),
+    lambda y, s, w, extra: pm.ConfusionCounter(class_axis=0).update(y[:1], s),
+    lambda y, s, w, extra: pm.PerGroup(pm.ConfusionCounter([1, 0])).update(y, s, w, groups=extra),
     lambda y, s, w, extra: pm.group_roc_auc(y, s, extra, w),
     lambda y, s, w, extra: pm.compare_roc_auc(y, s, extra),
     lambda y, s, w, extra: pm.precision(y, s, w)[1](),
@@ -123,6 +148,7 @@ def test_arbitrary_arrays_give_a_result_or_a_clear_error(rng, entry):
             accepted += 1
         except (ValueError, TypeError) as error:
             assert any(
-                word in str(error) for word in (" must ", "broadcast to", "k is", "overflows")
+                word in str(error)
+                for word in (" must ", "broadcast to", "k is", "overflows", "single score")
             )
     assert accepted > ROUNDS / 30

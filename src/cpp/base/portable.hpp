@@ -56,6 +56,17 @@ static PM_INLINE int bit_width(uint64_t x) {
 #endif
 }
 
+// The place of the lowest set bit, of which there must be one.
+static PM_INLINE int lowest_bit(uint64_t x) {
+#ifdef _MSC_VER
+  unsigned long place;
+  _BitScanForward64(&place, x);
+  return int(place);
+#else
+  return __builtin_ctzll(x);
+#endif
+}
+
 static PM_INLINE void prefetch(const void* address) {
 #if defined(__GNUC__)
   __builtin_prefetch(address);

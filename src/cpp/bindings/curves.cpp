@@ -50,7 +50,7 @@ py::array_t<bool> fine_enough(CurveState& state) {
 }
 
 void bind_curve_state(py::module_& module) {
-  bind_counter_state<CurveState>(module, "CurveState", [](CurveState&, const Batch&) {})
+  bind_scored_state<CurveState>(module, "CurveState", [](CurveState&, const Batch&) {})
       .def(py::init<size_t, size_t>())
       .def(py::init<std::vector<size_t>>())
       .def("points",
@@ -130,14 +130,15 @@ void bind_refined_curve(py::module_& module) {
           map.spans[k] = {ends.data()[2 * k], ends.data()[2 * k + 1]};
         return map;
       }))
-      .def("locate", [](const CellMap& map, const Contiguous<double>& scores, const Slots& curves) {
-        require(scores.size() == curves.size(), "the arrays differ in length");
-        Buffer<uint32_t> cells(size_t(scores.size()));
-        run(cells.size(), [&](Job& job) {
-          locate(map, scores.data(), curves.data(), cells.size(), cells.data(), job);
-        });
-        return to_array(std::move(cells));
-      });
+      .def("locate",
+           [](const CellMap& map, const Contiguous<double>& scores, const Indices& curves) {
+             require(scores.size() == curves.size(), "the arrays differ in length");
+             Buffer<uint32_t> cells(size_t(scores.size()));
+             run(cells.size(), [&](Job& job) {
+               locate(map, scores.data(), curves.data(), cells.size(), cells.data(), job);
+             });
+             return to_array(std::move(cells));
+           });
 }
 
 // An outline is a table of three rows: where each band starts, its low and its high.
@@ -169,9 +170,9 @@ void bind_stream_summary(py::module_& module) {
       .def("update",
            [](StreamSummary& summary, py::handle labels, py::handle scores, py::handle weights,
               const Rules& rules, CurveState& curve) {
-             require(curve.groups() == 1 && rules.labels.mode != LabelMode::kClassId,
-                     "a summary has no groups");
+             require(curve.groups() == 1, "a summary has no groups");
              const Batch batch = make_batch(labels, scores, weights, rules);
+             check_scored(batch);
              run(batch.rows() + summary.is_due(batch.rows()) * summary.load(),
                  [&](Job& job) { summary.update(curve, batch, job); });
            })

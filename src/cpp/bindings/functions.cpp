@@ -38,8 +38,8 @@ py::tuple area_of_rows(py::handle labels, py::handle scores, py::handle weights,
 py::tuple areas_of_groups(py::handle labels, py::handle scores, py::handle weights,
                           const Rules& rules, const py::array& groups) {
   Batch batch = make_batch(labels, scores, weights, rules);
-  set_operand(batch.groups, groups, batch);
-  require(batch.groups.dtype < DType::kF16, "the groups must be integers");
+  set_operand(batch.keys, groups, batch);
+  require(batch.keys.dtype < DType::kF16, "the groups must be integers");
   const Buffer<GroupAuc> found =
       run(8 * batch.rows(), [&](Job& job) { return group_roc_auc(batch, job); });
   Buffer<int64_t> ids(found.size());
@@ -131,6 +131,8 @@ void bind_functions(py::module_& module) {
   module.def("check",
              [](py::handle labels, py::handle scores, py::handle weights, const Rules& rules) {
                const Batch batch = make_batch(labels, scores, weights, rules);
+               require(rules.labels.mode < LabelMode::kClassId && !batch.predicts_ids(),
+                       "classes need a counter");
                run(batch.rows(), [&](Job& job) { check(batch, job); });
              });
   module.def("area_of_points", area_of_points);

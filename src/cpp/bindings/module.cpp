@@ -26,9 +26,10 @@ size_t place_of(const std::string& name, std::initializer_list<const char*> name
 
 Rules make_rules(const std::string& labels, const std::string& scores, py::handle positive,
                  py::handle ignore) {
-  const auto label_mode = LabelMode(place_of(labels, {"binary", "match", "truthy", "class id"}));
-  const auto score_mode = ScoreMode(
-      place_of(scores, {"finite", "unit interval", "binary", "truthy", "whole", "class id"}));
+  const auto label_mode =
+      LabelMode(place_of(labels, {"binary", "match", "truthy", "class id", "true class"}));
+  const auto score_mode = ScoreMode(place_of(
+      scores, {"finite", "unit interval", "binary", "truthy", "whole", "class id", "argmax"}));
   return {{label_mode, label_value(positive), label_value(ignore)}, score_mode};
 }
 
@@ -54,6 +55,7 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate);
   py::class_<Rules>(module, "Rules").def(py::init(&make_rules));
   bind_states(module);
+  bind_classes(module);
   bind_curves(module);
   bind_saving(module);
   bind_functions(module);

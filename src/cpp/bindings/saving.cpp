@@ -50,7 +50,7 @@ Stored from_python(int low, int limbs, const py::dict& arrays) {
     into.append(array.data(), size_t(array.size()));
   };
   for_each_array(stored, read);
-  read("limbs", stored.limbs), read("steps", stored.steps);
+  read("limbs", stored.limbs), read("steps", stored.steps), read("pairs", stored.pairs);
   return stored;
 }
 

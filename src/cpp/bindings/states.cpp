@@ -1,7 +1,7 @@
 // The states with a fixed number of sums.
 #include "bindings/states.hpp"
 
-#include "classes/confusion_state.hpp"
+#include "thresholds/calibration_state.hpp"
 #include "thresholds/threshold_state.hpp"
 
 namespace pm {
@@ -18,9 +18,34 @@ py::array_t<double> threshold_counts(const ThresholdState& state, size_t group) 
 
 }  // namespace
 
-Destination destination(const Slots& slots) {
-  const uint32_t *first = slots.data(), *end = first + slots.size();
+Destination destination(const Indices& targets) {
+  const uint32_t *first = targets.data(), *end = first + targets.size();
   return {first, first == end ? 0 : size_t{*std::max_element(first, end)} + 1};
+}
+
+Destination set_axes(Batch& batch, int class_axis, const std::optional<Keys>& keys,
+                     const std::optional<Indices>& targets) {
+  require(class_axis < batch.rank, "no such axis");
+  const size_t classes = class_axis < 0 ? 1 : size_t(batch.shape[class_axis]);
+  check_group_count(classes);
+  batch.class_axis = class_axis, batch.axes.classes = uint32_t(classes);
+  if (keys) {
+    const auto& [codes, table, count] = *keys;
+    set_operand(batch.keys, codes, batch);
+    require(table ? size_t(table->size()) == kKeyTableSize : batch.keys.dtype == DType::kU32,
+            "the codes do not come from tabulate or encode");
+    batch.key_table = table ? table->data() : nullptr, batch.axes.keys = count;
+  }
+  check_group_count(batch.groups());
+  require(!targets || size_t(targets->size()) == batch.groups(), "each group needs a target");
+  return targets ? destination(*targets) : Destination{nullptr, batch.groups()};
+}
+
+void check_scored(const Batch& batch) {
+  const LabelMode mode = batch.rules.labels.mode;
+  require(mode != LabelMode::kTrueClass && !batch.predicts_ids(),
+          "predicted classes are no scores");
+  require(mode != LabelMode::kClassId || batch.class_axis >= 0, "class ids need a class axis");
 }
 
 void check_group(size_t group, size_t groups) {
@@ -32,6 +57,7 @@ py::array_t<double> new_table(size_t rows, size_t columns) {
 }
 
 void bind_states(py::module_& module) {
+  module.def("check_group_count", check_group_count);
   py::class_<Thresholds, std::shared_ptr<Thresholds>>(module, "Thresholds")
       .def(py::init([](const Contiguous<double>& values, bool inclusive) {
         require(values.size() < 1 << 24, "too many thresholds");
@@ -44,33 +70,31 @@ void bind_states(py::module_& module) {
            })
       .def("count", [](const std::shared_ptr<Thresholds>& thresholds, py::handle labels,
                        py::handle scores, py::handle weights, const Rules& rules) {
-        require(rules.labels.mode != LabelMode::kClassId, "class ids need a class axis");
         const Batch batch = make_batch(labels, scores, weights, rules);
+        check_scored(batch);
         thresholds->prepare_for(batch);
         ThresholdState state(thresholds, 1);
         run(batch.rows(), [&](Job& job) { state.update(batch, {}, job); });
         return threshold_counts(state, 0);
       });
 
-  bind_counter_state<ThresholdState>(
+  bind_scored_state<ThresholdState>(
       module, "ThresholdState",
       [](ThresholdState& state, const Batch& batch) { state.thresholds().prepare_for(batch); })
       .def(py::init<std::shared_ptr<Thresholds>, size_t>())
       .def("counts", threshold_counts);
 
-  bind_state<ConfusionState>(module, "ConfusionState")
-      .def(py::init<size_t, bool>())
-      .def("update",
-           [](ConfusionState& state, py::handle labels, py::handle predictions, py::handle weights,
-              const Rules& rules) {
-             const Batch batch = make_batch(labels, predictions, weights, rules);
-             require(batch.labels.present, "labels are needed");
-             run(batch.rows(), [&](Job& job) { state.update(batch, job); });
-           })
-      .def("table", [](const ConfusionState& state) {
+  bind_scored_state<CalibrationState>(
+      module, "CalibrationState",
+      [](CalibrationState& state, const Batch& batch) { state.thresholds().prepare_for(batch); })
+      .def(py::init<std::shared_ptr<Thresholds>, size_t>())
+      .def("sums", [](const CalibrationState& state, size_t group) {
+        check_group(group, state.groups());
         const StandardFloatMode float_mode;
-        py::array_t<double> table = new_table(state.groups(), state.width());
-        state.write(table.mutable_data());
+        const Layout& layout = state.layout();
+        py::array_t<double> table = new_table(layout.buckets, layout.per_bucket());
+        for (size_t place = 0; place < layout.width(); ++place)
+          table.mutable_data()[place] = state.sums().rounded(group * layout.width() + place);
         return table;
       });
 }

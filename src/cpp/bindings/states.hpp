@@ -7,9 +7,11 @@
 
 namespace pm {
 
-using Slots = Contiguous<uint32_t>;
+using Indices = Contiguous<uint32_t>;
 
-Destination destination(const Slots& slots);
+Destination destination(const Indices& targets);
+// Requires that the batch has one score to a row.
+void check_scored(const Batch& batch);
 void check_group(size_t group, size_t groups);
 py::array_t<double> new_table(size_t rows, size_t columns);
 
@@ -24,24 +26,43 @@ size_t work(const State& state) {
   return 0;
 }
 
+// The keys of a batch's rows, as codes or with a table of them, and the number of codes.
+using Keys = std::tuple<py::array, std::optional<Indices>, uint32_t>;
+
+// Sets the batch's axes. `targets` has the state's group for each of its groups; None is the same.
+Destination set_axes(Batch& batch, int class_axis, const std::optional<Keys>& keys,
+                     const std::optional<Indices>& targets);
+
 template <class State>
 py::class_<State> bind_state(py::module_& module, const char* name) {
   return py::class_<State>(module, name)
-      .def_property_readonly("groups", &State::groups)
+      .def_property_readonly("groups", [](const State& state) { return state.groups(); })
+      .def_property_readonly("rows", [](const State& state) { return state.total_rows(); })
+      .def_property_readonly("load", [](const State& state) { return state.load(); })
+      .def("rows_by_group",
+           [](State& state) {
+             return to_array(run(work(state), [&](Job& job) {
+               Buffer<uint64_t> rows(state.groups());
+               for (size_t group = 0; group < rows.size(); ++group)
+                 rows[group] = state.rows(group, job);
+               return rows;
+             }));
+           })
       .def(
           "merge",
-          [](State& state, State& other, const std::optional<Slots>& slots) {
-            require(!slots || size_t(slots->size()) == other.groups(), "each group needs a slot");
+          [](State& state, State& other, const std::optional<Indices>& targets) {
+            require(!targets || size_t(targets->size()) == other.groups(),
+                    "each group needs a target");
             const Destination to =
-                slots ? destination(*slots) : Destination{nullptr, other.groups()};
+                targets ? destination(*targets) : Destination{nullptr, other.groups()};
             run(work(state) + work(other), [&](Job& job) { state.merge(other, to, job); });
           },
-          "other"_a, "slots"_a = py::none())
+          "other"_a, "targets"_a = py::none())
       .def("store",
-           [](py::object self, const Slots& slots) {
+           [](py::object self, const Indices& targets) {
              State& state = self.cast<State&>();
-             require(destination(slots).groups <= state.groups(), "no such group");
-             std::vector<uint32_t> groups(slots.data(), slots.data() + slots.size());
+             require(destination(targets).groups <= state.groups(), "no such group");
+             std::vector<uint32_t> groups(targets.data(), targets.data() + targets.size());
              Storing storing =
                  run(work(state), [&](Job& job) { return state.store(std::move(groups), job); });
              return to_python(std::move(storing), [self, &state, load = state.load(),
@@ -62,54 +83,30 @@ py::class_<State> bind_state(py::module_& module, const char* name) {
       });
 }
 
-// `prepare(state, batch)` runs with the GIL, for what other counters may share.
+// For states with one score to a row. `prepare(state, batch)` runs with the GIL, for what other
+// counters may share.
 template <class State, class Prepare>
-py::class_<State> bind_counter_state(py::module_& module, const char* name, Prepare prepare) {
+py::class_<State> bind_scored_state(py::module_& module, const char* name, Prepare prepare) {
   const auto update = [prepare](State& state, const Batch& batch, const Destination& to) {
-    require(batch.class_axis >= 0 || batch.rules.labels.mode != LabelMode::kClassId,
-            "class ids need a class axis");
+    check_scored(batch);
     prepare(state, batch);
     run(batch.rows() + work(state), [&](Job& job) { state.update(batch, to, job); });
   };
   return bind_state<State>(module, name)
-      .def_property_readonly("rows", &State::total_rows)
-      .def_property_readonly("load", &State::load)
-      .def("rows_by_group",
-           [](State& state) {
-             return to_array(run(work(state), [&](Job& job) {
-               Buffer<uint64_t> rows(state.groups());
-               for (size_t group = 0; group < rows.size(); ++group)
-                 rows[group] = state.rows(group, job);
-               return rows;
-             }));
-           })
       .def("update",
            [update](State& state, py::handle labels, py::handle scores, py::handle weights,
                     const Rules& rules) {
              require(state.groups() == 1, "this state has groups");
              update(state, make_batch(labels, scores, weights, rules), {});
            })
-      .def("update_classes",
+      .def("update_groups",
            [update](State& state, py::handle labels, py::handle scores, py::handle weights,
-                    const Rules& rules, int axis) {
+                    const Rules& rules, int class_axis, const std::optional<Keys>& keys,
+                    const std::optional<Indices>& targets) {
              Batch batch = make_batch(labels, scores, weights, rules);
-             require(axis >= 0 && axis < batch.rank, "no such axis");
-             check_group_count(size_t(batch.shape[axis]));
-             batch.class_axis = axis;
-             batch.group_count = uint32_t(batch.shape[axis]);
-             update(state, batch, {nullptr, batch.group_count});
-           })
-      .def("update_groups", [update](State& state, py::handle labels, py::handle scores,
-                                     py::handle weights, const Rules& rules, py::handle codes,
-                                     const std::optional<Slots>& table, const Slots& slots) {
-        Batch batch = make_batch(labels, scores, weights, rules);
-        set_operand(batch.groups, codes, batch);
-        require(table ? size_t(table->size()) == kKeyTableSize : batch.groups.dtype == DType::kU32,
-                "the codes do not come from tabulate or encode");
-        batch.group_table = table ? table->data() : nullptr;
-        batch.group_count = uint32_t(slots.size());
-        update(state, batch, destination(slots));
-      });
+             const Destination to = set_axes(batch, class_axis, keys, targets);
+             update(state, batch, to);
+           });
 }
 
 }  // namespace pm

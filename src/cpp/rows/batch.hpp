@@ -35,12 +35,19 @@ enum class ScoreMode : uint8_t {
   kBinary,   // 0 or 1
   kTruthy,   // nonzero becomes 1
   kWhole,    // any whole number
-  kClassId,  // a whole number below the class count, loaded as uint32 in place of a float
+  kClassId,  // a whole number below the batch's `id_limit`, loaded as uint32 in place of a float
+  kArgmax,   // likewise, the place of the highest score along the axis after the batch's last
 };
 
 struct Rules {
   LabelRule labels{};
   ScoreMode scores = ScoreMode::kFinite;
+};
+
+// A row's group is its key, class and block, numbered in that order: (key * classes + class) *
+// blocks + block. An axis that a batch does not use has the size 1 and costs nothing.
+struct Axes {
+  uint32_t keys = 1, classes = 1, blocks = 1;
 };
 
 struct Batch {
@@ -50,12 +57,13 @@ struct Batch {
   Rules rules;
   bool checked = false;  // our own copy of rows that met the rules
 
-  // Each row is in one of `group_count` groups: its place on `class_axis`, its label
-  // (LabelMode::kGroup), or its entry in `groups`, through `group_table` if there is one.
-  uint32_t group_count = 1;
-  int class_axis = -1;
-  Operand groups;
-  const uint32_t* group_table = nullptr;
+  Axes axes;
+  Operand keys, blocks;  // codes below the axis' size; keys go through `key_table` if there is one
+  const uint32_t* key_table = nullptr;
+  int class_axis = -1;    // a row's class is its place on this axis
+  uint32_t id_limit = 0;  // of labels and predictions that are class ids
+
+  size_t groups() const { return size_t{axes.keys} * axes.classes * axes.blocks; }
 
   size_t rows() const {
     size_t product = 1;
@@ -63,14 +71,20 @@ struct Batch {
     return product;
   }
 
-  bool grouped() const {
-    return class_axis >= 0 || groups.present || rules.labels.mode == LabelMode::kGroup;
+  // A measure of the work.
+  size_t values() const {
+    return rows() * size_t(rules.scores == ScoreMode::kArgmax ? shape[rank] : 1);
+  }
+
+  bool grouped() const { return keys.present || class_axis >= 0 || blocks.present; }
+  bool predicts_ids() const {
+    return rules.scores == ScoreMode::kClassId || rules.scores == ScoreMode::kArgmax;
   }
 
   // True if scores are compared as float64.
   bool wide_scores() const {
     if (rules.scores == ScoreMode::kBinary || rules.scores == ScoreMode::kTruthy) return false;
-    if (rules.scores == ScoreMode::kClassId) return false;
+    if (predicts_ids()) return false;
     if (rules.scores == ScoreMode::kWhole) return true;
     return scores.dtype < DType::kF16 || scores.dtype == DType::kF64;
   }

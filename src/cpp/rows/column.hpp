@@ -18,6 +18,8 @@ class Column {
  public:
   Column(const Operand& operand, const int64_t* shape, const AxisOrder& order);
 
+  bool is_flat() const { return flat_; }
+
   // Values [begin, begin + n): in place if they are contiguous and aligned, else in `scratch`.
   const void* fetch(size_t begin, size_t n, void* scratch) const {
     return flat_ ? data_ + begin * item_size_ : gather(begin, n, scratch);

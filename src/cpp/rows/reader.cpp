@@ -10,17 +10,25 @@ namespace {
 // One block ahead is too late for the fastest loops, and more than two gains nothing.
 constexpr size_t kFetchAhead = 2 * kBlock;
 
+constexpr uint8_t kNoLabels[kBlock] = {};
+
 std::vector<uint32_t> make_class_cycle(const Batch& batch) {
-  if (batch.class_axis < 0 || batch.group_count == 0) return {};
-  std::vector<uint32_t> cycle(batch.group_count + std::min(kBlock, batch.rows()));
-  for (uint32_t i = 0; i < cycle.size(); ++i)
-    cycle[i] = i < batch.group_count ? i : cycle[i - batch.group_count];
+  const uint32_t classes = batch.axes.classes;
+  if (batch.class_axis < 0 || classes == 0) return {};
+  std::vector<uint32_t> cycle(classes + std::min(kBlock, batch.rows()));
+  for (uint32_t i = 0; i < cycle.size(); ++i) cycle[i] = i < classes ? i : cycle[i - classes];
   return cycle;
 }
 
-Column group_column(const Batch& batch, const uint32_t* classes, const AxisOrder& order) {
-  if (batch.class_axis < 0) return {batch.groups, batch.shape, order};
+uint32_t greatest_of(const uint32_t* ids, size_t n) {
+  uint32_t greatest = 0;
+  for (size_t i = 0; i < n; ++i) greatest = std::max(greatest, ids[i]);
+  return greatest;
+}
+
+Column class_column(const Batch& batch, const uint32_t* classes, const AxisOrder& order) {
   Operand operand;
+  if (batch.class_axis < 0) return {operand, batch.shape, order};
   operand.set_flat(classes, DType::kU32);
   std::fill_n(operand.strides, batch.rank, 0);
   operand.strides[batch.class_axis] = sizeof(uint32_t);
@@ -73,22 +81,30 @@ Reader::Reader(const Batch& batch, BlockFormat format, Job& job, const AxisOrder
       labels_(label_column(batch, classes_are_last_, order)),
       scores_(batch.scores, batch.shape, order),
       weights_(batch.weights, batch.shape, order),
-      groups_(group_column(batch, class_cycle_.data(), order)) {}
+      keys_(batch.keys, batch.shape, order),
+      classes_(class_column(batch, class_cycle_.data(), order)),
+      blocks_(batch.blocks, batch.shape, order),
+      argmax_(batch.rules.scores == ScoreMode::kArgmax ? std::make_unique<Argmax>(batch, order)
+                                                       : nullptr) {}
 
 Argument Reader::load(size_t begin, size_t n, Scratch& scratch, Block& block) const {
   block.size = n;
-  block.groups = format_.raw_keys ? nullptr : load_groups(begin, n, scratch);
+  const uint32_t* const classes = load_classes(begin, n, scratch);
+  block.groups = format_.raw_keys ? nullptr : load_groups(begin, n, classes, scratch);
+  block.ids = nullptr;
   block.keys = format_.raw_keys ? scratch.keys : nullptr;
   if (block.keys)
-    kernels().integers(batch_.groups.dtype, groups_.fetch(begin, n, scratch.raw), n, scratch.keys);
-  uint8_t seen = load_labels(begin, scratch, block);
+    kernels().integers(batch_.keys.dtype, keys_.fetch(begin, n, scratch.raw), n, scratch.keys);
+  uint8_t seen = load_labels(begin, classes, scratch, block);
   block.weights = nullptr;
   block.least_weight = block.greatest_weight = 1;
   if (batch_.weights.present) {
     format_.wide_weights ? load_weights<double>(begin, scratch, block)
                          : load_weights<float>(begin, scratch, block);
   }
-  if (format_.wide_scores) {
+  if (batch_.predicts_ids()) {
+    load_predicted_ids(begin, scratch, block);
+  } else if (format_.wide_scores) {
     block.scores = load_scores<double>(begin, n, scratch);
   } else {
     block.scores = load_scores<float>(begin, n, scratch);
@@ -97,9 +113,9 @@ Argument Reader::load(size_t begin, size_t n, Scratch& scratch, Block& block) co
   block.ahead.streams = 0;
   if (const size_t later = begin + kFetchAhead; later + kBlock <= rows_) {
     if (batch_.rules.labels.mode != LabelMode::kClassId) labels_.announce(later, block.ahead);
-    scores_.announce(later, block.ahead);
+    if (!argmax_) scores_.announce(later, block.ahead);
     weights_.announce(later, block.ahead);
-    groups_.announce(later, block.ahead);
+    keys_.announce(later, block.ahead);
   }
 
   if ((seen & kIgnored) || !(block.least_weight > 0)) {
@@ -112,24 +128,46 @@ Argument Reader::load(size_t begin, size_t n, Scratch& scratch, Block& block) co
   if (!(block.least_weight > 0 && block.greatest_weight <= kMaxWeight)) return Argument::kWeights;
   if (seen & kBadLabel) return Argument::kLabels;
   if (batch_.checked) return Argument::kNone;
+  if (batch_.predicts_ids())
+    return block.greatest_id == kBadId ? Argument::kScores : Argument::kNone;
   const bool valid = format_.wide_scores
                          ? scores_are_valid(static_cast<const double*>(block.scores), block.size)
                          : scores_are_valid(static_cast<const float*>(block.scores), block.size);
   return valid ? Argument::kNone : Argument::kScores;
 }
 
-const uint32_t* Reader::load_groups(size_t begin, size_t n, Scratch& scratch) const {
-  if (classes_are_last_) return class_cycle_.data() + begin % batch_.group_count;
-  if (batch_.class_axis < 0 && !batch_.groups.present) return nullptr;
-  if (!batch_.group_table)
-    return static_cast<const uint32_t*>(groups_.fetch(begin, n, scratch.groups));
-  kernels().look_up(batch_.groups.dtype, groups_.fetch(begin, n, scratch.raw), n,
-                    batch_.group_table, scratch.groups);
-  return scratch.groups;
+const uint32_t* Reader::load_classes(size_t begin, size_t n, Scratch& scratch) const {
+  if (batch_.class_axis < 0) return nullptr;
+  if (classes_are_last_) return class_cycle_.data() + begin % batch_.axes.classes;
+  return static_cast<const uint32_t*>(classes_.fetch(begin, n, scratch.classes));
+}
+
+const uint32_t* Reader::load_groups(size_t begin, size_t n, const uint32_t* classes,
+                                    Scratch& scratch) const {
+  const uint32_t* groups = nullptr;
+  if (batch_.key_table) {
+    kernels().look_up(batch_.keys.dtype, keys_.fetch(begin, n, scratch.raw), n, batch_.key_table,
+                      scratch.groups);
+    groups = scratch.groups;
+  } else if (batch_.keys.present) {
+    groups = static_cast<const uint32_t*>(keys_.fetch(begin, n, scratch.groups));
+  }
+  const auto nest = [&](const uint32_t* inner, uint32_t size) {
+    if (!groups) return void(groups = inner);
+    kernels().number(groups, size, inner, n, scratch.groups);
+    groups = scratch.groups;
+  };
+  if (classes) nest(classes, batch_.axes.classes);
+  if (batch_.blocks.present)
+    nest(static_cast<const uint32_t*>(
+             blocks_.fetch(begin, n, groups ? static_cast<void*>(scratch.raw) : scratch.groups)),
+         batch_.axes.blocks);
+  return groups;
 }
 
 // Returns the OR of the labels.
-uint8_t Reader::load_labels(size_t begin, Scratch& scratch, Block& block) const {
+uint8_t Reader::load_labels(size_t begin, const uint32_t* classes, Scratch& scratch,
+                            Block& block) const {
   const size_t n = block.size;
   const LabelRule& rule = batch_.rules.labels;
   const DType dtype = batch_.labels.dtype;
@@ -141,10 +179,18 @@ uint8_t Reader::load_labels(size_t begin, Scratch& scratch, Block& block) const 
   if (rule.mode == LabelMode::kClassId && classes_are_last_)
     return load_ids_of_class_rows(begin, n, scratch);
   const void* raw = labels_.fetch(begin, n, scratch.raw_labels);
-  if (rule.mode == LabelMode::kClassId || rule.mode == LabelMode::kGroup) {
-    kernels().class_ids(dtype, raw, n, batch_.group_count, rule.ignore, scratch.ids);
-    if (rule.mode == LabelMode::kGroup) block.groups = scratch.ids;
-    return kernels().match_ids(scratch.ids, block.groups, n, scratch.labels);
+  if (rule.mode == LabelMode::kClassId) {
+    kernels().class_ids(dtype, raw, n, batch_.axes.classes, rule.ignore, scratch.ids);
+    return kernels().match_ids(scratch.ids, classes, n, scratch.labels);
+  }
+  if (rule.mode == LabelMode::kTrueClass) {
+    block.ids = scratch.ids;
+    block.greatest_id =
+        kernels().class_ids(dtype, raw, n, batch_.id_limit, rule.ignore, scratch.ids);
+    if (block.greatest_id >= kIgnoredId)
+      return kernels().match_ids(scratch.ids, scratch.ids, n, scratch.labels);
+    block.labels = kNoLabels;
+    return 0;
   }
   uint8_t seen;
   block.labels = kernels().labels(dtype, raw, n, rule, scratch.labels, &seen);
@@ -152,10 +198,10 @@ uint8_t Reader::load_labels(size_t begin, Scratch& scratch, Block& block) const 
 }
 
 uint8_t Reader::load_ids_of_class_rows(size_t begin, size_t n, Scratch& scratch) const {
-  const size_t classes = batch_.group_count;
+  const size_t classes = batch_.axes.classes;
   const size_t first = begin / classes, count = (begin + n - 1) / classes + 1 - first;
   kernels().class_ids(batch_.labels.dtype, labels_.fetch(first, count, scratch.raw), count,
-                      batch_.group_count, batch_.rules.labels.ignore, scratch.ids);
+                      batch_.axes.classes, batch_.rules.labels.ignore, scratch.ids);
   std::fill_n(scratch.labels, n, uint8_t{0});
   uint8_t seen = 1;
   int64_t start = int64_t(first * classes) - int64_t(begin);
@@ -173,6 +219,17 @@ uint8_t Reader::load_ids_of_class_rows(size_t begin, size_t n, Scratch& scratch)
   return seen;
 }
 
+void Reader::load_predicted_ids(size_t begin, Scratch& scratch, Block& block) const {
+  const size_t n = block.size;
+  auto* const out = reinterpret_cast<uint32_t*>(scratch.scores);
+  if (argmax_) argmax_->find(begin, n, out);
+  const uint32_t greatest =
+      argmax_ ? greatest_of(out, n)
+              : kernels().class_ids(batch_.scores.dtype, scores_.fetch(begin, n, scratch.raw), n,
+                                    batch_.id_limit, {}, out);
+  block.scores = out, block.greatest_id = std::max(block.greatest_id, greatest);
+}
+
 template <class F>
 const F* Reader::load_scores(size_t begin, size_t n, Scratch& scratch) const {
   const DType dtype = batch_.scores.dtype;
@@ -188,11 +245,6 @@ const F* Reader::load_scores(size_t begin, size_t n, Scratch& scratch) const {
     kernels_for<F>().convert(DType::kU8, flags, n, true, out);
     return out;
   }
-  if (mode == ScoreMode::kClassId) {
-    kernels().class_ids(dtype, scores_.fetch(begin, n, scratch.raw), n, batch_.group_count, {},
-                        reinterpret_cast<uint32_t*>(out));
-    return out;
-  }
   if (dtype == kDTypeOf<F>) return static_cast<const F*>(scores_.fetch(begin, n, out));
   kernels_for<F>().convert(dtype, scores_.fetch(begin, n, scratch.raw), n, true, out);
   return out;
@@ -201,10 +253,6 @@ const F* Reader::load_scores(size_t begin, size_t n, Scratch& scratch) const {
 template <class F>
 bool Reader::scores_are_valid(const F* scores, size_t n) const {
   const ScoreMode mode = batch_.rules.scores;
-  if (mode == ScoreMode::kClassId) {
-    static_assert(kBadId == UINT32_MAX, "as a float it is NaN, and any valid id is finite");
-    return kernels_for<F>().all_finite(scores, n);
-  }
   if (mode == ScoreMode::kWhole && batch_.scores.dtype >= DType::kF16 &&
       std::any_of(scores, scores + n,
                   [](F score) { return std::floor(score) != score || std::fabs(score) > 0x1p53; }))
@@ -241,7 +289,13 @@ uint8_t Reader::drop_skipped_rows(Scratch& scratch, Block& block) const {
   }
   block.size = count;
   block.labels = take<uint8_t>(block.labels, kept, count, scratch.labels);
-  block.scores = take_floats(format_.wide_scores, block.scores, kept, count, scratch.scores);
+  if (block.ids) {
+    const uint32_t* const predicted = take<uint32_t>(block.scores, kept, count, scratch.scores);
+    take<uint32_t>(block.ids, kept, count, scratch.ids);
+    block.greatest_id = std::max(greatest_of(block.ids, count), greatest_of(predicted, count));
+  } else {
+    block.scores = take_floats(format_.wide_scores, block.scores, kept, count, scratch.scores);
+  }
   if (block.weights) take_floats(format_.wide_weights, block.weights, kept, count, scratch.weights);
   if (block.groups) block.groups = take<uint32_t>(block.groups, kept, count, scratch.groups);
   if (block.keys) take<int64_t>(block.keys, kept, count, scratch.keys);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "base/job.hpp"
+#include "rows/argmax.hpp"
 #include "rows/column.hpp"
 
 namespace pm {
@@ -28,6 +30,8 @@ struct Block {
   const void* weights;     // likewise; null without weights
   const uint32_t* groups;  // null without groups
   const int64_t* keys;     // in place of `groups`, if the format asks for them
+  const uint32_t* ids;     // the true classes, with LabelMode::kTrueClass
+  uint32_t greatest_id;    // then of those and the predicted ones
   double least_weight, greatest_weight;
   Lookahead ahead;
 
@@ -36,7 +40,7 @@ struct Block {
 
 struct BlockFormat {
   bool wide_scores, wide_weights;
-  bool raw_keys = false;     // the batch's groups are ids of any range
+  bool raw_keys = false;     // the batch's keys are integers of any range
   bool weight_range = true;  // false if a block's least and greatest weight are not needed
 
   static BlockFormat of(const Batch& batch) { return {batch.wide_scores(), batch.wide_weights()}; }
@@ -80,9 +84,10 @@ class Reader {
   template <class Use>
   void read_all(size_t workers, Use&& use) const {
     guard([&] {
-      job_.parallel_ranges(rows_, kPiece, workers, [&](size_t begin, size_t end, size_t worker) {
-        read(begin, end, [&](const Block& block) { use(block, worker); });
-      });
+      job_.parallel_ranges(rows_, argmax_ ? argmax_->piece() : kPiece, workers,
+                           [&](size_t begin, size_t end, size_t worker) {
+                             read(begin, end, [&](const Block& block) { use(block, worker); });
+                           });
     });
   }
 
@@ -94,15 +99,18 @@ class Reader {
     // `raw` is reused by each stage; labels have their own, since they may be used from there.
     unsigned char raw[8 * kBlock], raw_labels[8 * kBlock], scores[8 * kBlock], weights[8 * kBlock];
     int64_t keys[kBlock];
-    uint32_t groups[kBlock], ids[kBlock];
+    uint32_t groups[kBlock], classes[kBlock], ids[kBlock];
     uint8_t labels[kBlock], flags[kBlock];
   };
 
   Reader(const Batch& batch, BlockFormat format, Job& job, const AxisOrder& order);
 
   Argument load(size_t begin, size_t n, Scratch& scratch, Block& block) const;
-  const uint32_t* load_groups(size_t begin, size_t n, Scratch& scratch) const;
-  uint8_t load_labels(size_t begin, Scratch& scratch, Block& block) const;
+  const uint32_t* load_classes(size_t begin, size_t n, Scratch& scratch) const;
+  const uint32_t* load_groups(size_t begin, size_t n, const uint32_t* classes,
+                              Scratch& scratch) const;
+  uint8_t load_labels(size_t begin, const uint32_t* classes, Scratch& scratch, Block& block) const;
+  void load_predicted_ids(size_t begin, Scratch& scratch, Block& block) const;
   uint8_t load_ids_of_class_rows(size_t begin, size_t n, Scratch& scratch) const;
   template <class F>
   const F* load_scores(size_t begin, size_t n, Scratch& scratch) const;
@@ -119,7 +127,8 @@ class Reader {
   size_t rows_;
   bool classes_are_last_;
   std::vector<uint32_t> class_cycle_;  // 0, 1, ..., classes - 1, 0, 1, ... for one more block
-  Column labels_, scores_, weights_, groups_;
+  Column labels_, scores_, weights_, keys_, classes_, blocks_;
+  std::unique_ptr<const Argmax> argmax_;
 };
 
 // Throws BadValue unless every row meets the batch's rules.

@@ -16,7 +16,7 @@ uint8_t* pack_column(const uint64_t* values, size_t rows, size_t stride, uint8_t
     const uint64_t value = values[i * stride];
     least = std::min(least, value), greatest = std::max(greatest, value), any |= value;
   }
-  const int shift = std::max(bit_width(any & (0 - any)) - 1, 0);
+  const int shift = any ? lowest_bit(any) : 0;
   const int width = bit_width((greatest - least) >> shift);
   *out++ = uint8_t(shift), *out++ = uint8_t(width);
   uint64_t base = least >> shift;

@@ -27,7 +27,7 @@ struct Storing : GroupArrays {
 
 // A state on its way in, which is not to be trusted.
 struct Stored : GroupArrays {
-  Buffer<uint64_t> limbs, steps;
+  Buffer<uint64_t> limbs, steps, pairs;
 
   // The number of sums in `limbs`. Throws std::invalid_argument if the window is not possible.
   size_t checked_sums() const {

@@ -1,4 +1,4 @@
-// Adding a block's rows to a table of cells.
+// Adding a block's rows to a table of places.
 #pragma once
 
 #ifdef __AVX2__
@@ -26,12 +26,12 @@ PM_INLINE void fetch_stretch(const Lookahead& ahead, size_t row) {
   }
 }
 
-// Calls add(row, cell, copy) for every row, fetching later input meanwhile.
+// Calls add(row, place, copy) for every row, fetching later input meanwhile.
 template <class Add>
-PM_INLINE void for_each_row(const uint32_t* cells, size_t n, const Lookahead& ahead, Add add) {
+PM_INLINE void for_each_row(const uint32_t* places, size_t n, const Lookahead& ahead, Add add) {
   const auto two = [&](size_t row, size_t copy) {
     uint64_t pair;  // one load for both, since loads are what the loop runs out of
-    std::memcpy(&pair, cells + row, sizeof pair);
+    std::memcpy(&pair, places + row, sizeof pair);
     add(row, uint32_t(pair), copy), add(row + 1, pair >> 32, copy + 1);
   };
   const auto sixteen = [&](size_t row) {
@@ -43,25 +43,25 @@ PM_INLINE void for_each_row(const uint32_t* cells, size_t n, const Lookahead& ah
     fetch_stretch(ahead, i);
     sixteen(i), sixteen(i + 16), sixteen(i + 32), sixteen(i + 48);
   }
-  for (; i < n; ++i) add(i, cells[i], 0);
+  for (; i < n; ++i) add(i, places[i], 0);
 }
 
-// Judges by how often the block's first rows repeat a recent cell.
-inline bool crowded(const uint32_t* cells, size_t n) {
+// Judges by how often the block's first rows repeat a recent place.
+inline bool crowded(const uint32_t* places, size_t n) {
   constexpr size_t kSample = 128;
   if (n < kSample + 2) return false;
   uint32_t repeats = 0;
   for (size_t i = 0; i < kSample; ++i)
-    repeats += (cells[i] == cells[i + 1]) + (cells[i] == cells[i + 2]);
+    repeats += (places[i] == places[i + 1]) + (places[i] == places[i + 2]);
   return repeats > 2;
 }
 
-inline void add_ones(const uint32_t* cells, size_t n, uint32_t copy_stride, uint32_t* counts,
+inline void add_ones(const uint32_t* places, size_t n, uint32_t copy_stride, uint32_t* counts,
                      const Lookahead& ahead) {
   const size_t stride = copy_stride;
   uint32_t* const copies[kCopies] = {counts, counts + stride, counts + 2 * stride,
                                      counts + 3 * stride};
-  for_each_row(cells, n, ahead, [&](size_t, size_t cell, size_t copy) { ++copies[copy][cell]; });
+  for_each_row(places, n, ahead, [&](size_t, size_t place, size_t copy) { ++copies[copy][place]; });
 }
 
 // Adding 1.5 * 2^(52 + k) rounds a number to a multiple of 2^k and leaves that multiple in the low
@@ -110,7 +110,7 @@ PM_INLINE void add_digits(Digits* sum, const Digits* term) {
 }
 
 template <class F>
-void add_weights(const uint32_t* cells, const F* weights, size_t n, int unit, uint32_t copy_stride,
+void add_weights(const uint32_t* places, const F* weights, size_t n, int unit, uint32_t copy_stride,
                  Digits* sums, const Lookahead& ahead) {
   const size_t stride = copy_stride;
   Digits* const copies[kCopies] = {sums, sums + stride, sums + 2 * stride, sums + 3 * stride};
@@ -121,8 +121,8 @@ void add_weights(const uint32_t* cells, const F* weights, size_t n, int unit, ui
     fetch_stretch(ahead, i);
     count == kStretch ? split_weights(weights + i, kStretch, unit, digits)
                       : split_weights(weights + i, count, unit, digits);
-    for_each_row(cells + i, count, {}, [&](size_t row, size_t cell, size_t copy) {
-      add_digits(copies[copy] + cell, digits + row);
+    for_each_row(places + i, count, {}, [&](size_t row, size_t place, size_t copy) {
+      add_digits(copies[copy] + place, digits + row);
     });
   }
 }

@@ -33,11 +33,11 @@ struct LabelValue {
 };
 
 enum class LabelMode : uint8_t {
-  kBinary,   // 0 or 1
-  kMatch,    // `positive` against all others
-  kTruthy,   // nonzero is positive
-  kClassId,  // positive where it is the id of the score's class
-  kGroup,    // a class id that serves as the row's group
+  kBinary,     // 0 or 1
+  kMatch,      // `positive` against all others
+  kTruthy,     // nonzero is positive
+  kClassId,    // positive where it is the id of the score's class
+  kTrueClass,  // a class id, which is handed on as it is
 };
 
 struct LabelRule {
@@ -92,7 +92,16 @@ struct alignas(16) Digits {
 constexpr int kDigitBits = 44;
 constexpr size_t kDigitRows = size_t{1} << (62 - kDigitBits);
 
-// Rows take turns among this many copies of a table when they crowd into a few cells, where each
+// A term's value for one row is rounded to this many bits before it is summed exactly. That costs
+// 6e-14 of it at most, and lets values that lie far apart share one pair of digits.
+constexpr int kValueBits = 44;
+
+static PM_INLINE double rounded_value(double value) {
+  constexpr uint64_t kDropped = uint64_t{1} << (53 - kValueBits);
+  return bit_cast<double>((bit_cast<uint64_t>(value) + kDropped / 2) & (0 - kDropped));
+}
+
+// Rows take turns among this many copies of a table when they crowd into a few places, where each
 // would wait for the last one's store.
 constexpr uint32_t kCopies = 4;
 
@@ -105,14 +114,14 @@ struct FloatKernels {
   // Copies while it looks; `in` may be `out`. If any value is NaN, `*greatest` is NaN or `*least`
   // is not above 0.
   void (*extremes)(const F* in, size_t n, F* out, F* least, F* greatest);
-  // cells = 2 * rank + label
+  // places = 2 * rank + label
   void (*rank)(const RankPlan<F>&, const F* scores, const uint8_t* labels, size_t n,
-               uint32_t* cells);
+               uint32_t* places);
   // Counts the scores above `threshold` by label.
   void (*count_above)(const F* scores, const uint8_t* labels, size_t n, F threshold,
                       const Lookahead&, uint32_t* by_label);
   // Each weight is a multiple of 2^unit and below 2^(unit + 2 * kDigitBits).
-  void (*add_weights)(const uint32_t* cells, const F* weights, size_t n, int unit,
+  void (*add_weights)(const uint32_t* places, const F* weights, size_t n, int unit,
                       uint32_t copy_stride, Digits* sums, const Lookahead&);
   void (*bins)(const BinPlan<F>&, const F* scores, size_t n, uint32_t* out);
   // ordered(score) << 1 | label
@@ -120,6 +129,14 @@ struct FloatKernels {
   // Back to scores of one sign, and their float64 keys: `stretched` if asked, else `ordered`.
   void (*unpack)(const Bits<F>* packed, size_t n, bool negative, bool stretch, double* scores,
                  uint64_t* keys);
+  // For any number of contiguous rows of `classes` scores.
+  void (*argmax_of_rows)(const F* scores, size_t rows, size_t classes, F* highest,
+                         uint32_t* places);
+  // Offers each row the score of class `id`.
+  void (*raise_highest)(const F* scores, size_t n, uint32_t id, F* highest, uint32_t* places);
+  // True if a row is certain and wrong. Its log loss, which is infinite, is written as 0.
+  bool (*losses)(const F* scores, const uint8_t* labels, size_t n, double* probabilities,
+                 double* squared_errors, double* log_losses);
 };
 
 struct Kernels {
@@ -138,11 +155,17 @@ struct Kernels {
   bool (*mark_keys)(DType, const void* keys, size_t n, uint64_t low, uint8_t* seen);
   // out = table[key % 2^16], for a table whose codes ascend with the keys
   void (*look_up)(DType, const void* keys, size_t n, const uint32_t* table, uint32_t* out);
-  // cells += groups * width
-  void (*add_groups)(const uint32_t* groups, size_t n, uint32_t width, uint32_t* cells);
+  // out = outer * size + inner; `out` may be either
+  void (*number)(const uint32_t* outer, uint32_t size, const uint32_t* inner, size_t n,
+                 uint32_t* out);
+  // The greatest of the top 32 bits of each value.
+  uint32_t (*top_bits)(const double* values, size_t n);
+  // Writes the rounded values from `cut` up, and 0 for others. Bit i of `small` marks those above
+  // 0.
+  void (*sift)(const double* values, size_t n, double cut, double* large, uint64_t* small);
   uint32_t (*count_positives)(const uint8_t* labels, size_t n);
-  bool (*crowded)(const uint32_t* cells, size_t n);
-  void (*add_ones)(const uint32_t* cells, size_t n, uint32_t copy_stride, uint32_t* counts,
+  bool (*crowded)(const uint32_t* places, size_t n);
+  void (*add_ones)(const uint32_t* places, size_t n, uint32_t copy_stride, uint32_t* counts,
                    const Lookahead&);
   FloatKernels<float> f32;
   FloatKernels<double> f64;

@@ -72,4 +72,18 @@ inline void look_up(DType dtype, const void* keys, size_t n, const uint32_t* tab
   with_values(dtype, keys, n, [&](auto values) { look_up_keys(values, n, table, out); });
 }
 
+inline void number(const uint32_t* outer, uint32_t size, const uint32_t* inner, size_t n,
+                   uint32_t* out) {
+  size_t i = 0;
+#ifdef __AVX2__
+  const auto load = [&](const uint32_t* values) {
+    return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(values + i));
+  };
+  for (const __m256i sizes = _mm256_set1_epi32(int32_t(size)); i + 8 <= n; i += 8)
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i),
+                        _mm256_add_epi32(_mm256_mullo_epi32(load(outer), sizes), load(inner)));
+#endif
+  for (; i < n; ++i) out[i] = outer[i] * size + inner[i];
+}
+
 }  // namespace pm::PM_TARGET

@@ -15,7 +15,7 @@ PM_INLINE T clamp(T value, T low, T high) {
   return value < high ? value : high;
 }
 
-PM_INLINE uint32_t cell(uint32_t rank, uint8_t label) { return 2 * rank + (label & 1u); }
+PM_INLINE uint32_t place(uint32_t rank, uint8_t label) { return 2 * rank + (label & 1u); }
 
 #ifdef __AVX2__
 constexpr bool kHasEvenFormula = true;
@@ -23,8 +23,8 @@ constexpr bool kHasEvenFormula = true;
 // Eight rows at a time. The last few go through the same instructions, so that a plan that was
 // verified on some rows holds for all.
 template <class Ranks>
-PM_INLINE void rank_by_eights(const float* scores, const uint8_t* labels, size_t n, uint32_t* cells,
-                              Ranks ranks) {
+PM_INLINE void rank_by_eights(const float* scores, const uint8_t* labels, size_t n,
+                              uint32_t* places, Ranks ranks) {
   const auto eight = [&](const float* s, const uint8_t* y, uint32_t* out) {
     const __m256i rank = ranks(_mm256_loadu_ps(s));
     const __m256i label =
@@ -34,7 +34,7 @@ PM_INLINE void rank_by_eights(const float* scores, const uint8_t* labels, size_t
                         _mm256_add_epi32(_mm256_add_epi32(rank, rank), bit));
   };
   size_t i = 0;
-  for (; i + 8 <= n; i += 8) eight(scores + i, labels + i, cells + i);
+  for (; i + 8 <= n; i += 8) eight(scores + i, labels + i, places + i);
   if (i == n) return;
   float last_scores[8] = {};
   uint8_t last_labels[8] = {};
@@ -42,17 +42,17 @@ PM_INLINE void rank_by_eights(const float* scores, const uint8_t* labels, size_t
   std::memcpy(last_scores, scores + i, (n - i) * sizeof(float));
   std::memcpy(last_labels, labels + i, n - i);
   eight(last_scores, last_labels, last_cells);
-  std::memcpy(cells + i, last_cells, (n - i) * sizeof(uint32_t));
+  std::memcpy(places + i, last_cells, (n - i) * sizeof(uint32_t));
 }
 
 // Computing the threshold takes a quarter of the time that gathering it does.
 template <int kComparison>
 void rank_even_formula(const RankPlan<float>& plan, const float* scores, const uint8_t* labels,
-                       size_t n, uint32_t* cells) {
+                       size_t n, uint32_t* places) {
   const __m256 scale = _mm256_set1_ps(plan.scale), offset = _mm256_set1_ps(plan.offset);
   const __m256 last = _mm256_set1_ps(float(plan.size - 1)), origin = _mm256_set1_ps(plan.origin);
   const __m256 step = _mm256_set1_ps(plan.step), step_tail = _mm256_set1_ps(plan.step_tail);
-  rank_by_eights(scores, labels, n, cells, [&](__m256 score) {
+  rank_by_eights(scores, labels, n, places, [&](__m256 score) {
     const __m256 position =
         _mm256_max_ps(_mm256_fmadd_ps(score, scale, offset), _mm256_setzero_ps());
     const __m256i guess = _mm256_cvttps_epi32(_mm256_min_ps(position, last));
@@ -93,7 +93,7 @@ void gather(const T* __restrict table, const uint32_t* __restrict indexes, size_
 // In stages over the whole block, each of which is either all vector code or all lookups.
 template <class F>
 void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
-          const uint8_t* __restrict labels, size_t n, uint32_t* __restrict cells) {
+          const uint8_t* __restrict labels, size_t n, uint32_t* __restrict places) {
   using Plan = RankPlan<F>;
   if (!n) return;
   const Plan plan = shared_plan;
@@ -102,17 +102,17 @@ void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
   const auto key = [&](F score) { return clamp(ordered(score), plan.low, plan.high) - plan.low; };
   switch (plan.method) {
     case Plan::kCompare:
-      for (size_t i = 0; i < n; ++i) cells[i] = cell(scores[i] > plan.thresholds[0], labels[i]);
+      for (size_t i = 0; i < n; ++i) places[i] = place(scores[i] > plan.thresholds[0], labels[i]);
       for (uint32_t k = 1; k < plan.size; ++k) {
         const F cut = plan.thresholds[k];
-        for (size_t i = 0; i < n; ++i) cells[i] += scores[i] > cut ? 2 : 0;
+        for (size_t i = 0; i < n; ++i) places[i] += scores[i] > cut ? 2 : 0;
       }
       return;
     case Plan::kEvenFormula:
 #ifdef __AVX2__
       if constexpr (sizeof(F) == 4) {
-        if (plan.inclusive) return rank_even_formula<_CMP_GE_OQ>(plan, scores, labels, n, cells);
-        return rank_even_formula<_CMP_GT_OQ>(plan, scores, labels, n, cells);
+        if (plan.inclusive) return rank_even_formula<_CMP_GE_OQ>(plan, scores, labels, n, places);
+        return rank_even_formula<_CMP_GT_OQ>(plan, scores, labels, n, places);
       }
 #endif
     case Plan::kEven:
@@ -120,32 +120,28 @@ void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
         indexes[i] =
             uint32_t(int32_t(clamp(scores[i] * plan.scale + plan.offset, F(0), F(plan.size - 1))));
       gather(plan.thresholds, indexes, n, cuts);
-      for (size_t i = 0; i < n; ++i) cells[i] = cell(indexes[i] + (scores[i] > cuts[i]), labels[i]);
+      for (size_t i = 0; i < n; ++i)
+        places[i] = place(indexes[i] + (scores[i] > cuts[i]), labels[i]);
       return;
     case Plan::kPacked: {
       alignas(32) uint32_t offsets[kBlock];
       for (size_t i = 0; i < n; ++i)
         indexes[i] = (offsets[i] = uint32_t(key(scores[i]))) >> plan.shift;
-      gather(plan.table, indexes, n, cells);
+      gather(plan.table, indexes, n, places);
       for (size_t i = 0; i < n; ++i)
-        cells[i] = cell((cells[i] + offsets[i]) >> plan.shift, labels[i]);
+        places[i] = place((places[i] + offsets[i]) >> plan.shift, labels[i]);
       return;
     }
     case Plan::kSearch:
       for (size_t i = 0; i < n; ++i) indexes[i] = uint32_t(key(scores[i]) >> plan.shift);
-      gather(plan.table, indexes, n, cells);
+      gather(plan.table, indexes, n, places);
       for (uint32_t half = 1u << plan.steps >> 1; half; half >>= 1) {
-        gather(plan.thresholds + (half - 1), cells, n, cuts);
-        for (size_t i = 0; i < n; ++i) cells[i] += half & (0u - (scores[i] > cuts[i]));
+        gather(plan.thresholds + (half - 1), places, n, cuts);
+        for (size_t i = 0; i < n; ++i) places[i] += half & (0u - (scores[i] > cuts[i]));
       }
-      for (size_t i = 0; i < n; ++i) cells[i] = cell(cells[i], labels[i]);
+      for (size_t i = 0; i < n; ++i) places[i] = place(places[i], labels[i]);
       return;
   }
-}
-
-inline void add_groups(const uint32_t* __restrict groups, size_t n, uint32_t width,
-                       uint32_t* __restrict cells) {
-  for (size_t i = 0; i < n; ++i) cells[i] += groups[i] * width;
 }
 
 template <class F>

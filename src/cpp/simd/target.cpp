@@ -3,10 +3,12 @@
 // Nothing here or in the headers below may call a function or template that other files also
 // use: the linker keeps one copy of it, and older processors crash if that is the AVX2 one.
 #include "simd/add.hpp"
+#include "simd/argmax.hpp"
 #include "simd/check.hpp"
 #include "simd/keys.hpp"
 #include "simd/labels.hpp"
 #include "simd/load.hpp"
+#include "simd/losses.hpp"
 #include "simd/rank.hpp"
 
 #define PM_QUOTE(name) #name
@@ -18,7 +20,8 @@ template <class F>
 constexpr FloatKernels<F> kFloatKernels = {
     convert<F>, all_finite<F>,  all_in_unit_interval<F>, extremes<F>,
     rank<F>,    count_above<F>, add_weights<F>,          bins<F>,
-    pack<F>,    unpack<F>,
+    pack<F>,    unpack<F>,      argmax_of_rows<F>,       raise_highest<F>,
+    losses<F>,
 };
 
 const Kernels kKernels = {
@@ -30,7 +33,9 @@ const Kernels kKernels = {
     integers,
     mark_keys,
     look_up,
-    add_groups,
+    number,
+    top_bits,
+    sift,
     count_positives,
     crowded,
     add_ones,

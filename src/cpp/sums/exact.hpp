@@ -1,7 +1,7 @@
 // Exact sums of weights: fixed-point numbers of 64-bit limbs, least significant first.
 //
 // Limb k counts units of 2^(64 k). Only the window of limbs that the weights reach is stored: one
-// for plain counts, two for most weights, 24 at the very most.
+// for plain counts, two for most weights, 29 at the very most.
 #pragma once
 
 #include <algorithm>
@@ -12,8 +12,8 @@
 
 namespace pm {
 
-// From 2^-1074, the last bit of a float64, up to 2^63 weights of 1e100.
-constexpr int kLowestLimb = -17, kMaxLimbs = 24;
+// From 2^-1074, the last bit of a float64, up to the squares of 2^63 weights of 1e100.
+constexpr int kLowestLimb = -17, kMaxLimbs = 29;
 constexpr uint64_t kMaxRows = uint64_t{1} << 62;
 
 // value = significand * 2^exponent, for a value that is not negative.

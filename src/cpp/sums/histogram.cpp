@@ -6,7 +6,7 @@
 namespace pm {
 namespace {
 
-bool worth_listing(size_t rows, size_t cells) { return rows < kBlock + 2 * cells; }
+bool worth_listing(size_t rows, size_t places) { return rows < kBlock + 2 * places; }
 
 }  // namespace
 
@@ -18,14 +18,15 @@ void check_group_count(size_t groups) {
   }
 }
 
-Histogram::Histogram(size_t width, size_t groups) : width_(width) { grow(groups, {}); }
+Histogram::Histogram(const Layout& layout, size_t groups) : layout_(layout) { grow(groups, {}); }
 
 void Histogram::check_size(size_t groups) const {
   check_group_count(groups);
-  if (groups * width_ <= kMaxCells) return;
-  throw std::length_error(
-      std::to_string(groups) + " classes or groups of " + std::to_string(width_) +
-      " sums each exceed the limit of 2**29 sums; use fewer thresholds, or a CurveCounter");
+  if (groups * layout_.width() <= kMaxSums) return;
+  throw std::length_error(std::to_string(groups) + " classes or groups of " +
+                          std::to_string(layout_.width()) +
+                          " sums each exceed the limit of 2**29 sums; use fewer thresholds or "
+                          "edges, or a CurveCounter");
 }
 
 // The last step that can fail.
@@ -34,64 +35,68 @@ void Histogram::grow(size_t groups, const Extent& more) {
   groups = std::max(groups, before);
   check_size(groups);
   rows_.reserve(groups);
-  sums_.make_room(groups * width_, more);
-  sums_.resize(groups * width_);
+  sums_.make_room(groups * layout_.width(), more);
+  sums_.resize(groups * layout_.width());
   std::fill_n(rows_.extend(groups - before), groups - before, 0);
 }
 
 void Histogram::add(const Batch& batch, const Destination& to, Job& job,
-                    const std::function<void(const Block&, Tally&)>& place) {
-  check_size(std::max<size_t>(to.groups, batch.group_count));
+                    const std::function<void(const Block&, Tally&)>& add_block) {
+  check_size(std::max<size_t>(to.groups, batch.groups()));
   const Reader reader(batch, BlockFormat::of(batch), job);
   add_rows(total_rows_, reader.rows());
-  const size_t cells = batch.group_count * width_;
-  const bool listed = worth_listing(reader.rows(), cells);
+  const size_t places = batch.groups() * layout_.width();
+  const bool listed = worth_listing(reader.rows(), places);
   size_t workers = Job::workers_for(reader.rows());
   // Each table has to be cleared and read back, so it needs rows enough to pay for that.
-  if (!listed) workers = std::clamp<size_t>(reader.rows() / (2 * cells), 1, workers);
+  if (!listed) workers = std::clamp<size_t>(reader.rows() / (2 * places), 1, workers);
 
   struct alignas(128) Padded {  // workers must not write to one cache line
     Tally tally;
   };
-  std::vector<Padded> others(workers - 1, {Tally(batch, width_, listed)});
-  Padded own{Tally(batch, width_, listed)};
+  std::vector<Padded> others(workers - 1, {Tally(batch, layout_, listed)});
+  Padded own{Tally(batch, layout_, listed)};
   const auto tally = [&](size_t worker) -> Tally& {
     return (worker ? others[worker - 1] : own).tally;
   };
-  reader.read_all(workers, [&](const Block& block, size_t worker) { place(block, tally(worker)); });
+  reader.read_all(workers,
+                  [&](const Block& block, size_t worker) { add_block(block, tally(worker)); });
 
   Extent extent;
   for (size_t worker = 0; worker < workers; ++worker) extent += tally(worker).finish();
   job.last_checkpoint();
   grow(to.groups, extent);
   for (size_t worker = 0; worker < workers; ++worker) {
-    tally(worker).commit(sums_, rows_.data(), to.slots);
+    tally(worker).commit(sums_, rows_.data(), to.targets);
     total_rows_ += tally(worker).rows();
   }
 }
 
-void Histogram::merge(const Histogram& other, const Destination& to) {
-  if (&other == this) return merge(Histogram(other), to);
+void Histogram::merge(const Histogram& other, const Destination& to, Job& job) {
+  require(other.layout_.width() == layout_.width(), "the buckets differ");
+  if (&other == this) return merge(Histogram(other), to, job);
   const uint64_t total_rows = add_rows(total_rows_, other.total_rows_);
   grow(to.groups, other.sums_.extent());
   total_rows_ = total_rows;
   for (size_t group = 0; group < other.groups(); ++group) {
     if (!other.rows_[group]) continue;
-    sums_.add(to[group] * width_, other.sums_, group * width_, width_);
+    sums_.add(to[group] * layout_.width(), other.sums_, group * layout_.width(), layout_.width());
     rows_[to[group]] += other.rows_[group];
   }
 }
 
-Storing Histogram::store(std::vector<uint32_t> groups) const {
+Storing Histogram::store(std::vector<uint32_t> groups, Job&) const {
   Storing out;
   const Window window = out.window = sums_.used(0, sums_.size()).value_or(Window{});
   for (const uint32_t group : groups) out.rows.append(&rows_[group], 1);
-  const size_t together = 2 - width_ % 2;
-  const TableShape shape{groups.size() * width_ / together, together * size_t(window.limbs)};
+  const size_t together = layout_.per_bucket();
+  const TableShape shape{groups.size() * layout_.width() / together,
+                         together * size_t(window.limbs)};
   out.tables.push_back({"limbs", shape, [=, groups = std::move(groups)](Packer& packer) {
                           for (const size_t group : groups) {
-                            for (size_t i = 0; i < width_; i += together)
-                              sums_.write(group * width_ + i, together, window, packer.next_row());
+                            for (size_t i = 0; i < layout_.width(); i += together)
+                              sums_.write(group * layout_.width() + i, together, window,
+                                          packer.next_row());
                           }
                         }});
   return out;
@@ -100,15 +105,17 @@ Storing Histogram::store(std::vector<uint32_t> groups) const {
 void Histogram::restore(const Stored& stored) {
   const size_t groups = stored.rows.size();
   check_size(groups);
-  require(stored.checked_sums() == groups * width_, "its counts do not match its thresholds");
-  Histogram restored(width_, 0);
+  require(stored.checked_sums() == groups * layout_.width(),
+          "its counts do not match its thresholds");
+  Histogram restored(layout_, 0);
   for (size_t group = 0; group < groups; ++group)
     restored.total_rows_ = add_rows(restored.total_rows_, stored.rows[group]);
-  restored.sums_ = Sums(stored.limbs.data(), groups * width_, stored.window, restored.total_rows_);
+  restored.sums_ = Sums(stored.limbs.data(), groups * layout_.width(), stored.window,
+                        restored.total_rows_, layout_.term_count);
   restored.rows_ = stored.rows;
   for (size_t group = 0; group < groups && groups > 1; ++group)
-    check_sums(&stored.limbs[group * width_ * size_t(stored.window.limbs)], width_, stored.window,
-               stored.rows[group]);
+    check_sums(&stored.limbs[group * layout_.width() * size_t(stored.window.limbs)],
+               layout_.width(), stored.window, stored.rows[group], layout_.term_count);
   *this = std::move(restored);
 }
 

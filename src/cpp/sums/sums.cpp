@@ -16,27 +16,30 @@ uint64_t add_rows(uint64_t a, uint64_t b) {
   return a + b;
 }
 
-double check_sums(const uint64_t* limbs, size_t size, Window window, uint64_t rows) {
+double check_sums(const uint64_t* limbs, size_t size, Window window, uint64_t rows, size_t terms) {
   uint64_t filled = 0;
-  double total = 0;
-  for (size_t cell = 0; cell < size; ++cell, limbs += window.limbs) {
+  double total = 0, total_of_terms = 0;
+  for (size_t place = 0; place < size; ++place, limbs += window.limbs) {
     require(window.low > kLowestLimb || limbs[0] % (1 << 14) == 0,
             "a count is finer than any weight");
     const double sum = round_limbs(limbs, window.limbs, window.low);
-    filled += sum != 0;
-    total += sum;
+    const bool is_weight = !terms || place % (2 + terms) < 2;
+    filled += is_weight && sum != 0;
+    (is_weight ? total : total_of_terms) += sum;
   }
   require(rows <= kMaxRows && filled <= rows && (filled == 0) == (rows == 0),
           "the counts do not match the number of rows");
-  require(total <= double(rows) * kMaxWeight * 1.000001, "a count exceeds what its rows can weigh");
-  return total;
+  require(total <= double(rows) * kMaxWeight * 1.000001 &&
+              total_of_terms <= double(rows) * double(terms) * kMaxWeight * kMaxWeight,
+          "a count exceeds what its rows can weigh");
+  return total + total_of_terms;
 }
 
-Sums::Sums(const uint64_t* limbs, size_t size, Window window, uint64_t rows)
+Sums::Sums(const uint64_t* limbs, size_t size, Window window, uint64_t rows, size_t terms)
     : size_(size), window_(window) {
-  const double total = check_sums(limbs, size, window, rows);
+  const double total = check_sums(limbs, size, window, rows, terms);
   limbs_.append(limbs, size * size_t(window.limbs));
-  // The stored window has no spare bit, and may be wider than these cells need.
+  // The stored window has no spare bit, and may be wider than these places need.
   make_room(size, rows ? Extent{64 * used(0, size)->low, total} : Extent{});
 }
 
@@ -70,8 +73,8 @@ void Sums::resize(size_t size) noexcept {
 
 std::optional<Window> Sums::used(size_t first, size_t count) const {
   uint64_t seen[kMaxLimbs] = {};
-  for (size_t cell = first; cell < first + count; ++cell)
-    for (int k = 0; k < window_.limbs; ++k) seen[k] |= (*this)[cell][k];
+  for (size_t place = first; place < first + count; ++place)
+    for (int k = 0; k < window_.limbs; ++k) seen[k] |= (*this)[place][k];
   std::optional<Window> found;
   for (int k = 0; k < window_.limbs; ++k) {
     const Window limb{window_.low + k, 1};
@@ -81,9 +84,9 @@ std::optional<Window> Sums::used(size_t first, size_t count) const {
 }
 
 void Sums::write(size_t first, size_t count, const Window& window, uint64_t* out) const {
-  for (size_t cell = first; cell < first + count; ++cell) {
+  for (size_t place = first; place < first + count; ++place) {
     for (int k = window.low - window_.low, end = k + window.limbs; k < end; ++k)
-      *out++ = k >= 0 && k < window_.limbs ? (*this)[cell][k] : 0;
+      *out++ = k >= 0 && k < window_.limbs ? (*this)[place][k] : 0;
   }
 }
 

@@ -13,10 +13,10 @@ template <class Sum>
 struct Cut {
   Sum tp, fp, fn, tn;
 
-  // `cells` holds a bucket's negatives, then its positives.
-  PM_INLINE void pass(const uint64_t* cells, int limbs) {
-    tn.add(cells), fp.subtract(cells);
-    fn.add(cells + limbs), tp.subtract(cells + limbs);
+  // `places` holds a bucket's negatives, then its positives.
+  PM_INLINE void pass(const uint64_t* places, int limbs) {
+    tn.add(places), fp.subtract(places);
+    fn.add(places + limbs), tp.subtract(places + limbs);
   }
 };
 
@@ -25,7 +25,7 @@ constexpr size_t kSweepPiece = size_t{1} << 17;
 
 constexpr size_t sweep_tasks(size_t buckets) { return buckets / kSweepPiece + 1; }
 
-// Bucket b, in ascending order of score, has its negatives in cell `first + 2 b` and its positives
+// Bucket b, in ascending order of score, has its negatives in place `first + 2 b` and its positives
 // in the next. Calls run(task, begin, end, cut, all) for consecutive ranges of buckets, where `cut`
 // stands below bucket `begin` and `all` below the first.
 template <class Run>

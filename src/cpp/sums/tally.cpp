@@ -3,193 +3,163 @@
 #include "simd/dispatch.hpp"
 
 namespace pm {
-namespace {
 
-// Past this, copies would take more memory than a crowded cell's waiting is worth.
-constexpr size_t kMaxCopiedCells = size_t{1} << 18;
-
-size_t copies_for(size_t cells) { return cells <= kMaxCopiedCells ? kCopies : 1; }
-
-// The distance between the copies that a block should use: 0 for one copy.
-uint32_t copy_stride(const uint32_t* cells, size_t n, size_t table_cells) {
-  return copies_for(table_cells) > 1 && kernels().crowded(cells, n) ? uint32_t(table_cells) : 0;
-}
-
-}  // namespace
-
-void CountTable::make_room(size_t rows) {
-  if (empty()) recent_ = Buffer<uint32_t>::zeros(cells_ * copies_for(cells_));
-  if ((recent_rows_ += rows) <= UINT32_MAX) return;
-  Buffer<uint64_t> totals(cells_);
-  for (size_t cell = 0; cell < cells_; ++cell) totals[cell] = (*this)[cell];
-  earlier_ = std::move(totals);
-  std::fill_n(recent_.data(), recent_.size(), 0);
-  recent_rows_ = rows;
-}
-
-void CountTable::add(const uint32_t* cells, size_t n, const Lookahead& ahead) {
-  make_room(n);
-  const uint32_t stride = copy_stride(cells, n, cells_);
-  used_copies_ |= stride != 0;
-  kernels().add_ones(cells, n, stride, recent_.data(), ahead);
-}
-
-void CountTable::add_to(size_t cell, uint32_t count) {
-  make_room(count);
-  recent_[cell] += count;
-}
-
-uint64_t CountTable::operator[](size_t cell) const {
-  uint64_t count = earlier_.size() ? earlier_[cell] : 0;
-  for (size_t copy = 0; copy < (used_copies_ ? kCopies : 1); ++copy)
-    count += recent_[copy * cells_ + cell];
-  return count;
-}
-
-bool WeightTable::make_room_in_digits(int low_bit, int end_bit, size_t rows) {
-  // A carry passes over the whole table, which must stay small beside the rows between two.
-  const int slack = 2 * kDigitBits - (end_bit - low_bit);
-  if (slack < 0 || cells_ > kDigitRows / 4) return false;
-  if (!digits_.size() || low_bit < unit_ || end_bit > unit_ + 2 * kDigitBits) {
-    if (digits_.size() && (rows_at_this_unit_ += rows) < digits_.size()) return false;
-    carry();
-    if (!digits_.size()) digits_ = Buffer<Digits>::zeros(cells_ * kCopies);
-    unit_ = std::max(low_bit - slack * 2 / 3, -1074);  // small outliers are the more common
-    rows_at_this_unit_ = 0;
-  }
-  if (digit_rows_ + rows > kDigitRows) carry();
-  digit_rows_ += rows, rows_at_this_unit_ += rows;
-  return true;
-}
-
-template <class F>
-void WeightTable::add(const uint32_t* cells, const Block& block) {
-  const F* const weights = static_cast<const F*>(block.weights);
-  const size_t n = block.size;
-  const Extent extent =
-      Extent::of_weights(block.least_weight, block.greatest_weight, n, sizeof(F) == 8);
-  if (make_room_in_digits(extent.low_bit, decompose(block.greatest_weight).exponent + 53, n)) {
-    const uint32_t stride = copy_stride(cells, n, cells_);
-    used_copies_ |= stride != 0;
-    digit_extent_ += extent;
-    return kernels_for<F>().add_weights(cells, weights, n, unit_, stride, digits_.data(),
-                                        block.ahead);
-  }
-  sums_.make_room(cells_, extent);
-  sums_.resize(cells_);
-  for (size_t i = 0; i < n; ++i) {
-    prefetch(sums_[cells[std::min(i + 16, n - 1)]]);
-    sums_.add(cells[i], decompose(weights[i]));
-  }
-}
-
-template void WeightTable::add<float>(const uint32_t*, const Block&);
-template void WeightTable::add<double>(const uint32_t*, const Block&);
-
-void WeightTable::carry() {
-  if (!digit_rows_) return;
-  sums_.make_room(cells_, digit_extent_);
-  sums_.resize(cells_);
-  // The bits below the weights' lowest are zero, and the sums have no room for them.
-  const int low_bit = digit_extent_.low_bit;
-  const auto add = [&](size_t cell, int64_t digit, int exponent) {
-    if (digit)
-      sums_.add(cell,
-                {uint64_t(digit) >> std::max(low_bit - exponent, 0), std::max(exponent, low_bit)});
-  };
-  for (size_t cell = 0; cell < cells_; ++cell) {
-    Digits total{0, 0};
-    for (size_t copy = 0; copy < (used_copies_ ? kCopies : 1); ++copy) {
-      const Digits part = std::exchange(digits_[copy * cells_ + cell], {0, 0});
-      total = {total.low + part.low, total.high + part.high};
-    }
-    add(cell, total.low & ((int64_t{1} << kDigitBits) - 1), unit_);
-    add(cell, total.high + (total.low >> kDigitBits), unit_ + kDigitBits);
-  }
-  digit_rows_ = 0, digit_extent_ = {}, used_copies_ = false;
-}
-
-Tally::Tally(const Batch& batch, size_t width, bool listed)
-    : groups_(batch.group_count),
-      width_(width),
+Tally::Tally(const Batch& batch, const Layout& layout, bool listed)
+    : groups_(batch.groups()),
+      layout_(layout),
       listed_(listed),
       weighted_(batch.weights.present),
       wide_(batch.wide_weights()),
-      counts_(groups_ * width),
+      counts_(2 * groups_ * layout.buckets),
       weighted_rows_by_group_(groups_),
-      weights_(groups_ * width) {}
+      weights_(2 * groups_ * layout.buckets),
+      terms_(listed ? 0 : layout.term_count, WeightTable(groups_ * layout.buckets)),
+      unit_values_(terms_) {}
 
-void Tally::add(const Block& block, uint32_t* cells) {
+void Tally::add(const Block& block, uint32_t* places, const double* const* values) {
+  if (block.groups)
+    kernels().number(block.groups, uint32_t(2 * layout_.buckets), places, block.size, places);
+  add_weights(block, places);
+  if (layout_.term_count) add_terms(block, places, values);
+}
+
+void Tally::add_weights(const Block& block, const uint32_t* places) {
   const size_t n = block.size;
-  if (block.groups) kernels().add_groups(block.groups, n, uint32_t(width_), cells);
   if (listed_ ? !weighted_ : block.unit_weights()) {
     unit_rows_ += n;
-    return listed_ ? listed_cells_.append(cells, n) : counts_.add(cells, n, block.ahead);
+    return listed_ ? listed_places_.append(places, n) : counts_.add(places, n, block.ahead);
   }
   weighted_rows_ += n;
   if (listed_) {
     listed_extent_ += Extent::of_weights(block.least_weight, block.greatest_weight, n, wide_);
-    listed_cells_.append(cells, n);
+    listed_places_.append(places, n);
     kernels().f64.convert(wide_ ? DType::kF64 : DType::kF32, block.weights, n, false,
                           listed_weights_.extend(n));
     return;
   }
-  wide_ ? weights_.add<double>(cells, block) : weights_.add<float>(cells, block);
+  wide_ ? weights_.add<double>(places, block) : weights_.add<float>(places, block);
   if (groups_ > 1) weighted_rows_by_group_.add(block.groups, n, {});
 }
 
-void Tally::add_counted(size_t cell, uint32_t rows) {
+void Tally::add_terms(const Block& block, uint32_t* places, const double* const* values) {
+  const size_t n = block.size;
+  uint32_t* const buckets = places;
+  for (size_t i = 0; i < n; ++i) buckets[i] /= 2;
+  if (block.unit_weights() && !listed_) {
+    uint64_t added = 0;
+    for (size_t term = 0; term < layout_.term_count; ++term) {
+      const size_t value = layout_.terms[term].value;
+      if (value == Term::kOne || !values[value] || added >> value & 1) continue;
+      unit_values_[value].add_values(buckets, values[value], n, {});
+      added |= uint64_t{1} << value;
+    }
+    return;
+  }
+  alignas(64) double weights[kBlock], products[kBlock];
+  block.weights
+      ? kernels().f64.convert(wide_ ? DType::kF64 : DType::kF32, block.weights, n, false, weights)
+      : void(std::fill_n(weights, n, 1.0));
+  for (uint32_t term = 0; term < layout_.term_count; ++term) {
+    const Term own = layout_.terms[term];
+    const double* const factors = own.value == Term::kOne ? nullptr : values[own.value];
+    if (own.value != Term::kOne && !factors) continue;
+    for (size_t i = 0; i < n; ++i)
+      products[i] = own.power == 2 ? weights[i] * weights[i] : weights[i];
+    for (size_t i = 0; i < n && factors; ++i) products[i] *= factors[i];
+    if (!listed_) {
+      terms_[term].add_values(buckets, products, n, {});
+      continue;
+    }
+    for (size_t i = 0; i < n; ++i) {
+      const double product = rounded_value(products[i]);
+      if (!(product > 0)) continue;
+      *listed_terms_.extend(1) = {buckets[i], term, product};
+      listed_extent_ += Extent::of_weights(product, product, 1, true);
+    }
+  }
+}
+
+void Tally::add_counted(size_t place, uint32_t rows) {
   unit_rows_ += rows;
-  counts_.add_to(cell, rows);
+  counts_.add_to(place, rows);
 }
 
 Extent Tally::finish() {
-  weights_.carry();
   Extent extent = Extent::of_count(unit_rows_);
   extent += listed_extent_;
-  extent += weights_.sums().extent();
+  const auto include = [&](WeightTable& table) {
+    table.carry();
+    extent += table.sums().extent();
+  };
+  include(weights_);
+  for (size_t term = 0; term < terms_.size(); ++term)
+    include(terms_[term]), include(unit_values_[term]);
   return extent;
 }
 
-void Tally::commit(Sums& sums, uint64_t* rows, const uint32_t* slots) const noexcept {
-  if (listed_) return commit_list(sums, rows, slots);
+void Tally::commit(Sums& sums, uint64_t* rows, const uint32_t* targets) const noexcept {
+  if (listed_) return commit_list(sums, rows, targets);
+  const size_t buckets = layout_.buckets, per_bucket = layout_.per_bucket();
   for (size_t group = 0; group < groups_; ++group) {
-    const size_t slot = slots ? slots[group] : group;
-    for (size_t i = 0; i < width_ && !counts_.empty(); ++i) {
-      const uint64_t count = counts_[group * width_ + i];
-      sums.add_count(slot * width_ + i, count);
-      rows[slot] += count;
+    const size_t target = targets ? targets[group] : group;
+    for (size_t bucket = group * buckets, first = target * layout_.width();
+         bucket < (group + 1) * buckets; ++bucket, first += per_bucket) {
+      for (size_t label = 0; label < 2 && unit_rows_; ++label) {
+        const uint64_t count = counts_[2 * bucket + label];
+        sums.add_count(first + label, count);
+        rows[target] += count;
+      }
+      if (weighted_rows_) sums.add(first, weights_.sums(), 2 * bucket, 2);
+      if (layout_.term_count) commit_terms(sums, bucket, first + 2);
     }
-    if (!weighted_rows_) continue;
-    sums.add(slot * width_, weights_.sums(), group * width_, width_);
-    rows[slot] += groups_ > 1 ? weighted_rows_by_group_[group] : weighted_rows_;
+    if (weighted_rows_)
+      rows[target] += groups_ > 1 ? weighted_rows_by_group_[group] : weighted_rows_;
   }
 }
 
-void Tally::commit_list(Sums& sums, uint64_t* rows, const uint32_t* slots) const noexcept {
-  const size_t n = listed_cells_.size();
-  const auto add = [&](size_t cell, size_t i) {
-    if (!weighted_) return sums.add_count(cell, 1);
-    sums.add(cell, wide_ ? decompose(listed_weights_[i]) : decompose(float(listed_weights_[i])));
+void Tally::commit_terms(Sums& sums, size_t bucket, size_t first) const noexcept {
+  for (size_t term = 0; term < layout_.term_count; ++term) {
+    const size_t value = layout_.terms[term].value;
+    sums.add(first + term, terms_[term].sums(), bucket, 1);
+    if (value != Term::kOne) {
+      sums.add(first + term, unit_values_[value].sums(), bucket, 1);
+    } else if (unit_rows_) {
+      sums.add_count(first + term, counts_[2 * bucket] + counts_[2 * bucket + 1]);
+    }
+  }
+}
+
+void Tally::commit_list(Sums& sums, uint64_t* rows, const uint32_t* targets) const noexcept {
+  const size_t n = listed_places_.size(), per_bucket = layout_.per_bucket();
+  const auto buckets = uint32_t(layout_.buckets);
+  const auto target_of = [&](uint32_t group) { return size_t{targets ? targets[group] : group}; };
+  const auto first_place = [&](uint32_t bucket) {
+    return (target_of(bucket / buckets) * buckets + bucket % buckets) * per_bucket;
   };
-  if (groups_ == 1) {
-    const size_t slot = slots ? slots[0] : 0;
-    rows[slot] += n;
-    for (size_t i = 0; i < n; ++i) add(slot * width_ + listed_cells_[i], i);
+  const auto add = [&](size_t place, size_t i) {
+    if (!weighted_) return sums.add_count(place, 1);
+    sums.add(place, wide_ ? decompose(listed_weights_[i]) : decompose(float(listed_weights_[i])));
+  };
+  for (size_t i = 0; i < listed_terms_.size(); ++i) {
+    const ListedTerm& listed = listed_terms_[i];
+    sums.add(first_place(listed.bucket) + 2 + listed.term, decompose(listed.value));
+  }
+  if (groups_ == 1 && !layout_.term_count) {
+    rows[target_of(0)] += n;
+    for (size_t i = 0, first = first_place(0); i < n; ++i) add(first + listed_places_[i], i);
     return;
   }
-  // Finding a block's cells first lets their cache misses overlap.
+  // Finding a block's places first lets their cache misses overlap.
   for (size_t begin = 0; begin < n; begin += kBlock / 8) {
-    size_t cells[kBlock / 8];
+    size_t places[kBlock / 8];
     const size_t count = std::min(kBlock / 8, n - begin);
     for (size_t i = 0; i < count; ++i) {
-      const uint32_t group = listed_cells_[begin + i] / uint32_t(width_);
-      const size_t slot = slots ? slots[group] : group;
-      ++rows[slot];
-      cells[i] = slot * width_ + listed_cells_[begin + i] % uint32_t(width_);
-      prefetch(sums[cells[i]]);
+      const uint32_t listed = listed_places_[begin + i];
+      ++rows[target_of(listed / 2 / buckets)];
+      places[i] = first_place(listed / 2) + listed % 2;
+      prefetch(sums[places[i]]);
     }
-    for (size_t i = 0; i < count; ++i) add(cells[i], begin + i);
+    for (size_t i = 0; i < count; ++i) add(places[i], begin + i);
   }
 }
 

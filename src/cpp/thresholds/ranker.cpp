@@ -52,7 +52,7 @@ bool Ranker<F>::ranks_every_score_right() const {
   const F* const end = cuts_.data() + plan_.size;
   const uint8_t labels[kBlock] = {};
   F probes[kBlock];
-  uint32_t cells[kBlock];
+  uint32_t places[kBlock];
   const F* first_not_below = cuts_.data();
   for (size_t next = 0, total = 2 * size_t{plan_.size} + 2; next < total;) {
     const size_t n = std::min(kBlock, total - next);
@@ -62,10 +62,10 @@ bool Ranker<F>::ranks_every_score_right() const {
       probes[i] =
           std::clamp(probe, std::numeric_limits<F>::lowest(), std::numeric_limits<F>::max());
     }
-    rank(probes, labels, n, cells);
+    rank(probes, labels, n, places);
     for (size_t i = 0; i < n; ++i) {
       while (first_not_below < end && *first_not_below < probes[i]) ++first_not_below;
-      if (cells[i] / 2 != first_not_below - cuts_.data()) return false;
+      if (places[i] / 2 != first_not_below - cuts_.data()) return false;
     }
   }
   return true;

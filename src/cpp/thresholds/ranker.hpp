@@ -14,9 +14,9 @@ class Ranker {
   Ranker(const std::vector<double>& sorted, bool inclusive, const Kernels& kernels);
   Ranker(const Ranker&) = delete;
 
-  // cells = 2 * rank + label
-  void rank(const F* scores, const uint8_t* labels, size_t n, uint32_t* cells) const {
-    kernels_.rank(plan_, scores, labels, n, cells);
+  // places = 2 * rank + label
+  void rank(const F* scores, const uint8_t* labels, size_t n, uint32_t* places) const {
+    kernels_.rank(plan_, scores, labels, n, places);
   }
 
   // A score is positive at threshold k exactly when it exceeds cut(k).

@@ -27,14 +27,14 @@ void count_apart(const Ranker<F>& ranker, size_t thresholds, const Block& block,
 }
 
 template <class F>
-void place(Thresholds& thresholds, const Block& block, Tally& tally) {
+void add_block(Thresholds& thresholds, const Block& block, Tally& tally) {
   const Ranker<F>& ranker = thresholds.ranker<F>();
   if (thresholds.size() <= kMaxCountedApart && !tally.listed() && !block.groups &&
       block.unit_weights())
     return count_apart(ranker, thresholds.size(), block, tally);
-  alignas(64) uint32_t cells[kBlock];
-  ranker.rank(static_cast<const F*>(block.scores), block.labels, block.size, cells);
-  tally.add(block, cells);
+  alignas(64) uint32_t places[kBlock];
+  ranker.rank(static_cast<const F*>(block.scores), block.labels, block.size, places);
+  tally.add(block, places);
 }
 
 }  // namespace
@@ -54,19 +54,14 @@ Thresholds::Thresholds(const double* values, size_t size, bool inclusive)
 
 void ThresholdState::update(const Batch& batch, const Destination& to, Job& job) {
   thresholds_->prepare_for(batch);
-  const auto place_block = batch.wide_scores() ? place<double> : place<float>;
-  buckets_.add(batch, to, job,
-               [&](const Block& block, Tally& tally) { place_block(*thresholds_, block, tally); });
-}
-
-void ThresholdState::merge(const ThresholdState& other, const Destination& to, Job&) {
-  require(other.buckets_.width() == buckets_.width(), "the thresholds differ");
-  buckets_.merge(other.buckets_, to);
+  const auto add_one = batch.wide_scores() ? add_block<double> : add_block<float>;
+  add(batch, to, job,
+      [&](const Block& block, Tally& tally) { add_one(*thresholds_, block, tally); });
 }
 
 void ThresholdState::counts(size_t group, CountsOut out, Job& job) const {
-  const Sums& sums = buckets_.sums();
-  const size_t first = group * buckets_.width(), size = thresholds_->size();
+  const Sums& sums = this->sums();
+  const size_t first = group * layout().width(), size = thresholds_->size();
   sweep(sums, first, size + 1, job, [&](size_t, size_t begin, size_t end, auto cut, const auto&) {
     for (size_t k = begin; k < std::min(end, size); ++k) {
       cut.pass(sums[first + 2 * k], sums.window().limbs);

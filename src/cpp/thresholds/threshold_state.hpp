@@ -38,29 +38,18 @@ class Thresholds {
   std::tuple<std::unique_ptr<Ranker<float>>, std::unique_ptr<Ranker<double>>> rankers_;
 };
 
-class ThresholdState {
+class ThresholdState : public Histogram {
  public:
   ThresholdState(std::shared_ptr<Thresholds> thresholds, size_t groups)
-      : thresholds_(std::move(thresholds)), buckets_(2 * (thresholds_->size() + 1), groups) {}
+      : Histogram({thresholds->size() + 1}, groups), thresholds_(std::move(thresholds)) {}
 
   Thresholds& thresholds() const { return *thresholds_; }
-  size_t groups() const { return buckets_.groups(); }
-  uint64_t rows(size_t group, Job&) const { return buckets_.rows(group); }
-  uint64_t total_rows() const { return buckets_.total_rows(); }
-  size_t load() const { return buckets_.sums().size() / 2; }
 
   void update(const Batch& batch, const Destination& to, Job& job);
-  void merge(const ThresholdState& other, const Destination& to, Job&);
   void counts(size_t group, CountsOut out, Job& job) const;
-
-  Storing store(std::vector<uint32_t> groups, Job&) const {
-    return buckets_.store(std::move(groups));
-  }
-  void restore(const Stored& stored) { buckets_.restore(stored); }
 
  private:
   std::shared_ptr<Thresholds> thresholds_;
-  Histogram buckets_;
 };
 
 }  // namespace pm

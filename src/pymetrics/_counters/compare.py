@@ -76,11 +76,7 @@ def compare_roc_auc(
     quantile = delong.normal_quantile(level)
     given = Rules.for_labels(positive_label, ignore_label)
     a, b = (
-        _ranking(
-            Rules(given.label_mode, "finite", given.positive, given.ignore, ("labels", name)).read(
-                labels, scores
-            )
-        )
+        _ranking(given.with_scores("finite", name).read(labels, scores))
         for name, scores in (("scores_a", scores_a), ("scores_b", scores_b))
     )
     difference = a.auc - b.auc

@@ -1,65 +1,37 @@
-"""The two plain counters: at given thresholds, and at the scores themselves."""
+"""The two counters of TP, FP, FN and TN: at given thresholds, and at the scores themselves."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from typing import Any, TypeVar
-
-import numpy as np
+from typing import Any
 
 from pymetrics import _core
-from pymetrics._counters.format import Saved
-from pymetrics._counters.streaming import Core, Streaming
+from pymetrics._counters.plain import ScoreCounter
 from pymetrics._counters.thresholds import prepare_thresholds
 from pymetrics._counts.counts import Counts
 from pymetrics._counts.rates import Floats
 from pymetrics._inputs import options
-from pymetrics._inputs.batch import Batch, Rules
+from pymetrics._inputs.batch import Rules
 from pymetrics._inputs.options import Label
-
-C = TypeVar("C", bound="Counter")
 
 MAX_POINTS = 2**31
 
 
-class Counter(Streaming):
-    """Also the template from which `PerClass` and `PerGroup` make and read their state."""
+class CountsCounter(ScoreCounter[Counts]):
+    _sources = ("threshold", "curve")
 
     def __init__(
         self, inclusive: bool, positive_label: Label | None, ignore_label: Label | None
     ) -> None:
         self._inclusive = options.flag(inclusive, "inclusive")
-        self._rules = Rules.for_labels(positive_label, ignore_label)
-        super().__init__()
-
-    @abstractmethod
-    def _new_core(self, groups: int) -> Core: ...
-
-    @abstractmethod
-    def _read(self, core: Any, group: int) -> Counts: ...
-
-    def _clear(self) -> None:
-        self._core = self._new_core(1)
+        super().__init__(Rules.for_labels(positive_label, ignore_label))
 
     def _settings(self) -> dict[str, Any]:
-        return {
-            "inclusive": self.inclusive,
-            "positive_label": self.positive_label,
-            "ignore_label": self.ignore_label,
-        }
+        return {"inclusive": self.inclusive, **super()._settings()}
 
     @property
     def inclusive(self) -> bool:
         """True if positive means `score >= threshold`, False for `>`."""
         return self._inclusive
-
-    @property
-    def positive_label(self) -> Label | None:
-        return self._rules.positive
-
-    @property
-    def ignore_label(self) -> Label | None:
-        return self._rules.ignore
 
     def update(self, labels: Any, scores: Any, weights: Any = None) -> None:
         """Count a batch. If it is refused or interrupted, the counter stays as it was."""
@@ -67,54 +39,8 @@ class Counter(Streaming):
         with self._lock:
             batch.run(self._core.update)
 
-    def _add(self, batch: Batch) -> None:
-        """Count a batch that was read under other rules."""
-        with self._lock:
-            batch.run(self._core.update)
 
-    def counts(self) -> Counts:
-        """The counts so far. Later updates do not change the result."""
-        with self._lock:
-            return self._read(self._core, 0)
-
-    def empty(self: C) -> C:
-        """A new counter with the same settings and no rows."""
-        return type(self)(**self._settings())
-
-    def _saved_settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        settings = self._settings()
-        arrays = {"thresholds": settings.pop("thresholds")} if "thresholds" in settings else {}
-        return {"counter": self._kind, "settings": settings}, arrays
-
-    @staticmethod
-    def _from_saved_settings(saved: Saved) -> Counter:
-        settings = dict(saved.meta["settings"])
-        kind = options.one_of(
-            saved.meta["counter"], "counter", ("ThresholdCounter", "CurveCounter")
-        )
-        counter: Counter
-        if kind == "CurveCounter":
-            counter = CurveCounter(**settings)
-        else:
-            counter = ThresholdCounter(saved.array("thresholds", np.float64), **settings)
-        if counter._saved_settings()[0]["settings"] != settings:
-            raise ValueError("some settings are missing")
-        return counter
-
-    def _dump(self) -> Saved:
-        with self._lock:
-            return self._saved(*self._saved_settings(), np.arange(1))
-
-    @classmethod
-    def _restore(cls: type[C], saved: Saved) -> C:
-        counter = cls._from_saved_settings(saved)
-        saved.restore_into(counter._core)
-        if not isinstance(counter, cls) or counter._core.groups != 1:
-            raise ValueError(f"it does not hold one {saved.kind}")
-        return counter
-
-
-class ThresholdCounter(Counter):
+class ThresholdCounter(CountsCounter):
     """Streaming counts at given thresholds, in memory that does not depend on the rows.
 
     A score is positive if it exceeds the threshold, or with `inclusive` if it reaches it. Labels
@@ -151,14 +77,14 @@ class ThresholdCounter(Counter):
     def _settings(self) -> dict[str, Any]:
         return {"thresholds": self._thresholds, **super()._settings()}
 
-    def _new_core(self, groups: int) -> Core:
+    def _new_core(self, groups: int) -> _core.ThresholdState:
         return _core.ThresholdState(self._prepared, groups)
 
     def _read(self, core: _core.ThresholdState, group: int) -> Counts:
         return Counts._of(self._thresholds, core.counts(group), self._inclusive)
 
 
-class CurveCounter(Counter):
+class CurveCounter(CountsCounter):
     """Streaming counts at every distinct score: the whole ROC and precision-recall curve.
 
     It is exact, and its memory grows with the distinct scores. With `max_points`, it joins
@@ -193,7 +119,7 @@ class CurveCounter(Counter):
     def _settings(self) -> dict[str, Any]:
         return {"max_points": self._max_points, **super()._settings()}
 
-    def _new_core(self, groups: int) -> Core:
+    def _new_core(self, groups: int) -> _core.CurveState:
         return _core.CurveState(self._max_points or 0, groups)
 
     def _read(self, core: _core.CurveState, group: int) -> Counts:

@@ -85,7 +85,7 @@ def group_roc_auc(
     ([4, 7, 9], [nan, 1.0, 0.0], 0.5)
     """
     batch = Rules.for_labels(positive_label, ignore_label).read(labels, scores, weights)
-    ids, names = read_keys(groups, batch.arrays[1].shape)
+    ids, names = read_keys(groups, batch.fit)
     if names is not None:
         # Codes in the order of their names make the kernel's result sorted, and join equal names.
         distinct = sorted(set(names))

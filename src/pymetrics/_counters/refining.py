@@ -61,9 +61,10 @@ class CellCurves:
         batch = self._rules.read(
             labels[rows], scores[rows], None if weights is None else weights[rows]
         )
-        every_cell = np.arange(len(self._cells.points), dtype=np.uint32)
         with self._lock:
-            batch.run(self._core.update_groups, cells[rows], None, every_cell)
+            batch.run(
+                self._core.update_groups, -1, (cells[rows], None, len(self._cells.points)), None
+            )
 
     def merge(self, other: CellCurves) -> None:
         with locks.both(self._lock, other._lock):

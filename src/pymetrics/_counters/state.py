@@ -17,7 +17,15 @@ S = TypeVar("S", bound="State")
 T = TypeVar("T")
 
 # Public class names, looked up on loading so that `Report` is imported only when one is met.
-_KINDS = ("ThresholdCounter", "CurveCounter", "PerClass", "PerGroup", "Report")
+_KINDS = (
+    "ThresholdCounter",
+    "CurveCounter",
+    "ConfusionCounter",
+    "CalibrationCounter",
+    "PerClass",
+    "PerGroup",
+    "Report",
+)
 
 
 class State(ABC):
@@ -82,10 +90,14 @@ def check_save_path(path: str | os.PathLike[str], force: bool) -> None:
         refuse_replacing(path, is_state, "a saved state")
 
 
+def kind_named(kind: str) -> Any:
+    if kind not in _KINDS:
+        raise ValueError(f"it holds the unknown kind {kind!r}")
+    return getattr(import_module("pymetrics"), kind)
+
+
 def restore(saved: Saved) -> Any:
-    if saved.kind not in _KINDS:
-        raise ValueError(f"it holds the unknown kind {saved.kind!r}")
-    return getattr(import_module("pymetrics"), saved.kind)._restore(saved)
+    return kind_named(saved.kind)._restore(saved)
 
 
 def read_saved(data: bytes | bytearray | memoryview, build: Callable[[Saved], T]) -> T:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
+import reprlib
 from abc import abstractmethod
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics import _core
 from pymetrics._counters.addends import Addends, LockOfSum
 from pymetrics._counters.format import Packed, Saved, Sink
+from pymetrics._counters.pairs import PairCore
 from pymetrics._counters.state import State
 from pymetrics._runtime import locks
 
 S = TypeVar("S", bound="Streaming")
-
-Core = _core.ThresholdState | _core.CurveState
 
 
 def _difference(name: str, ours: Any, theirs: Any) -> str | None:
@@ -27,20 +26,24 @@ def _difference(name: str, ours: Any, theirs: Any) -> str | None:
             return _difference(f"the number of {name}", len(ours), len(theirs))
         at = np.argmax(ours != theirs)
         return _difference(f"{name}[{at}]", ours[at].item(), theirs[at].item())
-    return None if ours == theirs else f"{name} is {ours!r} in one and {theirs!r} in the other"
+    return (
+        None
+        if ours == theirs
+        else f"{name} is {ours!r:.200} in one and {theirs!r:.200} in the other"
+    )
 
 
 def _shown(setting: object) -> str:
-    return (
-        np.array2string(setting, threshold=8) if isinstance(setting, np.ndarray) else repr(setting)
-    )
+    if isinstance(setting, np.ndarray):
+        return np.array2string(setting, threshold=8)
+    return reprlib.repr(setting) if isinstance(setting, tuple) else repr(setting)
 
 
 class Streaming(State):
     """Every use of `_core` holds `_lock`."""
 
     _kind: str
-    _core: Core
+    _core: Any  # one of the kernel's states, or a PairCore
     # In a sum that is still put off, these stand in for the state. Asking for `_lock` adds them.
     _addends: Addends | None = None
     _lock: Any = LockOfSum()
@@ -59,9 +62,11 @@ class Streaming(State):
 
     def _require_same_keys(self: S, other: S) -> None:
         """Raise if the classes or groups of the two cannot be in one counter."""
+        if isinstance(self._core, PairCore):
+            self._core.found.joined(other._core.found)
 
     def _absorb(self: S, other: S) -> None:
-        self._core.merge(other._core)  # type: ignore[arg-type]
+        self._core.merge(other._core)
 
     @property
     def rows(self) -> int:
@@ -69,7 +74,11 @@ class Streaming(State):
         if addends := self._addends:
             return addends.rows
         with self._lock:
-            return self._core.rows
+            return int(self._core.rows)
+
+    def empty(self: S) -> S:
+        """A new one with the same settings and no rows."""
+        return type(self)(**self._settings())
 
     def reset(self) -> None:
         """Forget all rows."""
@@ -86,20 +95,22 @@ class Streaming(State):
     def _load(self) -> int:
         """A measure of what a copy costs."""
         with self._lock:
-            return self._core.load + self._core.groups
+            return int(self._core.load + self._core.groups)
 
     def __add__(self: S, other: S) -> S:
         if not isinstance(other, Streaming):
             return super().__add__(other)
         self._require_same_settings(other)
-        addends, load = self._addends, other._load()
-        if addends is None and self.rows and Addends.worth_starting(self._load(), load):
-            addends = Addends.of(self._copy())
+        large, small = (other, self) if other._addends and not self._addends else (self, other)
+        addends = large._addends
         if addends is None:
-            return super().__add__(other)
-        other = other._copy()
-        addends.first._require_same_keys(other)
-        total: S = addends.plus(other).as_counter()
+            large, small = sorted((self, other), key=Streaming._load, reverse=True)
+            if not (large.rows and Addends.worth_starting(large._load(), small._load())):
+                return super().__add__(other)
+            addends = Addends.of(large._copy())
+        small = small._copy()
+        addends.first._require_same_keys(small)
+        total: S = addends.plus(small).as_counter()
         return total
 
     def _require_same_settings(self, other: object) -> None:
@@ -120,7 +131,12 @@ class Streaming(State):
 
             return table._replace(write=write)
 
-        saved = Saved.of_core(self._kind, self._core.store(groups.astype(np.uint32)))
+        core, indices = self._core, groups.astype(np.uint32)
+        saved = (
+            core.saved(self._kind, indices)
+            if isinstance(core, PairCore)
+            else Saved.of_core(self._kind, core.store(indices))
+        )
         stored = {n: locked(a) if isinstance(a, Packed) else a for n, a in saved.arrays.items()}
         return Saved(self._kind, meta | saved.meta, arrays | stored)
 

@@ -28,6 +28,20 @@ def ks(steps: Steps) -> Bounded:
     return Bounded(known, known, float(hidden.max(initial=known, where=~steps.resolved)))
 
 
+def equal_error_rate(steps: Steps) -> Bounded:
+    if not steps.has_both_classes():
+        return UNDEFINED
+    fpr, fnr = steps.fp / steps.fp[0], (steps.tp[0] - steps.tp) / steps.tp[0]
+    excess = fpr - fnr  # falls from 1 to -1
+    after = int(np.argmax(excess <= 0))
+    before = after - 1
+    part = excess[after] / (excess[after] - excess[before])
+    value = float(fpr[after] + part * (fpr[before] - fpr[after]))
+    if steps.resolved is None or steps.resolved[before]:
+        return Bounded(value, value, value)
+    return Bounded(value, max(fpr[after], fnr[before]), min(fpr[before], fnr[after]))
+
+
 def partial_roc_area(steps: Steps, max_fpr: float, standardize: bool) -> Bounded:
     if not steps.has_both_classes():
         return UNDEFINED

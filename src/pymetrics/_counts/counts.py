@@ -3,43 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics._counts import areas, delong, rates
-from pymetrics._counts.bounded import WIDEST_GAP, WIDEST_PRECISION_GAP, WIDEST_QUIET_GAP, Bounded
-from pymetrics._counts.plot import plot
-from pymetrics._counts.rates import Floats, ratio
+from pymetrics._counts import areas, choosing, delong
+from pymetrics._counts.bounded import WIDEST_GAP, Bounded
+from pymetrics._counts.by_threshold import COLUMNS, ByThreshold
+
+# Pickles of format 1 look for OperatingPoint here.
+from pymetrics._counts.by_threshold import OperatingPoint as OperatingPoint
+from pymetrics._counts.figures import FIGURES, Formula
+from pymetrics._counts.plot import plot_curve
+from pymetrics._counts.rates import Floats
 from pymetrics._counts.steps import NotOneCurveError, Steps, corners, steps_at_thresholds
 from pymetrics._inputs import options
 from pymetrics._inputs.arrays import as_numbers, to_numpy
 from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._runtime.warnings import warn
-
-_COLUMNS = ("tp", "fp", "fn", "tn")
-PER_THRESHOLD = (
-    "precision", "recall", "specificity", "fpr", "npv", "accuracy", "balanced_accuracy", "f1",
-    "mcc", "iou",
-)  # fmt: skip
-WHOLE_CURVE = ("roc_auc", "average_precision", "ks")
-
-
-class OperatingPoint(NamedTuple):
-    """A threshold, and what predicting `score > threshold` (`>=` if `inclusive`) gives."""
-
-    threshold: float
-    inclusive: bool
-    tp: float
-    fp: float
-    fn: float
-    tn: float
-    precision: float
-    recall: float
-    value: float
 
 
 class CurveFacts(NamedTuple):
@@ -61,7 +43,7 @@ def _count_column(values: Any, name: str, size: int) -> Floats:
     return column
 
 
-class Counts:
+class Counts(ByThreshold):
     """Weighted counts at each threshold. Immutable; an undefined metric is NaN.
 
     Counters make these. A library that keeps its own totals passes them in:
@@ -73,10 +55,7 @@ class Counts:
     array([1.  , 0.75])
     """
 
-    __slots__ = ("_curve", "_inclusive", "_table", "_thresholds")
-    _thresholds: Floats
-    _table: Floats
-    _inclusive: bool
+    __slots__ = ("_curve",)
     _curve: CurveFacts | None
 
     def __init__(
@@ -84,7 +63,7 @@ class Counts:
     ) -> None:
         cuts = options.threshold_array(thresholds).copy()
         options.refuse_nan(cuts)
-        columns = zip((tp, fp, fn, tn), _COLUMNS, strict=True)
+        columns = zip((tp, fp, fn, tn), COLUMNS, strict=True)
         table = np.array([_count_column(values, name, len(cuts)) for values, name in columns])
         self.__setstate__((cuts, table, options.flag(inclusive, "inclusive"), None))
 
@@ -125,81 +104,6 @@ class Counts:
         self._thresholds.setflags(write=False)
         self._table.setflags(write=False)
 
-    @property
-    def thresholds(self) -> Floats:
-        return self._thresholds
-
-    @property
-    def inclusive(self) -> bool:
-        """True if positive means `score >= threshold`, False for `>`."""
-        return self._inclusive
-
-    @property
-    def tp(self) -> Floats:
-        return self._table[0, :]
-
-    @property
-    def fp(self) -> Floats:
-        return self._table[1, :]
-
-    @property
-    def fn(self) -> Floats:
-        return self._table[2, :]
-
-    @property
-    def tn(self) -> Floats:
-        return self._table[3, :]
-
-    def to_dict(self) -> dict[str, Floats]:
-        """Copies of the columns `threshold`, `tp`, `fp`, `fn` and `tn`, for any DataFrame."""
-        columns = zip(_COLUMNS, self._table.copy(), strict=True)
-        return {"threshold": self._thresholds.copy(), **dict(columns)}
-
-    def precision(self) -> Floats:
-        """tp / (tp + fp)"""
-        return ratio(self.tp, self.tp + self.fp)
-
-    def recall(self) -> Floats:
-        """tp / (tp + fn)"""
-        return ratio(self.tp, self.tp + self.fn)
-
-    def specificity(self) -> Floats:
-        """tn / (tn + fp)"""
-        return ratio(self.tn, self.tn + self.fp)
-
-    def fpr(self) -> Floats:
-        """fp / (fp + tn)"""
-        return ratio(self.fp, self.tn + self.fp)
-
-    def npv(self) -> Floats:
-        """tn / (tn + fn)"""
-        return ratio(self.tn, self.tn + self.fn)
-
-    def accuracy(self) -> Floats:
-        """(tp + tn) / (tp + fp + fn + tn)"""
-        right = self.tp + self.tn
-        return ratio(right, right + (self.fp + self.fn))
-
-    def balanced_accuracy(self) -> Floats:
-        """The mean of recall and specificity."""
-        return rates.balanced_accuracy(*self._table)
-
-    def f1(self) -> Floats:
-        """2 tp / (2 tp + fp + fn)"""
-        return ratio(2 * self.tp, 2 * self.tp + self.fn + self.fp)
-
-    def f_beta(self, beta: float) -> Floats:
-        """The F-score that weighs recall `beta` times as much as precision."""
-        return rates.f_beta(self.tp, self.fp, self.fn, options.real_number(beta, "beta", 0, 1e100))
-
-    def mcc(self) -> Floats:
-        """Matthews' correlation coefficient."""
-        return rates.mcc(*self._table)
-
-    def iou(self) -> Floats:
-        """tp / (tp + fp + fn), the Jaccard index."""
-        return ratio(self.tp, self.tp + self.fp + self.fn)
-
     def _steps(self) -> Steps:
         if self._curve is None:
             return steps_at_thresholds(self._thresholds, self._table)
@@ -210,9 +114,14 @@ class Counts:
             return figure.or_withheld(name, widest_gap, self._curve.remedy)
         return figure.checked(name)
 
+    def _figure(self, name: str, called: str) -> float:
+        figure = FIGURES[name]
+        assert figure.bounds is not None
+        return self._reported(figure.bounds(self._steps()), called, figure.widest_gap)
+
     def roc_auc(self) -> float:
         """The area under the ROC curve; ties count half. Warns if its bounds are wide."""
-        return self._reported(areas.roc_area(self._steps()), "ROC AUC")
+        return self._figure("roc_auc", "ROC AUC")
 
     def roc_auc_bounds(self) -> tuple[float, float]:
         """`(low, high)`, certain to hold the ROC AUC of the rows themselves."""
@@ -220,8 +129,7 @@ class Counts:
 
     def average_precision(self) -> float:
         """The sum of precision times the gain in recall. Warns if its bounds are wide."""
-        area = areas.average_precision_area(self._steps())
-        return self._reported(area, "average precision", WIDEST_PRECISION_GAP)
+        return self._figure("average_precision", "average precision")
 
     def average_precision_bounds(self) -> tuple[float, float]:
         """`(low, high)`, certain to hold the average precision of the rows themselves."""
@@ -232,7 +140,11 @@ class Counts:
 
         Warns if a much wider one could lie between two thresholds.
         """
-        return self._reported(areas.ks(self._steps()), "KS")
+        return self._figure("ks", "KS")
+
+    def eer(self) -> float:
+        """The equal error rate: where `fpr` meets 1 - recall, on straight lines between points."""
+        return self._figure("eer", "the equal error rate")
 
     def partial_roc_auc(self, max_fpr: float, standardize: bool = False) -> float:
         """The ROC area up to `max_fpr`: raw, or rescaled so that chance is 0.5 (McClish)."""
@@ -255,7 +167,7 @@ class Counts:
 
     def best(
         self,
-        metric: str | Callable[[Counts], Any],
+        metric: str | Formula,
         *,
         min_precision: float | None = None,
         min_recall: float | None = None,
@@ -267,9 +179,9 @@ class Counts:
         inclusive, and the highest threshold wins among equals. Warns if a much better point could
         lie between two thresholds.
         """
-        goal = Goal.of(metric, min_precision, min_recall, max_fpr)
+        goal = choosing.Goal.of(metric, min_precision, min_recall, max_fpr)
         point = goal.best_point(self)
-        if (hidden := goal.much_better_than(point, self)) is not None:
+        if (hidden := goal.much_better_than(point, self._hidden_corners())) is not None:
             found = (
                 "no threshold meets the limits"
                 if point is None
@@ -282,11 +194,17 @@ class Counts:
             )
         return point
 
-    def _point(self, index: int, value: float) -> OperatingPoint:
-        tp, fp, fn, tn = self._table[:, index].tolist()
-        precision, recall = (tp / total if total else math.nan for total in (tp + fp, tp + fn))
-        threshold = float(self._thresholds[index])
-        return OperatingPoint(threshold, self._inclusive, tp, fp, fn, tn, precision, recall, value)
+    def at(self, threshold: float) -> OperatingPoint:
+        """What `threshold` gives, with a `value` of NaN.
+
+        If rows may lie between it and the nearest known thresholds, a `ValueError` names those.
+        """
+        threshold = options.real_number(threshold, "threshold")
+        if self._curve is None:
+            place = choosing.among_thresholds(self, threshold)
+        else:
+            place, threshold = choosing.along_curve(self, self._curve.resolved, threshold)
+        return self._point(place, math.nan)._replace(threshold=threshold)
 
     def _hidden_corners(self) -> list[Counts]:
         """Counts of the same shape as these, which hold the best that each step could hide."""
@@ -306,7 +224,7 @@ class Counts:
 
     def plot(self, kind: str, ax: Any = None) -> Any:
         """Draw `"roc"`, `"pr"` or `"thresholds"` on Matplotlib axes, and return them."""
-        return plot(self, kind, ax)
+        return plot_curve(self, self._steps, kind, ax)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Counts):
@@ -316,24 +234,6 @@ class Counts:
             and np.array_equal(self._thresholds, other._thresholds)
             and np.array_equal(self._table, other._table)
         )
-
-    def __repr__(self) -> str:
-        size, sign = len(self._thresholds), ">=" if self._inclusive else ">"
-        shown = range(size) if size <= 10 else [*range(5), *range(size - 5, size)]
-        rows = [["", *_COLUMNS]]
-        for i in shown:
-            counts = (
-                f"{n:.0f}" if n % 1 == 0 and n < 1e15 else f"{n:.6g}" for n in self._table[:, i]
-            )
-            rows.append([f"score {sign} {float(self._thresholds[i])!r}", *counts])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = [
-            "  ".join([rule.ljust(widths[0]), *map(str.rjust, counts, widths[1:])])
-            for rule, *counts in rows
-        ]
-        if size > 10:
-            lines.insert(6, "...")
-        return "\n".join([f"Counts at {size:,} threshold{'s' * (size != 1)}", *lines])
 
 
 class _Averaged(Counts):
@@ -350,76 +250,9 @@ class _Averaged(Counts):
     def mcc(self) -> Floats:
         return _zero_where((self.tp + self.fn > 0) & (self.tn + self.fp > 0), super().mcc())
 
-    def best(self, metric: Metric, **limits: float | None) -> OperatingPoint | None:
+    def best(self, metric: str | Formula, **limits: float | None) -> OperatingPoint | None:
         return Counts._of(*self.__getstate__()).best(metric, **limits)
 
 
 def _zero_where(present: NDArray[np.bool_], values: Floats) -> Floats:
     return np.where(present & np.isnan(values), 0.0, values)
-
-
-Metric = str | Callable[[Counts], Any]
-
-
-def resolve_metric(
-    metric: Metric, names: tuple[str, ...] = PER_THRESHOLD + WHOLE_CURVE
-) -> Callable[[Counts], Any]:
-    if callable(metric):
-        return metric
-    if not isinstance(metric, str):
-        raise TypeError(f"metric must be a method's name or a function, but is {metric!r}")
-    return methodcaller(options.one_of(metric, "metric", names))
-
-
-class Goal(NamedTuple):
-    """What `best` looks for."""
-
-    formula: Callable[[Counts], Any]
-    min_precision: float | None
-    min_recall: float | None
-    max_fpr: float | None
-
-    @staticmethod
-    def of(metric: Metric, *limits: float | None) -> Goal:
-        checked = (
-            None if limit is None else options.real_number(limit, name, 0, 1)
-            for name, limit in zip(Goal._fields[1:], limits, strict=True)
-        )
-        return Goal(resolve_metric(metric, PER_THRESHOLD), *checked)
-
-    def _values(self, counts: Counts) -> tuple[Floats, NDArray[np.bool_]]:
-        """The metric at each threshold, and where the limits are met."""
-        values = np.asarray(self.formula(counts), np.float64)
-        if values.shape != counts.thresholds.shape:
-            raise ValueError(f"metric must give one value per threshold, not shape {values.shape}")
-        within = np.ones(values.shape, bool)
-        if self.min_precision is not None:
-            within &= counts.precision() >= self.min_precision
-        if self.min_recall is not None:
-            within &= counts.recall() >= self.min_recall
-        if self.max_fpr is not None:
-            within &= counts.fpr() <= self.max_fpr
-        return values, within
-
-    def best_point(self, counts: Counts) -> OperatingPoint | None:
-        values, within = self._values(counts)
-        allowed = within & ~np.isnan(values)
-        if not allowed.any():
-            return None
-        highest = values[allowed].max()
-        winners = allowed & (values == highest)
-        if highest == 0 and not (counts.tp + counts.fn).any():
-            # With nothing to find, flagging nothing is right, though its F1 is undefined.
-            winners |= within & np.isnan(values) & (counts.fp == 0)
-        places = np.flatnonzero(winners)
-        at = int(places[np.argmax(counts.thresholds[places])])
-        return counts._point(at, float(values[at]))
-
-    def much_better_than(self, point: OperatingPoint | None, counts: Counts) -> float | None:
-        """The most that the rows between two thresholds could reach, if that is far more."""
-        known = 0.0 if point is None else point.value
-        most = known
-        for hidden in counts._hidden_corners():
-            values, within = self._values(hidden)
-            most = float(values.max(initial=most, where=within & ~np.isnan(values)))
-        return most if most - known > WIDEST_QUIET_GAP * max(1, abs(known)) else None

@@ -1,14 +1,18 @@
-"""Curves on Matplotlib axes."""
+"""Results on Matplotlib axes."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from pymetrics._counts import areas
 from pymetrics._counts.bounded import Bounded
+from pymetrics._counts.by_threshold import ByThreshold
 from pymetrics._counts.rates import Floats, ratio
+from pymetrics._counts.steps import Steps
+from pymetrics._counts.text import weight_text
 from pymetrics._inputs import options
 from pymetrics._runtime.extras import require
 
@@ -34,10 +38,17 @@ def _caption(name: str, area: Bounded) -> str:
     return f"{name} {area.low:.3f} to {area.high:.3f}" if unsure else f"{name} {area.value:.3f}"
 
 
-def plot(counts: Any, kind: str, ax: Any) -> Any:
+def _axes(given: Any) -> Any:
+    return (
+        require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
+        if given is None
+        else given
+    )
+
+
+def plot_curve(counts: ByThreshold, make_steps: Callable[[], Steps], kind: str, ax: Any) -> Any:
     options.one_of(kind, "kind", ("roc", "pr", "thresholds"))
-    if ax is None:
-        ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
+    ax = _axes(ax)
     if kind == "thresholds":
         order = np.argsort(counts.thresholds, kind="stable")
         order = order[np.isfinite(counts.thresholds[order])]
@@ -45,7 +56,7 @@ def plot(counts: Any, kind: str, ax: Any) -> Any:
             ax.plot(*_visible(counts.thresholds[order], getattr(counts, name)()[order]), label=name)
         ax.set(xlabel=f"t, for score {'>=' if counts.inclusive else '>'} t", ylabel="Value")
     else:
-        tp, fp, _ = steps = counts._steps()
+        tp, fp, _ = steps = make_steps()
         recall = ratio(tp, tp[0])
         if kind == "roc":
             caption = _caption("ROC AUC", areas.roc_area(steps))
@@ -62,4 +73,56 @@ def plot(counts: Any, kind: str, ax: Any) -> Any:
         ax.set_xlim(-0.02, 1.02)
     ax.set_ylim(-0.02, 1.02)
     ax.legend(loc={"roc": "lower right", "pr": "lower left", "thresholds": "lower center"}[kind])
+    return ax
+
+
+def plot_matrix(matrix: Floats, support: Floats, names: list[str], title: str, ax: Any) -> Any:
+    """Shaded by the share of each true class, so that rare classes show too."""
+    ax = _axes(ax)
+    shares = ratio(matrix, support[:, None])
+    if names:
+        image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        ax.figure.colorbar(image, ax=ax, label="Share of the true class")
+    text = {"parse_math": False, "fontsize": min(10, 220 / max(len(names), 1))}
+    upright = len(names) > 10 or max(map(len, names), default=0) > 6
+    ax.set_xticks(range(len(names)), names, rotation=90 * upright, **text)
+    ax.set_yticks(range(len(names)), names, **text)
+    for row, column in np.argwhere(matrix) if len(names) <= 12 else []:
+        colour = "white" if shares[row, column] > 0.5 else "black"
+        ax.text(
+            column,
+            row,
+            weight_text(matrix[row, column]),
+            ha="center",
+            va="center",
+            color=colour,
+            fontsize=min(10, 70 / len(names)),
+        )
+    ax.set(xlabel="Predicted class", ylabel="True class", title=title)
+    return ax
+
+
+def plot_reliability(predicted: Floats, observed: Floats, weights: Floats, ax: Any) -> Any:
+    """The area of a dot follows its bin's weight. Rare events get a logarithmic scale."""
+    ax = _axes(ax)
+    ax.plot([0, 1], [0, 1], color="0.6", linestyle=":", linewidth=1, label="Perfectly calibrated")
+    (line,) = ax.plot(predicted, observed, linewidth=1)
+    shares = weights / weights.max(initial=0)
+    ax.scatter(
+        predicted,
+        observed,
+        4 + 60 * shares,
+        line.get_color(),
+        label="Bins, by weight",
+        clip_on=False,
+    )
+    mean = np.average(predicted, weights=shares) if len(shares) else 0
+    if 0 < mean < 0.05:
+        least = max(predicted[predicted > 0].min(), mean / 1000)
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(least)))
+        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(least)))
+    ax.set(
+        xlabel="Mean predicted probability", ylabel="Share of positives", xlim=(0, 1), ylim=(0, 1)
+    )
+    ax.legend(loc="upper left")
     return ax

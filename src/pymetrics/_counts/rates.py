@@ -29,6 +29,11 @@ def balanced_accuracy(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
     return ratio(tp * (tn + fp) + tn * (tp + fn), 2 * (tp + fn) * (tn + fp))
 
 
+def youden(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
+    (tp, fn), (tn, fp) = _near_one(tp, fn), _near_one(tn, fp)
+    return ratio(tp * tn - fp * fn, (tp + fn) * (tn + fp))
+
+
 def f_beta(tp: Floats, fp: Floats, fn: Floats, beta: float) -> Floats:
     tp, fp, fn = _near_one(tp, fp, fn * (beta > 0))
     return ratio((1 + beta**2) * tp, (1 + beta**2) * tp + beta**2 * fn + fp)

@@ -18,12 +18,12 @@ from pymetrics._inputs.options import Label
 
 T = TypeVar("T")
 
-IGNORED = 2  # beside 0 and 1, in labels that Python has encoded
+IGNORED = 2  # beside 0 and 1, in labels that Python has encoded; the kernel's kIgnored
 _WAYS_OUT = (
     "pass positive_label=v to make v positive and all other labels negative, "
     "or ignore_label=v to skip the rows labelled v"
 )
-_NEEDS = {
+NEEDS = {
     "binary": "must be bool or 0/1",
     "match": "must not be NaN",
     "truthy": "must not be NaN",
@@ -79,6 +79,9 @@ class Rules:
             raise TypeError("positive_label and ignore_label must both be numbers or both be text")
         return Rules("binary" if positive is None else "match", "finite", positive, ignore)
 
+    def with_scores(self, score_mode: str, name: str) -> Rules:
+        return Rules(self.label_mode, score_mode, self.positive, self.ignore, (self.names[0], name))
+
     def read_labels(self, labels: Any) -> Array:
         if type(labels) is np.ndarray and labels.dtype in KERNEL_DTYPES and self._takes_any_numbers:
             return labels
@@ -116,16 +119,40 @@ class Rules:
 
 _PLAIN = Rules()
 
+
+def value_at(array: Array, given: Array, row: tuple[int, ...]) -> tuple[tuple[int, ...], Any]:
+    """What `array` holds for a row of the batch, and where that stands in the caller's shape."""
+    flat_index = 0
+    for size, index in zip(array.shape, row, strict=False):
+        flat_index = flat_index * size + min(index, size - 1)
+    element = to_numpy(array.flat[flat_index : flat_index + 1])[0]
+    # By way of text, so that float32 1.1 does not show as 1.100000023841858.
+    value = float(str(element)) if element.dtype.kind == "f" else element.item()
+    return unravel(flat_index, given.shape), value
+
+
 Arrays = tuple[Array | None, Array, Array | None]
 
 
 class Batch:
     """`arrays` have one rank; `given` holds the same values in the shapes the caller knows."""
 
-    __slots__ = ("arrays", "classes", "given", "rules")
+    __slots__ = ("arrays", "class_axis", "given", "rules")
 
-    def __init__(self, rules: Rules, arrays: Arrays, given: Arrays, classes: int = 0) -> None:
-        self.rules, self.arrays, self.given, self.classes = rules, arrays, given, classes
+    def __init__(self, rules: Rules, arrays: Arrays, given: Arrays, class_axis: int = -1) -> None:
+        self.rules, self.arrays, self.given, self.class_axis = rules, arrays, given, class_axis
+
+    @property
+    def size(self) -> int:
+        return self.arrays[1].size
+
+    @property
+    def classes(self) -> int:
+        return self.arrays[1].shape[self.class_axis] if self.class_axis >= 0 else 1
+
+    def fit(self, array: Array, name: str) -> Array:
+        """An array such as the rows' keys, broadcast like the weights."""
+        return shapes.broadcast(array, self.arrays[1].shape, name, self.class_axis)
 
     def run(self, kernel: Callable[..., T], *more: Any) -> T:
         """Call kernel(labels, scores, weights, rules, *more)."""
@@ -139,24 +166,19 @@ class Batch:
         self.run(_core.check)
 
     def under(self, rules: Rules) -> Batch:
-        return Batch(rules, self.arrays, self.given, self.classes)
+        return Batch(rules, self.arrays, self.given, self.class_axis)
 
     def _explain(self, place: int, row: int) -> BadValueError:
         array, given = self.arrays[place], self.given[place]
         assert array is not None and given is not None
-        own_flat_index = 0
-        for size, index in zip(array.shape, unravel(row, self.arrays[1].shape), strict=False):
-            own_flat_index = own_flat_index * size + min(index, size - 1)
-        element = to_numpy(array.flat[own_flat_index : own_flat_index + 1])[0]
-        # By way of text, so that float32 1.1 does not show as 1.100000023841858.
-        value = float(str(element)) if element.dtype.kind == "f" else element.item()
+        index, value = value_at(array, given, unravel(row, self.arrays[1].shape))
 
         mode = (self.rules.label_mode, self.rules.score_mode, "weight")[place]
-        need, remedy = _NEEDS[mode].format(last_class=self.classes - 1), ""
+        need, remedy = NEEDS[mode].format(last_class=self.classes - 1), ""
         if mode in ("finite", "whole") and math.isfinite(value) and abs(value) > 2**53:
             need = "must hold no integer beyond 2**53"
         elif mode == "binary" and math.isnan(value):
-            need = _NEEDS["truthy"]
+            need = NEEDS["truthy"]
         elif mode == "binary":
             remedy = _WAYS_OUT
         elif mode == "unit interval" and math.isfinite(value):
@@ -164,4 +186,4 @@ class Batch:
                 "apply a sigmoid to logits first, or use pymetrics.count, which takes any scores"
             )
         name = (*self.rules.names, "weights")[place]
-        return BadValueError(name, unravel(own_flat_index, given.shape), value, need, remedy)
+        return BadValueError(name, index, value, need, remedy)

@@ -12,28 +12,31 @@ from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.categories import Categories
 
 
+def resolve_class_axis(class_axis: int | None, shape: tuple[int, ...], name: str) -> int:
+    """Counted from the front."""
+    if class_axis is None and len(shape) != 2:
+        raise ValueError(
+            f"class_axis may be left out only for scores of shape (rows, classes), "
+            f"but {name} has the shape {shape}"
+        )
+    axis = 1 if class_axis is None else class_axis
+    if not -len(shape) <= axis < len(shape):
+        raise ValueError(f"class_axis is {axis}, but {name} has the shape {shape}")
+    if shape[axis] == 0:
+        raise ValueError(f"{name} must have at least one class, but has the shape {shape}")
+    return axis % len(shape)
+
+
 def read_class_batch(
     rules: Rules, labels: Any, scores: Any, weights: Any, class_axis: int | None
-) -> tuple[Batch, int]:
-    """The batch, and its class axis counted from the front."""
-    labels, scores = as_values(labels, "labels"), as_numbers(scores, "scores")
+) -> Batch:
+    labels, scores = as_values(labels, "labels"), as_numbers(scores, rules.names[1])
     if isinstance(labels, Categories) and labels.shape[: scores.ndim] != scores.shape:
         raise TypeError("labels must be class ids, which number the scores' classes, not text")
     labels = rules.read_labels(labels)
     weights = None if weights is None else as_numbers(weights, "weights")
     given, shape = (labels, scores, weights), scores.shape
-    if class_axis is None and scores.ndim != 2:
-        raise ValueError(
-            f"class_axis may be left out only for scores of shape (rows, classes), "
-            f"but scores has the shape {shape}"
-        )
-    axis = 1 if class_axis is None else class_axis
-    if not -scores.ndim <= axis < scores.ndim:
-        raise ValueError(f"class_axis is {axis}, but scores has the shape {shape}")
-    axis %= scores.ndim
-    if shape[axis] == 0:
-        raise ValueError(f"scores must have at least one class, but has the shape {shape}")
-
+    axis = resolve_class_axis(class_axis, shape, rules.names[1])
     without, with_one = shape[:axis] + shape[axis + 1 :], (*shape[:axis], 1, *shape[axis + 1 :])
     if labels.shape in (shape, (*shape, 1)):
         labels = labels.reshape(shape)
@@ -44,7 +47,7 @@ def read_class_batch(
                 f"positive_label nor text; multi-label rows need the scores' shape {shape}"
             )
         labels = labels if labels.shape == with_one else np.expand_dims(labels, axis)
-        rules = Rules("class id", ignore=rules.ignore)
+        rules = Rules("class id", rules.score_mode, ignore=rules.ignore, names=rules.names)
     else:
         raise ValueError(
             f"labels must have the scores' shape {shape}, or be class ids of shape {without} "
@@ -52,4 +55,4 @@ def read_class_batch(
         )
     if weights is not None:
         weights = shapes.broadcast(weights, shape, "weights", new_axis=axis)
-    return Batch(rules, (labels, scores, weights), given, shape[axis]), axis
+    return Batch(rules, (labels, scores, weights), given, axis)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics import _core
-from pymetrics._inputs import shapes
 from pymetrics._inputs.arrays import Array, as_stored, refuse_null_objects
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import refuse_missing
@@ -44,7 +44,8 @@ def kind_of(keys: list[Any]) -> type | None:
     return kinds.pop() if kinds else None
 
 
-def read_keys(groups: Any, shape: tuple[int, ...]) -> Keys:
+def read_keys(groups: Any, fit: Callable[[Array, str], Array]) -> Keys:
+    """`fit` is that of their batch."""
     values = as_stored(groups, "groups")
     if not isinstance(values, Categories) and values.dtype == object:
         values = Categories.encode(values)
@@ -61,7 +62,7 @@ def read_keys(groups: Any, shape: tuple[int, ...]) -> Keys:
     else:
         refuse_missing("groups", values != values, np.nan)  # how pandas marks a missing integer
         raise TypeError("groups must be all integers, all booleans or all strings, not floats")
-    ids = shapes.broadcast(ids, shape, "groups")
+    ids = fit(ids, "groups")
     if 0 in ids.strides:  # each repeated key is looked at once
         ids = ids[tuple(slice(None if stride else 1) for stride in ids.strides)]
     return Keys(ids, names)

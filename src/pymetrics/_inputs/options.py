@@ -60,13 +60,13 @@ def label(value: object, name: str) -> Label | None:
     return int(value) if fits_64_bits and value == int(value) else value
 
 
-def threshold_array(values: Any) -> NDArray[np.float64]:
+def threshold_array(values: Any, name: str = "thresholds") -> NDArray[np.float64]:
     """A float64 vector, which may be the caller's own. `refuse_nan` is the remaining check."""
-    array = None if values is None else as_numbers(values, "thresholds")
+    array = None if values is None else as_numbers(values, name)
     if array is None or array.ndim == 0:
-        raise TypeError(f"thresholds must be a list, tuple or array, such as [0.5], not {values!r}")
+        raise TypeError(f"{name} must be a list, tuple or array, such as [0.5], not {values!r}")
     if array.ndim > 1:
-        raise ValueError(f"thresholds must have one axis, but has the shape {array.shape}")
+        raise ValueError(f"{name} must have one axis, but has the shape {array.shape}")
     return array if array.dtype == np.float64 else to_numpy(array).astype(np.float64)
 
 

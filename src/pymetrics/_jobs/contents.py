@@ -151,7 +151,7 @@ class Contents:
         """The part's counter, and its group there."""
         counter = self._counter(Slot(part.score, part.slicing, curve))
         with counter._lock:
-            return counter, counter._slots[part.key] if part.slicing else 0
+            return counter, counter._numbers[part.key] if part.slicing else 0
 
     def counts(self, part: Part) -> Counts:
         counter, group = self._place(part, curve=False)

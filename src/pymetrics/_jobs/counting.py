@@ -96,7 +96,7 @@ class Pass:
 def _check_slices(slicing: Slicing, counter: Any) -> None:
     # Keys without rows have groups too, so that number is only a quick upper bound.
     if slicing and counter._core.groups > MAX_SLICES:
-        check_slice_count(slicing, int(np.count_nonzero(counter._rows_by_slot())))
+        check_slice_count(slicing, int(np.count_nonzero(counter._rows_by_number())))
 
 
 def _traced(fault: BadValueError, batch: Batch, job: Job, score: str) -> ValueError:

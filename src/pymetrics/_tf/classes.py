@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from pymetrics import _core
-from pymetrics._counters.format import Saved, pack
-from pymetrics._counters.state import read_saved
-from pymetrics._inputs import options, shapes
+from pymetrics._counters.confusion import ConfusionCounter
+from pymetrics._counters.format import pack
+from pymetrics._counters.pairs import MAX_CLASSES, Found
+from pymetrics._counters.upgrade import confusion_from_1
+from pymetrics._counts.confusion import MAX_MATRIX_CLASSES
+from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Array, as_numbers, as_values, to_numpy
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.categories import Categories
-from pymetrics._tf.counted import NAMES, Share, divide
-from pymetrics._tf.stream import Metric, Names, Pair, start
-
-MAX_MATRIX_CLASSES = 20_000
-MAX_CLASSES = 10_000_000
+from pymetrics._inputs.faults import BadValueError
+from pymetrics._inputs.predictions import PredictedBatch, Side
+from pymetrics._tf.counted import NAMES, CounterBacked, Share, divide
+from pymetrics._tf.stream import Names, Pair, start
 
 
 def _long_axes(array: Array) -> tuple[int, ...]:
@@ -58,19 +59,12 @@ class _Accuracy(Share):
         self.add_flags(equal, weights)
 
 
-class _Confusion(Metric):
-    def __init__(self, classes: int, hits_only: bool) -> None:
-        self._classes, self._hits_only = classes, hits_only
-        self._rules = Rules("class id", "whole" if hits_only else "class id", names=NAMES)
-        self.reset()
+class _OfClasses(CounterBacked):
+    counter: ConfusionCounter
+    _hits_only = False
 
-    def reset(self) -> None:
-        self._state = _core.ConfusionState(self._classes, self._hits_only)
-
-    def read(self, *arrays: Any) -> Batch:
-        labels, predictions = map(as_numbers, arrays[:2], NAMES)
-        weights = None if arrays[2] is None else as_numbers(arrays[2], "weights")
-        given = labels, predictions, weights
+    def read(self, *arrays: Any) -> PredictedBatch:
+        labels, predictions = given = tuple(map(as_numbers, arrays[:2], NAMES))
         if (
             self._hits_only
             and labels.ndim
@@ -83,51 +77,76 @@ class _Confusion(Metric):
                 f"labels and predictions must have the same shape, of at least one axis, "
                 f"but have {labels.shape} and {predictions.shape}"
             )
-        if weights is not None and weights.size == 1:
-            weights = weights.reshape(())
-        elif weights is not None and _same_items(weights, labels):
-            weights = weights.reshape(labels.shape)
-        elif weights is not None:
-            weights = shapes.broadcast(weights, labels.shape, "weights")
-        return Batch(self._rules, (labels, predictions, weights), given, self._classes)
+        batch = PredictedBatch(Side(labels, given[0]), Side(predictions, given[1]), None)
+        if arrays[2] is None:
+            return batch
+        weights = as_numbers(arrays[2], "weights")
+        if weights.size == 1 or _same_items(weights, labels):
+            fitted = weights.reshape(() if weights.size == 1 else labels.shape)
+        else:
+            fitted = batch.fit(weights, "weights")
+        return batch._replace(weights=Side(fitted, weights))
 
-    def add(self, batch: Batch) -> None:
-        batch.run(self._state.update)
-
-    def dump(self) -> Any:
-        stored = self._state.store(np.arange(self._classes, dtype=np.uint32))
-        return pack(Saved.of_core("Confusion", stored))
+    def add(self, batch: PredictedBatch) -> None:
+        self.counter._count(self.counter._core, batch)
 
     def absorb(self, dumped: Any) -> None:
-        other = _core.ConfusionState(self._classes, self._hits_only)
-        if isinstance(dumped, tuple):  # format 1
-            other.restore(*dumped)
-        else:
-            read_saved(dumped, lambda saved: saved.restore_into(other))
-        self._state.merge(other)
+        if isinstance(dumped, tuple):
+            dumped = pack(confusion_from_1(dumped, self.counter.empty()._dump(), self._hits_only))
+        super().absorb(dumped)
 
 
 def _mean_of_present(hits: Array, totals: Array) -> Any:
     return divide(divide(hits, totals).sum(), np.count_nonzero(totals))[()]
 
 
-class _MeanIou(_Confusion):
+class _MeanIou(_OfClasses):
     def update_result(self) -> Any:
-        return self._state.table()
+        return self.counter.counts().matrix
 
     def result(self) -> Any:
-        matrix = self._state.table()
+        matrix = self.update_result()
         hits = matrix.diagonal()
         return _mean_of_present(hits, matrix.sum(axis=0) + matrix.sum(axis=1) - hits)
 
     def variables(self) -> dict[str, Any]:
-        return {"total_confusion_matrix": self._state.table()}
+        return {"total_confusion_matrix": self.update_result()}
 
 
-class _MeanPerClassAccuracy(_Confusion):
+class _MeanPerClassAccuracy(_OfClasses):
+    """A prediction outside the classes is counted as a wrong one of 0 and 1."""
+
+    _hits_only = True
+    _WHOLE = Rules("truthy", "whole", names=NAMES)
+
+    def __init__(self, classes: int) -> None:
+        super().__init__(ConfusionCounter())
+        self._classes, self._strict = classes, ConfusionCounter(classes)
+
+    def add(self, batch: PredictedBatch) -> None:
+        core = self.counter._core
+        try:
+            with core.adding(Found("numbers")):
+                return self._strict._count(core, batch)
+        except BadValueError as error:
+            if error.argument != "predictions":
+                raise
+        labels, predictions, weights, _ = batch
+        self._strict._count(self._strict._new_core(1), batch._replace(predictions=labels))
+        arrays = None, predictions.array, weights and weights.array
+        Batch(self._WHOLE, arrays, (None, predictions.given, weights and weights.given)).check()
+        values = to_numpy(predictions.array).astype(np.float64)
+        inside = np.where(
+            (values >= 0) & (values < self._classes), values, to_numpy(labels.array) == 0
+        )
+        return super().add(batch._replace(predictions=predictions._replace(array=inside)))
+
     def variables(self) -> dict[str, Any]:
-        wrong, right = self._state.table().T
-        return {"count": right, "total": wrong + right}
+        found = self.counter.counts()
+        right, wrong = np.zeros((2, self._classes + 1))
+        places = np.array(found._classes, np.intp)
+        right[places], wrong[places] = found._table[0], found._table[2]
+        return {"count": right[:-1], "total": (wrong + right)[:-1]}
 
     def update_result(self) -> Any:
         return divide(*self.variables().values())
@@ -179,7 +198,7 @@ def mean_iou(
     classes = options.whole_number(num_classes, "num_classes", 1, MAX_MATRIX_CLASSES)
     return start(
         "mean_iou",
-        _MeanIou(classes, hits_only=False),
+        _MeanIou(ConfusionCounter(classes)),
         (labels, predictions, weights),
         metrics_collections,
         updates_collections,
@@ -204,7 +223,7 @@ def mean_per_class_accuracy(
     classes = options.whole_number(num_classes, "num_classes", 1, MAX_CLASSES)
     return start(
         "mean_per_class_accuracy",
-        _MeanPerClassAccuracy(classes, hits_only=True),
+        _MeanPerClassAccuracy(classes),
         (labels, predictions, weights),
         metrics_collections,
         updates_collections,

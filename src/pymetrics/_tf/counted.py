@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pymetrics._counters.counters import Counter, ThresholdCounter
+from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counters.state import from_bytes
 from pymetrics._counts.counts import Counts
 from pymetrics._counts.rates import Floats
@@ -36,14 +36,14 @@ def divide(numerator: Any, denominator: Any, undefined: float = 0.0) -> Floats:
 
 
 class CounterBacked(Metric):
-    def __init__(self, counter: Counter) -> None:
+    def __init__(self, counter: Any) -> None:
         self.counter = counter
 
     def reset(self) -> None:
         self.counter.reset()
 
     def dump(self) -> bytes:
-        return self.counter.to_bytes()
+        return bytes(self.counter.to_bytes())
 
     def absorb(self, dumped: bytes) -> None:
         self.counter.merge(from_bytes(dumped))
@@ -88,7 +88,7 @@ class Scored(CounterBacked):
 
 
 class AtThresholds(Scored):
-    def __init__(self, counter: Counter, formula: Formula, columns: Any = tuple(VARIABLES)) -> None:
+    def __init__(self, counter: Any, formula: Formula, columns: Any = tuple(VARIABLES)) -> None:
         super().__init__(counter)
         self._formula, self._columns = formula, columns
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "curves/sorting/items.hpp"
-#include "sums/tally.hpp"
+#include "sums/tables.hpp"
 
 namespace pm {
 namespace {

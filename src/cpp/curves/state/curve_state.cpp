@@ -60,7 +60,7 @@ void CurveState::reserve_groups(size_t groups) {
 
 void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
   require(limits_.empty() || to.groups == groups(), "each group needs a limit");
-  check_group_count(std::max<size_t>(to.groups, batch.group_count));
+  check_group_count(std::max(to.groups, batch.groups()));
   const size_t rows = batch.rows(), kind = RowLog::kind_for(batch);
   add_rows(total_rows_, rows);
   if (!batch.grouped() && cells_ <= kFewScores && !logged()) {
@@ -96,7 +96,7 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
 
 CurveState CurveState::folded_apart(const Batch& batch, Job& job) const {
   const size_t rows = batch.rows(), kind = RowLog::kind_for(batch);
-  CurveState delta = empty(batch.group_count);
+  CurveState delta = empty(batch.groups());
   for (size_t begin = 0, end; begin < rows; begin = end) {
     end = begin + std::min(rows - begin, delta.log_limit(kind));
     job.checkpoint();
@@ -128,9 +128,9 @@ void CurveState::add_runs(CurveState& other, bool consume, const Destination& to
   }
   std::sort(routes.begin(), routes.end());
   using Arrivals = std::vector<std::pair<size_t, Runs>>;
-  const auto arrive = [&](Arrivals& arrived, size_t slot, Runs source) {
-    if (arrived.empty() || arrived.back().first != slot)
-      return void(arrived.emplace_back(slot, std::move(source)));
+  const auto arrive = [&](Arrivals& arrived, size_t target, Runs source) {
+    if (arrived.empty() || arrived.back().first != target)
+      return void(arrived.emplace_back(target, std::move(source)));
     source.settle(job);  // a stack put on a stack would never be compacted
     arrived.back().second.make_room(job);
     arrived.back().second.take(source);
@@ -148,23 +148,23 @@ void CurveState::add_runs(CurveState& other, bool consume, const Destination& to
       });
   Arrivals arrivals;
   for (Arrivals& own : by_worker) {
-    for (auto& [slot, group] : own) arrive(arrivals, slot, std::move(group));
+    for (auto& [target, group] : own) arrive(arrivals, target, std::move(group));
   }
-  for (auto& [slot, group] : arrivals) {
+  for (auto& [target, group] : arrivals) {
     job.checkpoint();
     group.settle(job);
-    if (slot >= groups()) continue;
-    const size_t before = groups_[slot].cells();
-    groups_[slot].make_room(job);
-    cells_ -= std::min(cells_, before - groups_[slot].cells());
+    if (target >= groups()) continue;
+    const size_t before = groups_[target].cells();
+    groups_[target].make_room(job);
+    cells_ -= std::min(cells_, before - groups_[target].cells());
   }
   reserve_groups(to.groups);
   job.last_checkpoint();
 
   groups_.resize(std::max(groups(), to.groups));
-  for (auto& [slot, group] : arrivals) {
+  for (auto& [target, group] : arrivals) {
     cells_ += group.cells();
-    groups_[slot].take(group);
+    groups_[target].take(group);
   }
   total_rows_ = total_rows;
 }
@@ -224,20 +224,21 @@ void CurveState::split_by_group(RowLog& log, Job& job) {
                                                                       Job& later) mutable {
     const std::vector<Part>& parts = split->parts;
     for_each_part(*split, later, [&](size_t index, Buffer<Item>& scratch) {
-      const size_t slot = parts[index].first_bin / 2;
-      if (index && parts[index - 1].first_bin / 2 == slot) return;  // goes with the negative scores
-      if (folded[slot]) return;
+      const size_t target = parts[index].first_bin / 2;
+      if (index && parts[index - 1].first_bin / 2 == target)
+        return;  // goes with the negative scores
+      if (folded[target]) return;
       std::vector<ItemRange<Item>> ranges;
-      for (; index < parts.size() && parts[index].first_bin / 2 == slot; ++index)
+      for (; index < parts.size() && parts[index].first_bin / 2 == target; ++index)
         ranges.push_back({&split->items[parts[index].begin], parts[index].size(),
                           parts[index].first_bin % 2 == 0});
-      Runs& group = state.groups_[slot];
+      Runs& group = state.groups_[target];
       group.make_room(later);
       group.push(
-          cells_of_ranges(ranges, state.max_points_of(slot), group.level(), later, [&](auto run) {
+          cells_of_ranges(ranges, state.max_points_of(target), group.level(), later, [&](auto run) {
             for (size_t i = 0; i < ranges.size(); ++i) run(i, scratch);
           }));
-      folded[slot] = true;
+      folded[target] = true;
       for (const ItemRange<Item>& range : ranges)
         discard_pages(range.items, range.size * sizeof(Item));
       group.compact(later);

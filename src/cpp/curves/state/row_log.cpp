@@ -54,8 +54,8 @@ Batch RowLog::as_batch(size_t groups) const {
   batch.labels.set_flat(labels_.data(), DType::kU8);
   batch.scores.set_flat(scores_.data(), floats);
   if (weighted_) batch.weights.set_flat(weights_.data(), floats);
-  if (grouped_) batch.groups.set_flat(groups_.data(), DType::kU32);
-  batch.group_count = uint32_t(groups);
+  if (grouped_) batch.keys.set_flat(groups_.data(), DType::kU32);
+  batch.axes.keys = uint32_t(groups);
   return batch;
 }
 

@@ -15,11 +15,11 @@ from pymetrics._jobs.evaluate import evaluate_files
 from pymetrics._jobs.job import make_job
 from pymetrics._jobs.ledger import refuse_overwriting
 from pymetrics._jobs.output import files, formats
-from pymetrics._jobs.output.escaping import printable
 from pymetrics._jobs.output.table import check_min_precision, make_table, notes_of
 from pymetrics._jobs.output.terminal import print_table
 from pymetrics._jobs.reading.finding import find_files
 from pymetrics._jobs.report import Report
+from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from pymetrics._jobs.output.escaping import printable
+from pymetrics._runtime.escaping import printable
 
 
 def say(message: str) -> None:

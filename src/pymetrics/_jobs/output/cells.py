@@ -6,8 +6,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from pymetrics._jobs.output.escaping import printable
+from pymetrics._counts.figures import FIGURES
+from pymetrics._counts.text import figure_text
 from pymetrics._jobs.output.table import AREA_COLUMNS, COUNT_COLUMNS
+from pymetrics._runtime.escaping import printable
 
 # Bounds further apart than this show in the digits printed, so the range is given instead.
 _NEGLIGIBLE = 1e-4
@@ -17,9 +19,7 @@ HEADINGS = {
     "fp": "FP",
     "fn": "FN",
     "tn": "TN",
-    "f1": "F1",
-    "roc_auc": "ROC AUC",
-    "average_precision": "avg precision",
+    **{name: record.heading for name, record in FIGURES.items()},
     "best_threshold": "best threshold",
     "best_precision": "its precision",
     "best_recall": "its recall",
@@ -52,4 +52,4 @@ def figure(row: Mapping[str, Any], column: str) -> str:
         return repr(value)  # rounded, it would no longer deliver its precision
     if column == "threshold":
         return f"{value:.12g}"
-    return f"{value:.4f}"
+    return figure_text(column.removeprefix("best_"), value)

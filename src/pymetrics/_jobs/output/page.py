@@ -16,7 +16,6 @@ import pyarrow.compute as pc
 
 from pymetrics._jobs.contents import Contents, Part
 from pymetrics._jobs.output.cells import HEADINGS, figure, is_range, slice_text
-from pymetrics._jobs.output.escaping import printable
 from pymetrics._jobs.output.plots import plots
 from pymetrics._jobs.output.table import (
     AREA_COLUMNS,
@@ -26,6 +25,7 @@ from pymetrics._jobs.output.table import (
     notes_of,
 )
 from pymetrics._jobs.slices import as_record
+from pymetrics._runtime.escaping import printable
 
 Row = Mapping[str, Any]
 

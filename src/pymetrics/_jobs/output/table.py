@@ -12,13 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 from pymetrics import Counts
-from pymetrics._counts.areas import average_precision_area, roc_area
-from pymetrics._counts.bounded import WIDEST_GAP, WIDEST_PRECISION_GAP
-from pymetrics._counts.counts import Goal
+from pymetrics._counts.choosing import Goal
+from pymetrics._counts.figures import FIGURES
 from pymetrics._jobs.contents import COARSE_REMEDY, Contents, Slice
 from pymetrics._jobs.job import Job
-from pymetrics._jobs.output.escaping import printable
 from pymetrics._jobs.slices import as_record
+from pymetrics._runtime.escaping import printable
 
 NAME_COLUMNS = ("score", "slice_by", "slice_value", "rows")
 COUNT_COLUMNS = ("tp", "fp", "fn", "tn")
@@ -69,7 +68,7 @@ def make_table(contents: Contents, min_precision: float | None) -> pa.Table:
                 for name, values in names.items()
             },
             **flat,
-            **{name: getattr(everything, name)() for name in RATE_COLUMNS},
+            **{name: FIGURES[name].formula(everything) for name in RATE_COLUMNS},
             **{
                 name: pa.array(values, pa.float64()).take(per_slice)
                 for name, values in figures.items()
@@ -104,11 +103,10 @@ def _figures(
     steps, too_coarse = counts._steps(), bool(counts._curve and counts._curve.remedy)
     figures: dict[str, float | None] = {}
     remarks = []
-    for name, area, widest_gap in (
-        ("roc_auc", roc_area(steps), WIDEST_GAP),
-        ("average_precision", average_precision_area(steps), WIDEST_PRECISION_GAP),
-    ):
-        withheld = (too_coarse or not job.curves) and area.wider_than(widest_gap)
+    for figure in map(FIGURES.__getitem__, AREA_COLUMNS):
+        assert figure.bounds is not None
+        name, area = figure.name, figure.bounds(steps)
+        withheld = (too_coarse or not job.curves) and area.wider_than(figure.widest_gap)
         figures |= {
             name: None if withheld else area.value,
             f"{name}_low": area.low,
@@ -119,7 +117,7 @@ def _figures(
         best = goal.best_point(counts)
         point = (math.nan,) * 3 if best is None else (best.threshold, best.precision, best.recall)
         figures |= zip(BEST_COLUMNS, point, strict=True)
-        could_be_better = goal.much_better_than(best, counts) is not None
+        could_be_better = goal.much_better_than(best, counts._hidden_corners()) is not None
         if could_be_better and too_coarse:
             figures |= dict.fromkeys(BEST_COLUMNS)
         elif could_be_better:

@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.table import Table
 
 from pymetrics._jobs.output.cells import HEADINGS, figure, slice_text
-from pymetrics._jobs.output.escaping import printable
 from pymetrics._jobs.output.table import AREA_COLUMNS, BEST_COLUMNS, COUNT_COLUMNS, RATE_COLUMNS
+from pymetrics._runtime.escaping import printable
 
 _NAMES = ("score", "slice")
 _PER_THRESHOLD = ("threshold", *COUNT_COLUMNS, *RATE_COLUMNS)

@@ -1,0 +1,56 @@
+// The state of a confusion matrix.
+#include "bindings/states.hpp"
+#include "classes/pair_state.hpp"
+
+namespace pm {
+namespace {
+
+// With ScoreMode::kArgmax, the last axis of `predictions` is that of the classes. The others have
+// it too, with the size 1.
+void update(PairState& state, py::handle labels, py::handle predictions, py::handle weights,
+            const Rules& rules, uint32_t id_limit, const std::optional<Keys>& keys,
+            const std::optional<Indices>& targets) {
+  Batch batch = make_batch(labels, predictions, weights, rules);
+  const Destination to = set_axes(batch, -1, keys, targets);
+  require(id_limit <= INT32_MAX, "too many classes");
+  batch.id_limit = id_limit;
+  if (rules.scores == ScoreMode::kArgmax) {
+    require(batch.rank && batch.shape[batch.rank - 1] && batch.shape[batch.rank - 1] <= id_limit,
+            "the scores do not match the classes");
+    --batch.rank;
+  }
+  run(batch.values(), [&](Job& job) { state.update(batch, to, job); });
+}
+
+}  // namespace
+
+void bind_classes(py::module_& module) {
+  module.attr("FIRST_NAMED_ID") = kFirstNamedId;
+  bind_state<PairState>(module, "PairState")
+      .def(py::init<size_t>())
+      .def("update", update)
+      .def("merge_renamed",
+           [](PairState& state, const PairState& other, const std::optional<Indices>& targets,
+              const std::vector<uint32_t>& renamed) {
+             require(!targets || size_t(targets->size()) == other.groups(),
+                     "each group needs a target");
+             const Destination to =
+                 targets ? destination(*targets) : Destination{nullptr, other.groups()};
+             run(other.load(), [&](Job& job) { state.merge(other, to, job, renamed); });
+           })
+      .def("ids",
+           [](const PairState& state) {
+             return to_array(run(state.load(), [&](Job&) { return state.ids(); }));
+           })
+      .def("matrix", [](PairState& state, size_t group) {
+        check_group(group, state.groups());
+        ConfusionMatrix found =
+            run(state.load() / state.groups(), [&](Job&) { return state.matrix(group); });
+        return py::make_tuple(to_array(std::move(found.ids)), to_array(std::move(found.truth)),
+                              to_array(std::move(found.prediction)),
+                              to_array(std::move(found.weights)),
+                              to_array(std::move(found.by_class)));
+      });
+}
+
+}  // namespace pm

@@ -1,0 +1,288 @@
+#include "classes/pair_state.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "simd/dispatch.hpp"
+
+namespace pm {
+namespace {
+
+constexpr size_t kMaxDensePlaces = size_t{1} << 21;
+constexpr size_t kGuessedClasses = 250;  // not a power of two, whose rows would share cache sets
+
+// The classes that each worker's dense table has. It must be cleared and read back, so it needs
+// rows enough to pay for that.
+uint32_t dense_classes(const Batch& batch, size_t workers, uint32_t greatest_known) {
+  const size_t places = std::min(batch.rows() / workers / 2, kMaxDensePlaces) / batch.groups();
+  const size_t likely = size_t{batch.id_limit} * batch.id_limit <= kMaxDensePlaces
+                            ? batch.id_limit
+                            : std::max<size_t>(kGuessedClasses, greatest_known + 1);
+  return uint32_t(std::min(likely, size_t(std::sqrt(double(places)))));
+}
+
+class alignas(128) PairTally {
+ public:
+  PairTally(const Batch& batch, uint32_t side)
+      : groups_(batch.groups()),
+        side_(side),
+        wide_(batch.wide_weights()),
+        rows_by_group_(groups_),
+        counts_(groups_ * side * side),
+        weights_(groups_ * side * side) {}
+
+  void add(const Block& block) {
+    const size_t n = block.size;
+    rows_ += n;
+    if (groups_ > 1) rows_by_group_.add(block.groups, n, {});
+    const auto* const predictions = static_cast<const uint32_t*>(block.scores);
+    if (block.greatest_id >= side_) return add_sparse(block, predictions);
+    alignas(64) uint32_t places[kBlock];
+    kernels().number(block.ids, side_, predictions, n, places);
+    if (groups_ > 1) kernels().number(block.groups, side_ * side_, places, n, places);
+    if (!block.unit_weights())
+      return wide_ ? weights_.add<double>(places, block) : weights_.add<float>(places, block);
+    counts_.add(places, n, block.ahead);
+  }
+
+  // Call once all rows are added.
+  void finish() {
+    weights_.carry();
+    const Sums& weights = weights_.sums();
+    if (counts_.empty() && !weights.size()) return;
+    pairs_.make_room(0, weights.extent());
+    pairs_.make_room(0, Extent::of_count(counts_.empty() ? 0 : rows_));
+    for (uint32_t place = 0, area = side_ * side_; place < groups_ * area; ++place) {
+      const uint64_t count = counts_.empty() ? 0 : counts_[place];
+      if (!count && !(weights.size() && weights.used(place, 1))) continue;
+      pairs_.make_room(1, {});
+      const size_t to = pairs_.place_of({place / area, place % area / side_, place % side_});
+      pairs_.sums().add(to, weights, place, 1);
+      if (count) pairs_.sums().add_count(to, count);
+    }
+  }
+
+  const PairSums& pairs() const { return pairs_; }
+  uint64_t rows() const { return rows_; }
+  uint64_t rows(size_t group) const { return groups_ > 1 && rows_ ? rows_by_group_[group] : rows_; }
+
+ private:
+  void add_sparse(const Block& block, const uint32_t* predictions) {
+    const size_t n = block.size;
+    const bool unit = block.unit_weights();
+    pairs_.make_room(
+        n, unit ? Extent::of_count(n)
+                : Extent::of_weights(block.least_weight, block.greatest_weight, n, wide_));
+    const auto pair = [&](size_t i) {
+      return Pair{block.groups ? block.groups[i] : 0, block.ids[i], predictions[i]};
+    };
+    for (size_t i = 0; i < n; ++i) {
+      pairs_.announce(pair(std::min(i + 16, n - 1)));
+      const size_t place = pairs_.place_of(pair(i));
+      if (unit) {
+        pairs_.sums().add_count(place, 1);
+      } else {
+        pairs_.sums().add(place, wide_ ? decompose(static_cast<const double*>(block.weights)[i])
+                                       : decompose(static_cast<const float*>(block.weights)[i]));
+      }
+    }
+  }
+
+  size_t groups_;
+  uint32_t side_;
+  bool wide_;
+  uint64_t rows_ = 0;
+  CountTable rows_by_group_, counts_;
+  WeightTable weights_;
+  PairSums pairs_;
+};
+
+void keep_distinct(Buffer<uint32_t>& ids) {
+  uint32_t* const first = ids.data();
+  std::sort(first, first + ids.size());
+  ids.resize(size_t(std::unique(first, first + ids.size()) - first));
+}
+
+}  // namespace
+
+PairState::PairState(size_t groups) { grow(groups, 0, {}); }
+
+// The last step that can fail.
+void PairState::grow(size_t groups, size_t pairs, const Extent& extent) {
+  const size_t before = this->groups();
+  check_group_count(groups = std::max(groups, before));
+  rows_.reserve(groups);
+  pairs_.make_room(pairs, extent);
+  std::fill_n(rows_.extend(groups - before), groups - before, 0);
+}
+
+void PairState::add(const PairSums& more, const Destination& to,
+                    const std::vector<uint32_t>& renamed) noexcept {
+  const auto own_id = [&](uint32_t id) {
+    id = id - kFirstNamedId < renamed.size() ? renamed[id - kFirstNamedId] : id;
+    greatest_id_ = std::max(greatest_id_, id);
+    return id;
+  };
+  for (size_t place = 0; place < more.size(); ++place) {
+    const Pair pair = more.pair(place);
+    const size_t own =
+        pairs_.place_of({uint32_t(to[pair.group]), own_id(pair.truth), own_id(pair.prediction)});
+    pairs_.sums().add(own, more.sums(), place, 1);
+  }
+}
+
+void PairState::update(const Batch& batch, const Destination& to, Job& job) {
+  require(batch.predicts_ids() && batch.rules.labels.mode == LabelMode::kTrueClass &&
+              batch.labels.present,
+          "a confusion matrix needs classes");
+  check_group_count(std::max(to.groups, batch.groups()));
+  const Reader reader(batch, BlockFormat::of(batch), job);
+  add_rows(total_rows_, reader.rows());
+  const size_t workers = Job::workers_for(batch.values());
+  const uint32_t side = batch.groups() ? dense_classes(batch, workers, greatest_id_) : 0;
+  std::vector<PairTally> tallies(workers, PairTally(batch, side));
+  reader.read_all(workers, [&](const Block& block, size_t worker) { tallies[worker].add(block); });
+  job.parallel(workers, Job::workers_for(workers * batch.groups() * side * side),
+               [&](size_t worker, size_t) { tallies[worker].finish(); });
+
+  size_t pairs = 0;
+  Extent extent;
+  for (const PairTally& tally : tallies)
+    pairs += tally.pairs().size(), extent += tally.pairs().sums().extent();
+  job.last_checkpoint();
+  grow(to.groups, pairs, extent);
+  for (const PairTally& tally : tallies) {
+    add(tally.pairs(), to, {});
+    for (size_t group = 0; group < batch.groups(); ++group) rows_[to[group]] += tally.rows(group);
+    total_rows_ += tally.rows();
+  }
+}
+
+void PairState::merge(const PairState& other, const Destination& to, Job& job,
+                      const std::vector<uint32_t>& renamed) {
+  if (&other == this) return merge(PairState(other), to, job, renamed);
+  const uint64_t total_rows = add_rows(total_rows_, other.total_rows_);
+  grow(to.groups, other.pairs_.size(), other.pairs_.sums().extent());
+  add(other.pairs_, to, renamed);
+  for (size_t group = 0; group < other.groups(); ++group) rows_[to[group]] += other.rows_[group];
+  total_rows_ = total_rows;
+}
+
+std::pair<const uint32_t*, const uint32_t*> PairState::sorted(uint32_t group) {
+  const size_t known = order_.size();
+  order_.resize(pairs_.size());
+  uint32_t *const first = order_.data(), *const end = first + order_.size();
+  const auto precedes = [&](uint32_t a, uint32_t b) { return pairs_.pair(a) < pairs_.pair(b); };
+  std::iota(first + known, end, uint32_t(known));
+  std::sort(first + known, end, precedes);
+  std::inplace_merge(first, first + known, end, precedes);
+  const auto before = [&](uint32_t other) {
+    return std::partition_point(first, end,
+                                [&](uint32_t place) { return pairs_.pair(place).group < other; });
+  };
+  return {before(group), before(group + 1)};
+}
+
+Buffer<uint32_t> PairState::ids() const {
+  Buffer<uint32_t> ids(2 * pairs_.size());
+  for (size_t i = 0; i < pairs_.size(); ++i)
+    ids[2 * i] = pairs_.pair(i).truth, ids[2 * i + 1] = pairs_.pair(i).prediction;
+  keep_distinct(ids);
+  return ids;
+}
+
+ConfusionMatrix PairState::matrix(size_t group) {
+  const auto [first, end] = sorted(uint32_t(group));
+  ConfusionMatrix out;
+  for (const uint32_t* place = first; place != end; ++place) {
+    const Pair pair = pairs_.pair(*place);
+    *out.truth.extend(1) = pair.truth, *out.prediction.extend(1) = pair.prediction;
+    *out.weights.extend(1) = pairs_.sums().rounded(*place);
+  }
+  out.ids = out.truth;
+  out.ids.append(out.prediction.data(), out.prediction.size());
+  keep_distinct(out.ids);
+
+  enum { kTp, kFp, kFn, kTrue, kPredicted, kSums };
+  Sums sums;
+  sums.make_room(kSums * out.ids.size(), pairs_.sums().extent());
+  sums.resize(kSums * out.ids.size());
+  const uint32_t* const ids = out.ids.data();
+  const auto to_place = [&](uint32_t& id) {
+    return size_t{id = uint32_t(std::lower_bound(ids, ids + out.ids.size(), id) - ids)};
+  };
+  for (size_t i = 0; i < out.weights.size(); ++i) {
+    const size_t truth = kSums * to_place(out.truth[i]),
+                 prediction = kSums * to_place(out.prediction[i]);
+    const auto add_to = [&, place = first[i]](size_t sum) {
+      sums.add(sum, pairs_.sums(), place, 1);
+    };
+    add_to(truth + kTrue), add_to(prediction + kPredicted);
+    truth == prediction ? add_to(truth + kTp) : (add_to(truth + kFn), add_to(prediction + kFp));
+  }
+  for (size_t sum = 0; sum < sums.size(); ++sum) *out.by_class.extend(1) = sums.rounded(sum);
+  return out;
+}
+
+Storing PairState::store(const std::vector<uint32_t>& groups, Job&) {
+  Storing out;
+  const Window window = out.window = pairs_.sums().used(0, pairs_.size()).value_or(Window{});
+  std::vector<std::pair<const uint32_t*, const uint32_t*>> ranges;
+  size_t total = 0;
+  for (const uint32_t group : groups) {
+    const auto [first, end] = ranges.emplace_back(sorted(group));
+    *out.rows.extend(1) = rows_[group];
+    total += *out.sizes.extend(1) = size_t(end - first);
+  }
+  // By index, which stays safe even if a signal handler counts more rows meanwhile.
+  std::vector<std::pair<size_t, size_t>> spans;
+  for (const auto& [first, end] : ranges)
+    spans.emplace_back(first - order_.data(), end - order_.data());
+  const auto table = [this, spans](auto write_row) {
+    return [=](Packer& packer) {
+      for (const auto& [first, end] : spans)
+        for (size_t i = first; i < end; ++i) {
+          uint64_t* const row = packer.next_row();
+          write_row(order_[i], row);
+        }
+    };
+  };
+  out.tables.push_back(
+      {"limbs", {total, size_t(window.limbs)}, table([this, window](size_t place, uint64_t* row) {
+         pairs_.sums().write(place, 1, window, row);
+       })});
+  out.tables.push_back({"pairs", {total, 2}, table([this](size_t place, uint64_t* row) {
+                          row[0] = pairs_.pair(place).truth, row[1] = pairs_.pair(place).prediction;
+                        })});
+  return out;
+}
+
+void PairState::restore(const Stored& stored) {
+  const size_t groups = stored.rows.size(), total = stored.checked_sums();
+  const char* const mismatch = "its arrays differ in length";
+  require(stored.sizes.size() == groups && stored.pairs.size() == 2 * total, mismatch);
+  PairState restored(groups);
+  size_t next = 0;
+  for (uint32_t group = 0; group < groups; ++group) {
+    require(stored.sizes[group] <= total - next, mismatch);
+    const size_t size = size_t(stored.sizes[group]);
+    const Sums sums(stored.limbs.data() + next * size_t(stored.window.limbs), size, stored.window,
+                    stored.rows[group]);
+    restored.total_rows_ =
+        add_rows(restored.total_rows_, restored.rows_[group] = stored.rows[group]);
+    restored.pairs_.make_room(size, sums.extent());
+    for (size_t i = 0; i < size; ++i, ++next) {
+      const uint64_t truth = stored.pairs[2 * next], prediction = stored.pairs[2 * next + 1];
+      const Pair pair{group, uint32_t(truth), uint32_t(prediction)};
+      require((truth | prediction) <= INT32_MAX &&
+                  (!next || restored.pairs_.pair(next - 1) < pair) && sums.used(i, 1),
+              "its pairs are out of order or empty");
+      const size_t place = restored.pairs_.place_of(pair);
+      restored.pairs_.sums().add(place, sums, i, 1);
+    }
+  }
+  require(next == total, mismatch);
+  *this = std::move(restored);
+}
+
+}  // namespace pm

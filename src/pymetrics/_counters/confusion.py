@@ -1,0 +1,232 @@
+"""The counter of predicted classes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymetrics import _core
+from pymetrics._counters.format import Saved
+from pymetrics._counters.pairs import MAX_CLASSES, Found, PairCore
+from pymetrics._counters.plain import Counter, Indices, KeyCodes
+from pymetrics._counts.confusion import Class, Confusion
+from pymetrics._inputs import options
+from pymetrics._inputs.arrays import Array
+from pymetrics._inputs.categories import plain
+from pymetrics._inputs.faults import BadValueError
+from pymetrics._inputs.options import Label
+from pymetrics._inputs.predictions import PredictedBatch, Side, read_predictions
+
+# Past every id, for classes that Python has translated.
+_REFUSED_ID, _IGNORED_ID = 2**31 - 1, 2**31
+
+
+def _checked_classes(classes: Any) -> int | tuple[Class, ...] | None:
+    if classes is None:
+        return None
+    if isinstance(classes, str | bytes | set | frozenset | dict) or not np.iterable(classes):
+        return options.whole_number(classes, "classes", 1, MAX_CLASSES)
+    names = tuple(map(plain, classes.tolist() if hasattr(classes, "tolist") else classes))
+    if set(map(type, names)) not in ({int}, {bool}, {str}):
+        raise TypeError(
+            "classes must be their number, or all integers, all booleans or all strings"
+        )
+    if len(set(names)) < len(names):
+        raise ValueError("classes must name each class once")
+    options.whole_number(len(names), "the number of classes", 1, MAX_CLASSES)
+    return len(names) if type(names[0]) is int and names == tuple(range(len(names))) else names
+
+
+class ConfusionCounter(Counter[Confusion]):
+    """Streaming weights by true and predicted class, in memory that follows the pairs that occur.
+
+    `classes` is their number, or their names in the order of the score columns. With `None` they
+    are found in the data, and sorted. Predictions are classes in the labels' shape, or scores with
+    a `class_axis` besides, which may be left out for (rows, classes). The highest score wins, and
+    the lowest class among equals. Rows with `ignore_label` or weight 0 are skipped.
+
+    >>> counter = ConfusionCounter(["cat", "dog"])
+    >>> counter.update(["cat", "dog", "dog"], [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8]])
+    >>> counter.counts().matrix
+    array([[1., 0.],
+           [1., 1.]])
+    """
+
+    _kind = "ConfusionCounter"
+    _sources = ("class", "confusion")
+
+    def __init__(
+        self,
+        classes: Any = None,
+        *,
+        class_axis: int | None = None,
+        ignore_label: Label | None = None,
+    ) -> None:
+        self._classes = _checked_classes(classes)
+        self._class_axis = (
+            None if class_axis is None else options.whole_number(class_axis, "class_axis")
+        )
+        self._ignore = options.label(ignore_label, "ignore_label")
+        if isinstance(self._ignore, float):
+            raise ValueError(f"ignore_label must be a whole number or text, but is {ignore_label}")
+        names = self._classes if isinstance(self._classes, tuple) else ()
+        self._ids: dict[Any, int] = {name: place for place, name in enumerate(names)}
+        self._given: Sequence[Class] | None = (
+            range(self._classes) if isinstance(self._classes, int) else self._classes
+        )
+        super().__init__()
+
+    @property
+    def classes(self) -> int | tuple[Class, ...] | None:
+        """As given. Those that were found are in `counts().classes`."""
+        return self._classes
+
+    @property
+    def class_axis(self) -> int | None:
+        return self._class_axis
+
+    @property
+    def ignore_label(self) -> Label | None:
+        return self._ignore
+
+    def _settings(self) -> dict[str, Any]:
+        return {
+            "classes": self._classes,
+            "class_axis": self._class_axis,
+            "ignore_label": self._ignore,
+        }
+
+    def _new_core(self, groups: int) -> PairCore:
+        return PairCore(groups)
+
+    def update(self, labels: Any, predictions: Any, weights: Any = None) -> None:
+        """Count a batch. If it is refused or interrupted, the counter stays as it was."""
+        batch = self._read_batch(labels, predictions, weights)
+        with self._lock:
+            self._count(self._core, batch)
+
+    def _read_batch(self, labels: Any, predictions: Any, weights: Any) -> PredictedBatch:
+        return read_predictions(labels, predictions, weights, self._class_axis)
+
+    def _found_in(self, batch: PredictedBatch) -> Found:
+        """Also checks that the batch's classes are of a kind that this counter can take."""
+        sides = [batch.labels] if batch.columns else [batch.labels, batch.predictions]
+        texts = [side.texts is not None for side in sides]
+        if self._ignore is not None and isinstance(self._ignore, str) != texts[0]:
+            raise TypeError(
+                f"ignore_label is {self._ignore!r}, but the labels are "
+                + ("text" if texts[0] else "numbers")
+            )
+        if self._given is not None:
+            if any(texts) and not isinstance(self._given[0], str):
+                raise TypeError(
+                    "the classes are numbers, but the batch holds text; give their names as classes"
+                )
+            if batch.columns not in (0, len(self._given)):
+                raise ValueError(
+                    f"this counter has {len(self._given)} classes, "
+                    f"but predictions has {batch.columns}"
+                )
+            return Found()
+        if batch.columns and texts[0]:
+            raise TypeError(
+                "labels are text, so classes must name them in the order of the score columns"
+            )
+        if any(texts) != all(texts):
+            raise TypeError("labels and predictions must both be numbers or both be text")
+        options.whole_number(batch.columns, "the number of score columns", 0, MAX_CLASSES)
+        booleans = not batch.columns and all(side.array.dtype == bool for side in sides)
+        return Found("text" if texts[0] else "booleans" if booleans else "numbers", batch.columns)
+
+    def _count(
+        self,
+        core: PairCore,
+        batch: PredictedBatch,
+        keys: KeyCodes | None = None,
+        targets: Indices | None = None,
+    ) -> None:
+        if not batch.size:
+            return None
+        weights = batch.weights and batch.weights.array
+        mode = "argmax" if batch.columns else "class id"
+        limit = len(self._given) if self._given is not None else batch.columns or MAX_CLASSES
+
+        def count(labels: Array, predictions: Array, ignore: object, id_limit: int) -> None:
+            rules = _core.Rules("true class", mode, None, ignore)
+            try:
+                core.pairs.update(labels, predictions, weights, rules, id_limit, keys, targets)
+            except _core.BadValue as bad:
+                raise batch.explain(
+                    bad.args[0], bad.args[1], lambda side, value: self._need(side, value, limit)
+                ) from None
+
+        def count_translated(id_of: Callable[[Any], int], id_limit: int) -> None:
+            def label_id(name: Any) -> int:
+                return _IGNORED_ID if name is not None and name == self._ignore else id_of(name)
+
+            predictions = (
+                batch.predictions.array if batch.columns else batch.predictions.translated(id_of)
+            )
+            count(batch.labels.translated(label_id), predictions, _IGNORED_ID, id_limit)
+
+        def found_id(name: Any) -> int:
+            class_id = None if name is None else core.id_of(name)
+            return _REFUSED_ID if class_id is None else class_id
+
+        with core.adding(self._found_in(batch)):
+            has_text = batch.labels.texts is not None or batch.predictions.texts is not None
+            if self._ids and (has_text or not self._numbers_are_places()):
+                return count_translated(self._given_id, limit)
+            if not has_text:
+                try:
+                    return count(batch.labels.array, batch.predictions.array, self._ignore, limit)
+                except BadValueError as error:
+                    if limit != MAX_CLASSES or self._given or error.argument == "weights":
+                        raise
+            return count_translated(found_id, _REFUSED_ID)
+
+    def _numbers_are_places(self) -> bool:
+        return not self._ids or isinstance(next(iter(self._ids)), str)
+
+    def _given_id(self, name: Any) -> int:
+        if isinstance(name, int) and self._numbers_are_places():
+            return name if 0 <= name < len(self._ids) else _REFUSED_ID
+        return self._ids.get(name, _REFUSED_ID)
+
+    def _need(self, side: Side, value: Any, limit: int) -> str:
+        if self._ids and (side.texts is not None or not self._numbers_are_places()):
+            listing = ", ".join(map(repr, islice(self._ids, 6))) + ", ..." * (limit > 6)
+            return f"must be among the classes ({listing})"
+        if self._given or limit != MAX_CLASSES:
+            return f"must be whole numbers from 0 to {limit - 1}"
+        if isinstance(value, float) and not (value % 1 == 0 and abs(value) <= 2**53):
+            return "must be classes, which are whole numbers or text"
+        return f"may have at most {MAX_CLASSES:,} classes"
+
+    def _read(self, core: PairCore, group: int) -> Confusion:
+        ids, truth, prediction, weights, sums = core.pairs.matrix(group)
+        classes, places = self._classes_and_places(core, ids)
+        table = np.zeros((5, len(classes)))
+        table[:, places] = sums.reshape(-1, 5).T
+        pairs = places[truth], places[prediction], weights
+        if core.names:
+            order = np.lexsort((pairs[1], pairs[0]))
+            pairs = pairs[0][order], pairs[1][order], weights[order]
+        return Confusion._of(classes, table, pairs)
+
+    def _classes_and_places(
+        self, core: PairCore, ids: NDArray[np.uint32]
+    ) -> tuple[Sequence[Class], NDArray[np.intp]]:
+        if self._given is not None:
+            return self._given, ids.astype(np.intp)
+        names = list(map(core.name_of, ids.tolist()))
+        classes = sorted({*names, *range(core.found.columns)})
+        place_of = dict(zip(classes, range(len(classes)), strict=True))
+        return classes, np.fromiter(map(place_of.__getitem__, names), np.intp, len(names))
+
+    def _restore_core(self, core: PairCore, saved: Saved) -> None:
+        core.restore(saved, None if self._given is None else len(self._given))

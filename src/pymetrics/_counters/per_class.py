@@ -1,0 +1,95 @@
+"""A counter for each class, against all the others."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pymetrics._counters.format import Saved
+from pymetrics._counters.plain import Counter, ScoreCounter
+from pymetrics._counters.wrapper import Axes, Wrapper
+from pymetrics._inputs import options
+from pymetrics._inputs.batch import Batch
+from pymetrics._inputs.classes import read_class_batch
+
+
+def require_classes(known: int, classes: int, source: str) -> None:
+    """0 stands for a counter whose classes are not yet fixed."""
+    if known and classes and known != classes:
+        raise ValueError(f"this counter has {known} classes, but {source} has {classes}")
+
+
+class PerClass(Wrapper[int]):
+    """A counter for each class along `class_axis` of the scores, against all the others.
+
+    Labels have the scores' shape (multi-label), or are class ids without the class axis.
+    `class_axis` may be left out for scores of shape (rows, classes). `rows` counts every score.
+
+    >>> import pymetrics as pm
+    >>> classes = PerClass(pm.ThresholdCounter([0.5]))
+    >>> classes.update([0, 1, 1], [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8]])
+    >>> classes.counts()[1].recall(), classes.macro("recall")
+    (array([0.5]), array([0.75]))
+    """
+
+    _kind = "PerClass"
+
+    def __init__(self, counter: ScoreCounter[Any], class_axis: int | None = None) -> None:
+        if not isinstance(counter, ScoreCounter):
+            raise TypeError(
+                "the template must count one score for each row, as a ThresholdCounter, "
+                f"CurveCounter or CalibrationCounter does, but is {type(counter).__name__}"
+            )
+        if class_axis is not None:
+            class_axis = options.whole_number(class_axis, "class_axis")
+        self._class_axis = class_axis
+        super().__init__(counter)
+
+    @property
+    def class_axis(self) -> int | None:
+        return self._class_axis
+
+    def _settings(self) -> dict[str, Any]:
+        return {**super()._settings(), "class_axis": self._class_axis}
+
+    def _read_batch(self, labels: Any, scores: Any, weights: Any) -> Batch:
+        return read_class_batch(self._template._rules, labels, scores, weights, self._class_axis)
+
+    def update(self, labels: Any, scores: Any, weights: Any = None) -> None:
+        """Count a batch, for all classes or none. The first fixes the number of classes."""
+        batch = self._read_batch(labels, scores, weights)
+        with self._lock:
+            require_classes(self._core.groups, batch.classes, "scores")
+            self._plain._count(self._writable_core(), batch)
+
+    def counts(self) -> Mapping[int, Any]:
+        """Each class's counts, made when asked for. Later updates do not show."""
+        with self._lock:
+            return self._snapshot().by_class(Axes(self._core.groups))
+
+    def _require_same_keys(self, other: PerClass) -> None:
+        require_classes(self._core.groups, other._core.groups, "the other")
+
+    def _absorb(self, other: PerClass) -> None:
+        self._writable_core().merge(other._core)
+
+    def _saved_settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        meta, arrays = self._plain._saved_settings()
+        return {**meta, "class_axis": self._class_axis}, arrays
+
+    @classmethod
+    def _from_saved_settings(cls, saved: Saved) -> PerClass:
+        plain: Any = Counter._from_saved_settings(saved)
+        return cls(plain, saved.meta["class_axis"])
+
+    def _dump(self) -> Saved:
+        with self._lock:
+            return self._saved(*self._saved_settings(), np.arange(self._core.groups))
+
+    @classmethod
+    def _restore(cls, saved: Saved) -> PerClass:
+        classes = cls._from_saved_settings(saved)
+        saved.restore_into(classes._core)
+        return classes

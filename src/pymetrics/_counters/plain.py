@@ -1,0 +1,125 @@
+"""What the counters without classes or groups share. Each is also a template for the wrappers."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymetrics._counters.format import Saved
+from pymetrics._counters.state import kind_named
+from pymetrics._counters.streaming import Streaming
+from pymetrics._counts.figures import Source
+from pymetrics._inputs.batch import Batch, Rules
+from pymetrics._inputs.options import Label
+
+R = TypeVar("R")
+C = TypeVar("C", bound="Counter[Any]")
+
+Indices = NDArray[np.uint32]
+KeyCodes = tuple[NDArray[Any], Indices | None, int]  # codes, any table of them, and how many differ
+
+
+class Counter(Streaming, Generic[R]):
+    """`R` is what `counts()` gives, and `_sources` says which figures that has."""
+
+    _sources: ClassVar[tuple[Source, ...]]
+
+    @abstractmethod
+    def _new_core(self, groups: int) -> Any: ...
+
+    @abstractmethod
+    def _read_batch(self, labels: Any, predictions: Any, weights: Any) -> Any:
+        """Convert one batch and check its shapes."""
+
+    @abstractmethod
+    def _count(
+        self, core: Any, batch: Any, keys: KeyCodes | None = None, targets: Indices | None = None
+    ) -> None:
+        """Add a batch to any core of this kind. `targets` maps its groups to the core's."""
+
+    @abstractmethod
+    def _read(self, core: Any, group: int) -> R: ...
+
+    def _clear(self) -> None:
+        self._core = self._new_core(1)
+
+    def counts(self) -> R:
+        """The counts so far. Later updates do not change the result."""
+        with self._lock:
+            return self._read(self._core, 0)
+
+    def _saved_settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        settings = self._settings()
+        arrays = {name: value for name, value in settings.items() if isinstance(value, np.ndarray)}
+        plain = {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in settings.items()
+            if name not in arrays
+        }
+        return {"counter": self._kind, "settings": plain}, arrays
+
+    @staticmethod
+    def _from_saved_settings(saved: Saved) -> Counter[Any]:
+        kind, settings = kind_named(saved.meta["counter"]), saved.meta["settings"]
+        if not issubclass(kind, Counter):
+            raise ValueError(f"a {kind.__name__} is no plain counter")
+        arrays = {
+            name: saved.array(name, np.float64)
+            for name in ("thresholds", "edges")
+            if name in saved.arrays
+        }
+        counter: Counter[Any] = kind(**arrays, **settings)
+        meta, own_arrays = counter._saved_settings()
+        if meta["settings"] != settings or own_arrays.keys() != arrays.keys():
+            raise ValueError("some settings are missing")
+        return counter
+
+    def _dump(self) -> Saved:
+        with self._lock:
+            return self._saved(*self._saved_settings(), np.arange(1))
+
+    @classmethod
+    def _restore(cls: type[C], saved: Saved) -> C:
+        counter = cls._from_saved_settings(saved)
+        counter._restore_core(counter._core, saved)
+        if not isinstance(counter, cls) or counter._core.groups != 1:
+            raise ValueError(f"it does not hold one {saved.kind}")
+        return counter
+
+    def _restore_core(self, core: Any, saved: Saved) -> None:
+        saved.restore_into(core)
+
+
+class ScoreCounter(Counter[R]):
+    """A counter of one label and one score for each row."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        super().__init__()
+
+    def _settings(self) -> dict[str, Any]:
+        return {"positive_label": self.positive_label, "ignore_label": self.ignore_label}
+
+    @property
+    def positive_label(self) -> Label | None:
+        return self._rules.positive
+
+    @property
+    def ignore_label(self) -> Label | None:
+        return self._rules.ignore
+
+    def _read_batch(self, labels: Any, predictions: Any, weights: Any) -> Batch:
+        return self._rules.read(labels, predictions, weights)
+
+    def _count(
+        self, core: Any, batch: Batch, keys: KeyCodes | None = None, targets: Indices | None = None
+    ) -> None:
+        batch.run(core.update_groups, batch.class_axis, keys, targets)
+
+    def _add(self, batch: Batch) -> None:
+        """Count a batch that has been read, perhaps under other rules."""
+        with self._lock:
+            batch.run(self._core.update)

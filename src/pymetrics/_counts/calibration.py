@@ -1,0 +1,151 @@
+"""`Calibration`: how well probabilities match what happened, and what they cost."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pymetrics._counts.figures import FIGURES, names_from
+from pymetrics._counts.plot import plot_reliability
+from pymetrics._counts.rates import Floats, ratio
+from pymetrics._counts.text import aligned, figure_text
+
+
+class _Sums(NamedTuple):
+    """By bin, with w a row's weight and r its label minus its probability."""
+
+    negatives: Floats
+    positives: Floats
+    probability: Floats  # times w, as are the next two
+    squared_error: Floats
+    finite_log_loss: Floats
+    certain_and_wrong: Floats  # w
+    squared_weight: Floats
+    squared_residual: Floats  # (w r) ** 2
+
+    @property
+    def weight(self) -> Floats:
+        return self.negatives + self.positives
+
+
+class Calibration:
+    """Probabilities against labels, in bins. Immutable; an undefined metric is NaN.
+
+    Losses are summed row by row, so only `ece` and `rms_error` depend on the bins.
+
+    >>> import pymetrics as pm
+    >>> counter = pm.CalibrationCounter()
+    >>> counter.update([0, 0, 0, 1], [0.25, 0.5, 0.5, 0.75])
+    >>> counter.counts().brier(), counter.counts().ratio()
+    (0.15625, 2.0)
+    """
+
+    __slots__ = ("_edges", "_sums")
+    _edges: Floats
+    _sums: _Sums
+
+    def __init__(self) -> None:
+        raise TypeError("a Calibration comes from CalibrationCounter.counts()")
+
+    @classmethod
+    def _of(cls, edges: Floats, table: Floats) -> Calibration:
+        calibration = cls.__new__(cls)
+        calibration.__setstate__((edges, table))
+        return calibration
+
+    def __getstate__(self) -> tuple[Floats, Floats]:
+        return self._edges, np.array(self._sums)
+
+    def __setstate__(self, state: tuple[Floats, Floats]) -> None:
+        for array in state:
+            array.setflags(write=False)
+        self._edges, self._sums = state[0], _Sums(*state[1])
+
+    def _for_averaging(self) -> Calibration:
+        return self
+
+    @property
+    def edges(self) -> Floats:
+        """From 0 to 1. A bin holds its upper edge, and the first one holds 0 too."""
+        return self._edges
+
+    def _mean(self, by_bin: Floats) -> float:
+        return float(ratio(by_bin.sum(), self._sums.weight.sum()))
+
+    def log_loss(self) -> float:
+        """The mean of -log(the probability of what happened). Nothing is clipped: it may be inf."""
+        return (
+            math.inf
+            if self._sums.certain_and_wrong.any()
+            else self._mean(self._sums.finite_log_loss)
+        )
+
+    def brier(self) -> float:
+        """The mean of (label - probability) ** 2."""
+        return self._mean(self._sums.squared_error)
+
+    def ratio(self) -> float:
+        """Predicted positives, the sum of the probabilities, over actual ones."""
+        actual = float(self._sums.positives.sum())
+        return float(self._sums.probability.sum()) / actual if actual else math.nan
+
+    def normalized_entropy(self) -> float:
+        """The log loss over that of always predicting the base rate: below 1 beats that."""
+        rarer = min(self._mean(self._sums.positives), self._mean(self._sums.negatives))
+        if not rarer > 0:
+            return math.nan
+        return self.log_loss() / (-rarer * math.log(rarer) - (1 - rarer) * math.log1p(-rarer))
+
+    def ece(self) -> float:
+        """The expected calibration error: |observed - predicted| by bin, weighted by the bins.
+
+        Noise alone makes it positive, the more so the fewer the rows; `rms_error` removes that.
+        """
+        return self._mean(np.abs(self._sums.positives - self._sums.probability))
+
+    def rms_error(self) -> float:
+        """The root of the mean squared error of the bins, less what noise adds, and at least 0."""
+        sums, weight = self._sums, self._sums.weight
+        with np.errstate(under="ignore"):
+            # Only pairs of rows can tell error from noise, and a bin of one row has none.
+            of_pairs = weight**2 - sums.squared_weight
+            paired = (of_pairs > 1e-12 * weight**2) & (sums.squared_weight > 1e-300)
+            excess = (sums.positives - sums.probability) ** 2 - sums.squared_residual
+            mean = self._mean(weight[paired] * (excess[paired] / of_pairs[paired]))
+        return math.sqrt(max(mean, 0)) if paired.any() else math.nan
+
+    def to_dict(self) -> dict[str, Floats]:
+        """For each bin: its edges `low` and `high`, its `weight` and `positives`, and the mean
+        `predicted` and `observed` rates."""
+        sums = self._sums
+        return {
+            "low": self._edges[:-1].copy(),
+            "high": self._edges[1:].copy(),
+            "weight": sums.weight,
+            "positives": sums.positives.copy(),
+            "predicted": ratio(sums.probability, sums.weight),
+            "observed": ratio(sums.positives, sums.weight),
+        }
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the reliability diagram on Matplotlib axes, and return them."""
+        bins = self.to_dict()
+        predicted, observed, weight = (
+            bins[name][bins["weight"] > 0] for name in ("predicted", "observed", "weight")
+        )
+        return plot_reliability(predicted, observed, weight, ax)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Calibration):
+            return NotImplemented
+        return all(map(np.array_equal, self.__getstate__(), other.__getstate__()))
+
+    def __repr__(self) -> str:
+        figures = map(FIGURES.__getitem__, names_from("calibration"))
+        rows = [
+            [figure.heading, figure_text(figure.name, figure.formula(self))] for figure in figures
+        ]
+        bins = len(self._edges) - 1
+        return "\n".join([f"Calibration in {bins:,} bin{'s' * (bins != 1)}", *aligned(rows)])

@@ -1,0 +1,154 @@
+"""Batches of true classes with predicted ones, or with a score for each class."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pymetrics import _core
+from pymetrics._inputs import shapes
+from pymetrics._inputs.arrays import Array, as_numbers, as_values, to_numpy
+from pymetrics._inputs.batch import NEEDS, value_at
+from pymetrics._inputs.categories import Categories
+from pymetrics._inputs.classes import resolve_class_axis
+from pymetrics._inputs.faults import BadValueError, unravel
+
+NAMES = ("labels", "predictions", "weights")
+_NARROW_RANGE = 1 << 16
+
+
+class Side(NamedTuple):
+    """Labels, predictions or weights. `array` has the batch's rank, and may index `texts`."""
+
+    array: Array
+    given: Array  # the same, in the caller's shape
+    texts: list[str] | None = None
+
+    @staticmethod
+    def read(data: Any, name: str) -> Side:
+        values = as_values(data, name)
+        if isinstance(values, Categories):
+            return Side(values.codes, values.codes, values.values)
+        return Side(values, values)
+
+    def translated(self, id_of: Callable[[Any], int]) -> Array:
+        """Each class's id. `id_of` gets text or an int, or None for a number that is not whole."""
+        values = to_numpy(self.array)
+        if self.texts is not None:
+            return np.asarray(np.array(list(map(id_of, self.texts)), np.uint32)[values])
+        if values.dtype.kind == "f":
+            whole = (values == np.floor(values)) & (np.abs(values.astype(np.float64)) <= 2**53)
+            ids = self._replace(array=np.where(whole, values, 0).astype(np.int64)).translated(id_of)
+            return np.where(whole, ids, np.uint32(id_of(None)))
+        low, high = int(values.min()), int(values.max())
+        if high - low < min(values.size, _NARROW_RANGE) and high < 2**63:
+            codes, keys = (
+                np.subtract(values, low, dtype=np.intp, casting="unsafe"),
+                list(range(low, high + 1)),
+            )
+        else:
+            codes, first_rows = _core.encode(values)
+            keys = list(map(int, values.flat[first_rows].tolist()))
+        return np.asarray(np.array(list(map(id_of, keys)), np.uint32)[codes])
+
+
+class PredictedBatch(NamedTuple):
+    """With `class_axis`, the predictions are scores. That axis is then last in every array."""
+
+    labels: Side
+    predictions: Side
+    weights: Side | None
+    class_axis: int | None = None  # in the caller's shape
+
+    @property
+    def size(self) -> int:
+        return self.labels.array.size
+
+    @property
+    def columns(self) -> int:
+        return 0 if self.class_axis is None else self.predictions.array.shape[-1]
+
+    def fit(self, array: Array, name: str) -> Array:
+        """An array with a value for each row, broadcast to the labels."""
+        shape, axis = self.labels.array.shape, self.class_axis
+        if axis is None:
+            return shapes.broadcast(array, shape, name)
+        if array.ndim == len(shape) and array.shape[axis] == 1:
+            array = array.squeeze(axis)
+        fitted = shapes.broadcast(array, shape[:-1], name)
+        return fitted[..., None] if fitted.ndim else fitted
+
+    def explain(self, place: int, row: int, need: Callable[[Side, Any], str]) -> BadValueError:
+        """The kernel's refusal. `need(side, value)` says what a class must be."""
+        side, at = self[place], unravel(row, self.labels.array.shape)
+        assert isinstance(side, Side)
+        if place == 1 and self.class_axis is not None:
+            return self._explain_scores(at[:-1], self.class_axis)
+        index, value = value_at(side.array, side.given, at)
+        if place == 2:
+            return BadValueError("weights", index, value, NEEDS["weight"])
+        value = value if side.texts is None else side.texts[value]
+        remedy = ""
+        if place == 1 and isinstance(value, float) and math.isfinite(value) and value % 1:
+            remedy = "scores need a column for each class, or else a ThresholdCounter"
+        return BadValueError(NAMES[place], index, value, need(side, value), remedy)
+
+    def _explain_scores(self, row: tuple[int, ...], axis: int) -> BadValueError:
+        scores = to_numpy(self.predictions.array[row])
+        if scores.dtype.kind == "f":
+            column, need = (
+                int(scores.argmax()),
+                "must have no NaN, and a finite highest score in each row",
+            )
+        else:
+            column, need = (
+                int(np.abs(scores.astype(object)).argmax()),
+                "must hold no integer beyond 2**53",
+            )
+        return BadValueError(
+            "predictions", (*row[:axis], column, *row[axis:]), scores[column].item(), need
+        )
+
+
+def read_predictions(
+    labels: Any, predictions: Any, weights: Any, class_axis: int | None
+) -> PredictedBatch:
+    true, predicted = Side.read(labels, "labels"), Side.read(predictions, "predictions")
+    own, other = true.array.shape, predicted.array.shape
+    one_more = (*own, 1) == other and (class_axis is None or predicted.texts is not None)
+    if own in (other, (*other, 1)) or one_more or predicted.texts is not None:
+        arrays = shapes.match(true.array, predicted.array, ("labels", "predictions"))
+        batch = PredictedBatch(
+            true._replace(array=arrays[0]), predicted._replace(array=arrays[1]), None
+        )
+    else:
+        batch = _with_scores(true, predicted, class_axis)
+    if weights is None:
+        return batch
+    weights = as_numbers(weights, "weights")
+    return batch._replace(weights=Side(batch.fit(weights, "weights"), weights))
+
+
+def _with_scores(true: Side, scores: Side, class_axis: int | None) -> PredictedBatch:
+    own, shape = true.array.shape, scores.array.shape
+    mismatch = ValueError(
+        f"predictions must be classes in the labels' shape {own}, or scores with a class axis "
+        f"besides, but has the shape {shape}"
+    )
+    if len(shape) < max(len(own), 2 if class_axis is None else 1):
+        raise mismatch
+    axis = resolve_class_axis(class_axis, shape, "predictions")
+    rows = shape[:axis] + shape[axis + 1 :]
+    if own not in (rows, (*shape[:axis], 1, *shape[axis + 1 :])):
+        raise mismatch
+    if shape[axis] == 1:
+        raise ValueError(
+            f"predictions of shape {shape} has a single score column, which would always win; "
+            "give a column for each class, or use a ThresholdCounter"
+        )
+    labels = true.array if own == rows else true.array.squeeze(axis)
+    last = scores._replace(array=np.moveaxis(scores.array, axis, -1))
+    return PredictedBatch(true._replace(array=labels[..., None]), last, None, axis)

@@ -1,4 +1,4 @@
-"""`pymetrics.sklearn` against scikit-learn itself, on seeded awkward inputs."""
+"""The ranking metrics of `pymetrics.sklearn` against scikit-learn, on seeded awkward inputs."""
 
 import inspect
 import pickle
@@ -18,6 +18,7 @@ pytest.importorskip("sklearn", minversion="1.9")  # which needs Python 3.11
 
 CURVES = ["roc_curve", "precision_recall_curve", "confusion_matrix_at_thresholds"]
 AREAS = ["roc_auc_score", "average_precision_score"]
+RANKING = [*AREAS, *CURVES, "det_curve"]
 
 SCORES = {
     "float32": lambda rng, shape: rng.random(shape, np.float32),
@@ -79,7 +80,11 @@ def test_signatures_are_scikit_learns(name):
         listed = inspect.signature(getattr(module, name)).parameters.values()
         return [(p.name, p.kind, p.default) for p in listed]
 
-    assert parameters(ours) == parameters(theirs)
+    expected = parameters(theirs)
+    if name == "log_loss":  # whose y_proba has a default only to make way for the deprecated y_pred
+        assert expected.pop()[0] == "y_pred"
+        expected[1] = (*expected[1][:2], inspect.Parameter.empty)
+    assert parameters(ours) == expected
 
 
 def test_scikit_learn_is_not_imported():
@@ -102,6 +107,9 @@ def test_binary_targets(rng, scores, weights):
         for name in CURVES[:2]:
             for drop in (False, True):
                 assert_agree(name, *data, sample_weight=weight, drop_intermediate=drop)
+        for drop in (False, True):
+            options = {"sample_weight": weight, "drop_intermediate": drop}
+            assert_agree("det_curve", *data, **options, may_refuse=len(set(data[0])) == 1)
 
 
 @pytest.mark.parametrize("weights", ["none", "zeros"])
@@ -127,7 +135,7 @@ def test_label_rules(rng, classes):
     # A class whose rows all have weight 0 still decides what kind of target this is.
     for weight in (None, np.resize([1, 1, 0][-len(classes) :], 6) + (len(classes) == 1)):
         assert_agree("roc_auc_score", labels, scores, sample_weight=weight, may_refuse=True)
-        for name in ["average_precision_score", *CURVES]:
+        for name in ["average_precision_score", *CURVES, "det_curve"]:
             for positive in (None, 1, 0, 2.0, "yes"):
                 options = {"pos_label": positive, "sample_weight": weight}
                 assert_agree(name, labels, scores, **options, may_refuse=True)
@@ -163,7 +171,7 @@ def test_multi_class_targets(rng, classes, weights):
     assert_agree("average_precision_score", labels, votes, average="samples", sample_weight=weight)
 
 
-@pytest.mark.parametrize("name", ours.__all__)
+@pytest.mark.parametrize("name", RANKING)
 def test_lists_and_single_columns(name):
     labels, scores, weights = [0, 1, 1, 0], [0.1, 0.5, 0.3, 0.4], [1, 2, 3, 4]
     assert_agree(name, labels, scores, sample_weight=weights)
@@ -204,7 +212,7 @@ def test_warnings_point_at_the_caller():
     assert [warning.filename for warning in caught] == [__file__]
 
 
-@pytest.mark.parametrize("name", ours.__all__)
+@pytest.mark.parametrize("name", RANKING)
 @pytest.mark.parametrize("labels", [[0, 1, 1], [-1, 1, 1]])
 @pytest.mark.parametrize(
     ("scores", "weights", "message"),
@@ -226,7 +234,7 @@ def test_bad_scores_and_weights_are_refused(name, labels, scores, weights, messa
         getattr(ours, name)(labels, scores, sample_weight=weights)
 
 
-@pytest.mark.parametrize("name", ours.__all__)
+@pytest.mark.parametrize("name", RANKING)
 @pytest.mark.parametrize(
     ("labels", "message"),
     [

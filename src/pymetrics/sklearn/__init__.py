@@ -1,21 +1,56 @@
-"""scikit-learn 1.9's ranking metrics on the pymetrics kernel, without importing scikit-learn.
+"""scikit-learn 1.9's classification metrics on the pymetrics kernel, without importing it.
 
 >>> from pymetrics.sklearn import roc_auc_score
 >>> roc_auc_score(["ham", "spam", "ham", "spam"], [0.2, 0.3, 0.6, 0.9])
 0.75
 """
 
+from pymetrics.sklearn._accuracy import (
+    accuracy_score,
+    balanced_accuracy_score,
+    top_k_accuracy_score,
+)
+from pymetrics.sklearn._agreement import cohen_kappa_score, matthews_corrcoef
 from pymetrics.sklearn._curves import (
     confusion_matrix_at_thresholds,
+    det_curve,
     precision_recall_curve,
     roc_curve,
 )
+from pymetrics.sklearn._losses import brier_score_loss, log_loss
+from pymetrics.sklearn._matrices import confusion_matrix, multilabel_confusion_matrix
+from pymetrics.sklearn._precision_recall import (
+    f1_score,
+    fbeta_score,
+    jaccard_score,
+    precision_recall_fscore_support,
+    precision_score,
+    recall_score,
+)
+from pymetrics.sklearn._report import classification_report
 from pymetrics.sklearn._scores import average_precision_score, roc_auc_score
 
 __all__ = [
+    "accuracy_score",
     "average_precision_score",
+    "balanced_accuracy_score",
+    "brier_score_loss",
+    "classification_report",
+    "cohen_kappa_score",
+    "confusion_matrix",
     "confusion_matrix_at_thresholds",
+    "det_curve",
+    "f1_score",
+    "fbeta_score",
+    "jaccard_score",
+    "log_loss",
+    "matthews_corrcoef",
+    "multilabel_confusion_matrix",
     "precision_recall_curve",
+    "precision_recall_fscore_support",
+    "precision_score",
+    "recall_score",
     "roc_auc_score",
     "roc_curve",
+    "top_k_accuracy_score",
 ]

@@ -1,4 +1,4 @@
-"""The three curves: an exact curve's counts, in scikit-learn's order and with its end points."""
+"""The curves: an exact curve's counts, in scikit-learn's order and with its end points."""
 
 from __future__ import annotations
 
@@ -12,12 +12,9 @@ from pymetrics._counts.rates import Floats
 from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Array, to_numpy
 from pymetrics._inputs.batch import Batch
-from pymetrics._inputs.options import Label
 from pymetrics.sklearn import _rows
-from pymetrics.sklearn._target import Target
+from pymetrics.sklearn._target import PosLabel, Target
 from pymetrics.sklearn._undefined import warn_undefined
-
-PosLabel = Label | bool | None
 
 
 def exact_curve(batch: Batch) -> Counts:
@@ -69,9 +66,9 @@ def confusion_matrix_at_thresholds(
     return tn, fp, fn, tp, counts.thresholds[-2::-1].astype(dtype)
 
 
-def _rate(counts: Floats, name: str, side: str) -> Floats:
-    if counts[-1] > 0:
-        return np.asarray(counts / counts[-1])
+def _rate(counts: Floats, total: float, name: str, side: str) -> Floats:
+    if total > 0:
+        return counts / total
     warn_undefined(
         f"y_true has no {side} rows with any weight, so the {name} is undefined and given as NaN"
     )
@@ -100,8 +97,8 @@ def roc_curve(
         kept = np.ones(len(tp), bool)
         kept[2:-1] = (np.diff(fp[1:], 2) != 0) | (np.diff(tp[1:], 2) != 0)
         fp, tp, thresholds = fp[kept], tp[kept], thresholds[kept]
-    fpr = _rate(fp, "false positive rate", "negative")
-    tpr = _rate(tp, "true positive rate", "positive")
+    fpr = _rate(fp, fp[-1], "false positive rate", "negative")
+    tpr = _rate(tp, tp[-1], "true positive rate", "positive")
     return fpr, tpr, np.require(thresholds, requirements=["C", "W"])
 
 
@@ -137,3 +134,36 @@ def precision_recall_curve(
         kept[1:-2] = counts.tp[:-3] != counts.tp[2:-1]
         precision, recall, thresholds = precision[kept], recall[kept], thresholds[kept]
     return precision, recall, thresholds[:-1].astype(dtype)
+
+
+def det_curve(
+    y_true: Any,
+    y_score: Any,
+    pos_label: PosLabel = None,
+    sample_weight: Any = None,
+    drop_intermediate: bool = False,
+) -> tuple[Floats, Floats, Floats]:
+    """`(fpr, fnr, thresholds)` for `score >= threshold`, at ascending scores.
+
+    The curve runs from the last threshold with no false negative to the first with no false
+    positive. `drop_intermediate` leaves out each point whose neighbours both have its `fnr`.
+
+    >>> det_curve([0, 1, 0, 1], [0.2, 0.3, 0.6, 0.9])
+    (array([0.5, 0.5, 0. ]), array([0. , 0.5, 0.5]), array([0.3, 0.6, 0.9]))
+    """
+    drop_intermediate = options.flag(drop_intermediate, "drop_intermediate")
+    truth = _rows.read_labels(y_true, "y_true")
+    counts, _ = _curve(truth, y_score, pos_label, sample_weight)
+    if len((target := Target(truth)).classes) != 2:
+        raise ValueError(
+            f"y_true must have exactly two classes for a DET curve, but has [{target.listing()}]"
+        )
+    fp, fn, thresholds = counts.fp, counts.fn, counts.thresholds
+    if drop_intermediate:
+        kept = np.ones(len(fn), bool)
+        kept[1:-1] = fn[:-2] != fn[2:]
+        fp, fn, thresholds = fp[kept], fn[kept], thresholds[kept]
+    span = slice(np.count_nonzero(fn == 0) - 1, np.count_nonzero(fp) + 1)
+    fpr = _rate(fp[span], fp[0], "false positive rate", "negative")
+    fnr = _rate(fn[span], fn[-1], "false negative rate", "positive")
+    return fpr, fnr, thresholds[span].copy()

@@ -12,6 +12,8 @@ from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._inputs.foreign import Values
+from pymetrics._inputs.options import Label
+from pymetrics.sklearn._target import whole_numbers
 
 T = TypeVar("T")
 
@@ -36,28 +38,45 @@ def read_labels(labels: Any, name: str) -> Values:
     return Categories(_without_single_column(values.codes), values.values)
 
 
-def read_scores(y_score: Any, rows: int) -> Array:
+def require_one_label_per_row(labels: Values, name: str = "y_true") -> None:
+    if len(labels.shape) != 1:
+        raise ValueError(f"{name} must have one label per row, but has the shape {labels.shape}")
+
+
+def read_class_list(labels: Any) -> list[Label]:
+    """The `labels` option, in its own order and type."""
+    values = as_values(labels, "labels")
+    listed = _without_single_column(
+        values.decoded() if isinstance(values, Categories) else to_numpy(values)
+    )
+    if listed.ndim != 1:
+        raise ValueError(f"labels must be a list of classes, but has the shape {values.shape}")
+    whole_numbers(listed, "labels")
+    return list(listed.tolist())
+
+
+def read_scores(y_score: Any, rows: int, name: str = "y_score") -> Array:
     """A vector, or a matrix that has not just one column."""
-    scores = as_numbers(y_score, "y_score")
+    scores = as_numbers(y_score, name)
     if scores.ndim not in (1, 2) or len(scores) != rows:
         raise ValueError(
-            f"y_score must have one or two axes and y_true's {rows} rows, "
+            f"{name} must have one or two axes and y_true's {rows} rows, "
             f"but has the shape {scores.shape}"
         )
     # scikit-learn tells long doubles apart, so rounding them could make ties that it does not see.
     long_doubles = isinstance(y_score, np.ndarray) and y_score.dtype == np.longdouble
     if long_doubles and not np.array_equal(scores, y_score, equal_nan=True):
-        raise ValueError("y_score has long doubles that float64 would round; convert them first")
+        raise ValueError(f"{name} has long doubles that float64 would round; convert them first")
     return _without_single_column(scores)
 
 
-def read_weights(sample_weight: Any, rows: int) -> Array | None:
+def read_weights(sample_weight: Any, rows: int, source: str = "y_true") -> Array | None:
     if sample_weight is None:
         return None
     weights = _without_single_column(as_numbers(sample_weight, "sample_weight"))
     if weights.shape != (rows,):
         raise ValueError(
-            f"sample_weight must have one weight for each of y_true's {rows} rows, "
+            f"sample_weight must have one weight for each of {source}'s {rows} rows, "
             f"but has the shape {weights.shape}"
         )
     arrays = None, np.broadcast_to(np.float32(0), rows), weights
@@ -69,6 +88,10 @@ def read_weights(sample_weight: Any, rows: int) -> Array | None:
     if not (to_numpy(weights[:1]).any() or to_numpy(weights).any()):
         raise ValueError("sample_weight must not be 0 in every row")
     return weights
+
+
+def total_weight(weights: Array | None, rows: int) -> float:
+    return float(rows if weights is None else to_numpy(weights).sum(dtype=np.float64))
 
 
 def check_scores(scores: Array) -> None:
@@ -96,12 +119,16 @@ def try_as_binary(
         return None
 
 
-def binary_batch(positives: Array, scores: Array, sample_weight: Any) -> Batch:
+def require_one_score_per_row(scores: Array) -> None:
     if scores.ndim != 1:
         raise ValueError(
             f"y_score must have one score per row, that of the positive class, but has the shape "
             f"{scores.shape}; from a binary predict_proba, take [:, 1]"
         )
+
+
+def binary_batch(positives: Array, scores: Array, sample_weight: Any) -> Batch:
+    require_one_score_per_row(scores)
     weights = read_weights(sample_weight, len(scores))
     if weights is not None:
         check_scores(scores)

@@ -8,39 +8,13 @@ import numpy as np
 
 from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Array, to_numpy
-from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._inputs.options import Label
 from pymetrics.sklearn import _areas, _rows
+from pymetrics.sklearn._columns import classes_of_columns, require_columns
 from pymetrics.sklearn._target import Target
 
 _AVERAGES = ("micro", "macro", "weighted", "samples")
-
-
-def _require_columns(scores: Array, columns: int, source: str, remedy: str = "") -> None:
-    if scores.shape[1:] != (columns,):
-        raise ValueError(
-            f"y_score must have a column for each of the {columns} {source}, "
-            f"but has the shape {scores.shape}{remedy}"
-        )
-
-
-def _classes_of_columns(target: Target, scores: Array, labels: Any) -> list[Label]:
-    if labels is None:
-        remedy = "; if y_true lacks some classes, list them all in labels" * (scores.ndim == 2)
-        _require_columns(scores, len(target.classes), "classes in y_true", remedy)
-        return target.classes
-    values = _rows.read_labels(labels, "labels")
-    listed = values.decoded() if isinstance(values, Categories) else values
-    classes = Target(values, "labels").classes
-    if len(classes) != listed.size:
-        raise ValueError(f"labels must list each class once, but is {listed.tolist()}")
-    if classes != listed.tolist():
-        raise ValueError(f"labels must ascend, as y_score's columns do, but is {listed.tolist()}")
-    _require_columns(scores, len(classes), "classes in labels")
-    if unlisted := sorted(set(target.classes) - set(classes)):
-        raise ValueError(f"labels must list every class in y_true, but lacks {unlisted[0]!r}")
-    return classes
 
 
 def _require_probabilities(scores: Array) -> None:
@@ -73,7 +47,7 @@ def _multiclass_roc_auc(
         raise NotImplementedError("average=None does not go with multi_class='ovo'")
     if multi_class == "ovo" and sample_weight is not None:
         raise ValueError("sample_weight does not go with multi_class='ovo'")
-    classes = _classes_of_columns(target, scores, labels)
+    classes = classes_of_columns(target, scores, labels)
     _require_probabilities(scores)
     if multi_class == "ovo":
         return _areas.one_vs_one(target, classes, scores, average == "weighted")
@@ -115,9 +89,8 @@ def roc_auc_score(
 
     target = Target(truth)
     if target.multilabel:
-        if not target.positive_is_one():
-            raise ValueError(f"a multi-label y_true must hold 0 and 1, not {target.listing()}")
-        _require_columns(scores, target.shape[1], "columns of y_true")
+        target.require_indicators()
+        require_columns(scores, target.shape[1], "columns of y_true")
         return _areas.over_columns(metric, target.equals(1), scores, average, sample_weight)
     if target.multiclass or scores.shape[1:] > (2,):
         if metric is not _areas.ROC_AUC:
@@ -159,17 +132,16 @@ def average_precision_score(
     if not (target.multilabel or target.multiclass):
         if len(target.classes) == 2 and positive not in target.classes:
             raise ValueError(
-                f"pos_label must be one of y_true's classes ({target.listing()}), "
-                f"but is {pos_label!r}"
+                f"pos_label must be one of the classes ({target.listing()}), but is {pos_label!r}"
             )
         return metric.one(_rows.binary_batch(target.equals(positive), scores, sample_weight))
     if positive != 1:
         task = "multi-label" if target.multilabel else "multi-class"
         raise ValueError(f"pos_label={pos_label!r} does not go with a {task} y_true; leave it out")
     if target.multilabel:
-        _require_columns(scores, target.shape[1], "columns of y_true")
+        require_columns(scores, target.shape[1], "columns of y_true")
         positives = target.equals(1)
     else:
-        _require_columns(scores, len(target.classes), "classes in y_true")
+        require_columns(scores, len(target.classes), "classes in y_true")
         positives = _areas.one_vs_rest(target, target.classes)
     return _areas.over_columns(metric, positives, scores, average, sample_weight)

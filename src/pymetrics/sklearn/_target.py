@@ -11,8 +11,10 @@ from pymetrics._inputs.foreign import Values
 from pymetrics._inputs.keys import Keys, index_keys
 from pymetrics._inputs.options import Label
 
+PosLabel = Label | bool | None
 
-def _whole_numbers(values: Array, name: str) -> Array:
+
+def whole_numbers(values: Array, name: str) -> Array:
     if values.dtype.kind != "f":
         return values
     with np.errstate(invalid="ignore"):
@@ -26,6 +28,10 @@ def _whole_numbers(values: Array, name: str) -> Array:
 
 def _distinct(ids: Array) -> list[Label]:
     return list(index_keys(Keys(ids, None)).keys)
+
+
+def listing(classes: list[Label]) -> str:
+    return ", ".join(map(repr, classes[:6])) + ", ..." * (len(classes) > 6)
 
 
 class Target:
@@ -42,7 +48,7 @@ class Target:
                 self._ids = values.look_up([code_of[text] for text in values.values])
             self._id_of = {values.values[int(code)]: code for code in _distinct(self._ids)}
         else:
-            self._ids = _whole_numbers(to_numpy(values), name)
+            self._ids = whole_numbers(to_numpy(values), name)
             self._id_of = {label: label for label in _distinct(self._ids)}
         self.classes = sorted(self._id_of)
         self.multilabel = len(self.shape) == 2
@@ -54,12 +60,26 @@ class Target:
             )
 
     def listing(self) -> str:
-        return ", ".join(map(repr, self.classes[:6])) + ", ..." * (len(self.classes) > 6)
+        return listing(self.classes)
 
     def equals(self, label: Label) -> Array:
         if label not in self._id_of:
             return np.zeros(self.shape, bool)
         return np.asarray(self._ids == self._id_of[label])
+
+    def places(self, classes: list[Label]) -> Array:
+        """Each row's place in `classes`, which must include the target's own."""
+        place_of = {label: place for place, label in enumerate(classes)}
+        place_of_id = {own: place_of[label] for label, own in self._id_of.items()}
+        codes, table, ids = index_keys(Keys(self._ids, None))
+        places = np.array([place_of_id[own] for own in ids], np.intp)
+        if table is not None:  # which the low 16 bits index
+            codes = table.take(codes.astype(np.uint16))
+        return np.asarray(places.take(codes))
+
+    def require_indicators(self) -> None:
+        if not self.positive_is_one():
+            raise ValueError(f"a multi-label y_true must hold 0 and 1, not {self.listing()}")
 
     def positive_is_one(self) -> bool:
         """Whether the labels are those for which no positive class need be named."""

@@ -1,0 +1,93 @@
+"""Agreement beyond chance: Matthews' correlation and Cohen's kappa."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pymetrics._counts.rates import Floats
+from pymetrics._inputs import options
+from pymetrics._inputs.arrays import Array
+from pymetrics._runtime.warnings import warn
+from pymetrics.sklearn import _decisions
+from pymetrics.sklearn._undefined import warn_undefined
+
+
+def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+    """The correlation of true and predicted classes. It is 0 if either has only one class.
+
+    >>> matthews_corrcoef([0, 0, 1], [0, 1, 1])
+    0.5
+    """
+    decisions = _decisions.read_single_label(y_true, y_pred, sample_weight)
+    if len(decisions.classes) == 1:
+        warn("y_true and y_pred have only one class, so their correlation is given as 0")
+    correlation = float(decisions.confusion.mcc())
+    return 0.0 if math.isnan(correlation) else correlation
+
+
+def _cost_of_chance(first: Floats, second: Floats, power: int) -> float:
+    """The mean cost of independent picks with these shares, without a table of all pairs.
+
+    No term is negative, so the result is 0 only if chance cannot disagree.
+    """
+    if power == 2:
+        places = np.arange(len(first))
+        a, b = first @ places, second @ places
+        return float(first @ (places - a) ** 2 + second @ (places - b) ** 2 + (a - b) ** 2)
+
+    def one_way(low: Floats, high: Floats) -> float:
+        # A linear cost is paid at each step between two classes, a flat one only at the first.
+        below = np.cumsum(low) if power else low
+        return float(below[:-1] @ np.cumsum(high[::-1])[-2::-1]) if len(low) > 1 else 0.0
+
+    return one_way(first, second) + one_way(second, first)
+
+
+def _kappa(rows: Array, columns: Array, cells: Floats, classes: int, power: int) -> float:
+    """A disagreement costs the distance between its classes, raised to `power`."""
+    if not cells.any():
+        return math.nan
+    first, second = (np.bincount(places, cells, classes) for places in (rows, columns))
+    chance = _cost_of_chance(first / first.sum(), second / second.sum(), power)
+    costs = np.abs(rows - columns).astype(np.float64) ** power * (rows != columns)
+    return float(1 - costs @ cells / cells.sum() / chance) if chance else math.nan
+
+
+def cohen_kappa_score(
+    y1: Any,
+    y2: Any,
+    *,
+    labels: Any = None,
+    weights: str | None = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+) -> float:
+    """How far two raters agree beyond chance, over the rows where both chose from `labels`.
+
+    With "linear" or "quadratic" `weights`, a disagreement costs by the distance between the places
+    of its classes. If chance could not disagree, this warns and gives `replace_undefined_by`.
+
+    >>> cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
+    0.5
+    """
+    if weights is not None:
+        options.one_of(weights, "weights", ("linear", "quadratic"))
+    if replace_undefined_by == replace_undefined_by:
+        options.real_number(replace_undefined_by, "replace_undefined_by", -1, 1)
+    decisions = _decisions.read_single_label(y1, y2, sample_weight, ("y1", "y2"))
+    if labels is None and weights is None:
+        kappa = float(decisions.confusion.cohen_kappa())
+    else:
+        classes = decisions.listed(labels)
+        power = (None, "linear", "quadratic").index(weights)
+        kappa = _kappa(*decisions.cells(classes), len(classes), power)
+    if not math.isnan(kappa):
+        return kappa
+    warn_undefined(
+        f"y1 and y2 have fewer than two classes in the rows that count, so Cohen's kappa is "
+        f"undefined and given as replace_undefined_by={replace_undefined_by}"
+    )
+    return float(replace_undefined_by)

@@ -1,0 +1,223 @@
+"""True and predicted labels, counted: TP, FP and FN by class, or for multi-label rows by row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pymetrics._counters.confusion import ConfusionCounter
+from pymetrics._counts.confusion import Confusion
+from pymetrics._counts.rates import Floats
+from pymetrics._inputs.arrays import Array, to_numpy
+from pymetrics._inputs.batch import TextLabelsError
+from pymetrics._inputs.categories import Categories
+from pymetrics._inputs.faults import BadValueError
+from pymetrics._inputs.foreign import Values
+from pymetrics._inputs.options import Label
+from pymetrics.sklearn import _indicators, _rows
+
+_NOWHERE = -1
+_BLOCK_ROWS = 4096  # by row, each row is a class of the counter, whose table should stay in cache
+
+
+class Outcomes(NamedTuple):
+    tp: Floats
+    fp: Floats
+    fn: Floats
+
+    def pooled(self) -> Outcomes:
+        return Outcomes(*(counts.sum(keepdims=True) for counts in self))
+
+    def at(self, places: Array) -> Outcomes:
+        """All 0 where a place is `_NOWHERE`."""
+        return Outcomes(*(np.append(counts, 0)[places] for counts in self))
+
+
+def _count(truth: Values, predicted: Values, weights: Array | None = None) -> Confusion:
+    counter = ConfusionCounter()
+    counter.update(truth, predicted, weights)
+    return counter.counts()
+
+
+def _outcomes(confusion: Confusion) -> Outcomes:
+    columns = confusion.to_dict()
+    return Outcomes(columns["tp"], columns["fp"], columns["fn"])
+
+
+def _places(classes: Sequence[Label], among: Sequence[Label]) -> Array:
+    place_of = {label: place for place, label in enumerate(among)}
+    return np.array([place_of.get(label, _NOWHERE) for label in classes], np.intp)
+
+
+class SingleLabel:
+    """One true and one predicted class in each row."""
+
+    def __init__(
+        self, truth: Values, predicted: Values, weights: Array | None, names: tuple[str, str]
+    ) -> None:
+        self.weights, self.names, self._values = weights, names, (truth, predicted)
+        self._text = isinstance(truth, Categories)
+        if self._text != isinstance(predicted, Categories):
+            text, numbers = names if self._text else names[::-1]
+            raise TextLabelsError(
+                f"{names[0]} and {names[1]} must both be numbers or both be text, "
+                f"but {text} is text and {numbers} is numbers"
+            )
+        # The counter skips rows of weight 0, which scikit-learn checks and takes classes from.
+        skips_rows = weights is not None and not to_numpy(weights).all()
+        try:
+            self._all_rows = _count(truth, predicted, None if skips_rows else weights)
+        except BadValueError as bad:
+            name = names[bad.argument == "predictions"]
+            raise BadValueError(name, bad.index, bad.value, bad.need) from None
+        self.confusion = _count(truth, predicted, weights) if skips_rows else self._all_rows
+        self.classes: list[Label] = list(self._all_rows.classes)
+
+    def listed(self, labels: Any) -> list[Label]:
+        """The classes that the `labels` option asks for."""
+        if labels is None:
+            return self.classes
+        classes = _rows.read_class_list(labels)
+        if classes and isinstance(classes[0], str) != self._text:
+            raise TextLabelsError(
+                f"labels must be {'text' if self._text else 'numbers'}, as {self.names[0]} is, "
+                f"but has {classes[0]!r} at index 0"
+            )
+        return classes
+
+    def true_classes(self) -> set[Label]:
+        support = self._all_rows.support
+        return {label for label, weight in zip(self.classes, support, strict=True) if weight}
+
+    def as_given(self) -> list[Label]:
+        """`classes` in the type of the rows: the counter makes no difference between 1 and 1.0."""
+        truth, predicted = self._values
+        if isinstance(truth, Categories) or isinstance(predicted, Categories):
+            return self.classes
+        sources = [truth] if self._all_rows.support.all() else [truth, predicted]
+        kinds = {to_numpy(source[:0]).dtype.kind for source in sources}
+        return list(map(float if "f" in kinds else bool if kinds == {"b"} else int, self.classes))
+
+    def total(self) -> float:
+        return float(self.confusion.support.sum())
+
+    def count_dtype(self) -> type[np.generic]:
+        """scikit-learn's counts are floats if weighted, and also if no prediction is right."""
+        whole = self.weights is None and _outcomes(self.confusion).tp.any()
+        return np.int64 if whole else np.float64
+
+    def by_class(self, classes: list[Label]) -> Outcomes:
+        outcomes = _outcomes(self.confusion)
+        if classes == self.classes and self.confusion is self._all_rows:
+            return outcomes
+        return outcomes.at(_places(classes, self.confusion.classes))
+
+    def cells(self, classes: list[Label]) -> tuple[Array, Array, Floats]:
+        """The rows, columns and weights of the filled cells in the matrix of these classes."""
+        if not classes:
+            raise ValueError("labels must list at least one class, but is empty")
+        if classes != self.classes and self.true_classes().isdisjoint(classes):
+            raise ValueError(f"labels must list at least one class that {self.names[0]} has")
+        true, predicted, weights = self.confusion._pairs
+        places = _places(self.confusion.classes, classes)
+        rows, columns = places[true], places[predicted]
+        kept = (rows != _NOWHERE) & (columns != _NOWHERE)
+        return rows[kept], columns[kept], weights[kept]
+
+
+class MultiLabel:
+    """Two 0/1 matrices, whose classes are the numbers of their columns."""
+
+    def __init__(
+        self, truth: Any, predicted: Any, weights: Array | None, names: tuple[str, str]
+    ) -> None:
+        self.weights, self.rows = weights, int(truth.shape[0])
+        self.classes: list[Label] = list(range(truth.shape[1]))
+        self._overlay = _indicators.overlay(truth, predicted, names)
+
+    def listed(self, labels: Any) -> list[Label]:
+        if labels is None:
+            return self.classes
+        classes = _rows.read_class_list(labels)
+        for index, label in enumerate(classes):
+            if isinstance(label, str) or not 0 <= label < len(self.classes):
+                need = f"must be column numbers from 0 to {len(self.classes) - 1}"
+                raise BadValueError("labels", (index,), label, need)
+        return classes
+
+    def as_given(self) -> list[Label]:
+        return self.classes
+
+    def total(self) -> float:
+        return _rows.total_weight(self.weights, self.rows)
+
+    def count_dtype(self) -> type[np.generic]:
+        return np.int64 if self.weights is None else np.float64
+
+    def by_class(self, classes: list[Label]) -> Outcomes:
+        return self._along(1, self._overlay, self.weights).at(np.array(classes, np.intp))
+
+    def by_row(self, classes: list[Label]) -> Outcomes:
+        """Unweighted, since a row's weight cancels in each of its own ratios."""
+        overlay = self._overlay
+        if classes != self.classes:
+            overlay = overlay[:, np.array(classes, np.intp)]
+        blocks = [
+            self._along(0, overlay[start : start + _BLOCK_ROWS], None)
+            for start in range(0, self.rows, _BLOCK_ROWS)
+        ]
+        return Outcomes(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    @staticmethod
+    def _along(axis: int, overlay: Any, weights: Array | None) -> Outcomes:
+        """Each marked cell is counted as a row whose class is the cell's place, or none.
+
+        So the work follows the marks, and a sparse matrix stays sparse.
+        """
+        cells, true, predicted = _indicators.marked(overlay)
+        none = overlay.shape[axis]
+        counter = ConfusionCounter(none + 1)
+        counter.update(
+            np.where(true, cells[axis], none),
+            np.where(predicted, cells[axis], none),
+            None if weights is None else weights[cells[0]],
+        )
+        return Outcomes(*(counts[:none] for counts in _outcomes(counter.counts())))
+
+
+Decisions = SingleLabel | MultiLabel
+
+
+def _read_both(y_true: Any, y_pred: Any, names: tuple[str, str]) -> tuple[Any, Any]:
+    truth, predicted = map(_indicators.read_labels_or_sparse, (y_true, y_pred), names)
+    if truth.shape != predicted.shape:
+        mixed = len(truth.shape) != len(predicted.shape)
+        raise ValueError(
+            f"{names[1]} must have {names[0]}'s shape {truth.shape}, but has {predicted.shape}"
+            + "; give both as one class per row, or both as multi-label matrices" * mixed
+        )
+    return truth, predicted
+
+
+def read(y_true: Any, y_pred: Any, sample_weight: Any) -> Decisions:
+    names = "y_true", "y_pred"
+    truth, predicted = _read_both(y_true, y_pred, names)
+    weights = _rows.read_weights(sample_weight, truth.shape[0])
+    return (SingleLabel if len(truth.shape) == 1 else MultiLabel)(truth, predicted, weights, names)
+
+
+def read_single_label(
+    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = ("y_true", "y_pred")
+) -> SingleLabel:
+    truth, predicted = _read_both(y_true, y_pred, names)
+    _rows.require_one_label_per_row(truth, names[0])
+    weights = _rows.read_weights(sample_weight, truth.shape[0], names[0])
+    return SingleLabel(truth, predicted, weights, names)
+
+
+def require_multilabel(decisions: Decisions, option: str) -> MultiLabel:
+    if isinstance(decisions, SingleLabel):
+        raise ValueError(f"{option} needs multi-label matrices, but y_true has one class per row")
+    return decisions

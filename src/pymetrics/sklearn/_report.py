@@ -1,0 +1,125 @@
+"""`classification_report`: the figures of each class and their means, as text or a dict."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pymetrics._counts.rates import Floats
+from pymetrics._inputs import options
+from pymetrics._inputs.categories import plain
+from pymetrics._inputs.options import Label
+from pymetrics._runtime.warnings import warn
+from pymetrics.sklearn import _decisions
+from pymetrics.sklearn._decisions import Decisions, MultiLabel
+from pymetrics.sklearn._ratios import Ratios, ZeroDivision, check_zero_division, mean
+
+_COLUMNS = ("precision", "recall", "f1-score", "support")
+
+
+class _Line(NamedTuple):
+    """`figures` are precision, recall and F1, or on the line for accuracy just that."""
+
+    name: Any
+    figures: Sequence[float]
+    support: float
+
+    def entry(self) -> float | dict[str, float]:
+        if len(self.figures) == 1:
+            return self.figures[0]
+        return dict(zip(_COLUMNS, [*self.figures, float(self.support)], strict=True))
+
+    def cells(self, digits: int) -> list[str]:
+        figures = [f"{figure:.{digits}f}" for figure in self.figures]
+        return [str(self.name), *[""] * (3 - len(figures)), *figures, str(self.support)]
+
+
+def _names(
+    decisions: Decisions, classes: list[Label], listed: bool, target_names: Any
+) -> list[Any]:
+    if target_names is None:
+        return list(map(str, classes if listed else decisions.as_given()))
+    if isinstance(target_names, str):
+        raise TypeError(f"target_names must be a list of names, but is {target_names!r}")
+    names = list(map(plain, target_names))
+    if len(names) != len(classes):
+        mismatch = f"target_names has {len(names)} names for {len(classes)} classes"
+        if not listed:
+            raise ValueError(f"{mismatch}; list the classes that they name in labels")
+        warn(f"{mismatch} in labels, so only the first {min(len(names), len(classes))} are shown")
+    return names
+
+
+def _figures(ratios: Ratios) -> tuple[Floats, Floats, Floats]:
+    return ratios.precision(), ratios.recall(), ratios.f_score(1)
+
+
+def _lines(
+    decisions: Decisions, classes: list[Label], names: list[Any], zero_division: ZeroDivision
+) -> tuple[list[_Line], list[_Line]]:
+    """The lines of the classes, and of the means."""
+
+    def ratios(average: str | None) -> Ratios:
+        warn_for = ("precision", "recall", "f-score")
+        return Ratios(decisions, classes, average, zero_division, warn_for)
+
+    def averaged(average: str) -> list[float]:
+        own = ratios(average)
+        return list(map(own.averaged, _figures(own)))
+
+    by_class = ratios(None)
+    figures, shares = _figures(by_class), by_class.support()
+    means = {
+        "micro avg": averaged("micro"),
+        "macro avg": [mean(values, None) for values in figures],
+        "weighted avg": [mean(values, shares) for values in figures],
+    }
+    if isinstance(decisions, MultiLabel):
+        means["samples avg"] = averaged("samples")
+    elif set(classes) >= set(decisions.classes):  # then the three micro averages are all accuracy
+        means = {"accuracy": means.pop("micro avg")[:1], **means}
+    support = shares.astype(decisions.count_dtype())
+    rows = zip(*(values.tolist() for values in figures), strict=True)
+    total = support.sum().item()
+    return (
+        list(map(_Line, names, rows, support.tolist())),
+        [_Line(name, values, total) for name, values in means.items()],
+    )
+
+
+def _text(classes: list[_Line], means: list[_Line], digits: int) -> str:
+    width = max(digits, *(len(str(line.name)) for line in classes + means))
+
+    def row(cells: Sequence[str]) -> str:
+        return f"{cells[0].rjust(width)}  {' '.join(cell.rjust(9) for cell in cells[1:])}\n"
+
+    blocks = ("".join(row(line.cells(digits)) for line in lines) for lines in (classes, means))
+    return "\n".join([row(["", *_COLUMNS]), *blocks])
+
+
+def classification_report(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    target_names: Any = None,
+    sample_weight: Any = None,
+    digits: int = 2,
+    output_dict: bool = False,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """Precision, recall, F1 and support by class and averaged: a table, or an unrounded dict.
+
+    >>> classification_report([0, 1, 1, 1], [0, 0, 1, 1], output_dict=True)["1"]["f1-score"]
+    0.8
+    """
+    digits = options.whole_number(digits, "digits", 0)
+    output_dict = options.flag(output_dict, "output_dict")
+    check_zero_division(zero_division)
+    decisions = _decisions.read(y_true, y_pred, sample_weight)
+    classes = decisions.listed(labels)
+    names = _names(decisions, classes, labels is not None, target_names)
+    by_class, means = _lines(decisions, classes, names, zero_division)
+    if output_dict:
+        return {line.name: line.entry() for line in by_class + means}
+    return _text(by_class, means, digits)

@@ -12,7 +12,17 @@ import numpy as np
 import pymetrics as pm
 from bench import harness
 
-SECTIONS = ["thresholds", "curves", "classes", "peers", "libraries", "files", "scaling"]
+SECTIONS = [
+    "thresholds",
+    "curves",
+    "classes",
+    "classifiers",
+    "peers",
+    "libraries",
+    "files",
+    "growth",
+    "scaling",
+]
 
 
 def main() -> None:

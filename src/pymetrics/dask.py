@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pymetrics._jobs.job import Job, make_job
+from pymetrics._jobs.job import JobSpec, make_job
 from pymetrics._jobs.reading.columns import locate
 from pymetrics._jobs.reading.finding import InputFile, as_paths, find_files
 from pymetrics._jobs.report import Report
@@ -57,7 +57,7 @@ def evaluate(source: Any, **options: Any) -> Report:
 
 
 def _evaluate_files(
-    found: Sequence[InputFile], job: Job, progress: Progress | None = None
+    found: Sequence[InputFile], job: JobSpec, progress: Progress | None = None
 ) -> Report:
     dask, distributed = require("dask", "dask"), require("distributed", "dask")
     from pymetrics._jobs.cluster import as_pass, count_shares, plan_tasks

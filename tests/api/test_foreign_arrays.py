@@ -159,3 +159,8 @@ def test_odd_ml_dtypes_are_read_right_or_refused():
     for name in {"complex32", "bcomplex32"} & set(dir(ml_dtypes)):
         with pytest.raises(TypeError, match="real numbers"):
             pm.count([0, 1], np.zeros(2, getattr(ml_dtypes, name)))
+
+
+def test_whole_decimals_are_not_rounded_into_ties():
+    with pytest.raises(ValueError, match=r"beyond 2\*\*53.* at index 1"):
+        pm.count([0, 1], [Decimal(2**53), Decimal(2**53 + 1)])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pymetrics as pm
-from pymetrics._jobs.reading import batch, csv
+from pymetrics._jobs.reading import chunk, csv
 
 CLEAN = "y,p,w,city\n1,0.75,2,NA\n0,0.5,1.5,007\n1,0.25,1,007\n0,0.625,1,\n"
 HEADER, *ROWS = CLEAN.splitlines()
@@ -139,7 +139,7 @@ def test_refused_with_the_cause(evaluate, content, message):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(csv, "_BLOCK_BYTES", 256)
-    monkeypatch.setattr(batch, "BATCH_ROWS", 16)
+    monkeypatch.setattr(chunk, "CHUNK_ROWS", 16)
 
 
 @pytest.mark.usefixtures("small_blocks")

@@ -180,7 +180,7 @@ def test_a_cell_at_the_limit_is_named():
     labels[0:20], scores[0:20] = [0, 0, 0] + [1] * 17, 0.9
     labels[100_000:100_010] = [1] * 9 + [0]
     report = pm.evaluate(as_table(labels, scores), **JOB)
-    with pytest.warns(pm.MetricsWarning, match="could have much more recall"):
+    with pytest.warns(pm.MetricsWarning, match="could have more recall"):
         report.table(0.9)
 
 
@@ -193,3 +193,29 @@ def test_the_output_names_the_remedy(tmp_path, capsys):
     assert (row["roc_auc"], row["roc_auc_low"], row["roc_auc_high"]) == (None, 0.5, 1)
     for text in (err, (tmp_path / "a.html").read_text()):
         assert "withheld; to get them, leave out curves=False (--no-curves)" in text
+
+
+def test_a_file_that_cannot_hold_the_remedy_comes_with_a_warning(tmp_path):
+    report = pm.evaluate(as_table([0, 1], [0.1, 0.2]), **JOB, curves=False)
+    with pytest.warns(pm.MetricsWarning, match="leave out curves=False"):
+        report.write(tmp_path / "a.csv")
+
+
+def test_best_is_right_or_says_that_it_may_not_be(rng):
+    labels = rng.random(200_000) < 0.01
+    scores = 1 / (1 + np.exp(-rng.normal(size=len(labels)) - 2 * labels))
+    # Too few rows to be worth a pass, but they hold 0.5% of the positives.
+    labels[:20], scores[:20] = (
+        np.arange(20) >= 10,
+        np.quantile(scores, 0.98) + np.arange(20) * 1e-12,
+    )
+    limit = {"max_fpr": pm.count(labels, scores, thresholds=[scores[9]]).fpr()[0]}
+    with pytest.warns(pm.MetricsWarning, match="a point between two thresholds"):
+        assert (
+            pm.evaluate(as_table(labels, scores), **JOB).curve("p").best("recall", **limit).value
+            > 0
+        )
+
+    once = pm.evaluate(as_table(*clusters.near_a_prior()).to_reader(), **JOB)
+    with pytest.warns(pm.MetricsWarning, match="best value is withheld"):
+        assert math.isnan(once.curve("p").best("f1").value)

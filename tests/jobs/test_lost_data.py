@@ -91,12 +91,28 @@ def test_a_file_that_changes_while_it_is_read_is_refused(monkeypatch, change):
         pm.evaluate("a.csv", **JOB)
 
 
-@pytest.mark.parametrize("name", ["backup/a.csv", "a (1).csv", "Copy of a.csv", "a.csv.bak"])
+@pytest.mark.parametrize(
+    "name", ["backup/a.csv", "a (1).csv", "Copy of a.csv", "a.csv.bak", "a.csv~", "backup/A.txt"]
+)
 def test_a_copy_within_one_run_is_refused(name):
     os.mkdir("backup")
     shutil.copy("a.csv", name)
     with pytest.raises(ValueError, match="the same file in two places"):
         pm.evaluate(".", **JOB)
+    with pytest.raises(ValueError, match="the same file in two places"):
+        pm.evaluate("a.csv", **JOB) + pm.evaluate(name, **JOB)
+
+
+def test_states_without_files_cannot_be_merged_twice(capsys):
+    for name, rows in (("a.pym", TABLE), ("copy.pym", TABLE), ("b.pym", TABLE[1:])):
+        pm.evaluate(rows, **JOB).save(name)
+    assert (
+        main(["merge", "a.pym", "copy.pym"])
+        == main(["merge", "a.pym", "b.pym", "--save", "a.pym"])
+        == 1
+    )
+    assert pm.load("a.pym").rows == 2
+    assert main(["merge", "a.pym", "b.pym"]) == 0
 
 
 def test_shards_that_are_only_alike_all_count():
@@ -125,10 +141,11 @@ def test_a_table_with_a_log_is_refused_however_it_is_reached(log, source):
         pm.evaluate(source, **JOB)
 
 
-def in_arrow(new_writer):
+def in_arrow(new_writer, batches=1):
     sink = pa.BufferOutputStream()
     with new_writer(sink, TABLE.schema) as writer:
-        writer.write(TABLE)
+        for _ in range(batches):
+            writer.write(TABLE)
     return sink.getvalue().to_pybytes()
 
 
@@ -154,11 +171,15 @@ def test_files_with_a_footer_that_were_joined_are_refused():
         Path("a").write_bytes(whole * 2)
         with pytest.raises(ValueError, match="several files joined"):
             pm.evaluate("a", **JOB)
+    for batches in (0, 3):
+        Path("a").write_bytes(whole + in_arrow(pa.ipc.new_file, batches))
+        with pytest.raises(ValueError, match="several files joined"):
+            pm.evaluate("a", **JOB)
 
 
-@pytest.mark.parametrize("text", [str(2**53 + 1), f"-{2**60}", f"{2**60}.0"])
+@pytest.mark.parametrize("text", [str(2**53 + 1), f"-{2**60 + 1}", f"{2**60 + 1}.0"])
 def test_integer_scores_are_never_rounded(text):
-    Path("a.csv").write_text(f"y,p\n0,{2**53}\n0,1e300\n1,{text}\n")
+    Path("a.csv").write_text(f"y,p\n0,{2**60}.0\n0,1e300\n1,{text}\n")
     for source in (
         "a.csv",
         *(

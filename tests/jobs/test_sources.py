@@ -15,15 +15,15 @@ import pytest
 
 import pymetrics as pm
 from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
-from pymetrics._jobs.reading import batch, parquet
+from pymetrics._jobs.reading import chunk, parquet
 
 TABLE = predictions()
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(batch, "BATCH_ROWS", 500)
-    monkeypatch.setattr(parquet, "BATCH_ROWS", 500)
+    monkeypatch.setattr(chunk, "CHUNK_ROWS", 500)
+    monkeypatch.setattr(parquet, "CHUNK_ROWS", 500)
 
 
 def write_ipc(path, new, **options):

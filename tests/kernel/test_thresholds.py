@@ -146,3 +146,17 @@ def test_a_million_thresholds(rng):
         below = np.searchsorted(np.sort(scores), thresholds.astype("f4"), "right")
         assert np.array_equal(got.fn, below)
         assert np.array_equal(got.tp, len(scores) - below)
+
+
+@pytest.mark.parametrize("inclusive", [False, True])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("ends", [[], [-np.inf, -3, 0, 1, 7, np.inf]])
+def test_thresholds_that_crowd_near_1(ends, dtype, inclusive):
+    thresholds = np.sort([*1 / (1 + np.exp(-np.linspace(-16, 16, 200))), *ends])
+    cuts = thresholds.astype(dtype)
+    down, up = (np.nextafter(cuts, cuts.dtype.type(end)) for end in (-np.inf, np.inf))
+    scores = np.concatenate([down, cuts, up, np.nextafter(up, up + 1), np.array([-9, 9], dtype)])
+    scores = scores[np.isfinite(scores)]
+    above = scores[:, None] >= cuts if inclusive else scores[:, None] > cuts
+    counts = pm.count(np.ones(len(scores)), scores, thresholds=thresholds, inclusive=inclusive)
+    assert counts.tp.tolist() == above.sum(axis=0).tolist()

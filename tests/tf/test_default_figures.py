@@ -119,3 +119,13 @@ def test_cells_without_a_summary_cannot_know():
 def test_a_grid_of_the_users_choosing_keeps_its_figure_and_warns():
     with pytest.warns(pm.MetricsWarning, match="auc is only known to lie between 0 and 1"):
         assert pm.auc([0, 1], [0.001, 0.002], num_thresholds=200)[1]() == 0.5
+
+
+def test_a_cliff_at_the_target_is_found_in_shuffled_rows(rng):
+    labels, scores = rng.random(2_500_000) < 0.1, rng.random(2_500_000)
+    cliff = labels & (rng.random(len(labels)) < 0.5)
+    scores[cliff] = np.quantile(scores[~labels], 0.9) + 1e-7 * rng.normal(size=cliff.sum())
+    metric = pm.sensitivity_at_specificity(specificity=0.9)[0]._stream.metric
+    for rows in np.array_split(np.arange(len(labels)), 5):
+        metric.add(metric.read(labels[rows], scores[rows], None))
+    assert metric.result() == pytest.approx(exactly("sensitivity", labels, scores), abs=1e-3)

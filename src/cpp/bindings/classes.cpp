@@ -46,8 +46,7 @@ void bind_classes(py::module_& module) {
         check_group(group, state.groups());
         ConfusionMatrix found =
             run(state.load() / state.groups(), [&](Job&) { return state.matrix(group); });
-        return py::make_tuple(to_array(std::move(found.ids)), to_array(std::move(found.truth)),
-                              to_array(std::move(found.prediction)),
+        return py::make_tuple(to_array(std::move(found.ids)), to_array(std::move(found.places)),
                               to_array(std::move(found.weights)),
                               to_array(std::move(found.by_class)));
       });

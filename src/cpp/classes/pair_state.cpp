@@ -1,8 +1,8 @@
 #include "classes/pair_state.hpp"
 
 #include <cmath>
-#include <numeric>
 
+#include "curves/sorting/radix_sort.hpp"
 #include "simd/dispatch.hpp"
 
 namespace pm {
@@ -97,10 +97,49 @@ class alignas(128) PairTally {
   PairSums pairs_;
 };
 
-void keep_distinct(Buffer<uint32_t>& ids) {
-  uint32_t* const first = ids.data();
-  std::sort(first, first + ids.size());
-  ids.resize(size_t(std::unique(first, first + ids.size()) - first));
+// Replaces each id by its place among the distinct ones, which it returns in ascending order.
+Buffer<uint32_t> number_ids(Buffer<uint32_t>& ids) {
+  Job job;
+  struct Entry {
+    uint32_t id, index;
+  };
+  Buffer<Entry> entries(ids.size()), scratch;
+  for (size_t i = 0; i < ids.size(); ++i) entries[i] = {ids[i], uint32_t(i)};
+  radix_sort(entries.data(), ids.size(), [](Entry entry) { return entry.id; }, scratch, job);
+  Buffer<uint32_t> distinct;
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (!i || entries[i - 1].id != entries[i].id) *distinct.extend(1) = entries[i].id;
+    ids[entries[i].index] = uint32_t(distinct.size() - 1);
+  }
+  return distinct;
+}
+
+// Sorts the places from `first` on by their pairs: by group, then by truth, then by prediction.
+Buffer<uint32_t> sorted_places(const PairSums& pairs, size_t first) {
+  Job job;  // never polls, since a signal handler could move the pairs
+  struct Entry {
+    Pair pair;
+    uint32_t place;
+  };
+  const size_t size = pairs.size() - first;
+  Buffer<Entry> entries(size), scratch;
+  uint32_t greatest = 0;
+  for (size_t i = 0; i < size; ++i) {
+    entries[i] = {pairs.pair(first + i), uint32_t(first + i)};
+    greatest = std::max(greatest, entries[i].pair.prediction);
+  }
+  radix_sort(
+      entries.data(), size, [](const Entry& entry) { return entry.pair.group; }, scratch, job);
+  const auto classes_of = [shift = bit_width(greatest)](const Entry& entry) {
+    return uint64_t{entry.pair.truth} << shift | entry.pair.prediction;
+  };
+  Buffer<uint32_t> places(size);
+  for (size_t begin = 0, end = 0; begin < size; begin = end) {
+    while (end < size && entries[end].pair.group == entries[begin].pair.group) ++end;
+    radix_sort(&entries[begin], end - begin, classes_of, scratch, job);
+    for (size_t i = begin; i < end; ++i) places[i] = entries[i].place;
+  }
+  return places;
 }
 
 }  // namespace
@@ -170,11 +209,10 @@ void PairState::merge(const PairState& other, const Destination& to, Job& job,
 
 std::pair<const uint32_t*, const uint32_t*> PairState::sorted(uint32_t group) {
   const size_t known = order_.size();
-  order_.resize(pairs_.size());
+  if (known < pairs_.size())
+    order_.append(sorted_places(pairs_, known).data(), pairs_.size() - known);
   uint32_t *const first = order_.data(), *const end = first + order_.size();
   const auto precedes = [&](uint32_t a, uint32_t b) { return pairs_.pair(a) < pairs_.pair(b); };
-  std::iota(first + known, end, uint32_t(known));
-  std::sort(first + known, end, precedes);
   std::inplace_merge(first, first + known, end, precedes);
   const auto before = [&](uint32_t other) {
     return std::partition_point(first, end,
@@ -187,33 +225,27 @@ Buffer<uint32_t> PairState::ids() const {
   Buffer<uint32_t> ids(2 * pairs_.size());
   for (size_t i = 0; i < pairs_.size(); ++i)
     ids[2 * i] = pairs_.pair(i).truth, ids[2 * i + 1] = pairs_.pair(i).prediction;
-  keep_distinct(ids);
-  return ids;
+  return number_ids(ids);
 }
 
 ConfusionMatrix PairState::matrix(size_t group) {
   const auto [first, end] = sorted(uint32_t(group));
-  ConfusionMatrix out;
-  for (const uint32_t* place = first; place != end; ++place) {
-    const Pair pair = pairs_.pair(*place);
-    *out.truth.extend(1) = pair.truth, *out.prediction.extend(1) = pair.prediction;
-    *out.weights.extend(1) = pairs_.sums().rounded(*place);
+  const size_t size = size_t(end - first);
+  ConfusionMatrix out{{}, Buffer<uint32_t>(2 * size), Buffer<double>(size), {}};
+  for (size_t i = 0; i < size; ++i) {
+    out.places[i] = pairs_.pair(first[i]).truth,
+    out.places[size + i] = pairs_.pair(first[i]).prediction;
+    out.weights[i] = pairs_.sums().rounded(first[i]);
   }
-  out.ids = out.truth;
-  out.ids.append(out.prediction.data(), out.prediction.size());
-  keep_distinct(out.ids);
+  out.ids = number_ids(out.places);
 
   enum { kTp, kFp, kFn, kTrue, kPredicted, kSums };
   Sums sums;
   sums.make_room(kSums * out.ids.size(), pairs_.sums().extent());
   sums.resize(kSums * out.ids.size());
-  const uint32_t* const ids = out.ids.data();
-  const auto to_place = [&](uint32_t& id) {
-    return size_t{id = uint32_t(std::lower_bound(ids, ids + out.ids.size(), id) - ids)};
-  };
-  for (size_t i = 0; i < out.weights.size(); ++i) {
-    const size_t truth = kSums * to_place(out.truth[i]),
-                 prediction = kSums * to_place(out.prediction[i]);
+  for (size_t i = 0; i < size; ++i) {
+    const size_t truth = kSums * size_t{out.places[i]},
+                 prediction = kSums * size_t{out.places[size + i]};
     const auto add_to = [&, place = first[i]](size_t sum) {
       sums.add(sum, pairs_.sums(), place, 1);
     };

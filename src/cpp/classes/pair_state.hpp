@@ -14,8 +14,8 @@ namespace pm {
 constexpr uint32_t kFirstNamedId = uint32_t{1} << 30;
 
 struct ConfusionMatrix {
-  Buffer<uint32_t> ids;                // of the classes that occur, ascending
-  Buffer<uint32_t> truth, prediction;  // of each pair, as places among those
+  Buffer<uint32_t> ids;     // of the classes that occur, ascending
+  Buffer<uint32_t> places;  // among those: each pair's true class, then each pair's predicted one
   Buffer<double> weights;
   Buffer<double> by_class;  // for each: tp, fp, fn, tp + fn and tp + fp
 };

@@ -17,6 +17,9 @@ uint8_t* pack_column(const uint64_t* values, size_t rows, size_t stride, uint8_t
     least = std::min(least, value), greatest = std::max(greatest, value), any |= value;
   }
   const int shift = any ? lowest_bit(any) : 0;
+  // A base that saves fewer bits than it takes is left out.
+  const int saved_bits = bit_width(greatest >> shift) - bit_width((greatest - least) >> shift);
+  if (size_t(saved_bits) * rows <= size_t(bit_width(least >> shift) / 7 * 8)) least = 0;
   const int width = bit_width((greatest - least) >> shift);
   *out++ = uint8_t(shift), *out++ = uint8_t(width);
   uint64_t base = least >> shift;

@@ -127,6 +127,19 @@ void add_weights(const uint32_t* places, const F* weights, size_t n, int unit, u
   }
 }
 
+inline Digits sum_values(const double* values, size_t n, int unit) {
+  const uint64_t low_bits = uint64_t(unit + 1075) << 52 | uint64_t{1} << 51;
+  const uint64_t high_bits = low_bits + (uint64_t{kDigitBits} << 52);
+  const double low_shifter = bit_cast<double>(low_bits), high_shifter = bit_cast<double>(high_bits);
+  uint64_t lows = 0, highs = 0;
+  for (size_t i = 0; i < n; ++i) {
+    const double high = values[i] + high_shifter;
+    lows += bit_cast<uint64_t>(values[i] - (high - high_shifter) + low_shifter);
+    highs += bit_cast<uint64_t>(high);
+  }
+  return {int64_t(lows - n * low_bits), int64_t(highs - n * high_bits)};
+}
+
 inline uint32_t count_positives(const uint8_t* labels, size_t n) {
   // Eight labels to a word: a byte's total stays within it, since a block has 128 words.
   uint64_t bytes = 0, word;

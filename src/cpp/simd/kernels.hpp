@@ -74,6 +74,7 @@ struct RankPlan {
   const uint32_t* table;      // indexed by (clamp(ordered(score), low, high) - low) >> shift
   Bits<F> low, high;
   int shift, steps;
+  bool stretch;  // for kSearch: the key is stretched(score), as thresholds that crowd near 1 need
 };
 
 // bin = min((max(stretched(score), low) - low) >> shift, last) + (score >= 0)
@@ -134,7 +135,7 @@ struct FloatKernels {
                          uint32_t* places);
   // Offers each row the score of class `id`.
   void (*raise_highest)(const F* scores, size_t n, uint32_t id, F* highest, uint32_t* places);
-  // True if a row is certain and wrong. Its log loss, which is infinite, is written as 0.
+  // True if a row is certain and wrong. What is written as its log loss is finite, and no use.
   bool (*losses)(const F* scores, const uint8_t* labels, size_t n, double* probabilities,
                  double* squared_errors, double* log_losses);
 };
@@ -163,6 +164,8 @@ struct Kernels {
   // Writes the rounded values from `cut` up, and 0 for others. Bit i of `small` marks those above
   // 0.
   void (*sift)(const double* values, size_t n, double cut, double* large, uint64_t* small);
+  // The total of values that meet the conditions of `add_weights`.
+  Digits (*sum_values)(const double* values, size_t n, int unit);
   uint32_t (*count_positives)(const uint8_t* labels, size_t n);
   bool (*crowded)(const uint32_t* places, size_t n);
   void (*add_ones)(const uint32_t* places, size_t n, uint32_t copy_stride, uint32_t* counts,

@@ -5,39 +5,46 @@
 
 namespace pm::PM_TARGET {
 
-// -log(1 - error), where `right` is 1 - error: each is exact where it is small. Only the four basic
-// operations are used, which give the same bits everywhere, and it is good to about 4e-14.
-PM_INLINE double log_loss(double right, double error) {
-  constexpr uint64_t kRootHalf = 0x3fe6a09e667f3bcd, kTwoTo52 = uint64_t{0x433} << 52;
-  // right = mantissa * 2^power, with the mantissa between the roots of 1/2 and 2. The factor makes
-  // subnormal numbers normal, and the offset keeps the shifted bits positive.
-  const uint64_t bits = bit_cast<uint64_t>(right * 0x1p64);
-  const uint64_t biased = (bits - kRootHalf + (uint64_t{1024} << 52)) >> 52;
-  const double power = bit_cast<double>(kTwoTo52 | biased) - (0x1p52 + 1024 + 64);
-  const double mantissa = bit_cast<double>(bits - ((biased - 1024) << 52));
-  const double shortfall = power == 0 ? error : 1 - mantissa;
-  // -log(1 - x) = 2 atanh(x / (2 - x))
-  const double s = shortfall / (2 - shortfall), z = s * s, z2 = z * z;
-  const double low = 2 + z * (2. / 3) + z2 * (2. / 5 + z * (2. / 7));
-  const double high = 2. / 9 + z * (2. / 11) + z2 * (2. / 13 + z * (2. / 15));
-  return s * (low + z2 * z2 * high) - power * 0.6931471805599453;
-}
-
+// The logarithm takes only the four basic operations, which give the same bits everywhere, and is
+// good to about 4e-14. With `right` the probability of what happened,
+//
+//   right = (1 - shortfall) * 2^power, where the first factor is between the roots of 1/2 and 2;
+//   -log(1 - shortfall) = 2 atanh(s), where s = shortfall / (2 - shortfall).
+//
+// It is in three loops, since the processor overlaps too few rows of one long chain of steps.
 template <class F>
 bool losses(const F* __restrict scores, const uint8_t* __restrict labels, size_t n,
             double* __restrict probabilities, double* __restrict squared_errors,
             double* __restrict log_losses) {
-  for (size_t i = 0; i < n; ++i) squared_errors[i] = double(int32_t(labels[i] & 1));
-  uint64_t any_infinite = 0;
+  constexpr uint64_t kRootHalf = 0x3fe6a09e667f3bcd, kTwoTo52 = uint64_t{0x433} << 52;
+  const auto magnitude = [](double value) {
+    return bit_cast<double>(bit_cast<uint64_t>(value) & ~kSignBit<double>);
+  };
+  alignas(32) double powers[kBlock];
+  Bits<F> any_infinite = 0;
   for (size_t i = 0; i < n; ++i) {
-    const double label = squared_errors[i], probability = double(scores[i]) + 0.0;
-    const uint64_t magnitude = ~kSignBit<double>;
-    const double error = bit_cast<double>(bit_cast<uint64_t>(label - probability) & magnitude);
-    const double right = bit_cast<double>(bit_cast<uint64_t>(1 - label - probability) & magnitude);
-    const double loss = log_loss(right, error);
+    const int32_t label = labels[i] & 1;
+    powers[i] = double(label);
+    any_infinite |= Bits<F>(scores[i] == F(1 - label));
+  }
+  for (size_t i = 0; i < n; ++i) {
+    const double label = powers[i], probability = magnitude(scores[i]);
+    // Each of the two is exact where it is small.
+    const double error = magnitude(label - probability), right = magnitude(1 - label - probability);
+    // The factor makes subnormal numbers normal, and the offset keeps the shifted bits positive.
+    const uint64_t bits = bit_cast<uint64_t>(right * 0x1p64);
+    const uint64_t biased = (bits + ((uint64_t{1024} << 52) - kRootHalf)) >> 52;
+    const double power = bit_cast<double>(kTwoTo52 | biased) - (0x1p52 + 1024 + 64);
+    const double mantissa = bit_cast<double>(bits - ((biased - 1024) << 52));
+    const double shortfall = power == 0 ? error : 1 - mantissa;
     probabilities[i] = probability, squared_errors[i] = error * error;
-    log_losses[i] = right == 0 ? 0 : loss;
-    any_infinite |= bit_cast<uint64_t>(right == 0 ? 1.0 : 0.0);
+    powers[i] = power, log_losses[i] = shortfall / (2 - shortfall);
+  }
+  for (size_t i = 0; i < n; ++i) {
+    const double s = log_losses[i], z = s * s, z2 = z * z;
+    const double low = 2 + z * (2. / 3) + z2 * (2. / 5 + z * (2. / 7));
+    const double high = 2. / 9 + z * (2. / 11) + z2 * (2. / 13 + z * (2. / 15));
+    log_losses[i] = s * (low + z2 * z2 * high) - powers[i] * 0.6931471805599453;
   }
   return any_infinite;
 }

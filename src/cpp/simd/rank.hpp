@@ -133,7 +133,15 @@ void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
       return;
     }
     case Plan::kSearch:
-      for (size_t i = 0; i < n; ++i) indexes[i] = uint32_t(key(scores[i]) >> plan.shift);
+      if (plan.stretch) {
+        for (size_t i = 0; i < n; ++i) {
+          const Bits<F> own = stretched(scores[i]), raised = own > plan.low ? own : plan.low;
+          indexes[i] =
+              uint32_t(((raised < plan.high ? raised : plan.high) - plan.low) >> plan.shift);
+        }
+      } else {
+        for (size_t i = 0; i < n; ++i) indexes[i] = uint32_t(key(scores[i]) >> plan.shift);
+      }
       gather(plan.table, indexes, n, places);
       for (uint32_t half = 1u << plan.steps >> 1; half; half >>= 1) {
         gather(plan.thresholds + (half - 1), places, n, cuts);

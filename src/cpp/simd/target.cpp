@@ -36,6 +36,7 @@ const Kernels kKernels = {
     number,
     top_bits,
     sift,
+    sum_values,
     count_positives,
     crowded,
     add_ones,

@@ -10,8 +10,9 @@ namespace pm {
 struct Term {
   static constexpr size_t kOne = SIZE_MAX;  // in place of a value
 
-  size_t value;  // below the number of terms
-  int power;     // 1 or 2
+  size_t value;         // below the number of terms
+  int power;            // 1 or 2
+  bool pooled = false;  // all of it goes to the first bucket, which is faster; alike for one value
 };
 
 struct Layout {

@@ -91,8 +91,7 @@ template void WeightTable::add<float>(const uint32_t*, const Block&);
 template void WeightTable::add<double>(const uint32_t*, const Block&);
 
 // The digits take the large values, and the few that are too small for them go one by one.
-void WeightTable::add_values(const uint32_t* places, const double* values, size_t n,
-                             const Lookahead& ahead) {
+void WeightTable::add_values(const uint32_t* places, const double* values, size_t n) {
   constexpr int kLeastSpan = 2 * kDigitBits - 10;
   const double ceiling = bit_cast<double>(uint64_t{kernels().top_bits(values, n) + 1} << 32);
   const int end_bit = decompose(ceiling).exponent + 53;
@@ -101,7 +100,13 @@ void WeightTable::add_values(const uint32_t* places, const double* values, size_
   alignas(64) double large[kBlock];
   uint64_t small[kBlock / 64];
   kernels().sift(values, n, cut, large, small);
-  if (in_digits) add_digits(places, large, n, {unit_, ceiling * double(n)}, ahead);
+  const Extent extent{unit_, ceiling * double(n)};
+  if (in_digits && places) add_digits(places, large, n, extent, {});
+  if (in_digits && !places) {
+    const Digits total = kernels().sum_values(large, n, unit_);
+    digits_[0].low += total.low, digits_[0].high += total.high;
+    digit_extent_ += extent;
+  }
 
   uint16_t rows[kBlock];
   size_t count = 0;
@@ -116,7 +121,7 @@ void WeightTable::add_values(const uint32_t* places, const double* values, size_
   sums_.make_room(places_, Extent::of_weights(least, cut, count, true));
   sums_.resize(places_);
   for (size_t k = 0; k < count; ++k)
-    sums_.add(places[rows[k]], decompose(rounded_value(values[rows[k]])));
+    sums_.add(places ? places[rows[k]] : 0, decompose(rounded_value(values[rows[k]])));
 }
 
 void WeightTable::carry() {

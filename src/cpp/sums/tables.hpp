@@ -38,7 +38,8 @@ class WeightTable {
   template <class F>
   void add(const uint32_t* places, const Block& block);
   // Values that are not negative, each rounded to kValueBits. They may lie any distance apart.
-  void add_values(const uint32_t* places, const double* values, size_t n, const Lookahead& ahead);
+  // Without `places`, all go to the first.
+  void add_values(const uint32_t* places, const double* values, size_t n);
   // Brings `sums` up to date.
   void carry();
   const Sums& sums() const { return sums_; }

@@ -45,12 +45,18 @@ void Tally::add_terms(const Block& block, uint32_t* places, const double* const*
   const size_t n = block.size;
   uint32_t* const buckets = places;
   for (size_t i = 0; i < n; ++i) buckets[i] /= 2;
+  alignas(64) uint32_t first_buckets[kBlock];
+  for (size_t i = 0; i < n && groups_ > 1; ++i)
+    first_buckets[i] = block.groups[i] * uint32_t(layout_.buckets);
+  const auto buckets_for = [&](size_t term) -> const uint32_t* {
+    return !layout_.terms[term].pooled ? buckets : groups_ > 1 ? first_buckets : nullptr;
+  };
   if (block.unit_weights() && !listed_) {
     uint64_t added = 0;
     for (size_t term = 0; term < layout_.term_count; ++term) {
       const size_t value = layout_.terms[term].value;
       if (value == Term::kOne || !values[value] || added >> value & 1) continue;
-      unit_values_[value].add_values(buckets, values[value], n, {});
+      unit_values_[value].add_values(buckets_for(term), values[value], n);
       added |= uint64_t{1} << value;
     }
     return;
@@ -67,13 +73,13 @@ void Tally::add_terms(const Block& block, uint32_t* places, const double* const*
       products[i] = own.power == 2 ? weights[i] * weights[i] : weights[i];
     for (size_t i = 0; i < n && factors; ++i) products[i] *= factors[i];
     if (!listed_) {
-      terms_[term].add_values(buckets, products, n, {});
+      terms_[term].add_values(buckets_for(term), products, n);
       continue;
     }
     for (size_t i = 0; i < n; ++i) {
       const double product = rounded_value(products[i]);
       if (!(product > 0)) continue;
-      *listed_terms_.extend(1) = {buckets[i], term, product};
+      *listed_terms_.extend(1) = {buckets_for(term) ? buckets_for(term)[i] : 0, term, product};
       listed_extent_ += Extent::of_weights(product, product, 1, true);
     }
   }

@@ -5,8 +5,8 @@ namespace {
 
 enum Value : size_t { kProbability, kSquaredError, kLogLoss, kInfiniteLoss };
 
-constexpr Term kTerms[] = {{kProbability, 1},  {kSquaredError, 1}, {kLogLoss, 1},
-                           {kInfiniteLoss, 1}, {Term::kOne, 2},    {kSquaredError, 2}};
+constexpr Term kTerms[] = {{kProbability, 1},        {kSquaredError, 1}, {kLogLoss, 1, true},
+                           {kInfiniteLoss, 1, true}, {Term::kOne, 2},    {kSquaredError, 2}};
 
 template <class F>
 void add_block(Thresholds& edges, const Block& block, Tally& tally) {
@@ -22,8 +22,10 @@ void add_block(Thresholds& edges, const Block& block, Tally& tally) {
   edges.ranker<F>().rank(scores, block.labels, n, places);
   const bool any_infinite =
       kernels_for<F>().losses(scores, block.labels, n, probabilities, squared_errors, log_losses);
-  for (size_t i = 0; i < n && any_infinite; ++i)
+  for (size_t i = 0; i < n && any_infinite; ++i) {
     infinite[i] = scores[i] == F(1 - (block.labels[i] & 1));
+    log_losses[i] *= 1 - infinite[i];
+  }
   const double* const values[] = {probabilities, squared_errors, log_losses,
                                   any_infinite ? infinite : nullptr};
   tally.add(block, places, values);

@@ -7,7 +7,7 @@ namespace pm {
 
 // With r = label - probability, a bin's sums are the weights w of its negatives and of its
 // positives, then: w * probability, w * r^2, w * a finite log loss, w where that is infinite, w^2
-// and w^2 * r^2.
+// and w^2 * r^2. The first bin holds the two for log loss of all bins.
 class CalibrationState : public Histogram {
  public:
   // The edges are the thresholds between the bins.

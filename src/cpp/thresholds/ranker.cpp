@@ -25,7 +25,12 @@ Ranker<F>::Ranker(const std::vector<double>& sorted, bool inclusive, const Kerne
   plan_.thresholds = cuts_.data();
   plan_.method = RankPlan<F>::kCompare;
   if (sorted.size() <= kMaxCompared) return;
-  if (!try_even(sorted, inclusive, kernels.has_even_formula && sizeof(F) == 4)) build_table();
+  if (try_even(sorted, inclusive, kernels.has_even_formula && sizeof(F) == 4)) return;
+  build_table(false);
+  // Stretching a key costs less than one step of the search.
+  const int plain_steps = plan_.steps;
+  if (plain_steps > 1) build_table(true);
+  if (plan_.steps >= plain_steps && plan_.stretch) build_table(false);
 }
 
 template <class F>
@@ -72,13 +77,14 @@ bool Ranker<F>::ranks_every_score_right() const {
 }
 
 template <class F>
-void Ranker<F>::build_table() {
+void Ranker<F>::build_table(bool stretch) {
   using Key = Bits<F>;
   const size_t size = plan_.size;
   // The rank rises at these offsets from the lowest key that the table tells apart.
-  plan_.low = ordered(cuts_[0]);
-  plan_.high = ordered(cuts_[size - 1]) + 1;
-  const auto rise = [&](size_t k) { return Key(ordered(cuts_[k]) + 1 - plan_.low); };
+  // Two scores may share a stretched key, so the rank may rise within that of the threshold.
+  const auto key = [&](size_t k) { return stretch ? stretched(cuts_[k]) : ordered(cuts_[k]); };
+  plan_.stretch = stretch, plan_.low = key(0), plan_.high = key(size - 1) + !stretch;
+  const auto rise = [&](size_t k) { return Key(key(k) + !stretch - plan_.low); };
   const Key span = plan_.high - plan_.low;
   const auto most_in_one_entry = [&](int shift) {
     size_t most = 1;
@@ -95,7 +101,8 @@ void Ranker<F>::build_table() {
   plan_.steps = bit_width(most_in_one_entry(shift));
   while (shift + 1 < bit_width(span) && bit_width(most_in_one_entry(shift + 1)) == plan_.steps)
     ++shift;
-  const bool packed = sizeof(F) == 4 && plan_.steps == 1 && bit_width(size) + shift <= 32;
+  const bool packed =
+      sizeof(F) == 4 && !stretch && plan_.steps == 1 && bit_width(size) + shift <= 32;
   plan_.method = packed ? RankPlan<F>::kPacked : RankPlan<F>::kSearch;
   plan_.shift = shift;
 

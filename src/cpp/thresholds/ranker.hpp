@@ -26,7 +26,7 @@ class Ranker {
 
  private:
   bool try_even(const std::vector<double>& sorted, bool inclusive, bool try_formula);
-  void build_table();
+  void build_table(bool stretch);
   bool ranks_every_score_right() const;
 
   const FloatKernels<F>& kernels_;

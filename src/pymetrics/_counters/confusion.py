@@ -208,11 +208,12 @@ class ConfusionCounter(Counter[Confusion]):
         return f"may have at most {MAX_CLASSES:,} classes"
 
     def _read(self, core: PairCore, group: int) -> Confusion:
-        ids, truth, prediction, weights, sums = core.pairs.matrix(group)
+        ids, among_ids, weights, sums = core.pairs.matrix(group)
         classes, places = self._classes_and_places(core, ids)
         table = np.zeros((5, len(classes)))
         table[:, places] = sums.reshape(-1, 5).T
-        pairs = places[truth], places[prediction], weights
+        truth, prediction = places.take(among_ids).reshape(2, -1)
+        pairs = truth, prediction, weights
         if core.names:
             order = np.lexsort((pairs[1], pairs[0]))
             pairs = pairs[0][order], pairs[1][order], weights[order]
@@ -223,6 +224,8 @@ class ConfusionCounter(Counter[Confusion]):
     ) -> tuple[Sequence[Class], NDArray[np.intp]]:
         if self._given is not None:
             return self._given, ids.astype(np.intp)
+        if (ids < core.found.columns).all():
+            return range(core.found.columns), ids.astype(np.intp)
         names = list(map(core.name_of, ids.tolist()))
         classes = sorted({*names, *range(core.found.columns)})
         place_of = dict(zip(classes, range(len(classes)), strict=True))

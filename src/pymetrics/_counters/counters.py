@@ -123,4 +123,5 @@ class CurveCounter(CountsCounter):
         return _core.CurveState(self._max_points or 0, groups)
 
     def _read(self, core: _core.CurveState, group: int) -> Counts:
-        return Counts._of_curve(*core.points(group, self._inclusive), self._inclusive)
+        points, *facts = core.points(group, self._inclusive)
+        return Counts._of_curve(points, self._inclusive, tuple(facts))

@@ -21,7 +21,7 @@ VERSION = 2
 _PREFIX = struct.Struct("<8sII")  # magic, version, header length
 _CHECKSUM = struct.Struct("<I")
 _DTYPES = ("|u1", "<i8", "<u8", "<f8")
-_PACKED = "packed"
+_PACKED = "bits"
 
 Sink = Callable[[Any], object]
 

@@ -61,10 +61,11 @@ class PerGroup(Wrapper[Key]):
             )
             return rows
 
+    def _sorted_keys(self) -> list[Key]:
+        return sorted(itertools.compress(self._numbers, self._rows_by_number().astype(bool)))
+
     def _sorted_numbers(self) -> dict[Key, int]:
-        return dict(
-            sorted(itertools.compress(self._numbers.items(), self._rows_by_number().tolist()))
-        )
+        return {key: self._numbers[key] for key in self._sorted_keys()}
 
     def _require_type(self, key: Key) -> None:
         known = next(iter(self._numbers), key)
@@ -127,9 +128,9 @@ class PerGroup(Wrapper[Key]):
     def _dump(self) -> Saved:
         meta, arrays = self._template._saved_settings()
         with self._lock:
-            numbers = self._sorted_numbers()
-            groups = self._axes.groups_of(np.array([*numbers.values()], np.uint32))
-            return self._saved({**meta, "keys": list(numbers)}, arrays, groups)
+            keys = self._sorted_keys()
+            numbers = np.fromiter(map(self._numbers.__getitem__, keys), np.uint32, len(keys))
+            return self._saved({**meta, "keys": keys}, arrays, self._axes.groups_of(numbers))
 
     @classmethod
     def _restore(cls, saved: Saved) -> PerGroup:

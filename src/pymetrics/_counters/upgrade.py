@@ -16,7 +16,7 @@ def upgrade(saved: Saved, version: int) -> Saved:
 
 
 def _from_1(saved: Saved) -> Saved:
-    """A curve's scores become steps, and a report's counters its parts."""
+    """A curve's scores become steps, a report's counters its parts, and its files gain a field."""
     arrays = dict(saved.arrays)
     parts: list[Saved] = []
     if ends := [name for name in ("least", "greatest") if name in arrays]:
@@ -30,7 +30,11 @@ def _from_1(saved: Saved) -> Saved:
         if version != 1:
             raise ValueError("a counter has another version than its report")
         parts.append(_from_1(unpack(body)))
+        if (settings := parts[-1].meta["settings"])["ignore_label"] == -1:
+            settings["ignore_label"] = 2  # the code of a job's ignored label
         del arrays[name]
+    if saved.kind == "Report":
+        saved.meta["files"] = [[*entry, ""] for entry in saved.meta["files"]]
     return Saved(saved.kind, saved.meta, arrays, parts)
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from pymetrics._runtime.warnings import warn
 
+# How far from the exact figure a default one may be; the kernel's are in wide_cells.hpp.
+ROC_TOLERANCE, TOLERANCE = 1e-4, 1e-3
 # Past this gap, a figure at thresholds or points of the user's choosing comes with a warning.
 WIDEST_QUIET_GAP = 0.01
 # Past these, a figure under default settings is withheld.

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics._counts.bounded import WIDEST_QUIET_GAP
 from pymetrics._counts.by_threshold import ByThreshold, OperatingPoint
 from pymetrics._counts.figures import Formula, names_from, resolve_metric
 from pymetrics._counts.rates import Floats
@@ -60,7 +59,7 @@ class Goal(NamedTuple):
         return counts._point(at, float(values[at]))
 
     def much_better_than(
-        self, point: OperatingPoint | None, corners: Iterable[ByThreshold]
+        self, point: OperatingPoint | None, corners: Iterable[ByThreshold], gap: float
     ) -> float | None:
         """The most that the rows between two thresholds could reach, if that is far more."""
         known = 0.0 if point is None else point.value
@@ -68,7 +67,7 @@ class Goal(NamedTuple):
         for hidden in corners:
             values, within = self._values(hidden)
             most = float(values.max(initial=most, where=within & ~np.isnan(values)))
-        return most if most - known > WIDEST_QUIET_GAP * max(1, abs(known)) else None
+        return most if most - known > gap * max(1, abs(known)) else None
 
 
 def among_thresholds(counts: ByThreshold, threshold: float) -> int:

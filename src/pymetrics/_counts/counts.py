@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics._counts import areas, choosing, delong
-from pymetrics._counts.bounded import WIDEST_GAP, Bounded
+from pymetrics._counts.bounded import TOLERANCE, WIDEST_GAP, WIDEST_QUIET_GAP, Bounded
 from pymetrics._counts.by_threshold import COLUMNS, ByThreshold
 
 # Pickles of format 1 look for OperatingPoint here.
@@ -29,7 +29,8 @@ class CurveFacts(NamedTuple):
 
     resolved: NDArray[np.bool_] | None
     unit_weights: bool
-    remedy: str | None = None  # for a default curve that is too coarse, which withholds figures
+    by_default: bool = False  # made under default settings, so its figures are right or withheld
+    remedy: str | None = None  # if it is too coarse for all of them to be right
 
 
 def _count_column(values: Any, name: str, size: int) -> Floats:
@@ -81,16 +82,9 @@ class Counts(ByThreshold):
         return counts
 
     @classmethod
-    def _of_curve(
-        cls,
-        points: Floats,
-        resolved: Any,
-        unit_weights: bool,
-        inclusive: bool,
-        remedy: str | None = None,
-    ) -> Counts:
+    def _of_curve(cls, points: Floats, inclusive: bool, facts: tuple[Any, ...]) -> Counts:
         points.setflags(write=False)
-        return cls._of(points[0], points[1:], inclusive, (resolved, unit_weights, remedy))
+        return cls._of(points[0], points[1:], inclusive, facts)
 
     def _for_averaging(self) -> Counts:
         return _Averaged._of(*self.__getstate__())
@@ -110,8 +104,8 @@ class Counts(ByThreshold):
         return Steps(self.tp, self.fp, self._curve.resolved)
 
     def _reported(self, figure: Bounded, name: str, widest_gap: float = WIDEST_GAP) -> float:
-        if self._curve and self._curve.remedy:
-            return figure.or_withheld(name, widest_gap, self._curve.remedy)
+        if self._remedy:
+            return figure.or_withheld(name, widest_gap, self._remedy)
         return figure.checked(name)
 
     def _figure(self, name: str, called: str) -> float:
@@ -179,20 +173,29 @@ class Counts(ByThreshold):
         inclusive, and the highest threshold wins among equals. Warns if a much better point could
         lie between two thresholds.
         """
-        goal = choosing.Goal.of(metric, min_precision, min_recall, max_fpr)
+        point, hidden = self._best(choosing.Goal.of(metric, min_precision, min_recall, max_fpr))
+        if hidden is None:
+            return point
+        remedy = self._remedy
+        found = "no threshold meets the limits"
+        if point is not None:
+            found = "the best value is withheld: this point has" if remedy else "the best value is"
+            found += f" {point.value:.6g}"
+        warn(
+            f"{found}, but a point between two thresholds could reach {hidden:.6g}; "
+            + (remedy or "use more thresholds, or an exact curve")
+        )
+        return point._replace(value=math.nan) if point and remedy else point
+
+    def _best(self, goal: choosing.Goal) -> tuple[OperatingPoint | None, float | None]:
+        """The best known point, and what a hidden one could reach if that is much more."""
         point = goal.best_point(self)
-        if (hidden := goal.much_better_than(point, self._hidden_corners())) is not None:
-            found = (
-                "no threshold meets the limits"
-                if point is None
-                else f"the best value is {point.value:.6g}"
-            )
-            remedy = self._curve and self._curve.remedy
-            warn(
-                f"{found}, but a point between two thresholds could reach {hidden:.6g}; "
-                + (remedy or "use more thresholds, or an exact curve")
-            )
-        return point
+        gap = TOLERANCE if self._curve and self._curve.by_default else WIDEST_QUIET_GAP
+        return point, goal.much_better_than(point, self._hidden_corners(), gap)
+
+    @property
+    def _remedy(self) -> str | None:
+        return self._curve.remedy if self._curve else None
 
     def at(self, threshold: float) -> OperatingPoint:
         """What `threshold` gives, with a `value` of NaN.

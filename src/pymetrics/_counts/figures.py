@@ -7,7 +7,7 @@ from operator import methodcaller
 from typing import Any, Literal, NamedTuple
 
 from pymetrics._counts import areas
-from pymetrics._counts.bounded import WIDEST_GAP, WIDEST_PRECISION_GAP, Bounded
+from pymetrics._counts.bounded import TOLERANCE, WIDEST_GAP, WIDEST_PRECISION_GAP, Bounded
 from pymetrics._counts.steps import Steps
 from pymetrics._inputs import options
 
@@ -56,7 +56,7 @@ FIGURES = {
             bounds=areas.average_precision_area,
             widest_gap=WIDEST_PRECISION_GAP,
         ),
-        Figure("ks", "KS", ("curve",), bounds=areas.ks),
+        Figure("ks", "KS", ("curve",), bounds=areas.ks, widest_gap=TOLERANCE),
         Figure("eer", "EER", ("curve",), False, bounds=areas.equal_error_rate),
         Figure("log_loss", "log loss", ("calibration",), False, "log", ".4g"),
         Figure("brier", "Brier score", ("calibration",), False, "log", ".4g"),

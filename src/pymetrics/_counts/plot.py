@@ -112,7 +112,7 @@ def plot_reliability(predicted: Floats, observed: Floats, weights: Floats, ax: A
         predicted,
         observed,
         4 + 60 * shares,
-        line.get_color(),
+        color=line.get_color(),
         label="Bins, by weight",
         clip_on=False,
     )

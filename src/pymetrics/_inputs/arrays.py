@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from numbers import Integral, Number
+import math
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -109,6 +110,13 @@ def refuse_null_objects(array: Array, name: str, kinds: set[type]) -> None:
         refuse_missing(name, np.reshape(flags, array.shape))
 
 
+def _is_too_long_integer(number: Any) -> bool:
+    """An int, or a Decimal that holds one, such as an SQL engine gives."""
+    if isinstance(number, float | np.floating | complex) or number != number:
+        return False
+    return bool(2**53 < abs(number) < math.inf and number == int(number))
+
+
 def _from_objects(array: Array, name: str) -> Values:
     items = array.ravel().tolist()
     kinds = set(map(type, items))
@@ -121,8 +129,8 @@ def _from_objects(array: Array, name: str) -> Values:
         found = ", ".join(sorted(kind.__name__ for kind in kinds))
         raise TypeError(f"{name} must be all numbers or all text, but holds {found}")
     numbers = np.array(items).reshape(array.shape)
-    if numbers.dtype.kind in "fO" and name != "weights" and int in kinds:
-        rounded = [isinstance(item, Integral) and abs(int(item)) > 2**53 for item in items]
+    if numbers.dtype.kind in "fO" and name != "weights" and kinds != {float}:
+        rounded = list(map(_is_too_long_integer, items))
         if any(rounded):
             index = first_index(np.reshape(rounded, array.shape))
             raise BadValueError(name, index, array[index], "must hold no integer beyond 2**53")

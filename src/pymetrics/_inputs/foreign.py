@@ -45,6 +45,8 @@ def _from_torch(tensor: Any, name: str) -> Values:
         tensor = tensor.get_data()
     if not tensor.is_cpu or tensor.layout != torch.strided or tensor.is_neg():
         tensor = tensor.detach().cpu().to_dense().resolve_neg()
+    if tensor.is_quantized:
+        raise TypeError(f"{name} is a quantized tensor; call dequantize() first")
     kind = tensor.dtype
     if kind == torch.bfloat16:
         return _memory_of(tensor.view(torch.int16)).view(BFLOAT16)
@@ -147,7 +149,10 @@ def _from_arrow(data: Any, name: str) -> Values:
         return np.asarray(data)
     if data.null_count:
         refuse_missing(name, data.is_null())
-    if getattr(data.type, "extension_name", None) == "arrow.bool8":
+    extension = getattr(data.type, "extension_name", "")
+    if extension.startswith("pandas."):
+        raise TypeError(f"{name} must hold real numbers, booleans or text, but holds {extension}")
+    if extension == "arrow.bool8":
         return np.asarray(data.storage.to_numpy() != 0)
     if isinstance(data, arrow.RunEndEncodedArray):
         return _from_arrow(arrow.array(data.to_pylist(), data.type.value_type), name)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from pymetrics import _core
 from pymetrics._counts.counts import Counts
+from pymetrics._jobs.counter_set import CounterKey, CounterSet
 from pymetrics._jobs.growing import GrowingMap
-from pymetrics._jobs.job import Job, Slicing
+from pymetrics._jobs.job import JobSpec, Slicing
 from pymetrics._jobs.ledger import Ledger
 from pymetrics._jobs.slice_index import SliceIndex, warn_of
 from pymetrics._jobs.slices import Values, as_key, as_text, from_key, likeness, reading_order
-from pymetrics._jobs.tally import Slot, Tally
 
 T = TypeVar("T")
 
@@ -49,12 +49,12 @@ class Contents:
 
     def __init__(
         self,
-        job: Job,
-        tally: Tally,
+        job: JobSpec,
+        counters: CounterSet,
         ledger: Ledger | None = None,
         refined: GrowingMap[Part, _core.RefinedCurve] | None = None,
     ) -> None:
-        self.job, self.tally = job, tally
+        self.job, self.counters = job, counters
         self.ledger, self.refined = ledger or Ledger(), refined or GrowingMap()
         self._remembered: dict[object, Any] = {}
 
@@ -65,18 +65,18 @@ class Contents:
         return found
 
     def with_refined(self, refined: Mapping[Part, _core.RefinedCurve]) -> Contents:
-        contents = Contents(self.job, self.tally, self.ledger, self.refined.extended(refined))
+        contents = Contents(self.job, self.counters, self.ledger, self.refined.extended(refined))
         contents._remembered = self._remembered
         return contents
 
     @property
     def rows(self) -> int:
-        return int(next(iter(self.tally.values())).rows)
+        return int(next(iter(self.counters.values())).rows)
 
     def rows_by_key(self, slicing: Slicing) -> dict[str, int]:
         if not slicing:
             return {"": self.rows}
-        counter = self.tally[Slot(self.job.scores[0], slicing, False)]
+        counter = self.counters[CounterKey(self.job.scores[0], slicing, False)]
         rows: dict[str, int] = self._once(("rows", slicing), counter.rows_by_group)
         return rows
 
@@ -89,14 +89,18 @@ class Contents:
         warn_of(look_alikes)
 
     def merged(self, other: Contents) -> Contents:
-        if not self.rows and not self.ledger.fingerprint_by_path:
+        if not self.rows and not self.ledger.by_path:
             return other
+        if other.rows > self.rows:  # only the side that is added is gone through
+            return other.merged(self)
         ledger = self.ledger.joined(other.ledger)
         index = self._once("index", lambda: SliceIndex().extended(self._keys())[0])
         index, look_alikes = index.extended(other._keys())
         warn_of(look_alikes)
-        tally = {slot: counter + other.tally[slot] for slot, counter in self.tally.items()}
-        total = Contents(self.job, tally, ledger, self.refined.extended(other.refined))
+        counters = {
+            which: counter + other.counters[which] for which, counter in self.counters.items()
+        }
+        total = Contents(self.job, counters, ledger, self.refined.extended(other.refined))
         total._remembered["index"] = index
         return total
 
@@ -140,16 +144,16 @@ class Contents:
             )
         ]
 
-    def _counter(self, slot: Slot) -> Any:
+    def _counter(self, which: CounterKey) -> Any:
         """With slices there is no counter for all rows: pooling any one slicing gives its bits."""
-        if slot in self.tally:
-            return self.tally[slot]
+        if which in self.counters:
+            return self.counters[which]
         fewest = min(self.job.by, key=lambda slicing: len(self.rows_by_key(slicing)))
-        return self._once(slot, self.tally[slot._replace(slicing=fewest)]._pooled)
+        return self._once(which, self.counters[which._replace(slicing=fewest)]._pooled)
 
     def _place(self, part: Part, curve: bool) -> tuple[Any, int]:
         """The part's counter, and its group there."""
-        counter = self._counter(Slot(part.score, part.slicing, curve))
+        counter = self._counter(CounterKey(part.score, part.slicing, curve))
         with counter._lock:
             return counter, counter._numbers[part.key] if part.slicing else 0
 
@@ -160,14 +164,15 @@ class Contents:
         return counts
 
     def curve(self, part: Part) -> Counts:
-        inclusive = self.job.inclusive
+        inclusive, remedy = self.job.inclusive, None
         if refined := self.refined_curve(part):
-            return Counts._of_curve(*refined.points(inclusive), inclusive)
-        counter, group = self._place(part, curve=True)
-        remedy = COARSE_REMEDY if self.is_too_coarse(part) else None
-        with counter._lock:
-            points, resolved, unit_weights = counter._core.points(group, inclusive)
-        return Counts._of_curve(points, resolved, unit_weights, inclusive, remedy)
+            points, *facts = refined.points(inclusive)
+        else:
+            counter, group = self._place(part, curve=True)
+            remedy = COARSE_REMEDY if self.is_too_coarse(part) else None
+            with counter._lock:
+                points, *facts = counter._core.points(group, inclusive)
+        return Counts._of_curve(points, inclusive, (*facts, self.job.default_curves, remedy))
 
     def refined_curve(self, part: Part) -> _core.RefinedCurve | None:
         curve = self.refined.get(part)

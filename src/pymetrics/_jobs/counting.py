@@ -1,4 +1,4 @@
-"""Feeding batches to counters, with every complaint traced to its file, row and column."""
+"""Feeding chunks to counters, with every complaint traced to its file, row and column."""
 
 from __future__ import annotations
 
@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics._counters.refining import NO_CURVE, CellCurves, WideCells
+from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
-from pymetrics._jobs.job import Job, Slicing
+from pymetrics._jobs.counter_set import new_counters
+from pymetrics._jobs.job import JobSpec, Slicing
 from pymetrics._jobs.labels import LabelCensus, read_labels, why_refused
 from pymetrics._jobs.reading import arrays
-from pymetrics._jobs.reading.batch import Batch
+from pymetrics._jobs.reading.chunk import Chunk
 from pymetrics._jobs.slices import MAX_SLICES, as_text, check_slice_count, key_part
-from pymetrics._jobs.tally import IGNORED, new_tally
 
 Keys = tuple[NDArray[Any], list[str]]  # codes, and the slice keys that they index
 
@@ -27,7 +28,7 @@ _DENSE_COMBINATIONS = 1 << 22
 class Plan(NamedTuple):
     """What a pass counts. The first has no `wide` cells; a later one, no whole curves."""
 
-    job: Job
+    job: JobSpec
     # By score and slicing: the number of each slice's curve, and the wide cells of those curves.
     wide: Mapping[tuple[str, Slicing], tuple[dict[str, int], WideCells]] = {}
 
@@ -37,7 +38,7 @@ class Pass:
 
     def __init__(self, plan: Plan) -> None:
         self.job = job = plan.job
-        self.tally = new_tally(dataclasses.replace(job, curves=False) if plan.wide else job)
+        self.counters = new_counters(dataclasses.replace(job, curves=False) if plan.wide else job)
         ignored = None if job.ignore_label is None else IGNORED
         self.cell_curves = {
             place: CellCurves(cells, ignored) for place, (_, cells) in plan.wide.items()
@@ -47,22 +48,22 @@ class Pass:
 
     @property
     def rows(self) -> int:
-        return int(next(iter(self.tally.values())).rows)
+        return int(next(iter(self.counters.values())).rows)
 
-    def count(self, batch: Batch) -> None:
+    def count(self, chunk: Chunk) -> None:
         """Several threads may call this at once. After an error the pass is of no use."""
         job = self.job
         numbers = {
-            name: arrays.numbers(batch.numbers[name], batch.place, name, name in job.scores)
+            name: arrays.numbers(chunk.numbers[name], chunk.place, name, name in job.scores)
             for name in job.number_columns
         }
-        labels = read_labels(batch, job)
-        self.label_census.add(batch, labels, job)
+        labels = read_labels(chunk, job)
+        self.label_census.add(chunk, labels, job)
         weights = None if job.weight is None else numbers[job.weight]
-        keys = {name: _column_keys(batch, name) for name in job.slice_columns}
+        keys = {name: _column_keys(chunk, name) for name in job.slice_columns}
         groups = {slicing: _groups(slicing, [keys[name] for name in slicing]) for slicing in job.by}
 
-        for (score, slicing, curve), counter in self.tally.items():
+        for (score, slicing, curve), counter in self.counters.items():
             try:
                 counter.update(
                     labels,
@@ -71,11 +72,11 @@ class Pass:
                     **({"groups": groups[slicing]} if slicing else {}),
                 )
             except BadValueError as fault:
-                raise _traced(fault, batch, job, score) from None
+                raise _traced(fault, chunk, job, score) from None
             if not curve:
                 _check_slices(slicing, counter)
         for (score, slicing), cell_curves in self.cell_curves.items():
-            curves = np.zeros(len(batch), np.uint32)
+            curves = np.zeros(len(chunk), np.uint32)
             if slicing:
                 wanted, slices = self._curve_numbers[score, slicing], groups[slicing]
                 curves = slices.look_up(
@@ -84,10 +85,10 @@ class Pass:
             cell_curves.update(labels, numbers[score], weights, curves)
 
     def merge(self, other: Pass) -> None:
-        for slot, counter in self.tally.items():
-            counter.merge(other.tally[slot])
-            if not slot.curve:
-                _check_slices(slot.slicing, counter)
+        for which, counter in self.counters.items():
+            counter.merge(other.counters[which])
+            if not which.curve:
+                _check_slices(which.slicing, counter)
         for place, cell_curves in self.cell_curves.items():
             cell_curves.merge(other.cell_curves[place])
         self.label_census.merge(other.label_census)
@@ -99,22 +100,22 @@ def _check_slices(slicing: Slicing, counter: Any) -> None:
         check_slice_count(slicing, int(np.count_nonzero(counter._rows_by_number())))
 
 
-def _traced(fault: BadValueError, batch: Batch, job: Job, score: str) -> ValueError:
+def _traced(fault: BadValueError, chunk: Chunk, job: JobSpec, score: str) -> ValueError:
     index = fault.index[0]
     if fault.argument == "labels":
-        label = batch.categories[job.label][index].as_py()
-        return batch.place.error(index, job.label, why_refused(label, job))
+        label = chunk.categories[job.label][index].as_py()
+        return chunk.place.error(index, job.label, why_refused(label, job))
     column = score if fault.argument == "scores" else job.weight
-    return batch.place.error(index, column, f"{fault.argument} {fault.need}, but got {fault.value}")
+    return chunk.place.error(index, column, f"{fault.argument} {fault.need}, but got {fault.value}")
 
 
-def _column_keys(batch: Batch, name: str) -> Keys:
-    codes, values = arrays.categories(batch.categories[name], batch.place, name)
+def _column_keys(chunk: Chunk, name: str) -> Keys:
+    codes, values = arrays.categories(chunk.categories[name], chunk.place, name)
     check_slice_count([name], len(values))
     try:
         return codes, [key_part(as_text(value)) for value in values]
     except UnicodeDecodeError:
-        where = f"{batch.place.origin}, column {name!r}"
+        where = f"{chunk.place.origin}, column {name!r}"
         raise ValueError(f"{where}: it holds bytes that are not UTF-8 text") from None
 
 

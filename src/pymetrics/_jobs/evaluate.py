@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pymetrics._counters.refining import DEFAULT_POINTS
-from pymetrics._jobs.job import By, Job, Label, make_job
+from pymetrics._jobs.job import By, JobSpec, Label, make_job
 from pymetrics._jobs.reading.finding import InputFile, as_paths, find_files
 from pymetrics._jobs.report import Report
 from pymetrics._runtime.extras import require
@@ -32,7 +32,7 @@ def evaluate(
     positive_label: Label | None = None,
     ignore_label: Label | None = None,
 ) -> Report:
-    """Count files or a table of any size, in batches, for each score, slice and threshold.
+    """Count files or a table of any size, in chunks, for each score, slice and threshold.
 
     `source` is a file, folder, glob or list of them (Parquet, Arrow IPC or CSV, also compressed or
     hive-partitioned), or a table that exports an Arrow stream, as pandas, Polars and DuckDB do.
@@ -78,7 +78,7 @@ def evaluate(
 
 
 def evaluate_files(
-    found: Sequence[InputFile], job: Job, progress: Progress | None = None
+    found: Sequence[InputFile], job: JobSpec, progress: Progress | None = None
 ) -> Report:
     from pymetrics._jobs.passes import count_files
     from pymetrics._jobs.running import read_files

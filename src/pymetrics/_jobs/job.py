@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-import pymetrics as pm
+from pymetrics._counters.counters import CurveCounter, ThresholdCounter
 from pymetrics._counters.refining import DEFAULT_POINTS
 
 Label = str | float
@@ -19,7 +19,7 @@ By = str | Sequence[str | Sequence[str]] | None
 
 
 @dataclass(frozen=True)
-class Job:
+class JobSpec:
     label: str
     scores: tuple[str, ...]
     weight: str | None = None
@@ -65,14 +65,14 @@ def make_job(
     inclusive: bool = False,
     positive_label: Label | None = None,
     ignore_label: Label | None = None,
-) -> Job:
+) -> JobSpec:
     """Check `evaluate`'s arguments and spell them one way, so that equal jobs compare equal."""
     for argument, flag in (("curves", curves), ("inclusive", inclusive)):
         if not isinstance(flag, bool | np.bool_):
             raise TypeError(f"{argument} must be True or False, not {flag!r}")
     # The counters own the rules for their settings.
-    checked_thresholds = pm.ThresholdCounter(thresholds).counts().thresholds
-    pm.CurveCounter(max_points=max_points)
+    checked_thresholds = ThresholdCounter(thresholds).counts().thresholds
+    CurveCounter(max_points=max_points)
     if not len(checked_thresholds):
         raise ValueError("thresholds must hold at least one value")
 
@@ -81,7 +81,7 @@ def make_job(
         slicing = _names("by", entry)
         slicings.setdefault(frozenset(slicing), slicing)
 
-    job = Job(
+    job = JobSpec(
         label=_name("label", label),
         scores=_names("scores", scores),
         weight=None if weight is None else _name("weight", weight),

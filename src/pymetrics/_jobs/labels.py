@@ -10,22 +10,22 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics._jobs.job import Job, Label
+from pymetrics._inputs.batch import IGNORED
+from pymetrics._jobs.job import JobSpec, Label
 from pymetrics._jobs.reading import arrays
-from pymetrics._jobs.reading.batch import Batch
 from pymetrics._jobs.reading.casting import quoted
+from pymetrics._jobs.reading.chunk import Chunk
 from pymetrics._jobs.slices import as_text, likeness
-from pymetrics._jobs.tally import IGNORED
 
 # Left for the counters to refuse, since they know which rows have weight 0 and are not looked at.
-_REFUSED = 2
+_REFUSED = IGNORED + 1
 _SPELLINGS_OF_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "\\n"}
 _WORDS = {"true": 1, "false": 0}
 
 
-def read_labels(batch: Batch, job: Job) -> NDArray[Any]:
+def read_labels(chunk: Chunk, job: JobSpec) -> NDArray[Any]:
     """1 for a positive, 0 for a negative, `IGNORED`, or something that the counters refuse."""
-    column, place = batch.categories[job.label], batch.place
+    column, place = chunk.categories[job.label], chunk.place
     if arrays.is_text(arrays.value_type(column)):
         codes, values = arrays.categories(column, place, job.label)
         if None in values:
@@ -44,11 +44,11 @@ def read_labels(batch: Batch, job: Job) -> NDArray[Any]:
         labels = np.asarray(numbers == 1).view(np.int8)
         labels[(numbers != 0) & (numbers != 1)] = _REFUSED
     else:
-        labels = np.asarray(numbers == _as_number("positive_label", batch, job)).view(np.int8)
+        labels = np.asarray(numbers == _as_number("positive_label", chunk, job)).view(np.int8)
         if numbers.dtype.kind == "f":
             labels[np.isnan(numbers)] = _REFUSED
     if job.ignore_label is not None:
-        labels[numbers == _as_number("ignore_label", batch, job)] = IGNORED
+        labels[numbers == _as_number("ignore_label", chunk, job)] = IGNORED
     return labels
 
 
@@ -62,13 +62,13 @@ class LabelCensus:
         self._met_ignored = False
         self._negatives: set[str | None] = set()
 
-    def add(self, batch: Batch, labels: NDArray[Any], job: Job) -> None:
+    def add(self, chunk: Chunk, labels: NDArray[Any], job: JobSpec) -> None:
         if job.positive_label is None or job.ignore_label is None or self._met_ignored:
             return
         if (labels == IGNORED).any():
             self._met_ignored = True
         elif len(self._negatives) < 2:
-            codes, values = arrays.categories(batch.categories[job.label], batch.place, job.label)
+            codes, values = arrays.categories(chunk.categories[job.label], chunk.place, job.label)
             met = np.flatnonzero(np.bincount(codes[labels == 0].astype(np.intp)))
             self._negatives.update(likeness(as_text(values[code])) for code in met[:100])
 
@@ -80,7 +80,7 @@ class LabelCensus:
         return not self._met_ignored and len(self._negatives) > 1
 
 
-def why_refused(value: object, job: Job) -> str:
+def why_refused(value: object, job: JobSpec) -> str:
     ignore = "ignore_label (--ignore-label)"
     if _folded(str(value)) in _SPELLINGS_OF_MISSING:
         remedy = f", or name it as {ignore}" if isinstance(value, str) else ""
@@ -98,7 +98,7 @@ def why_refused(value: object, job: Job) -> str:
     )
 
 
-def _meaning(text: str, job: Job) -> int:
+def _meaning(text: str, job: JobSpec) -> int:
     if _spells(text, job.ignore_label):
         return IGNORED
     if job.positive_label is None:
@@ -141,12 +141,12 @@ def _number(text: str) -> float | None:
     return int(number) if math.isfinite(number) and number.is_integer() else number
 
 
-def _as_number(argument: str, batch: Batch, job: Job) -> float:
+def _as_number(argument: str, chunk: Chunk, job: JobSpec) -> float:
     label: Label = getattr(job, argument)
     number = _number(label) if isinstance(label, str) else label
     if number is None:
         raise TypeError(
-            f"{batch.place.origin}, column {job.label!r}: the labels are numbers, but {argument} "
+            f"{chunk.place.origin}, column {job.label!r}: the labels are numbers, but {argument} "
             f"is the text {label!r}"
         )
     return number

@@ -6,9 +6,8 @@ import filecmp
 import hashlib
 import os
 import re
-import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from pymetrics._jobs.growing import GrowingMap
@@ -18,79 +17,97 @@ from pymetrics._runtime.warnings import warn
 
 _SAMPLE_BYTES = 1 << 16
 # Smaller shards, of a few hard predictions each, may be equal by chance.
-_LEAST_TELLING_BYTES = 1 << 14
+_LEAST_TELLING_BYTES = 1 << 12
+
+
+class Entry(NamedTuple):
+    path: str
+    # Both are of partition, size and ends, so they survive a move or another mount point.
+    fingerprint: str  # of the name too
+    content: str  # empty in what format 1 saved
 
 
 class Ledger(NamedTuple):
-    # A fingerprint is of name, partition, size and both ends: it survives a move or another mount.
-    fingerprint_by_path: GrowingMap[str, str] = GrowingMap()
-    path_by_fingerprint: GrowingMap[str, str] = GrowingMap()
+    by_path: GrowingMap[str, Entry] = GrowingMap()
+    path_by_mark: GrowingMap[str, str] = GrowingMap()  # by fingerprint and by content
 
-    @staticmethod
-    def of(entries: Iterable[tuple[str, str]]) -> Ledger:
-        by_path = dict(entries)
-        return Ledger()._extended(by_path, {mark: path for path, mark in by_path.items()})
-
-    def _extended(self, by_path: Mapping[str, str], by_fingerprint: Mapping[str, str]) -> Ledger:
+    def extended(self, entries: Sequence[Entry]) -> Ledger:
+        marks = {mark: entry.path for entry in entries for mark in entry[1:] if mark}
         return Ledger(
-            self.fingerprint_by_path.extended(by_path),
-            self.path_by_fingerprint.extended(by_fingerprint),
+            self.by_path.extended({entry.path: entry for entry in entries}),
+            self.path_by_mark.extended(marks),
         )
 
-    def entries(self) -> list[tuple[str, str]]:
-        return sorted(self.fingerprint_by_path.items())
+    def entries(self) -> list[Entry]:
+        return sorted(self.by_path.values())
 
     def joined(self, other: Ledger) -> Ledger:
-        for path, fingerprint in other.entries():
-            if path in self.fingerprint_by_path:
+        for path, *marks in (entries := other.entries()):
+            if path in self.by_path:
                 raise ValueError(f"both reports read {path}; merging them would count it twice")
-            if fingerprint in self.path_by_fingerprint:
-                raise ValueError(
-                    f"{self.path_by_fingerprint[fingerprint]} and {path} are the same file in two "
-                    "places; merging their reports would count it twice"
-                )
-        return self._extended(*other)
+            for twin in filter(None, map(self.path_by_mark.get, marks)):
+                if _named_as_copies(twin, path):
+                    raise ValueError(
+                        f"{twin} and {path} are the same file in two places; merging their "
+                        "reports would count it twice"
+                    )
+        return self.extended(entries)
 
 
 def ledger_of(found: Sequence[InputFile], has_rows: Callable[[InputFile], bool]) -> Ledger:
     """Refuses a run that holds a copy of one of its files."""
-    entries = []
-    alike = defaultdict(list)
-    for file in found:
-        with open(file.path, "rb") as stream:
-            ends = stream.read(_SAMPLE_BYTES)
-            stream.seek(max(file.size - _SAMPLE_BYTES, stream.tell()))
-            ends += stream.read(_SAMPLE_BYTES)
-        partition = sorted(file.partition.items())
-        identity = ascii([os.path.basename(file.path), partition, file.size]).encode()
-        entries.append((file.path, hashlib.sha256(identity + ends).hexdigest()[:32]))
-        alike[(*partition, file.size, zlib.crc32(ends))].append(file)
-    twins = [files for files in alike.values() if len(files) > 1 and has_rows(files[0])]
+    entries = list(map(_entry_for, found))
+    by_content = defaultdict(list)
+    for file, entry in zip(found, entries, strict=True):
+        by_content[entry.content].append(file)
+    twins = [files for files in by_content.values() if len(files) > 1 and has_rows(files[0])]
     for files in twins:
         _refuse_copies(files)
     for first, second, *_ in twins:
         if first.size >= _LEAST_TELLING_BYTES and _same_bytes(first, second):
             warn(f"{first.name} and {second.name} hold the same bytes, and both are counted")
             break
-    return Ledger.of(entries)
+    return Ledger().extended(entries)
+
+
+def _entry_for(file: InputFile) -> Entry:
+    with open(file.path, "rb") as stream:
+        ends = stream.read(_SAMPLE_BYTES)
+        stream.seek(max(file.size - _SAMPLE_BYTES, stream.tell()))
+        ends += stream.read(_SAMPLE_BYTES)
+
+    def mark(name: str) -> str:
+        identity = ascii([name, sorted(file.partition.items()), file.size]).encode()
+        return hashlib.sha256(identity + ends).hexdigest()[:32]
+
+    return Entry(file.path, mark(os.path.basename(file.path)), mark(""))
+
+
+def _words(path: str) -> tuple[str, ...]:
+    stem = os.path.splitext(os.path.basename(path))[0]
+    return tuple(re.findall(r"[^\W_]+", stem.casefold()))
+
+
+def _named_as_copies(a: str, b: str) -> bool:
+    """A copy keeps the words of its name, and may gain some: `a (1).csv`, `a.csv.bak`."""
+    ours, theirs = Counter(_words(a)), Counter(_words(b))
+    return ours <= theirs or theirs <= ours
 
 
 def _refuse_copies(alike: Sequence[InputFile]) -> None:
-    """A copy keeps the words of its name, and may gain some: `a (1).csv`, `a.csv.bak`."""
-    words = {
-        file.path: frozenset(re.findall(r"[^\W_]+", os.path.basename(file.path))) for file in alike
-    }
-    first_named: dict[str, InputFile] = {}
-    shortest = min(alike, key=lambda file: len(words[file.path]))
+    first_named: dict[tuple[str, ...], InputFile] = {}
+    shortest = min(alike, key=lambda file: len(_words(file.path)))
     for file in alike:
-        original = first_named.setdefault(os.path.basename(file.path), file)
-        if words[shortest.path] < words[file.path]:
-            original = shortest
-        if original is not file and _same_bytes(original, file):
-            raise ValueError(
-                f"{original.name} and {file.name} are the same file in two places, which would "
-                "count it twice; leave one out"
-            )
+        for other in (first_named.setdefault(_words(file.path), file), shortest):
+            if (
+                other is not file
+                and _named_as_copies(other.path, file.path)
+                and _same_bytes(other, file)
+            ):
+                raise ValueError(
+                    f"{other.name} and {file.name} are the same file in two places, which would "
+                    "count it twice; leave one out, or if both are meant, name them apart"
+                )
 
 
 def _same_bytes(a: InputFile, b: InputFile) -> bool:

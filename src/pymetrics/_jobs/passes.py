@@ -10,7 +10,7 @@ from pymetrics import _core
 from pymetrics._counters.refining import WideCells, thinned
 from pymetrics._jobs.contents import Contents, Part
 from pymetrics._jobs.counting import Pass, Plan
-from pymetrics._jobs.job import Job, Slicing
+from pymetrics._jobs.job import JobSpec, Slicing
 from pymetrics._jobs.ledger import Ledger, ledger_of
 from pymetrics._jobs.reading import files
 from pymetrics._jobs.reading.finding import InputFile, unchanged
@@ -24,7 +24,7 @@ class _OtherRowsError(Exception):
     """A later pass did not see the rows of the first."""
 
 
-def count_files(job: Job, found: Sequence[InputFile], read: Read) -> Contents:
+def count_files(job: JobSpec, found: Sequence[InputFile], read: Read) -> Contents:
     origin = found[0].name + f" and {len(found) - 1} more" * (len(found) > 1)
 
     def read_unchanged(plan: Plan) -> Pass:
@@ -40,7 +40,7 @@ def count_files(job: Job, found: Sequence[InputFile], read: Read) -> Contents:
         raise ValueError(f"{origin}: the rows changed between two passes; run it again") from None
 
 
-def count_table(job: Job, read: Read, once: bool = False) -> Contents:
+def count_table(job: JobSpec, read: Read, once: bool = False) -> Contents:
     """`once` says that the table is known to be used up by reading it."""
 
     def read_again(plan: Plan) -> Pass:
@@ -64,7 +64,7 @@ def count_table(job: Job, read: Read, once: bool = False) -> Contents:
 
 def _checked(first: Pass, origin: str, ledger: Ledger | None) -> Contents:
     job = first.job
-    contents = Contents(job, first.tally, ledger)
+    contents = Contents(job, first.counters, ledger)
     if not contents.rows:
         skips = job.weight is not None or job.ignore_label is not None
         detail = ", apart from any with weight 0 or the ignored label" if skips else ""
@@ -114,8 +114,8 @@ def _splice(contents: Contents, curves: Curves, plan: Plan, read: Read) -> None:
     later = read(plan)
     other_rows = _OtherRowsError("gave other rows when it was read again")
     if any(
-        counter.to_bytes() != contents.tally[slot].to_bytes()
-        for slot, counter in later.tally.items()
+        counter.to_bytes() != contents.counters[which].to_bytes()
+        for which, counter in later.counters.items()
     ):
         raise other_rows
     for part, curve in curves.items():

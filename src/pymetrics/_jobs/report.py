@@ -11,10 +11,10 @@ from pymetrics._counters.format import Saved
 from pymetrics._counters.state import State
 from pymetrics._inputs import options
 from pymetrics._jobs.contents import Contents
-from pymetrics._jobs.job import Job
+from pymetrics._jobs.counter_set import new_counters
+from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.ledger import refuse_overwriting
 from pymetrics._jobs.saving import dump_contents, restore_contents
-from pymetrics._jobs.tally import new_tally
 from pymetrics._runtime.extras import require
 from pymetrics._runtime.locks import new_lock
 from pymetrics._runtime.warnings import warn
@@ -22,7 +22,7 @@ from pymetrics._runtime.warnings import warn
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from pymetrics import Counts
+    from pymetrics._counts.counts import Counts
 
 
 class Report(State):
@@ -49,7 +49,7 @@ class Report(State):
         return report
 
     @property
-    def _job(self) -> Job:
+    def _job(self) -> JobSpec:
         return self._contents.job
 
     @property
@@ -70,7 +70,7 @@ class Report(State):
     @property
     def files(self) -> tuple[str, ...]:
         """The absolute paths of the files that were read."""
-        return tuple(sorted(self._contents.ledger.fingerprint_by_path))
+        return tuple(sorted(self._contents.ledger.by_path))
 
     def counts(self, score: str, where: Mapping[str, Any] | None = None) -> Counts:
         """The counts at the job's thresholds, on all rows or on a slice such as `{"day": 3}`."""
@@ -112,10 +112,16 @@ class Report(State):
         """
         require("pyarrow", "files")
         from pymetrics._jobs.output import files
+        from pymetrics._jobs.output.table import notes_of
 
         self._refuse_input(path)
         files.check_output_path(path, options.flag(force, "force"))
-        files.write(self._contents, self.table(min_precision), path, min_precision)
+        table = self.table(min_precision)
+        for note in (
+            notes_of(table) if not self._job.default_curves and not files.holds_notes(path) else []
+        ):
+            warn(note)
+        files.write(self._contents, table, path, min_precision)
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the state for `pymetrics.load`, in one step.
@@ -130,13 +136,13 @@ class Report(State):
 
     def empty(self) -> Report:
         """A new report with the same settings, no rows and no files."""
-        return self._of(Contents(self._job, new_tally(self._job)))
+        return self._of(Contents(self._job, new_counters(self._job)))
 
     def merge(self, other: Report) -> None:
         """Add the rows of `other`, which must have the same settings and no file in common."""
         if not isinstance(other, Report):
             raise TypeError(f"a Report merges only with a Report, not {type(other).__name__}")
-        for field in dataclasses.fields(Job):
+        for field in dataclasses.fields(JobSpec):
             ours, theirs = getattr(self._job, field.name), getattr(other._job, field.name)
             if ours != theirs:
                 raise ValueError(

@@ -10,16 +10,16 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import Any
 
-import pymetrics as pm
 from pymetrics._jobs.counting import Pass, Plan
 from pymetrics._jobs.reading import files, tables
-from pymetrics._jobs.reading.batch import Batch, Batches, Piece
+from pymetrics._jobs.reading.chunk import Chunk, Chunks, Piece
 from pymetrics._jobs.reading.finding import InputFile
+from pymetrics._runtime.threads import get_num_threads
 
 # Told the rows and the bytes of input that were just counted; called from any thread.
 Progress = Callable[[int, float], None]
 
-# Each reader holds a batch or two, so this bounds memory on a machine with many cores.
+# Each reader holds a chunk or two, so this bounds memory on a machine with many cores.
 _MOST_READERS = 8
 
 
@@ -28,53 +28,53 @@ def read_files(found: Sequence[InputFile], plan: Plan, progress: Progress | None
 
 
 def read_table(table: Any, plan: Plan, origin: str = "the table") -> Pass:
-    return read_pieces([lambda: tables.batches(table, plan.job, origin)], plan)
+    return read_pieces([lambda: tables.chunks(table, plan.job, origin)], plan)
 
 
 def read_pieces(pieces: Iterable[Piece], plan: Plan, progress: Progress | None = None) -> Pass:
     counted = Pass(plan)
 
-    def count(batch: Batch) -> None:
-        counted.count(batch)
+    def count(chunk: Chunk) -> None:
+        counted.count(chunk)
         if progress:
-            progress(len(batch), batch.file_bytes)
+            progress(len(chunk), chunk.file_bytes)
 
     pieces = iter(pieces)
     first = list(islice(pieces, 2))
     if len(first) == 1:
-        with closing(first[0]()) as batches:
-            _count_behind(batches, count)
+        with closing(first[0]()) as chunks:
+            _count_behind(chunks, count)
     else:
         _count_side_by_side(chain(first, pieces), count)
     return counted
 
 
-def _count_behind(batches: Batches, count: Callable[[Batch], None]) -> None:
+def _count_behind(chunks: Chunks, count: Callable[[Chunk], None]) -> None:
     """Read on the calling thread, which a database cursor may insist on, and count on another."""
     with ThreadPoolExecutor(1, "pymetrics") as pool:
         counting = None
         try:
-            for batch in batches:
+            for chunk in chunks:
                 if counting:
                     counting.result()
-                counting = pool.submit(count, batch)
+                counting = pool.submit(count, chunk)
         finally:
             if counting:
                 counting.result()  # its error is about an earlier row than the reader's
 
 
-def _count_side_by_side(pieces: Iterator[Piece], count: Callable[[Batch], None]) -> None:
+def _count_side_by_side(pieces: Iterator[Piece], count: Callable[[Chunk], None]) -> None:
     """Each thread counts what it has just read, while that is still in its cache."""
     stopped = threading.Event()
 
     def run(piece: Piece) -> None:
-        with closing(piece()) as batches:
-            for batch in batches:
+        with closing(piece()) as chunks:
+            for chunk in chunks:
                 if stopped.is_set():
                     return
-                count(batch)
+                count(chunk)
 
-    readers = min(pm.get_num_threads(), _MOST_READERS)
+    readers = min(get_num_threads(), _MOST_READERS)
     pool = ThreadPoolExecutor(readers, "pymetrics")
     # Waiting in order reports the first bad row, whichever thread meets one first.
     pending: deque[Future[None]] = deque()

@@ -10,16 +10,16 @@ from pymetrics import _core
 from pymetrics._counters.format import Saved
 from pymetrics._counters.state import restore
 from pymetrics._jobs.contents import Contents, Part
-from pymetrics._jobs.job import Job, Slicing, make_job
-from pymetrics._jobs.ledger import Ledger
+from pymetrics._jobs.counter_set import CounterSet, new_counters
+from pymetrics._jobs.job import JobSpec, Slicing, make_job
+from pymetrics._jobs.ledger import Entry, Ledger
 from pymetrics._jobs.slices import as_key, from_key
-from pymetrics._jobs.tally import Tally, new_tally
 
 
 def dump_contents(contents: Contents) -> Saved:
     settings = dataclasses.asdict(contents.job)
     arrays = {"thresholds": np.array(settings.pop("thresholds"), np.float64)}
-    parts = [counter._dump() for counter in contents.tally.values()]
+    parts = [counter._dump() for counter in contents.counters.values()]
     for part in sorted(contents.refined):
         if curve := contents.refined_curve(part):
             saved = Saved.of_core("RefinedCurve", curve.store())
@@ -29,28 +29,28 @@ def dump_contents(contents: Contents) -> Saved:
 
 def restore_contents(saved: Saved) -> Contents:
     settings = saved.meta["job"]
-    if {*settings, "thresholds"} != {field.name for field in dataclasses.fields(Job)}:
+    if {*settings, "thresholds"} != {field.name for field in dataclasses.fields(JobSpec)}:
         raise ValueError("its settings are not those of a job")
     job = make_job(**settings, thresholds=saved.array("thresholds", np.float64))
     count = len(job.scores) * (len(job.by) or 1) * (1 + job.curves)
     if len(saved.parts) < count:
         raise ValueError(f"its settings call for {count} counters")
-    tally = {}
-    for (slot, template), part in zip(new_tally(job).items(), saved.parts, strict=False):
-        tally[slot] = restore(part)
-        if tally[slot].empty().to_bytes() != template.to_bytes():
+    counters = {}
+    for (which, template), part in zip(new_counters(job).items(), saved.parts, strict=False):
+        counters[which] = restore(part)
+        if counters[which].empty().to_bytes() != template.to_bytes():
             raise ValueError("a counter does not have the report's settings")
-    _check_same_rows(tally)
+    _check_same_rows(counters)
 
     files = saved.meta["files"]
     if not all(isinstance(text, str) for entry in files for text in entry):
         raise ValueError("its list of files is not text")
-    ledger = Ledger.of(files)
-    if len(ledger.fingerprint_by_path) < len(files):
+    ledger = Ledger().extended([Entry(*entry) for entry in files])
+    if len(ledger.by_path) < len(files):
         raise ValueError("it lists a file twice")
 
     refined = dict(map(_restore_refined, saved.parts[count:]))
-    contents = Contents(job, tally, ledger).with_refined(refined)
+    contents = Contents(job, counters, ledger).with_refined(refined)
     for named in refined:
         is_known = named.score in job.scores and named.slicing in [(), *job.by]
         if not (job.default_curves and is_known and contents.refined_curve(named)):
@@ -66,14 +66,14 @@ def _restore_refined(saved: Saved) -> tuple[Part, _core.RefinedCurve]:
     return Part(saved.meta["score"], tuple(saved.meta["slicing"]), saved.meta["key"]), curve
 
 
-def _check_same_rows(tally: Tally) -> None:
-    if len({counter.rows for counter in tally.values()}) != 1:
+def _check_same_rows(counters: CounterSet) -> None:
+    if len({counter.rows for counter in counters.values()}) != 1:
         raise ValueError("its counters hold different numbers of rows")
     seen: dict[Slicing, dict[str, int]] = {}
-    for slot, counter in tally.items():
-        if slot.slicing:
+    for which, counter in counters.items():
+        if which.slicing:
             rows_by_key = counter.rows_by_group()
-            if seen.setdefault(slot.slicing, rows_by_key) != rows_by_key:
+            if seen.setdefault(which.slicing, rows_by_key) != rows_by_key:
                 raise ValueError("its counters hold different slices")
     for slicing, rows_by_key in seen.items():
         for key in rows_by_key:

@@ -28,6 +28,9 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?")
 _TIME = re.compile(
     r"(?P<day>\d{4}-\d\d-\d\d)([ t](?P<time>\d\d:\d\d:\d\d)(?P<part>\.\d+)?(z|\+00:00)?)?"
 )
+_DURATION = re.compile(
+    r"((?P<days>-?\d+) days?,? \+?)?(?P<hours>\d\d?)(?P<rest>:\d\d:\d\d(\.\d+)?)"
+)
 _EVERY_DIGIT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 
@@ -91,6 +94,8 @@ def likeness(text: str | None) -> str | None:
     if time := _TIME.fullmatch(text):
         fraction = (time["part"] or "").rstrip("0").rstrip(".")
         return f"{time['day']} {time['time'] or '00:00:00'}{fraction}"
+    if span := _DURATION.fullmatch(text):
+        return f"{span['days'] or 0} days {int(span['hours'])}{span['rest']}"
     if not _NUMBER.fullmatch(text):
         return text
     number = float(text)

@@ -9,7 +9,13 @@ import numpy as np
 
 from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counts.areas import average_precision_area, roc_area
-from pymetrics._counts.bounded import WIDEST_GAP, WIDEST_PRECISION_GAP, Bounded
+from pymetrics._counts.bounded import (
+    ROC_TOLERANCE,
+    TOLERANCE,
+    WIDEST_GAP,
+    WIDEST_PRECISION_GAP,
+    Bounded,
+)
 from pymetrics._counts.boxes import Boxes, at_nearest, nearest
 from pymetrics._counts.counts import Counts
 from pymetrics._counts.rates import Floats
@@ -19,8 +25,6 @@ from pymetrics._tf.counted import AtThresholds, divide
 from pymetrics._tf.default_curve import OnDefaultCurve
 from pymetrics._tf.stream import Metric, Names, Pair, start
 
-# How far from the exact figure a default one may be.
-_ROC_TOLERANCE, _TOLERANCE = 1e-4, 1e-3
 _MARGIN = 1e-7  # TensorFlow's grid starts below 0 and ends above 1
 _HEIGHTS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "trapezoidal": lambda a, b: (a + b) / 2,
@@ -83,9 +87,9 @@ class _DefaultAuc(OnDefaultCurve):
         if area.is_plain_roc():
             # Straight from the cells: making the curve's arrays would cost more than the update.
             found = Bounded(*self.counter._core.roc_area())
-            return None if found.wider_than(2 * _ROC_TOLERANCE) else found.value
+            return None if found.wider_than(2 * ROC_TOLERANCE) else found.value
         counts = self.counter.counts()
-        unsure = area.bounds(counts).wider_than(_ROC_TOLERANCE if area.roc else _TOLERANCE)
+        unsure = area.bounds(counts).wider_than(ROC_TOLERANCE if area.roc else TOLERANCE)
         return None if unsure else area.under(counts.tp, counts.fp)
 
     def _from_boxes(self, boxes: Boxes) -> Bounded:
@@ -156,11 +160,11 @@ class _DefaultRate(OnDefaultCurve):
         _, low, high = self._target.within(
             Boxes.around(self._target.steps_near(steps)), steps.tp[0], steps.fp[0]
         )
-        return float(value) if high - _TOLERANCE <= value <= low + _TOLERANCE else None
+        return float(value) if high - TOLERANCE <= value <= low + TOLERANCE else None
 
     def _from_boxes(self, boxes: Boxes) -> Bounded:
         value, low, high = self._target.within(boxes, boxes.tp_high[0], boxes.fp_high[0])
-        return Bounded(min(max(value, high - _TOLERANCE), low + _TOLERANCE), low, high)
+        return Bounded(min(max(value, high - TOLERANCE), low + TOLERANCE), low, high)
 
 
 def auc(

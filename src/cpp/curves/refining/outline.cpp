@@ -62,12 +62,19 @@ void Outline::thin(size_t size, std::optional<double> focus) {
 
   // Each band is made as long as `width` allows, which keeps the fewest scores. The lowest and the
   // highest always stay, since the bands beyond them are exact.
+  // The scores nearest the focus all stay. Rows in no special order then leave it known exactly.
+  const size_t centre =
+      size_t(std::partition_point(bands.begin(), bands.end(),
+                                  [&](Band band) { return band.low > total * focus.value_or(0); }) -
+             bands.begin());
+  const size_t reach = focus ? size / 8 : 0;
   std::vector<size_t> kept;
   for (double width = 1.3 / double(size); kept.empty() || kept.size() > size; width *= 1.15) {
     kept.assign(1, 0);
     double high = stretched_bands[1].high;
     for (size_t i = 1; i + 1 < count && kept.size() <= size; ++i) {
-      if (high - stretched_bands[i + 1].low <= width) continue;
+      const bool near_focus = i < centre + reach && centre < i + reach;
+      if (high - stretched_bands[i + 1].low <= width && !near_focus) continue;
       kept.push_back(i);
       high = stretched_bands[i + 1].high;
     }

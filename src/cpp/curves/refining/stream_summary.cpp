@@ -36,6 +36,7 @@ Outline outline_of(const ScoreParts<Item>& sorted, bool label, size_t size,
                    std::optional<double> focus) {
   double total = 0, above = 0, limit = 0;
   descend(sorted, label, [&](const Item&, bool, double weight) { total += weight; });
+  const double exact_reach = double(size) / 16 / double(sorted.items.size());
   Outline made;
   const auto keep = [&](double score, double before) {
     if (made.scores.empty() || made.scores.back() != score) {
@@ -44,7 +45,8 @@ Outline outline_of(const ScoreParts<Item>& sorted, bool label, size_t size,
     }
     made.bands.back() = {above, above};
     const double share = above / total;
-    const double to_landmark = std::min({share, 1 - share, std::abs(share - focus.value_or(0))});
+    const double to_focus = focus ? std::max(std::abs(share - *focus) - exact_reach, 0.0) : 1;
+    const double to_landmark = std::min({share, 1 - share, to_focus});
     const double width = total * std::sqrt(to_landmark) * 3 / double(size);
     limit = above < total ? std::min(above + width, std::nextafter(total, 0.0)) : total;
   };
@@ -67,7 +69,7 @@ Outlines outlines_of(const Cells& cells, Job& job) {
 }
 
 StreamSummary::StreamSummary(size_t size, Focus focus) : size_(size), focus_(focus) {
-  require(size >= 2, "an outline needs its two ends");
+  require(size >= 16, "an outline needs its two ends and its focus");
 }
 
 Outlines StreamSummary::with(const Outlines& earlier, const Outlines& more, bool thin,

@@ -205,7 +205,7 @@ bool is_fine_enough(const Cells& cells) {
   const Profile profile(cells);
   if (!profile.has_both_classes()) return true;
   // A few rows, or one heavy one, share a cell by chance on any scores. A further pass is not
-  // worth that: `best` tells if such a cell lies at its limit.
+  // worth that: `best` warns if such a cell lies at its limit.
   const double crowd_rows = cells.unit_weights ? 16 : 128;
   const double crowd = crowd_rows * (profile.positives + profile.negatives) / double(cells.rows);
   bool fine = true;

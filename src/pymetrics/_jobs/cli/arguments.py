@@ -7,7 +7,7 @@ import csv
 import re
 from collections.abc import Sequence
 
-from pymetrics import __version__
+from pymetrics import _core
 from pymetrics._counters.refining import DEFAULT_POINTS
 
 _EVALUATE_EXAMPLES = """\
@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="pymetrics",
         description="Exact classification metrics for files of predictions, of any size.",
     )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {_core.version}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, examples: str) -> argparse.ArgumentParser:

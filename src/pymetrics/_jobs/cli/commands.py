@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import os
 from argparse import Namespace
 from collections.abc import Sequence
 
-import pymetrics as pm
-from pymetrics._counters.state import check_save_path
+from pymetrics._counters.state import check_save_path, load
 from pymetrics._jobs.cli.progress import progress_bar
 from pymetrics._jobs.cli.streams import say, whole_stdout
 from pymetrics._jobs.evaluate import evaluate_files
@@ -97,19 +97,26 @@ def _evaluate(options: Namespace) -> Report:
 
 
 def _merge(options: Namespace) -> Report:
-    # --save may name one of the states, all of whose counts are in the total.
     if options.out is not None:
         refuse_overwriting(options.out, options.states, "this is also an input")
     _check_outputs(options, [])
-    seen = set()
+    in_place = options.save and os.path.realpath(options.save) in map(
+        os.path.realpath, options.states
+    )
+    path_by_digest: dict[bytes, str] = {}
     total: Report | None = None
     for path in options.states:
-        if os.path.realpath(path) in seen:
-            raise ValueError(f"{path}: this state is given twice")
-        seen.add(os.path.realpath(path))
-        report = pm.load(path)
+        with open(path, "rb") as file:
+            digest = hashlib.sha256(file.read()).digest()
+        if digest in path_by_digest:
+            raise ValueError(f"{path}: this state is given twice, also as {path_by_digest[digest]}")
+        path_by_digest[digest] = path
+        report = load(path)
         if not isinstance(report, Report):
             raise ValueError(f"{path}: this holds a {type(report).__name__}, not a report")
+        # A running total may be saved in its own place, if its files would stop a second run.
+        if in_place and not report.files:
+            raise ValueError(f"{options.save}: cannot write, since this is also an input")
         for output in _outputs(options):
             refuse_overwriting(output, report.files, f"{path} was counted from this file")
         total = total or report.empty()

@@ -40,6 +40,10 @@ def _suffix(path: Path) -> str:
     return os.path.splitext(path)[1].lower()
 
 
+def holds_notes(path: Path) -> bool:
+    return _suffix(path) in (".html", ".parquet")
+
+
 def check_output_path(path: Path, force: bool) -> None:
     if _suffix(path) not in (".html", *_TABLE_WRITERS):
         raise ValueError(f"{os.fspath(path)}: the name must end in .html, .csv, .json or .parquet")

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-# A spreadsheet runs such a cell as a formula, quoted or not. A leading apostrophe stops that, and
+# A spreadsheet runs such text as a formula, quoted or not. A leading apostrophe stops that, and
 # text that has one of its own gets a second, so that a program can undo this.
 _FORMULA = r"^(['\t\r\n]|\s*[=+\-@＝＋－＠])"  # noqa: RUF001
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"

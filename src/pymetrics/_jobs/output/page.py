@@ -15,7 +15,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pymetrics._jobs.contents import Contents, Part
-from pymetrics._jobs.output.cells import HEADINGS, figure, is_range, slice_text
 from pymetrics._jobs.output.plots import plots
 from pymetrics._jobs.output.table import (
     AREA_COLUMNS,
@@ -24,6 +23,7 @@ from pymetrics._jobs.output.table import (
     RATE_COLUMNS,
     notes_of,
 )
+from pymetrics._jobs.output.texts import HEADINGS, figure, is_range, slice_text
 from pymetrics._jobs.slices import as_record
 from pymetrics._runtime.escaping import printable
 
@@ -99,7 +99,7 @@ def _counted(count: int, noun: str) -> str:
 def _facts(contents: Contents) -> str:
     job = contents.job
     facts = _counted(contents.rows, "row")
-    if paths := contents.ledger.fingerprint_by_path:
+    if paths := contents.ledger.by_path:
         facts += f" from {_counted(len(paths), 'file')}"
     facts += f", labelled by {_text(job.label)}"
     if job.weight is not None:
@@ -159,14 +159,14 @@ def _table(
         for column in columns
     )
     lines = [
-        f"<tr><td>{name}" + "".join(_cell(row, column, column == ranked_by) for column in columns)
+        f"<tr><td>{name}" + "".join(_entry(row, column, column == ranked_by) for column in columns)
         for name, row in zip(names, rows, strict=True)
     ]
     body = "\n".join(lines)
     return f'<div class="scroll"><table><thead><tr><th>{heading}{head}<tbody>\n{body}</table></div>'
 
 
-def _cell(row: Row, column: str, with_bar: bool) -> str:
+def _entry(row: Row, column: str, with_bar: bool) -> str:
     value = row[column]
     if not with_bar or (column in AREA_COLUMNS and is_range(row, column)) or math.isnan(value):
         return f"<td>{figure(row, column)}"

@@ -9,7 +9,7 @@ from html import escape
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics import Counts
+from pymetrics._counts.counts import Counts
 
 Floats = NDArray[np.float64]
 Line = tuple[Floats, Floats]

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pymetrics import Counts
 from pymetrics._counts.choosing import Goal
+from pymetrics._counts.counts import Counts
 from pymetrics._counts.figures import FIGURES
 from pymetrics._jobs.contents import COARSE_REMEDY, Contents, Slice
-from pymetrics._jobs.job import Job
+from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.slices import as_record
 from pymetrics._runtime.escaping import printable
 
@@ -96,11 +96,11 @@ def _note(remark: str, names: list[str]) -> str:
 
 
 def _figures(
-    part: Slice, job: Job, min_precision: float | None
+    part: Slice, job: JobSpec, min_precision: float | None
 ) -> tuple[dict[str, float | None], list[str]]:
     """The figures of the whole curve, and remarks on them."""
     counts = part.counts if part.curve is None else part.curve
-    steps, too_coarse = counts._steps(), bool(counts._curve and counts._curve.remedy)
+    steps, too_coarse = counts._steps(), bool(counts._remedy)
     figures: dict[str, float | None] = {}
     remarks = []
     for figure in map(FIGURES.__getitem__, AREA_COLUMNS):
@@ -113,17 +113,16 @@ def _figures(
             f"{name}_high": area.high,
         }
     if min_precision is not None:
-        goal = Goal.of("recall", min_precision, None, None)
-        best = goal.best_point(counts)
+        best, hidden = counts._best(Goal.of("recall", min_precision, None, None))
         point = (math.nan,) * 3 if best is None else (best.threshold, best.precision, best.recall)
         figures |= zip(BEST_COLUMNS, point, strict=True)
-        could_be_better = goal.much_better_than(best, counts._hidden_corners()) is not None
+        could_be_better = hidden is not None
         if could_be_better and too_coarse:
             figures |= dict.fromkeys(BEST_COLUMNS)
         elif could_be_better:
             remedy = "exact curves, max_points=None (--exact)" if job.curves else "curves"
             remarks.append(
-                "a threshold between the known ones could have much more recall at that precision; "
+                "a threshold between the known ones could have more recall at that precision; "
                 f"to find it, keep {remedy}"
             )
     if None in figures.values():

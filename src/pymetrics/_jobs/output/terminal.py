@@ -10,8 +10,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
-from pymetrics._jobs.output.cells import HEADINGS, figure, slice_text
 from pymetrics._jobs.output.table import AREA_COLUMNS, BEST_COLUMNS, COUNT_COLUMNS, RATE_COLUMNS
+from pymetrics._jobs.output.texts import HEADINGS, figure, slice_text
 from pymetrics._runtime.escaping import printable
 
 _NAMES = ("score", "slice")
@@ -51,8 +51,8 @@ def print_table(table: pa.Table, thresholds: int, stream: TextIO) -> None:
     stream.write(_heading(console, widths))
     # Rich takes 4 s to lay out 10,000 rows, far longer than most jobs, so they follow it directly.
     for line in lines:
-        cells = (_padded(name, line.get(name, ""), width) for name, width in widths.items())
-        stream.write(_GAP.join(cells).rstrip() + "\n")
+        entries = (_padded(name, line.get(name, ""), width) for name, width in widths.items())
+        stream.write(_GAP.join(entries).rstrip() + "\n")
 
 
 def _slice(row: dict[str, Any]) -> str:
@@ -82,5 +82,5 @@ def _heading(console: Console, widths: dict[str, int]) -> str:
     return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
 
 
-def _padded(name: str, cell: str, width: int) -> str:
-    return cell + " " * (width - cell_len(cell)) if name in _NAMES else cell.rjust(width)
+def _padded(name: str, entry: str, width: int) -> str:
+    return entry + " " * (width - cell_len(entry)) if name in _NAMES else entry.rjust(width)

@@ -1,1 +1,1 @@
-"""From files and tables to batches of the columns a job names. Nothing here counts."""
+"""From files and tables to chunks of the columns a job names. Nothing here counts."""

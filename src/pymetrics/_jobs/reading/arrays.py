@@ -1,4 +1,4 @@
-"""From a batch's Arrow columns to NumPy arrays, in place where the layouts agree."""
+"""From a chunk's Arrow columns to NumPy arrays, in place where the layouts agree."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pymetrics._jobs.reading.batch import Place
 from pymetrics._jobs.reading.casting import first_true, parse_floats, refuse_rounded_integers
+from pymetrics._jobs.reading.chunk import Place
 
 MISSING = "the value is missing; fill it in or remove the row"
 _FEW_VALUES = 4096

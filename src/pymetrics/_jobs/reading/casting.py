@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pymetrics._jobs.reading.batch import Place
+from pymetrics._jobs.reading.chunk import Place
 
 
 def first_true(mask: pa.Array) -> int | None:
@@ -51,14 +51,8 @@ def refuse_rounded_integers(numbers: pa.Array, text: pa.Array, place: Place, col
     if not len(values) or max(values.max(), -values.min()) < 2**53:
         return
     large = np.flatnonzero(np.abs(values) >= 2**53)
-    written_out = pc.and_not(
-        pc.match_substring_regex(text.take(large), r"^\D?\d+([.,]0*)?$"),
-        pc.match_substring_regex(text.take(large), rf"^\D?0*{2**53}\b"),
-    )
-    if (found := first_true(written_out)) is not None:
-        value = quoted(text[large[found]].as_py())
-        raise place.error(
-            large[found],
-            column,
-            f"{value} is an integer beyond 2**53, which would be rounded; subtract an offset",
-        )
+    for index, written in zip(large.tolist(), text.take(large).to_pylist(), strict=True):
+        whole = re.fullmatch(r"\D?0*(\d{1,400})([.,]0*)?", written)
+        if whole and int(whole[1]) != abs(float(values[index])):
+            cause = "is an integer beyond 2**53, which would be rounded; subtract an offset"
+            raise place.error(index, column, f"{quoted(written)} {cause}")

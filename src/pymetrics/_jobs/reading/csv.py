@@ -1,4 +1,4 @@
-"""CSV and its relatives. Arrow splits the cells; their types come from the job, not the data."""
+"""CSV and its relatives. Arrow splits the entries; their types come from the job, not the data."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from contextlib import closing
 import pyarrow as pa
 import pyarrow.csv
 
-from pymetrics._jobs.job import Job
-from pymetrics._jobs.reading.batch import Batch, Batches, Place, constant_columns, evened
+from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.reading.casting import first_refused
+from pymetrics._jobs.reading.chunk import Chunk, Chunks, Place, constant_columns, evened
 from pymetrics._jobs.reading.csv_header import SEARCHED_BYTES, Header, find_header
 from pymetrics._jobs.reading.csv_numbers import PADDING, NumberReader
 from pymetrics._jobs.reading.csv_rows import RowTracker, refuse_totals_row
@@ -22,7 +22,7 @@ from pymetrics._jobs.reading.finding import InputFile
 _BLOCK_BYTES = 2 << 20
 
 
-def batches(file: InputFile, job: Job, codec: str | None) -> Batches:
+def chunks(file: InputFile, job: JobSpec, codec: str | None) -> Chunks:
     with pa.input_stream(file.path, compression=codec) as stream:
         start = stream.read(SEARCHED_BYTES)
     header, layout = find_header(start, file, job)
@@ -34,27 +34,27 @@ def batches(file: InputFile, job: Job, codec: str | None) -> Batches:
     shown = 0
     with closing(_parse(file, codec, header, rows)) as parsed:
         for records, place, position in _data(parsed, rows, sliced):
-            batch = Batch(place, {}, {}, position - shown)
+            chunk = Chunk(place, {}, {}, position - shown)
             shown = position
             for name, constant in constant_columns(layout, len(records)).items():
-                batch.numbers[name] = batch.categories[name] = constant
+                chunk.numbers[name] = chunk.categories[name] = constant
             for name, index in layout.positions.items():
                 text = _decoded(records.column(index), place, name)
                 if name in job.number_columns:
-                    batch.numbers[name] = numbers.read(text, place, name, name in job.scores)
+                    chunk.numbers[name] = numbers.read(text, place, name, name in job.scores)
                 if name in job.category_columns:
-                    batch.categories[name] = _categories(text)
-            yield batch
+                    chunk.categories[name] = _categories(text)
+            yield chunk
     numbers.finish()
 
 
 def _data(
     parsed: Iterator[tuple[pa.RecordBatch, int]], rows: RowTracker, sliced: Container[int | None]
 ) -> Iterator[tuple[pa.RecordBatch, Place, int]]:
-    """The rows that are not blank, one batch behind, so as to know the last row for what it is."""
+    """The rows that are not blank, one chunk behind, so as to know the last row for what it is."""
     held = None
-    for cells, position in parsed:
-        records, place = rows.data_rows(cells)
+    for entries, position in parsed:
+        records, place = rows.data_rows(entries)
         if len(records):
             if held:
                 yield held
@@ -67,7 +67,7 @@ def _data(
 def _parse(
     file: InputFile, codec: str | None, header: Header, rows: RowTracker
 ) -> Generator[tuple[pa.RecordBatch, int], None, None]:
-    """The cells below the header, and how far into the file the parser has read."""
+    """The entries below the header, and how far into the file the parser has read."""
     # Unnamed columns are kept, as bytes: only they tell a blank row from one that lacks its values.
     names = [str(index) for index in range(len(header.names))]
     with pa.OSFile(file.path) as raw:
@@ -88,7 +88,7 @@ def _parse(
                 ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary())),
             )
-            # Splitting cells takes as long as converting them, so the two overlap.
+            # Splitting entries takes as long as converting them, so the two overlap.
             parsed = ((records, raw.tell()) for records in evened(reader))
             with ThreadPoolExecutor(1, "pymetrics") as pool:
                 ahead = pool.submit(next, parsed, None)
@@ -112,24 +112,24 @@ def _parse(
             raise
 
 
-def _decoded(cells: pa.Array, place: Place, column: str) -> pa.Array:
+def _decoded(entries: pa.Array, place: Place, column: str) -> pa.Array:
     try:
-        return cells.cast(pa.string())
+        return entries.cast(pa.string())
     except pa.ArrowInvalid:
-        index = first_refused(cells, pa.string())
+        index = first_refused(entries, pa.string())
     raise place.error(index, column, "the text is not UTF-8; save the file as UTF-8")
 
 
 def _categories(text: pa.Array) -> pa.Array:
-    """Dictionary-encoded, without padding, and with empty cells as missing values."""
+    """Dictionary-encoded, without padding, and with empty entries as missing values."""
     encoded = text.dictionary_encode()
     values = pa.array(map(_unpadded, encoded.dictionary.to_pylist()), pa.string())
     return pa.DictionaryArray.from_arrays(encoded.indices, values, safe=False)
 
 
-def _unpadded(cell: str) -> str | None:
-    text = cell.strip(PADDING)
+def _unpadded(entry: str) -> str | None:
+    text = entry.strip(PADDING)
     # After a space, the parser takes quotes for text.
-    if cell.startswith(" ") and len(text) > 1 and text[0] == text[-1] == '"':
+    if entry.startswith(" ") and len(text) > 1 and text[0] == text[-1] == '"':
         text = text[1:-1].replace('""', '"').strip(PADDING)
     return text or None

@@ -7,7 +7,7 @@ import csv
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pymetrics._jobs.job import Job
+from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.reading.columns import Layout, candidates, locate
 from pymetrics._jobs.reading.finding import InputFile
 
@@ -23,7 +23,7 @@ class Header(NamedTuple):
     end: int  # in bytes
 
 
-def find_header(start: bytes, file: InputFile, job: Job) -> tuple[Header, Layout]:
+def find_header(start: bytes, file: InputFile, job: JobSpec) -> tuple[Header, Layout]:
     def held(header: Header) -> list[str]:
         return [name for name in job.columns if candidates(name, header.names)]
 

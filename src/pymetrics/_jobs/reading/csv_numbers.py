@@ -5,13 +5,13 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pymetrics._jobs.reading.batch import Place
 from pymetrics._jobs.reading.casting import (
     first_true,
     parse_floats,
     quoted,
     refuse_rounded_integers,
 )
+from pymetrics._jobs.reading.chunk import Place
 
 PADDING = " \t\u00a0\x1a"  # the last is the end-of-file mark of old Windows programs
 _COULD_BE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"

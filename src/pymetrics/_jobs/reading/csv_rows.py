@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from pymetrics._jobs.reading.batch import Place
 from pymetrics._jobs.reading.casting import first_true
+from pymetrics._jobs.reading.chunk import Place
 from pymetrics._jobs.reading.csv_header import Header
 from pymetrics._jobs.reading.csv_numbers import PADDING
 
@@ -55,16 +55,16 @@ class RowTracker:
             lines += np.searchsorted(self._skipped, indices, "right")
         place = Place(self._origin, lines, "line")
         multiline = {at: c for at, c in enumerate(records.columns) if _may_hold_line_break(c)}
-        for cells in multiline.values():
-            breaks = pc.count_substring_regex(cells, r"\r\n?|\n").to_numpy()
+        for entries in multiline.values():
+            breaks = pc.count_substring_regex(entries, r"\r\n?|\n").to_numpy()
             lines += np.cumsum(breaks) - breaks
             self._inner_breaks += int(breaks.sum())
-        for position, cells in multiline.items():
-            self._refuse_swallowed_rows(cells, position, place)
+        for position, entries in multiline.items():
+            self._refuse_swallowed_rows(entries, position, place)
         return place
 
-    def _refuse_swallowed_rows(self, cells: pa.Array, position: int, place: Place) -> None:
-        """To the parser, a stray quote opens one long cell that holds the rows after it."""
+    def _refuse_swallowed_rows(self, entries: pa.Array, position: int, place: Place) -> None:
+        """To the parser, a stray quote opens one long entry that holds the rows after it."""
         separator = re.escape(self._header.separator)
         fields = [rf"[^{separator}\r\n]*"] * len(self._header.names)
         fields[self._score_position] = r" *[+-]?[.,]?\d[\d.,eE+-]* *"
@@ -72,14 +72,14 @@ class RowTracker:
         # A quote in the same column of the next row closes it, and two rows pass for one.
         rest = "".join(separator + field for field in fields[position + 1 :])
         two_halves = rf"{rest}[\r\n]+{separator.join(fields[: position + 1])}$"
-        index = first_true(pc.match_substring_regex(cells, f"{whole_row}|{two_halves}"))
+        index = first_true(pc.match_substring_regex(entries, f"{whole_row}|{two_halves}"))
         if index is not None:
             cause = "a quote opens here and takes in the rows below; close or remove it"
             raise place.error(index, None, cause)
 
     def _blank_rows(self, records: pa.RecordBatch) -> NDArray[np.intp]:
         scores = records.column(self._score_position)
-        # A cheap first pass: a blank cell is empty, or starts with padding.
+        # A cheap first pass: a blank entry is empty, or starts with padding.
         offsets = np.frombuffer(scores.buffers()[1], np.int32, len(scores) + 1, 4 * scores.offset)
         suspect = offsets[1:] == offsets[:-1]
         if offsets[-1]:
@@ -88,15 +88,15 @@ class RowTracker:
             )
             suspect |= first_bytes <= ord(" ")
         rows = np.flatnonzero(suspect)
-        for cells in [scores, *records.columns]:
+        for entries in [scores, *records.columns]:
             if len(rows):
-                blank = pc.match_substring_regex(cells.take(rows), _BLANK)
+                blank = pc.match_substring_regex(entries.take(rows), _BLANK)
                 rows = rows[blank.to_numpy(zero_copy_only=False)]
         return rows
 
 
-def _may_hold_line_break(cells: pa.Array) -> bool:
-    data = np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+def _may_hold_line_break(entries: pa.Array) -> bool:
+    data = np.frombuffer(entries.buffers()[2] or b"", np.uint8)
     return bool(data.min(initial=255) <= ord("\r"))
 
 
@@ -105,8 +105,8 @@ def refuse_totals_row(records: pa.RecordBatch, place: Place, sliced: Container[i
 
     In the `sliced` columns, which the job slices by, that word is a value.
     """
-    position, cells = next(pair for pair in enumerate(records.columns) if pair[1][-1].as_py())
+    position, entries = next(pair for pair in enumerate(records.columns) if pair[1][-1].as_py())
     if position in sliced:
         return
-    if _TOTALS.fullmatch(cells[-1].as_py()) and pc.equal(cells, cells[-1]).true_count == 1:
+    if _TOTALS.fullmatch(entries[-1].as_py()) and pc.equal(entries, entries[-1]).true_count == 1:
         raise place.error(len(records) - 1, None, "this is a totals row; remove it")

@@ -11,9 +11,9 @@ from functools import partial
 
 import pyarrow as pa
 
-from pymetrics._jobs.job import Job
+from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.reading import csv, ipc, parquet
-from pymetrics._jobs.reading.batch import Batches, Open, Piece
+from pymetrics._jobs.reading.chunk import Chunks, Open, Piece
 from pymetrics._jobs.reading.finding import InputFile
 
 _CODECS = {
@@ -37,7 +37,7 @@ _NOT_READ = {
 _WITH_FOOTER = {"Parquet": parquet.pieces, "Arrow": ipc.file_pieces}
 
 
-def pieces(file: InputFile, job: Job) -> list[Piece]:
+def pieces(file: InputFile, job: JobSpec) -> list[Piece]:
     with _blamed_on(file):
         if not file.size:
             raise ValueError(f"{file.name}: the file is empty")
@@ -53,20 +53,20 @@ def pieces(file: InputFile, job: Job) -> list[Piece]:
         if kind is None and file.name.endswith(".parquet"):
             raise ValueError(f"{file.name}: this does not begin as a Parquet file does")
         if kind is None:
-            found = [partial(csv.batches, file, job, codec)]
+            found = [partial(csv.chunks, file, job, codec)]
         elif kind == "Arrow stream":
-            found = [partial(ipc.stream_batches, file, job, codec)]
+            found = [partial(ipc.stream_chunks, file, job, codec)]
         elif codec:
-            found = [partial(_unpacked_batches, file, job, codec, _WITH_FOOTER[kind])]
+            found = [partial(_unpacked_chunks, file, job, codec, _WITH_FOOTER[kind])]
         else:
             found = _WITH_FOOTER[kind](file, job, partial(pa.OSFile, file.path))
-    return [partial(_blamed_batches, file, piece) for piece in found]
+    return [partial(_blamed_chunks, file, piece) for piece in found]
 
 
-def has_rows(file: InputFile, job: Job) -> bool:
+def has_rows(file: InputFile, job: JobSpec) -> bool:
     for piece in pieces(file, job):
-        with closing(piece()) as batches:
-            if any(map(len, batches)):
+        with closing(piece()) as chunks:
+            if any(map(len, chunks)):
                 return True
     return False
 
@@ -84,9 +84,12 @@ def _recognise(signatures: dict[str, bytes], start: bytes) -> str | None:
     return next((name for name, pattern in signatures.items() if re.match(pattern, start)), None)
 
 
-def _unpacked_batches(
-    file: InputFile, job: Job, codec: str, split: Callable[[InputFile, Job, Open], list[Piece]]
-) -> Batches:
+def _unpacked_chunks(
+    file: InputFile,
+    job: JobSpec,
+    codec: str,
+    split: Callable[[InputFile, JobSpec, Open], list[Piece]],
+) -> Chunks:
     """Formats with a footer need random access, which a compressed stream lacks."""
     # A file without a name, which no signal can leave behind.
     with tempfile.TemporaryFile(buffering=0) as plain:
@@ -108,7 +111,7 @@ def _unpacked_batches(
             yield from piece()
 
 
-def _blamed_batches(file: InputFile, piece: Piece) -> Batches:
+def _blamed_chunks(file: InputFile, piece: Piece) -> Chunks:
     with _blamed_on(file):
         yield from piece()
 
@@ -122,4 +125,10 @@ def _blamed_on(file: InputFile) -> Iterator[None]:
         if isinstance(error, MemoryError) or getattr(error, "errno", None):
             raise
         detail = " ".join(str(error).split())
-        raise ValueError(f"{file.name}: the file is damaged or cut short ({detail})") from error
+        unsupported = isinstance(error, NotImplementedError) or "Not yet implemented" in detail
+        cause = (
+            "pyarrow cannot read this kind of file"
+            if unsupported
+            else "the file is damaged or cut short"
+        )
+        raise ValueError(f"{file.name}: {cause} ({detail})") from error

@@ -22,7 +22,7 @@ _MARKER = re.compile(
 _TABLE_LOGS = {
     "_delta_log": "a Delta Lake",
     ".hoodie": "a Hudi",
-    "metadata/*.metadata.json": "an Iceberg",
+    "metadata/[v0-9][0-9]*.metadata.json*": "an Iceberg",
 }
 
 

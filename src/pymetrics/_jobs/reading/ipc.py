@@ -8,23 +8,27 @@ from functools import partial
 
 import pyarrow as pa
 
-from pymetrics._jobs.job import Job
-from pymetrics._jobs.reading.batch import Batches, Open, Piece, typed_batches
+from pymetrics._jobs.job import JobSpec
+from pymetrics._jobs.reading.chunk import Chunks, Open, Piece, typed_chunks
 from pymetrics._jobs.reading.columns import locate
 from pymetrics._jobs.reading.finding import InputFile
-from pymetrics._jobs.reading.joined import refuse_joined_files
+from pymetrics._jobs.reading.joined import joined_error, refuse_joined_files
 
 _END_MARK_BYTES = 8
+_MOST_PADDING = 128  # around the footer; no file is as short as that
 
 
-def file_pieces(file: InputFile, job: Job, reopen: Open) -> list[Piece]:
-    return [partial(_file_batches, file, job, reopen)]
+def file_pieces(file: InputFile, job: JobSpec, reopen: Open) -> list[Piece]:
+    return [partial(_file_chunks, file, job, reopen)]
 
 
-def _file_batches(file: InputFile, job: Job, reopen: Open) -> Batches:
+def _file_chunks(file: InputFile, job: JobSpec, reopen: Open) -> Chunks:
     with reopen() as raw:
         layout = locate(file.name, job.columns, pa.ipc.open_file(raw).schema.names, file.partition)
-        refuse_joined_files(file, raw, *_data_end_and_footer_bytes(raw), b"ARROW1")
+        data_end, footer_bytes = _data_end_and_footer_bytes(raw)
+        if data_end and raw.size() - footer_bytes - data_end > _MOST_PADDING:
+            raise joined_error(file)
+        refuse_joined_files(file, raw, data_end, footer_bytes, b"ARROW1")
         included = sorted(set(layout.positions.values()))
         reader = pa.ipc.open_file(raw, options=pa.ipc.IpcReadOptions(included_fields=included))
         order = [included.index(position) for position in layout.positions.values()]
@@ -37,9 +41,9 @@ def _file_batches(file: InputFile, job: Job, reopen: Open) -> Batches:
                 read += 1
                 yield reader.get_batch(read - 1).select(order)
 
-        for batch in typed_batches(_validated(records()), job, layout, file.name):
-            batch.file_bytes, shown = file.size * (read - shown) / count, read
-            yield batch
+        for chunk in typed_chunks(_validated(records()), job, layout, file.name):
+            chunk.file_bytes, shown = file.size * (read - shown) / count, read
+            yield chunk
 
 
 def _data_end_and_footer_bytes(raw: pa.NativeFile) -> tuple[int, int]:
@@ -52,15 +56,16 @@ def _data_end_and_footer_bytes(raw: pa.NativeFile) -> tuple[int, int]:
 
     table = at(0)
     fields = table - at(table)
-    batches_field = at(fields + 10, "<H") if at(fields, "<H") > 10 else 0
-    if not batches_field:
-        return 0, size
-    batches = table + batches_field + at(table + batches_field)
-    blocks = struct.iter_unpack("<qi4xq", footer[batches + 4 : batches + 4 + 24 * at(batches)])
-    return max(map(sum, blocks), default=0), size
+    end = 0
+    for place in (8, 10):  # the lists of dictionaries and of record batches
+        if field := at(fields + place, "<H") if at(fields, "<H") > place else 0:
+            first = table + field + at(table + field) + 4
+            blocks = struct.iter_unpack("<qi4xq", footer[first : first + 24 * at(first - 4)])
+            end = max([end, *map(sum, blocks)])
+    return end, size
 
 
-def stream_batches(file: InputFile, job: Job, codec: str | None) -> Batches:
+def stream_chunks(file: InputFile, job: JobSpec, codec: str | None) -> Chunks:
     """Of every stream in the file, since a logger may append one after the other."""
     with pa.OSFile(file.path) as raw:
         stream = (
@@ -71,10 +76,10 @@ def stream_batches(file: InputFile, job: Job, codec: str | None) -> Batches:
             layout = locate(file.name, job.columns, reader.schema.names, file.partition)
             whole = _until_end_mark(reader, stream)
             selected = (records.select(list(layout.positions.values())) for records in whole)
-            for batch in typed_batches(_validated(selected), job, layout, file.name, first_row):
-                batch.file_bytes, shown = raw.tell() - shown, raw.tell()
-                first_row += len(batch)
-                yield batch
+            for chunk in typed_chunks(_validated(selected), job, layout, file.name, first_row):
+                chunk.file_bytes, shown = raw.tell() - shown, raw.tell()
+                first_row += len(chunk)
+                yield chunk
 
 
 class _Telling:

@@ -17,4 +17,8 @@ def refuse_joined_files(
     end = raw.size() - footer_bytes
     for start in range(data_end, end, _PIECE_BYTES):
         if seam in raw.read_at(min(_PIECE_BYTES + len(seam), end - start), start):
-            raise ValueError(f"{file.name}: this is several files joined into one; give them apart")
+            raise joined_error(file)
+
+
+def joined_error(file: InputFile) -> ValueError:
+    return ValueError(f"{file.name}: this is several files joined into one; give them apart")

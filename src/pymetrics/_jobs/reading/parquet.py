@@ -6,14 +6,14 @@ from functools import partial
 
 import pyarrow.parquet as pq
 
-from pymetrics._jobs.job import Job
-from pymetrics._jobs.reading.batch import BATCH_ROWS, Batches, Open, Piece, typed_batches
+from pymetrics._jobs.job import JobSpec
+from pymetrics._jobs.reading.chunk import CHUNK_ROWS, Chunks, Open, Piece, typed_chunks
 from pymetrics._jobs.reading.columns import locate
 from pymetrics._jobs.reading.finding import InputFile
 from pymetrics._jobs.reading.joined import refuse_joined_files
 
 
-def pieces(file: InputFile, job: Job, reopen: Open) -> list[Piece]:
+def pieces(file: InputFile, job: JobSpec, reopen: Open) -> list[Piece]:
     with reopen() as raw:
         footer = pq.ParquetFile(raw)
         metadata, schema = footer.metadata, footer.schema_arrow
@@ -23,7 +23,7 @@ def pieces(file: InputFile, job: Job, reopen: Open) -> list[Piece]:
     leaves = {metadata.schema.column(index).path: index for index in range(metadata.num_columns)}
     categories = [stored[name] for name in job.category_columns if stored.get(name) in leaves]
 
-    def batches(row_groups: list[int], first_row: int) -> Batches:
+    def chunks(row_groups: list[int], first_row: int) -> Chunks:
         # Arrow cannot read the DELTA encodings straight into a dictionary.
         encoded = [
             name
@@ -46,11 +46,11 @@ def pieces(file: InputFile, job: Job, reopen: Open) -> list[Piece]:
             ) as reader,
         ):
             names = list(stored.values())
-            found = reader.iter_batches(BATCH_ROWS, row_groups, names, use_threads=False)
+            found = reader.iter_batches(CHUNK_ROWS, row_groups, names, use_threads=False)
             ordered = (records.select(names) for records in found)
-            for batch in typed_batches(ordered, job, layout, file.name, first_row):
-                batch.file_bytes = file.size * len(batch) / metadata.num_rows
-                yield batch
+            for chunk in typed_chunks(ordered, job, layout, file.name, first_row):
+                chunk.file_bytes = file.size * len(chunk) / metadata.num_rows
+                yield chunk
 
     runs: list[Piece] = []
     run: list[int] = []
@@ -58,14 +58,19 @@ def pieces(file: InputFile, job: Job, reopen: Open) -> list[Piece]:
     for index in range(metadata.num_row_groups):
         run.append(index)
         end += metadata.row_group(index).num_rows
-        if end - start >= BATCH_ROWS * 3 // 4 or index == metadata.num_row_groups - 1:
-            runs.append(partial(batches, run, start + 1))
+        if end - start >= CHUNK_ROWS * 3 // 4 or index == metadata.num_row_groups - 1:
+            runs.append(partial(chunks, run, start + 1))
             run, start = [], end
     return runs
 
 
 def _end_of_data(metadata: pq.FileMetaData) -> int:
-    if not metadata.num_rows:
-        return 0
-    last = metadata.row_group(metadata.num_row_groups - 1).column(metadata.num_columns - 1)
-    return int((last.dictionary_page_offset or last.data_page_offset) + last.total_compressed_size)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    last_columns = (group.column(metadata.num_columns - 1) for group in groups if group.num_rows)
+    return max(
+        (
+            (last.dictionary_page_offset or last.data_page_offset) + last.total_compressed_size
+            for last in last_columns
+        ),
+        default=0,
+    )

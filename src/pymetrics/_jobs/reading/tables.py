@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pymetrics._jobs.job import Job
-from pymetrics._jobs.reading.batch import Batches, typed_batches
+from pymetrics._jobs.job import JobSpec
+from pymetrics._jobs.reading.chunk import Chunks, typed_chunks
 from pymetrics._jobs.reading.columns import locate
 
 
@@ -18,7 +18,7 @@ def is_read_once(table: Any) -> bool:
     return isinstance(table, pa.RecordBatchReader | Iterator)
 
 
-def batches(table: Any, job: Job, origin: str) -> Batches:
+def chunks(table: Any, job: JobSpec, origin: str) -> Chunks:
     narrow = _narrowed(table, job, origin)
     try:
         reader = pa.RecordBatchReader.from_stream(narrow)
@@ -26,10 +26,10 @@ def batches(table: Any, job: Job, origin: str) -> Batches:
         raise TypeError(f"source is a {type(table).__name__} and not a table ({error})") from error
     layout = locate(origin, job.columns, reader.schema.names)
     selected = (records.select(list(layout.positions.values())) for records in reader)
-    return typed_batches(selected, job, layout, origin)
+    return typed_chunks(selected, job, layout, origin)
 
 
-def _narrowed(table: Any, job: Job, origin: str) -> Any:
+def _narrowed(table: Any, job: JobSpec, origin: str) -> Any:
     """Drop the other columns first where we know how: a stream exports all that it has."""
     libraries = {kind.__module__.partition(".")[0].lstrip("_") for kind in type(table).__mro__}
 
@@ -74,5 +74,9 @@ def _from_pandas(origin: str, name: str, column: Any) -> pa.Array:
     is_float = isinstance(column.dtype, np.dtype) and column.dtype.kind == "f"
     try:
         return pa.array(column, from_pandas=not is_float)
+    except OverflowError as error:
+        raise ValueError(
+            f"{origin}, column {name!r}: it holds an integer beyond 64 bits"
+        ) from error
     except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
         raise TypeError(f"{origin}, column {name!r}: its values are of mixed types") from error

@@ -45,8 +45,8 @@ def _extension(column: pa.ExtensionArray, name: str, parameters: bytes) -> pa.Ar
         return pc.not_equal(column.storage, 0)
     if name in _PANDAS_TYPES:
         return _as_pandas_prints(column.storage, name, parameters)
-    if pa.types.is_nested(column.storage.type):
-        return column.storage  # to be refused as such
+    if name not in ("arrow.uuid", "arrow.json"):
+        raise pa.ArrowNotImplementedError("cast it to numbers or text first")
     return pa.array([None if v is None else str(v) for v in column.to_pylist()], pa.string())
 
 

@@ -11,16 +11,16 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pymetrics._jobs.job import Job
+from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.reading.columns import Layout
 from pymetrics._jobs.reading.types import plain_column
 
-BATCH_ROWS = 1 << 20
-_BATCH_BYTES = 32 << 20
+CHUNK_ROWS = 1 << 20
+_CHUNK_BYTES = 32 << 20
 
 
 class Place(NamedTuple):
-    """Where a batch's rows stand in their source, counted from 1."""
+    """Where a chunk's rows stand in their source, counted from 1."""
 
     origin: str
     numbers: range | NDArray[np.int64]
@@ -35,7 +35,7 @@ class Place(NamedTuple):
 
 
 @dataclass
-class Batch:
+class Chunk:
     place: Place
     numbers: dict[str, pa.Array]  # scores and weights
     categories: dict[str, pa.Array]  # labels and slice values
@@ -47,9 +47,9 @@ class Batch:
 
 # Whoever starts these closes them. They hold files and threads, and the garbage collector can
 # deadlock if joining a thread is left to it.
-Batches = Generator[Batch, None, None]
+Chunks = Generator[Chunk, None, None]
 # A part of a source that can be read apart from the others.
-Piece = Callable[[], Batches]
+Piece = Callable[[], Chunks]
 Open = Callable[[], pa.NativeFile]
 
 
@@ -60,19 +60,19 @@ def constant_columns(layout: Layout, rows: int) -> dict[str, pa.Array]:
     }
 
 
-def typed_batches(
+def typed_chunks(
     record_batches: Iterable[pa.RecordBatch],
-    job: Job,
+    job: JobSpec,
     layout: Layout,
     origin: str,
     first_row: int = 1,
-) -> Batches:
-    """Batches from Arrow data that has the columns `layout.positions` names, in that order."""
+) -> Chunks:
+    """Chunks from Arrow data that has the columns `layout.positions` names, in that order."""
     for records in evened(record_batches):
         plain = map(partial(plain_column, origin), records.columns, records.schema)
         columns = dict(zip(layout.positions, plain, strict=True))
         columns |= constant_columns(layout, len(records))
-        yield Batch(
+        yield Chunk(
             Place(origin, range(first_row, first_row + len(records))),
             {name: columns[name] for name in job.number_columns},
             {name: columns[name] for name in job.category_columns},
@@ -81,15 +81,15 @@ def typed_batches(
 
 
 def evened(record_batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Cut long batches and join short ones: counters are fastest at about a million rows."""
+    """Cut long record batches and join short ones: counters are fastest at about a million rows."""
     held: list[pa.RecordBatch] = []
     rows = size = 0
     for records in record_batches:
-        for start in range(0, len(records), BATCH_ROWS):
-            held.append(records.slice(start, BATCH_ROWS))
+        for start in range(0, len(records), CHUNK_ROWS):
+            held.append(records.slice(start, CHUNK_ROWS))
             rows += len(held[-1])
             size += records.get_total_buffer_size()
-            if rows >= BATCH_ROWS * 3 // 4 or size >= _BATCH_BYTES:
+            if rows >= CHUNK_ROWS * 3 // 4 or size >= _CHUNK_BYTES:
                 yield from _joined(held)
                 held, rows, size = [], 0, 0
     yield from _joined(held)

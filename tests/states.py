@@ -34,7 +34,7 @@ def feed(counter, seed, rows=10):
     if isinstance(plain, pm.ConfusionCounter) and plain.class_axis:
         labels, weights = steps[:, 0] % 3, None if weights is None else weights[:, 0]
     elif isinstance(plain, pm.ConfusionCounter):
-        labels, scores = steps % 4 - seed, steps % 3 * 10**seed - seed
+        labels, scores = steps % 4 - seed, steps % 3 * 10 ** (seed % 9) - seed
     counter.update(labels, scores, weights, **keys)
 
 

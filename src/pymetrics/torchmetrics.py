@@ -48,7 +48,8 @@ def _as_tensors(value: Any) -> Any:
     if value is None:  # from `best`, when no threshold qualifies
         value = math.nan
     if isinstance(value, (Real, list, np.ndarray, np.generic)):
-        return torch.from_numpy(np.array(value))
+        array = np.array(value)
+        return torch.from_numpy(array) if array.dtype.kind in "biuf" else value
     return value
 
 

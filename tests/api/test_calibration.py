@@ -62,6 +62,17 @@ def test_labels_as_for_the_other_counters():
     assert found == calibration([1, 0], [0.75, 0.25])
 
 
+def test_a_certain_and_wrong_row_of_any_weight_is_infinite():
+    for weight in (5e-324, 1, 1e100):
+        counter = pm.CalibrationCounter()
+        counter.update([1, 0], [0.0, 0.5], [weight, 1])
+        assert pm.from_bytes(counter.to_bytes()).counts().log_loss() == math.inf
+
+
+def test_bins_of_one_row_do_not_dilute_the_debiased_error():
+    assert calibration([0, 0, 0], [0.5, 0.5, 0.999], [1, 1, 100]).rms_error() == 0.5
+
+
 def test_undefined_is_nan():
     nothing = pm.CalibrationCounter().counts()
     for name in ("log_loss", "brier", "ratio", "normalized_entropy", "ece", "rms_error"):

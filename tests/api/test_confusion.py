@@ -107,6 +107,7 @@ def test_kinds_of_classes(labels, predictions, options, classes, matrix):
         ),
         ({}, ([0, 1], [[0.2], [0.9]]), ValueError, r"has 0\.2 at index \(0, 0\)"),
         ({"class_axis": 1}, ([0, 1], [[1], [1]]), ValueError, "single score column"),
+        ({"class_axis": -1}, (np.eye(2), np.eye(2)), ValueError, r"labels\.argmax\(-1\)"),
         ({}, ([-5, np.nan], [0, 1]), ValueError, "labels .* has nan at index 1"),
         ({}, ([-5, 0], [0, 1], [1, -1]), ValueError, "weights .* at index 1"),
         ({}, ([0, 2], [[0, 1], [0, 1]]), ValueError, "from 0 to 1, but has 2 at index 1"),

@@ -257,6 +257,12 @@ def test_at_gives_the_counts_of_that_threshold_or_refuses(rng, options, dtype, i
     assert 50 < refused < 102 if options else refused == 0
 
 
+def test_at_tells_a_score_from_its_neighbours():
+    curve = pm.count([0, 1, 1, 0], [1, 2, 3, 4])
+    assert [curve.at(cut).tp for cut in (np.nextafter(3, 0), 2.9999999, 3)] == [1, 1, 0]
+    assert pm.count([0, 1], [0, 1], inclusive=True).at(1e-50).fp == 0
+
+
 def test_at_names_the_nearest_known_thresholds():
     counts = pm.count([0, 1], [0.2, 0.6], thresholds=[0.9, 0.1, 0.5])
     with pytest.raises(ValueError, match=r"threshold 0\.7 gives; the nearest known: 0\.5 and 0\.9"):

@@ -24,6 +24,13 @@ def test_files_of_format_1_load_whole(kind):
     assert loaded.to_bytes() == fresh.to_bytes()
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_files_of_format_2_load_whole(kind):
+    path, fresh = SAVED.with_name("2") / f"{kind}.pym", filled(kind, 1) + filled(kind, 2)
+    assert (pm.load(path).rows, pm.load(path).counts()) == (fresh.rows, fresh.counts())
+    assert path.read_bytes() == fresh.to_bytes()
+
+
 def test_pickles_of_format_1_load_whole():
     counter, counts, pairs = pickle.loads((SAVED / "objects.pickle").read_bytes())
     assert counter.counts() == counts == filled("exact", 1).counts()

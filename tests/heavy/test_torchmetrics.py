@@ -213,6 +213,13 @@ def test_an_operating_point_becomes_a_dict():
     assert (point["threshold"].item(), point["recall"].item()) == (0.2, 1)
 
 
+def test_class_names_stay_text():
+    metric = CounterMetric(pm.ConfusionCounter(["a", "b"]), lambda counts: counts.to_dict())
+    metric.update(torch.tensor([0, 0]), torch.tensor([0, 1]))
+    columns = metric.compute()
+    assert (list(columns["class"]), columns["recall"].tolist()) == (["a", "b"], [1, 0])
+
+
 def test_bad_arguments():
     used = pm.CurveCounter()
     used.update([1], [1])

@@ -177,7 +177,7 @@ def test_decimal_marks_are_judged_over_the_whole_file(evaluate):
 @pytest.mark.parametrize("bad_row", ["1,x,1,X\n", "1,0.5,-1,X\n", "1,0.5\n"])
 def test_a_refused_file_leaves_no_thread_behind(tmp_path, bad_row, files):
     for number in range(files):
-        (tmp_path / f"{number}.csv").write_text(CLEAN + bad_row + "1,0.5,1,X\n" * 500)
+        (tmp_path / f"{number}.csv").write_text(CLEAN + bad_row + f"1,0.5,1,{number}\n" * 500)
     with pytest.raises(ValueError) as kept:
         pm.evaluate(tmp_path, label="y", scores="p", weight="w")
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("pymetrics")]

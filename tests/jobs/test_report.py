@@ -16,7 +16,7 @@ TABLE = predictions()
 SMALL = pa.table(
     {"y": [1, 0, 1, 1, 0, 0], "p": np.array([7, 6, 5, 4, 3, 2]) / 8, "k": list("aabbbc")}
 )
-SAVED = Path(__file__).parent.parent / "saved" / "1" / "report.pym"
+SAVED = Path(__file__).parent.parent / "saved"
 
 
 def small_report(**options):
@@ -159,9 +159,10 @@ def test_inconsistent_states_are_refused(forge):
         pm.from_bytes(pack(saved))
 
 
-def test_a_report_saved_earlier_still_loads():
-    """`small_report().save(SAVED)` wrote it, which is to be repeated only for a new format."""
-    report = pm.load(SAVED)
+@pytest.mark.parametrize("version", "12")
+def test_a_report_saved_earlier_still_loads(version):
+    """`small_report().save` wrote it, which is to be repeated only for a new format."""
+    report = pm.load(SAVED / version / "report.pym")
     assert report.curve("p").roc_auc() == pytest.approx(7 / 9)
     assert report.counts("p", {"k": "b"}).fn.tolist() == [1]
     assert report.to_bytes() == small_report().to_bytes()
@@ -173,7 +174,7 @@ def test_a_weighted_report_of_format_1_merges_with_a_new_one():
     rows = pa.table(columns | {"w": i % 9 * 0.1, "k": (i % 3).astype(str)})
     options = {"label": "y", "scores": ["a", "b"], "weight": "w", "by": ["k", ("k", "y")]}
     options |= {"thresholds": [0.7, 0.2], "max_points": 16}
-    total = pm.load(SAVED.with_name("weighted-report.pym")) + pm.evaluate(rows, **options)
+    total = pm.load(SAVED / "1" / "weighted-report.pym") + pm.evaluate(rows, **options)
     assert total.to_bytes() == pm.evaluate(pa.concat_tables([rows, rows]), **options).to_bytes()
 
 

@@ -23,8 +23,9 @@ void add_block(Thresholds& edges, const Block& block, Tally& tally) {
   const bool any_infinite =
       kernels_for<F>().losses(scores, block.labels, n, probabilities, squared_errors, log_losses);
   for (size_t i = 0; i < n && any_infinite; ++i) {
-    infinite[i] = scores[i] == F(1 - (block.labels[i] & 1));
-    log_losses[i] *= 1 - infinite[i];
+    const bool wrong = scores[i] == F(1 - (block.labels[i] & 1));
+    infinite[i] = wrong * 0x1p53;  // so that the least weight's product is not rounded away
+    log_losses[i] *= !wrong;
   }
   const double* const values[] = {probabilities, squared_errors, log_losses,
                                   any_infinite ? infinite : nullptr};

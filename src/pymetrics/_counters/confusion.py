@@ -110,7 +110,16 @@ class ConfusionCounter(Counter[Confusion]):
             self._count(self._core, batch)
 
     def _read_batch(self, labels: Any, predictions: Any, weights: Any) -> PredictedBatch:
-        return read_predictions(labels, predictions, weights, self._class_axis)
+        batch = read_predictions(labels, predictions, weights, self._class_axis)
+        shape, axis = batch.labels.array.shape, self._class_axis
+        if axis is not None and not batch.columns and len(shape) > max(1, axis, -axis - 1):
+            could_be_classes = self._given is None or shape[axis] == len(self._given)
+            if shape[axis] > 1 and could_be_classes:
+                raise ValueError(
+                    f"labels of shape {shape} has a class axis too; give one class for each row, "
+                    f"such as labels.argmax({axis}), or leave class_axis out to count each item"
+                )
+        return batch
 
     def _found_in(self, batch: PredictedBatch) -> Found:
         """Also checks that the batch's classes are of a kind that this counter can take."""
@@ -153,7 +162,8 @@ class ConfusionCounter(Counter[Confusion]):
             return None
         weights = batch.weights and batch.weights.array
         mode = "argmax" if batch.columns else "class id"
-        limit = len(self._given) if self._given is not None else batch.columns or MAX_CLASSES
+        fixed = batch.columns if self._given is None else len(self._given)  # 0: they are found
+        limit = fixed or MAX_CLASSES
 
         def count(labels: Array, predictions: Array, ignore: object, id_limit: int) -> None:
             rules = _core.Rules("true class", mode, None, ignore)
@@ -161,7 +171,7 @@ class ConfusionCounter(Counter[Confusion]):
                 core.pairs.update(labels, predictions, weights, rules, id_limit, keys, targets)
             except _core.BadValue as bad:
                 raise batch.explain(
-                    bad.args[0], bad.args[1], lambda side, value: self._need(side, value, limit)
+                    bad.args[0], bad.args[1], lambda side, value: self._need(side, value, fixed)
                 ) from None
 
         def count_translated(id_of: Callable[[Any], int], id_limit: int) -> None:
@@ -185,7 +195,7 @@ class ConfusionCounter(Counter[Confusion]):
                 try:
                     return count(batch.labels.array, batch.predictions.array, self._ignore, limit)
                 except BadValueError as error:
-                    if limit != MAX_CLASSES or self._given or error.argument == "weights":
+                    if fixed or error.argument == "weights":
                         raise
             return count_translated(found_id, _REFUSED_ID)
 
@@ -197,12 +207,12 @@ class ConfusionCounter(Counter[Confusion]):
             return name if 0 <= name < len(self._ids) else _REFUSED_ID
         return self._ids.get(name, _REFUSED_ID)
 
-    def _need(self, side: Side, value: Any, limit: int) -> str:
+    def _need(self, side: Side, value: Any, fixed: int) -> str:
         if self._ids and (side.texts is not None or not self._numbers_are_places()):
-            listing = ", ".join(map(repr, islice(self._ids, 6))) + ", ..." * (limit > 6)
+            listing = ", ".join(map(repr, islice(self._ids, 6))) + ", ..." * (fixed > 6)
             return f"must be among the classes ({listing})"
-        if self._given or limit != MAX_CLASSES:
-            return f"must be whole numbers from 0 to {limit - 1}"
+        if fixed:
+            return f"must be whole numbers from 0 to {fixed - 1}"
         if isinstance(value, float) and not (value % 1 == 0 and abs(value) <= 2**53):
             return "must be classes, which are whole numbers or text"
         return f"may have at most {MAX_CLASSES:,} classes"

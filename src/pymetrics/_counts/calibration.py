@@ -21,7 +21,7 @@ class _Sums(NamedTuple):
     probability: Floats  # times w, as are the next two
     squared_error: Floats
     finite_log_loss: Floats
-    certain_and_wrong: Floats  # w
+    certain_and_wrong: Floats  # 2**53 w
     squared_weight: Floats
     squared_residual: Floats  # (w r) ** 2
 
@@ -113,8 +113,10 @@ class Calibration:
             of_pairs = weight**2 - sums.squared_weight
             paired = (of_pairs > 1e-12 * weight**2) & (sums.squared_weight > 1e-300)
             excess = (sums.positives - sums.probability) ** 2 - sums.squared_residual
-            mean = self._mean(weight[paired] * (excess[paired] / of_pairs[paired]))
-        return math.sqrt(max(mean, 0)) if paired.any() else math.nan
+            if not paired.any():
+                return math.nan
+            mean = np.average(excess[paired] / of_pairs[paired], weights=weight[paired])
+        return math.sqrt(max(mean, 0))
 
     def to_dict(self) -> dict[str, Floats]:
         """For each bin: its edges `low` and `high`, its `weight` and `positives`, and the mean

@@ -92,8 +92,8 @@ def along_curve(
     """The place of the curve's point for `threshold`, and one that gives it at any width."""
     known = counts.thresholds
     rounded = _as_float32(threshold)
-    # A float32 score of 0.1 meets the threshold 0.1 as its equal.
-    if rounded != threshold and rounded in known and _are_float32(known):
+    # A float32 score that is written 0.1 meets the threshold 0.1 as its equal.
+    if rounded in known and float(str(np.float32(rounded))) == threshold and _are_float32(known):
         threshold = rounded
     if counts.inclusive:
         place = int(np.searchsorted(known, threshold))

@@ -106,16 +106,9 @@ def plot_reliability(predicted: Floats, observed: Floats, weights: Floats, ax: A
     """The area of a dot follows its bin's weight. Rare events get a logarithmic scale."""
     ax = _axes(ax)
     ax.plot([0, 1], [0, 1], color="0.6", linestyle=":", linewidth=1, label="Perfectly calibrated")
-    (line,) = ax.plot(predicted, observed, linewidth=1)
     shares = weights / weights.max(initial=0)
-    ax.scatter(
-        predicted,
-        observed,
-        4 + 60 * shares,
-        color=line.get_color(),
-        label="Bins, by weight",
-        clip_on=False,
-    )
+    # No line joins the dots: it would give the noise of a nearly empty bin as much ink as the rest.
+    ax.scatter(predicted, observed, 4 + 60 * shares, label="Bins, by weight", clip_on=False)
     mean = np.average(predicted, weights=shares) if len(shares) else 0
     if 0 < mean < 0.05:
         least = max(predicted[predicted > 0].min(), mean / 1000)

@@ -62,6 +62,7 @@ class PredictedBatch(NamedTuple):
     predictions: Side
     weights: Side | None
     class_axis: int | None = None  # in the caller's shape
+    advice_on_scores: str = ""
 
     @property
     def size(self) -> int:
@@ -91,9 +92,8 @@ class PredictedBatch(NamedTuple):
         if place == 2:
             return BadValueError("weights", index, value, NEEDS["weight"])
         value = value if side.texts is None else side.texts[value]
-        remedy = ""
-        if place == 1 and isinstance(value, float) and math.isfinite(value) and value % 1:
-            remedy = "scores need a column for each class, or else a ThresholdCounter"
+        is_score = place == 1 and isinstance(value, float) and math.isfinite(value) and value % 1
+        remedy = self.advice_on_scores if is_score else ""
         return BadValueError(NAMES[place], index, value, need(side, value), remedy)
 
     def _explain_scores(self, row: tuple[int, ...], axis: int) -> BadValueError:
@@ -122,7 +122,10 @@ def read_predictions(
     if own in (other, (*other, 1)) or one_more or predicted.texts is not None:
         arrays = shapes.match(true.array, predicted.array, ("labels", "predictions"))
         batch = PredictedBatch(
-            true._replace(array=arrays[0]), predicted._replace(array=arrays[1]), None
+            true._replace(array=arrays[0]),
+            predicted._replace(array=arrays[1]),
+            None,
+            advice_on_scores="scores need a column for each class, or else a ThresholdCounter",
         )
     else:
         batch = _with_scores(true, predicted, class_axis)

@@ -131,7 +131,7 @@ class _MeanPerClassAccuracy(_OfClasses):
         except BadValueError as error:
             if error.argument != "predictions":
                 raise
-        labels, predictions, weights, _ = batch
+        labels, predictions, weights = batch[:3]
         self._strict._count(self._strict._new_core(1), batch._replace(predictions=labels))
         arrays = None, predictions.array, weights and weights.array
         Batch(self._WHOLE, arrays, (None, predictions.given, weights and weights.given)).check()

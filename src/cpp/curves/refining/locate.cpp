@@ -11,7 +11,7 @@ void locate(const CellMap& map, const double* scores, const uint32_t* curves, si
     for (; count > 1; count -= count / 2)
       cell += map.spans[cell + count / 2].least <= score ? count / 2 : 0;
     const Span span = map.spans[cell];
-    return (span.least <= score) & (score <= span.greatest) ? uint32_t(cell) : kNoCell;
+    return ((span.least <= score) & (score <= span.greatest)) ? uint32_t(cell) : kNoCell;
   };
   job.parallel_ranges(rows, size_t{1} << 16, Job::workers_for(rows),
                       [&](size_t begin, size_t end, size_t) {

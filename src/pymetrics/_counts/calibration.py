@@ -127,7 +127,7 @@ class Calibration:
             "high": self._edges[1:].copy(),
             "weight": sums.weight,
             "positives": sums.positives.copy(),
-            "predicted": ratio(sums.probability, sums.weight),
+            "predicted": ratio(np.where(sums.weight > 0, sums.probability, 0), sums.weight),
             "observed": ratio(sums.positives, sums.weight),
         }
 

@@ -14,6 +14,7 @@ from pymetrics._counters.counters import CurveCounter, ThresholdCounter
 from pymetrics._counters.one_call import GroupRocAuc, count, group_roc_auc
 from pymetrics._counters.state import from_bytes, load
 from pymetrics._counts.counts import Counts, OperatingPoint
+from pymetrics._runtime import locks as _locks
 from pymetrics._runtime import threadpoolctl_hook as _threadpoolctl_hook
 from pymetrics._runtime import threads as _threads
 from pymetrics._runtime.threads import build_info, get_num_threads, set_num_threads
@@ -133,6 +134,7 @@ else:
         "_tf.collections", "_tf.curves", "_counters.confusion", "_counters.calibration",
         "_tf.classes", "_tf.means", "_tf.ranked",
     )  # fmt: skip
+    _importing = _locks.new_lock()  # a child forked in the middle of an import would hang
 
     def __getattr__(name: str) -> object:
         # Left out of __all__, so that a star import needs no optional library.
@@ -141,7 +143,9 @@ else:
         if name in ("evaluate", "Report"):
             return getattr(_import_module(f"pymetrics._jobs.{name.lower()}"), name)
         for path in _DEFERRED if name in __all__ else ():
-            if found := getattr(_import_module(f"pymetrics.{path}"), name, None):
+            with _importing:
+                module = _import_module(f"pymetrics.{path}")
+            if found := getattr(module, name, None):
                 return globals().setdefault(name, found)
         raise AttributeError(f"module 'pymetrics' has no attribute {name!r}")
 

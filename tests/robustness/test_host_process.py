@@ -158,6 +158,27 @@ def test_a_forked_child_gets_whole_counters_while_another_thread_updates(kind):
 
 
 @linux_only
+def test_a_fork_waits_for_a_name_that_another_thread_is_importing():
+    program = """
+        import os, signal, sys, threading, time
+        import pymetrics as pm
+        importing = threading.Event()
+        def pause(event, arguments):
+            if event == "import" and arguments[0] == "pymetrics._counts.confusion":
+                importing.set()
+                time.sleep(0.3)
+        sys.addaudithook(pause)
+        threading.Thread(target=lambda: pm.ConfusionCounter).start()
+        assert importing.wait(60)
+        if not (child := os.fork()):
+            signal.alarm(10)
+            os._exit(pm.ConfusionCounter().rows)
+        print(os.waitpid(child, 0)[1])
+    """
+    assert output(program).split() == ["0"]
+
+
+@linux_only
 @pytest.mark.skipif(os.name == "posix" and os.uname().machine != "x86_64", reason="sets MXCSR")
 def test_flush_to_zero_in_the_host_changes_nothing():
     program = """

@@ -20,6 +20,7 @@ SECTIONS = [
     "peers",
     "libraries",
     "files",
+    "formats",
     "growth",
     "scaling",
 ]

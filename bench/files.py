@@ -10,11 +10,11 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.dataset
 import pyarrow.parquet as pq
 
@@ -48,9 +48,9 @@ def evaluate(folder: Path, curves: bool) -> pm.Report:
     return report
 
 
-def scan(folder: Path) -> int:
-    """Decode the columns on all cores, with the slice left dictionary-encoded, and do nothing."""
-    parquet = pyarrow.dataset.ParquetFileFormat(dictionary_columns=["slice"])
+def scan(folder: Path, encoded: Sequence[str] = ("slice",)) -> int:
+    """Decode the columns on all cores, with text left dictionary-encoded, and do nothing."""
+    parquet = pyarrow.dataset.ParquetFileFormat(dictionary_columns=list(encoded))
     batches = pyarrow.dataset.dataset(folder, format=parquet).to_batches(batch_size=1 << 20)
     return sum(map(len, batches))
 
@@ -146,20 +146,6 @@ def race_tenfold(folder: Path) -> None:
         harness.target(f"{name}: peak memory", more_peak / 1e9, 1, "GB", detail)
 
 
-def race_csv(folder: Path, rows: pa.Table) -> None:
-    folder.mkdir()
-    path = folder / "rows.csv"
-    pyarrow.csv.write_csv(rows, path)
-    assert evaluate(folder, curves=False).rows == len(rows)
-    jobs = {
-        "scan": lambda: sum(map(len, pyarrow.csv.open_csv(path))),
-        "job": lambda: evaluate(folder, curves=False),
-    }
-    best = harness.race(jobs, rounds=3)
-    ratio, each = best["job"] / best["scan"], best["job"] / len(rows) * 1e9
-    harness.note("one CSV file, 200 thresholds", f"{ratio:7.2f} x its scan, {each:.0f} ns/row")
-
-
 def measure_states(rows: pa.Table) -> None:
     """The sizes in docs/large-jobs.md."""
     cases = {
@@ -189,7 +175,6 @@ def run() -> None:
         race_parquet(folder, rows)
         if sys.platform == "linux":
             race_tenfold(folder)
-        race_csv(Path(scratch, "csv"), rows[:size])
     measure_states(rows)
 
 

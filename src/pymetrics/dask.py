@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from pymetrics._jobs.job import JobSpec, make_job
 from pymetrics._jobs.reading.columns import locate
-from pymetrics._jobs.reading.finding import InputFile, as_paths, find_files
+from pymetrics._jobs.reading.finding import as_paths, find_files
+from pymetrics._jobs.reading.input_file import InputFile
 from pymetrics._jobs.report import Report
 from pymetrics._runtime.extras import require
 
@@ -24,7 +25,8 @@ _FAN_IN = 4  # a merging task holds this many states at once
 def evaluate(source: Any, **options: Any) -> Report:
     """`pymetrics.evaluate` on the current Dask client: the same options, and the same bits.
 
-    `source` is a Dask DataFrame, or files that this process and the workers see at the same paths.
+    `source` is a Dask DataFrame, or files that this process and the workers see at the same paths
+    or URLs.
     Each task counts its share, and the counts merge in a tree; only the total comes back.
     Without a client, Dask's default scheduler runs the job.
     """
@@ -42,8 +44,8 @@ def evaluate(source: Any, **options: Any) -> Report:
 
     columns = list(source.columns)
     index = [] if source.index.name in [None, *columns] else [source.index.name]
-    layout = locate("the table", job.columns, [str(name) for name in columns + index])
-    narrow = source[[name for at, name in enumerate(columns) if at in layout.positions.values()]]
+    needed = locate("the table", job.wanted.names, list(map(str, columns + index))).positions
+    narrow = source[[name for at, name in enumerate(columns) if at in needed]]
 
     def read(plan: Plan) -> Pass:
         settings = _whole(plan)
@@ -68,7 +70,7 @@ def _evaluate_files(
     except ValueError:
         client = None
     threads = sum(client.nthreads().values()) if client else 0
-    tasks = plan_tasks(found, max(threads, os.cpu_count() or 1))
+    tasks = plan_tasks(found, job.wanted, max(threads, os.cpu_count() or 1))
 
     def read(plan: Plan) -> Pass:
         settings = _whole(plan)

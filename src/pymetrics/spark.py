@@ -41,7 +41,7 @@ def evaluate(dataframe: Any, **options: Any) -> Report:
         raise TypeError(f"dataframe must be a Spark DataFrame, not {type(dataframe).__name__}")
 
     names = dataframe.columns
-    positions = sorted(set(locate("the table", job.columns, names).positions.values()))
+    positions = locate("the table", job.wanted.names, names).positions
     # `mapInArrow` fails on names with dots or backticks, so the columns travel under plain ones.
     plain = [f"c{at}" for at in range(len(names))]
     narrow = dataframe.toDF(*plain).select([plain[at] for at in positions])

@@ -31,6 +31,34 @@ def predictions(rows=3000, seed=0):
     )
 
 
+NAMES = ["owl", "<b>", "cat", "dog"]
+CLASS_OPTIONS = {
+    "label": "y",
+    "predicted": "guess",
+    "class_scores": {"listed": "logits", "wide": NAMES},
+    "classes": NAMES,
+    "weight": "w",
+    "by": "country",
+    "ignore_label": "?",
+}
+
+
+def class_predictions(rows=2000):
+    rng = np.random.default_rng(0)
+    y = rng.choice(len(NAMES), rows, p=[0.1, 0.2, 0.3, 0.4])
+    logits = rng.normal(size=(rows, len(NAMES))) + 1.5 * np.eye(len(NAMES))[y]
+    return pa.table(
+        {
+            "y": np.where(rng.random(rows) < 0.05, "?", np.take(NAMES, y)),
+            "guess": np.take(NAMES, (logits + rng.normal(size=logits.shape)).argmax(1)),
+            "logits": logits.tolist(),
+            **dict(zip(NAMES, logits.T.copy(), strict=True)),
+            "w": rng.lognormal(size=rows) * (rng.random(rows) > 0.05),
+            "country": rng.choice(["DE", "FR"], rows),
+        }
+    )
+
+
 def write_shards(table, folder, shards):
     folder.mkdir(exist_ok=True)
     size = -(-len(table) // shards)

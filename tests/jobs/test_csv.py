@@ -1,6 +1,7 @@
 """CSV as people save it: the clean file's result, or a message that names the cause."""
 
 import bz2
+import csv as csv_module
 import gzip
 import threading
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 import pymetrics as pm
-from pymetrics._jobs.reading import chunk, csv
+from pymetrics._jobs.reading import blocks, csv, csv_bytes
 
 CLEAN = "y,p,w,city\n1,0.75,2,NA\n0,0.5,1.5,007\n1,0.25,1,007\n0,0.625,1,\n"
 HEADER, *ROWS = CLEAN.splitlines()
@@ -70,6 +71,13 @@ SAME_AS_CLEAN = {
     "minus sign": CLEAN.replace("0.25", "\u22120.25"),
     "more columns": each_line(lambda line: f'x,{line},"two\nlines, ""quoted""",'),
     "other column not UTF-8": each_line(lambda line: line + ",é").encode("latin-1"),
+    "runs of spaces": each_line(
+        lambda line: "  " + line.replace(",", "   ") + '"" ' * (line[-1] == ",")
+    ),
+    "a title above spaces": "y and p by w city\n\n# "
+    + each_line(lambda line: line.replace(",", " ") + '""' * (line[-1] == ",")),
+    "aligned with tabs": 'y\tp\tw\tcity\n1\t\t0.75\t2\tNA\n0 0.5 1.5 007\n1 .25 1 007\n0 .625 1 ""',
+    "a column twice": each_line(lambda line: f"{line},{line.split(',')[1]}"),
     "gzip": gzip.compress(CLEAN.encode()),
     "gzip in two members": gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
@@ -99,12 +107,15 @@ REFUSED = {
         "id,y,p,w,city\na,1,0.5,1,X\nb,,,,\n",
         r"line 3, column 'p': the value is empty",
     ),
-    "short row": (CLEAN + "\n1,0.5\n", r"row 7: the header has 4 fields, but this row has 2"),
+    "short row": (CLEAN + "\n1,0.5\n", r"line 7: the header has 4 fields, but this row has 2"),
     "missing column": (
         "Title\n" + CLEAN.replace("y,p", "y,prob"),
         r"no column 'p'; the columns are 'y', 'prob', 'w', 'city'",
     ),
-    "twice the column": ("y,p,p,w,city\n1,0,1,1,X\n", r"2 columns are named 'p'"),
+    "twice the column": (
+        "y,p,p,w,city\n1,0,1,1,X\n",
+        r"line 2: 2 columns are named 'p'.*'0' and '1'",
+    ),
     "stray quote": (CLEAN.replace("NA", '"NA'), r"line 2: a quote opens here"),
     "two stray quotes": (
         CLEAN.replace("NA", '"NA').replace("1,007", '1,007"'),
@@ -138,8 +149,8 @@ def test_refused_with_the_cause(evaluate, content, message):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(csv, "_BLOCK_BYTES", 256)
-    monkeypatch.setattr(chunk, "CHUNK_ROWS", 16)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 256)
+    monkeypatch.setattr(csv, "SEARCHED_BYTES", 64)
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -188,3 +199,33 @@ def test_scores_keep_every_digit(evaluate):
     scores = np.random.default_rng(0).random(200).tolist()
     report = evaluate(f"{HEADER}\n" + "".join(f"1,{score!r},1,X\n" for score in scores))
     assert report.curve("p").thresholds[1:].tolist() == sorted(scores)
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
+@pytest.mark.parametrize("start", ["", "\ufeff\n", HEADER + "\n"])
+def test_names_for_a_file_without_a_header(evaluate, start, separator):
+    content = (start + "\n".join(ROWS)).replace(",", separator)
+    content = content.replace(".", ",") if separator == ";" else content
+    assert summary(evaluate(content, columns=HEADER.split(","))) == EXPECTED
+
+
+def test_a_row_that_spells_the_given_names_is_data(evaluate):
+    options = {"label": "0", "scores": "1", "weight": None, "by": None}
+    assert evaluate("0,1\n1,0.5\n", columns=["0", "1"], **options).rows == 2
+
+
+def test_spaces_in_quotes_are_text(evaluate):
+    report = evaluate('y p w city\n1 1 1 "a  b"\n1 1 1 "a b"\n')
+    assert report.table()["slice_value"].to_pylist() == ["", "a  b", "a b"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_block_ends_where_the_parser_ends_a_row(seed, monkeypatch):
+    monkeypatch.setattr(csv_bytes, "_NEAR_BYTES", 12)
+    rng = np.random.default_rng(seed)
+    text = "".join(rng.choice(['"', '"', '""', ",", "\n", "a"], 200))
+    reader = csv_module.reader(lines := text.splitlines(keepends=True))
+    ends = [0, *(len("".join(lines[: reader.line_num])) for _ in reader)]
+    for size in range(len(text) - len(lines[-1])):
+        expected = max(end for end in ends if end <= size)
+        assert csv_bytes.row_end(bytearray(text[:size].encode()), ",") == expected

@@ -7,7 +7,7 @@ import pymetrics as pm
 
 def classes(labels, weights=None, **options):
     """The number of positives and of negatives."""
-    rows = {"y": labels, "p": np.ones(len(labels)), "w": weights or np.ones(len(labels))}
+    rows = {"y": labels, "p": np.full(len(labels), 0.75), "w": weights or np.ones(len(labels))}
     counts = pm.evaluate(pa.table(rows), label="y", scores="p", weight="w", **options).counts("p")
     return counts.tp[0], counts.fp[0]
 

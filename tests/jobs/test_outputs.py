@@ -10,7 +10,8 @@ import pytest
 
 import pymetrics as pm
 from jobs.samples import OPTIONS, predictions, write_shards
-from pymetrics._jobs.output import files, plots
+from pymetrics._jobs.output import files
+from pymetrics._jobs.output.page import plots
 
 
 def sliced_by(values, name="k", **options):

@@ -32,6 +32,9 @@ def test_table():
         "average_precision": 29 / 36,
         "average_precision_low": 29 / 36, "average_precision_high": 29 / 36,
         "best_threshold": 3 / 8, "best_precision": 0.75, "best_recall": 1,
+        "fpr": 1 / 3, "selection_rate": 0.5, "base_rate": 0.5,
+        "log_loss": -math.log(7 * 2 * 5 * 4 * 5 * 6 / 8**6) / 6, "brier": 75 / 64 / 6,
+        "calibration_ratio": 27 / 8 / 3,
     }  # fmt: skip
     assert list(rows[0]) == list(expected)
     assert rows[0] == pytest.approx(expected)
@@ -165,7 +168,17 @@ def test_a_report_saved_earlier_still_loads(version):
     report = pm.load(SAVED / version / "report.pym")
     assert report.curve("p").roc_auc() == pytest.approx(7 / 9)
     assert report.counts("p", {"k": "b"}).fn.tolist() == [1]
-    assert report.to_bytes() == small_report().to_bytes()
+    expected = without_calibration(small_report()) if version == "1" else small_report()
+    assert report.to_bytes() == expected.to_bytes()
+
+
+def without_calibration(report):
+    """Format 1 has no such sums."""
+    saved = report._dump()
+    parts = [
+        p._replace(meta={"kinds": []}, parts=[]) if p.kind == "Details" else p for p in saved.parts
+    ]
+    return pm.from_bytes(pack(saved._replace(parts=parts)))
 
 
 def test_a_weighted_report_of_format_1_merges_with_a_new_one():
@@ -175,7 +188,13 @@ def test_a_weighted_report_of_format_1_merges_with_a_new_one():
     options = {"label": "y", "scores": ["a", "b"], "weight": "w", "by": ["k", ("k", "y")]}
     options |= {"thresholds": [0.7, 0.2], "max_points": 16}
     total = pm.load(SAVED / "1" / "weighted-report.pym") + pm.evaluate(rows, **options)
-    assert total.to_bytes() == pm.evaluate(pa.concat_tables([rows, rows]), **options).to_bytes()
+    whole = pm.evaluate(pa.concat_tables([rows, rows]), **options)
+    assert total.to_bytes() == without_calibration(whole).to_bytes()
+    assert (
+        total.table()["brier"].null_count == len(total.table()) > whole.table()["brier"].null_count
+    )
+    with pytest.raises(ValueError, match=r"counted by version 0\.1\.0"):
+        total.calibration("a")
 
 
 def test_sums_that_branch_keep_their_own_files_and_slices(tmp_path):

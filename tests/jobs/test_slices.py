@@ -10,7 +10,7 @@ import pytest
 
 import pymetrics as pm
 from jobs.samples import OPTIONS, assert_matches_count, predictions
-from pymetrics._jobs import counting
+from pymetrics._jobs import grouping
 from pymetrics._jobs.slices import MAX_SLICES
 
 NOON = datetime(2024, 1, 2, 12, tzinfo=timezone.utc)
@@ -65,7 +65,7 @@ def test_several_values_are_one_csv_record():
 
 
 def test_sparse_combinations(monkeypatch):
-    monkeypatch.setattr(counting, "_DENSE_COMBINATIONS", 0)
+    monkeypatch.setattr(grouping, "_DENSE_COMBINATIONS", 0)
     assert_matches_count(pm.evaluate(predictions(), **OPTIONS), predictions())
 
 

@@ -15,15 +15,14 @@ import pytest
 
 import pymetrics as pm
 from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
-from pymetrics._jobs.reading import chunk, parquet
+from pymetrics._jobs.reading import typed
 
 TABLE = predictions()
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(chunk, "CHUNK_ROWS", 500)
-    monkeypatch.setattr(parquet, "CHUNK_ROWS", 500)
+    monkeypatch.setattr(typed, "CHUNK_ROWS", 500)
 
 
 def write_ipc(path, new, **options):
@@ -204,8 +203,6 @@ def test_sources_that_would_be_misread(tmp_path):
         pm.evaluate(tmp_path, **OPTIONS)
     with pytest.raises(ValueError, match="pipe or device"):
         pm.evaluate(os.devnull, **OPTIONS)
-    with pytest.raises(ValueError, match="not URLs"):
-        pm.evaluate("s3://bucket/logs", **OPTIONS)
     with pytest.raises(TypeError, match="Arrow stream, not int"):
         pm.evaluate(3, **OPTIONS)
     with pytest.raises(TypeError, match=r"column 'p': it holds list<.*>, not numbers"):

@@ -113,6 +113,10 @@ class PerGroup(Wrapper[Key]):
             read = partial(snapshot.by_class, self._axes) if self._by_class else snapshot.read
             return Results(self._sorted_numbers(), read)
 
+    def _counts_of(self, key: Key) -> Any:
+        with self._lock:
+            return self._plain._read(self._core, self._numbers[key])
+
     def rows_by_group(self) -> dict[Key, int]:
         """The rows counted for each key, sorted by key."""
         with self._lock:

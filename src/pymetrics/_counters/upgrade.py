@@ -16,7 +16,7 @@ def upgrade(saved: Saved, version: int) -> Saved:
 
 
 def _from_1(saved: Saved) -> Saved:
-    """A curve's scores become steps, a report's counters its parts, and its files gain a field."""
+    """A curve's scores become steps, and a report's counters its parts."""
     arrays = dict(saved.arrays)
     parts: list[Saved] = []
     if ends := [name for name in ("least", "greatest") if name in arrays]:
@@ -33,9 +33,24 @@ def _from_1(saved: Saved) -> Saved:
         if (settings := parts[-1].meta["settings"])["ignore_label"] == -1:
             settings["ignore_label"] = 2  # the code of a job's ignored label
         del arrays[name]
-    if saved.kind == "Report":
-        saved.meta["files"] = [[*entry, ""] for entry in saved.meta["files"]]
-    return Saved(saved.kind, saved.meta, arrays, parts)
+    upgraded = Saved(saved.kind, saved.meta, arrays, parts)
+    return _report_from_1(upgraded) if saved.kind == "Report" else upgraded
+
+
+def _report_from_1(saved: Saved) -> Saved:
+    """Each score has its own thresholds, and details without sums. Files gain a field."""
+    job, thresholds = saved.meta["job"], saved.array("thresholds", np.float64)
+    scores = len(job["scores"])
+    if (counters := scores * max(len(job["by"]), 1)) > len(saved.parts):
+        raise ValueError("its settings call for more counters")
+    job |= {"predicted": [], "class_scores": [], "classes": None, "bins": {}}
+    job["thresholds"] = [len(thresholds)] * scores
+    return Saved(
+        saved.kind,
+        {"job": job, "files": [[*entry, ""] for entry in saved.meta["files"]]},
+        {"thresholds": np.tile(thresholds, scores)},
+        [*saved.parts, *[Saved("Details", {"kinds": []}, {})] * counters],
+    )
 
 
 def confusion_from_1(

@@ -113,6 +113,11 @@ class ByThreshold:
         selected = self.tp + self.fp
         return ratio(selected, selected + (self.fn + self.tn))
 
+    def base_rate(self) -> Floats:
+        """(tp + fn) / (tp + fp + fn + tn): the share that is positive, at any threshold."""
+        positives = self.tp + self.fn
+        return ratio(positives, positives + (self.fp + self.tn))
+
     def iou(self) -> Floats:
         """tp / (tp + fp + fn), the Jaccard index."""
         return ratio(self.tp, self.tp + self.fp + self.fn)

@@ -44,6 +44,7 @@ FIGURES = {
         Figure("npv", "NPV", ("threshold",)),
         Figure("youden", "Youden's J", ("threshold",), scale="plain"),
         Figure("selection_rate", "selection rate", ("threshold",), None),
+        Figure("base_rate", "base rate", ("threshold",), None),
         Figure("accuracy", "accuracy", ("threshold", "confusion")),
         Figure("balanced_accuracy", "balanced accuracy", ("threshold", "confusion")),
         Figure("mcc", "MCC", ("threshold", "confusion"), scale="plain"),

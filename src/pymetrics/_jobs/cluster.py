@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from pymetrics._jobs.counting import Pass, Plan
 from pymetrics._jobs.reading import files
-from pymetrics._jobs.reading.finding import InputFile
+from pymetrics._jobs.reading.columns import Wanted
+from pymetrics._jobs.reading.input_file import InputFile
 from pymetrics._jobs.running import read_pieces, read_table
 
 # A task's state can be as large as a few million rows, so tasks should be much larger than that.
@@ -29,7 +30,7 @@ class Share(NamedTuple):
     parts: int
 
 
-def plan_tasks(found: Sequence[InputFile], threads: int) -> list[list[Share]]:
+def plan_tasks(found: Sequence[InputFile], wanted: Wanted, threads: int) -> list[list[Share]]:
     """Split large Parquet files and gather small files, into tasks of about equal size."""
     total = sum(file.size for file in found)
     target = min(total / (_TASKS_PER_THREAD * threads), _MOST_TASK_BYTES)
@@ -37,7 +38,7 @@ def plan_tasks(found: Sequence[InputFile], threads: int) -> list[list[Share]]:
     room = 0.0
     for file in found:
         parts = int(file.size // max(target, _LEAST_SHARE_BYTES))
-        parts = parts if parts > 1 and files.can_split(file) else 1
+        parts = parts if parts > 1 and files.can_split(file, wanted) else 1
         for part in range(parts):
             if room <= 0:
                 tasks.append([])
@@ -50,7 +51,9 @@ def plan_tasks(found: Sequence[InputFile], threads: int) -> list[list[Share]]:
 def count_shares(shares: Sequence[Share], plan: Plan) -> tuple[bytes, int]:
     """The state, and the rows in it."""
     pieces = (
-        piece for file, part, parts in shares for piece in files.pieces(file, plan.job)[part::parts]
+        piece
+        for file, part, parts in shares
+        for piece in files.pieces(file, plan.job.wanted)[part::parts]
     )
     counted = read_pieces(pieces, plan)
     return pickle.dumps(counted), counted.rows

@@ -1,14 +1,19 @@
-"""What a report holds: its counters, its refined curves and its files."""
+"""What a report holds: its counters and details, its refined curves and its files."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import groupby
+from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
 from pymetrics import _core
+from pymetrics._counts.calibration import Calibration
+from pymetrics._counts.confusion import Confusion
 from pymetrics._counts.counts import Counts
+from pymetrics._jobs.bins import slice_of
+from pymetrics._jobs.class_order import ClassOrder
 from pymetrics._jobs.counter_set import CounterKey, CounterSet
+from pymetrics._jobs.details import CALIBRATION, DetailSet
 from pymetrics._jobs.growing import GrowingMap
 from pymetrics._jobs.job import JobSpec, Slicing
 from pymetrics._jobs.ledger import Ledger
@@ -24,20 +29,12 @@ COARSE_REMEDY = (
 
 
 class Part(NamedTuple):
-    """One score on one slice, or on all rows if `slicing` and `key` are empty."""
+    """One model on one slice, or on all rows if `slicing` and `key` are empty."""
 
     score: str
     slicing: Slicing = ()
     key: str = ""
-
-
-class Slice(NamedTuple):
-    score: str
-    slicing: Slicing
-    values: Values
-    rows: int
-    counts: Counts
-    curve: Counts | None
+    column: int = 0  # of class scores, each of which has a curve
 
 
 class Contents:
@@ -51,10 +48,11 @@ class Contents:
         self,
         job: JobSpec,
         counters: CounterSet,
+        details: DetailSet,
         ledger: Ledger | None = None,
         refined: GrowingMap[Part, _core.RefinedCurve] | None = None,
     ) -> None:
-        self.job, self.counters = job, counters
+        self.job, self.counters, self.details = job, counters, details
         self.ledger, self.refined = ledger or Ledger(), refined or GrowingMap()
         self._remembered: dict[object, Any] = {}
 
@@ -65,7 +63,8 @@ class Contents:
         return found
 
     def with_refined(self, refined: Mapping[Part, _core.RefinedCurve]) -> Contents:
-        contents = Contents(self.job, self.counters, self.ledger, self.refined.extended(refined))
+        curves = self.refined.extended(refined)
+        contents = Contents(self.job, self.counters, self.details, self.ledger, curves)
         contents._remembered = self._remembered
         return contents
 
@@ -76,7 +75,7 @@ class Contents:
     def rows_by_key(self, slicing: Slicing) -> dict[str, int]:
         if not slicing:
             return {"": self.rows}
-        counter = self.counters[CounterKey(self.job.scores[0], slicing, False)]
+        counter = self.counters[CounterKey(self.job.models[0], slicing, False)]
         rows: dict[str, int] = self._once(("rows", slicing), counter.rows_by_group)
         return rows
 
@@ -100,15 +99,18 @@ class Contents:
         counters = {
             which: counter + other.counters[which] for which, counter in self.counters.items()
         }
-        total = Contents(self.job, counters, ledger, self.refined.extended(other.refined))
+        details = self.details
+        if other.rows:
+            details = {place: own + other.details[place] for place, own in details.items()}
+        total = Contents(self.job, counters, details, ledger, self.refined.extended(other.refined))
         total._remembered["index"] = index
         return total
 
     def part(self, score: str, where: Mapping[str, Any] | None) -> Part:
         """The part that a user names."""
         job = self.job
-        if score not in job.scores:
-            raise KeyError(f"there is no score {score!r}; the scores are {list(job.scores)}")
+        if score not in job.models:
+            raise KeyError(f"there is no score {score!r}; the scores are {list(job.models)}")
         if where is not None and not isinstance(where, Mapping):
             raise TypeError(f"a slice is a dict of column and value, not {type(where).__name__}")
         if not where:
@@ -116,7 +118,7 @@ class Contents:
         slicing = next((columns for columns in job.by if set(columns) == set(where)), None)
         if slicing is None:
             raise KeyError(f"the report is not sliced by {tuple(where)}, but by {list(job.by)}")
-        values = [where[name] for name in slicing]
+        values = [slice_of(where[n], job.bins[n]) if n in job.bins else where[n] for n in slicing]
         key = as_key(map(as_text, values))
         keys = [key] if key in self.rows_by_key(slicing) else self._keys_like(slicing, values)
         if len(keys) != 1:
@@ -155,13 +157,46 @@ class Contents:
         """The part's counter, and its group there."""
         counter = self._counter(CounterKey(part.score, part.slicing, curve))
         with counter._lock:
-            return counter, counter._numbers[part.key] if part.slicing else 0
+            if not part.slicing:
+                return counter, part.column
+            return counter, counter._axes.group(counter._numbers[part.key], part.column)
 
-    def counts(self, part: Part) -> Counts:
+    def _counted(self, part: Part) -> Any:
         counter, group = self._place(part, curve=False)
         with counter._lock:
-            counts: Counts = getattr(counter, "_template", counter)._read(counter._core, group)
+            return getattr(counter, "_plain", counter)._read(counter._core, group)
+
+    def counts(self, part: Part) -> Counts:
+        counts: Counts = self._counted(part)
         return counts
+
+    @property
+    def class_order(self) -> ClassOrder:
+        on_all_rows = (self._counted(Part(model)) for model in self.job.models)
+        return self._once("classes", lambda: ClassOrder(self.job.classes, on_all_rows))
+
+    def confusion(self, part: Part) -> Confusion:
+        return self.class_order.aligned(self._counted(part))
+
+    def columns(self, model: str) -> int:
+        """The number of the model's curves in each slice."""
+        if not self.job.has_curves(model) or self.job.scores:
+            return int(self.job.has_curves(model))
+        counter = self.counters[CounterKey(model, (*self.job.by, ())[0], True)]
+        return int(counter.rows // max(self.rows, 1))
+
+    def calibrations(
+        self, score: str, slicing: Slicing, keys: list[str]
+    ) -> Iterator[Calibration | None]:
+        """None for a model that has no such sums."""
+        details = self.details[score, slicing or (*self.job.by, ())[0]]
+        if CALIBRATION not in details:
+            yield from [None] * len(keys)
+        elif not slicing:
+            yield self._once(("details", score), details.pooled)[CALIBRATION].counts()
+        else:
+            for key, counters in zip(keys, details.of_slices(keys), strict=True):
+                yield counters[CALIBRATION]._counts_of(key)
 
     def curve(self, part: Part) -> Counts:
         inclusive, remedy = self.job.inclusive, None
@@ -194,17 +229,15 @@ class Contents:
             curve: _core.RefinedCurve = counter._core.to_refine(group)
         return curve
 
-    def parts(self) -> Iterator[Part]:
-        for score in self.job.scores:
-            for slicing in [(), *self.job.by]:
-                yield from (Part(score, slicing, key) for key in self.rows_by_key(slicing))
+    def curve_parts(self) -> Iterator[Part]:
+        for model in self.job.models:
+            for slicing, column in product([(), *self.job.by], range(self.columns(model))):
+                yield from (Part(model, slicing, key, column) for key in self.rows_by_key(slicing))
 
-    def slices(self) -> Iterator[Slice]:
-        """In the table's order, one at a time, since curves are large."""
-        for _, parts in groupby(self.parts(), lambda part: part[:2]):
-            for part in sorted(parts, key=lambda part: reading_order(from_key(part.key))):
-                rows = self.rows_by_key(part.slicing)[part.key]
-                curve = self.curve(part) if self.job.curves else None
-                yield Slice(
-                    part.score, part.slicing, from_key(part.key), rows, self.counts(part), curve
-                )
+    def keys(self, slicing: Slicing) -> list[str]:
+        """In the table's order."""
+
+        def in_order() -> list[str]:
+            return sorted(self.rows_by_key(slicing), key=lambda key: reading_order(from_key(key)))
+
+        return self._once(("order", slicing), in_order)

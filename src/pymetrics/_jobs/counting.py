@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,24 +13,27 @@ from pymetrics._counters.refining import NO_CURVE, CellCurves, WideCells
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
-from pymetrics._jobs.counter_set import new_counters
-from pymetrics._jobs.job import JobSpec, Slicing
-from pymetrics._jobs.labels import LabelCensus, read_labels, why_refused
+from pymetrics._jobs.census import Census
+from pymetrics._jobs.class_rows import ClassReader, too_many_classes
+from pymetrics._jobs.counter_set import IGNORED_POSITION, CounterKey, by_name, new_counters
+from pymetrics._jobs.details import new_details
+from pymetrics._jobs.grouping import groups_of
+from pymetrics._jobs.job import MAX_CLASSES, JobSpec, Slicing
+from pymetrics._jobs.kept_rows import Batch
+from pymetrics._jobs.labels import read_labels, why_refused
 from pymetrics._jobs.reading import arrays
 from pymetrics._jobs.reading.chunk import Chunk
-from pymetrics._jobs.slices import MAX_SLICES, as_text, check_slice_count, key_part
+from pymetrics._jobs.slices import MAX_SLICES, check_slice_count
 
-Keys = tuple[NDArray[Any], list[str]]  # codes, and the slice keys that they index
-
-_DENSE_COMBINATIONS = 1 << 22
+# For each column of scores, the number of each slice's curve.
+CurveNumbers = dict[int, dict[str, int]]
 
 
 class Plan(NamedTuple):
     """What a pass counts. The first has no `wide` cells; a later one, no whole curves."""
 
     job: JobSpec
-    # By score and slicing: the number of each slice's curve, and the wide cells of those curves.
-    wide: Mapping[tuple[str, Slicing], tuple[dict[str, int], WideCells]] = {}
+    wide: Mapping[tuple[str, Slicing], tuple[CurveNumbers, WideCells]] = {}  # by model and slicing
 
 
 class Pass:
@@ -39,12 +42,14 @@ class Pass:
     def __init__(self, plan: Plan) -> None:
         self.job = job = plan.job
         self.counters = new_counters(dataclasses.replace(job, curves=False) if plan.wide else job)
+        self.details = {} if plan.wide else new_details(job)
         ignored = None if job.ignore_label is None else IGNORED
         self.cell_curves = {
             place: CellCurves(cells, ignored) for place, (_, cells) in plan.wide.items()
         }
         self._curve_numbers = {place: numbers for place, (numbers, _) in plan.wide.items()}
-        self.label_census = LabelCensus()
+        self._classes = ClassReader(job)
+        self.census = Census(job)
 
     @property
     def rows(self) -> int:
@@ -52,86 +57,100 @@ class Pass:
 
     def count(self, chunk: Chunk) -> None:
         """Several threads may call this at once. After an error the pass is of no use."""
-        job = self.job
-        numbers = {
-            name: arrays.numbers(chunk.numbers[name], chunk.place, name, name in job.scores)
-            for name in job.number_columns
-        }
-        labels = read_labels(chunk, job)
-        self.label_census.add(chunk, labels, job)
-        weights = None if job.weight is None else numbers[job.weight]
-        keys = {name: _column_keys(chunk, name) for name in job.slice_columns}
-        groups = {slicing: _groups(slicing, [keys[name] for name in slicing]) for slicing in job.by}
+        job, place = self.job, chunk.place
+        scores = {name: arrays.numbers(chunk.numbers[name], place, name) for name in job.scores}
+        weights = None
+        if job.weight is not None:
+            weights = arrays.numbers(chunk.numbers[job.weight], place, job.weight, exact=False)
+        if not scores:
+            groups = groups_of(chunk, job)
+            for model in job.models:
+                self._count(
+                    chunk, model, *self._classes.read(chunk, model, weights), weights, groups
+                )
+            return
 
-        for (score, slicing, curve), counter in self.counters.items():
-            try:
-                counter.update(
-                    labels,
-                    numbers[score],
-                    weights,
-                    **({"groups": groups[slicing]} if slicing else {}),
+        labels, groups = read_labels(chunk, job), groups_of(chunk, job)
+        for score, values in scores.items():
+            self._count(chunk, score, labels, values, weights, groups)
+        counted = _counted_rows(labels, weights, job)
+        self.census.add(chunk, labels, scores, counted)
+        for (score, slicing), details in self.details.items():
+            details.update(Batch(labels, scores[score], weights, groups[slicing]), counted)
+
+    def _count(
+        self,
+        chunk: Chunk,
+        model: str,
+        labels: Any,
+        predictions: Any,
+        weights: NDArray[Any] | None,
+        groups: Mapping[Slicing, Categories],
+    ) -> None:
+        for which, counter in self.counters.items():
+            if which.score == model:
+                sliced = {"groups": groups[which.slicing]} if which.slicing else {}
+                try:
+                    counter.update(labels, predictions, weights, **sliced)
+                except BadValueError as fault:
+                    raise _traced(fault, chunk, self.job, model) from None
+                self._check_size(which)
+        for (owner, slicing), by_column in self._curve_numbers.items():
+            for column, wanted in by_column.items() if owner == model else ():
+                slices = groups[slicing if slicing else next(iter(groups))]
+                numbers = [wanted.get(key if slicing else "", NO_CURVE) for key in slices.values]
+                curves = np.ascontiguousarray(
+                    np.broadcast_to(slices.look_up(numbers, np.uint32), len(chunk))
                 )
-            except BadValueError as fault:
-                raise _traced(fault, chunk, job, score) from None
-            if not curve:
-                _check_slices(slicing, counter)
-        for (score, slicing), cell_curves in self.cell_curves.items():
-            curves = np.zeros(len(chunk), np.uint32)
-            if slicing:
-                wanted, slices = self._curve_numbers[score, slicing], groups[slicing]
-                curves = slices.look_up(
-                    [wanted.get(key, NO_CURVE) for key in slices.values], np.uint32
+                own_labels, scores = (
+                    (labels, predictions)
+                    if self.job.scores
+                    else _of_class(labels, predictions, column)
                 )
-            cell_curves.update(labels, numbers[score], weights, curves)
+                self.cell_curves[model, slicing].update(own_labels, scores, weights, curves)
 
     def merge(self, other: Pass) -> None:
         for which, counter in self.counters.items():
             counter.merge(other.counters[which])
-            if not which.curve:
-                _check_slices(which.slicing, counter)
+            self._check_size(which)
+        self.details = {place: own + other.details[place] for place, own in self.details.items()}
         for place, cell_curves in self.cell_curves.items():
             cell_curves.merge(other.cell_curves[place])
-        self.label_census.merge(other.label_census)
+        self.census.merge(other.census)
+
+    def _check_size(self, which: CounterKey) -> None:
+        counter = self.counters[which]
+        # Keys without rows have groups too, so that number is only a quick upper bound.
+        if which.slicing and not which.curve and counter._core.groups > MAX_SLICES:
+            check_slice_count(which.slicing, int(np.count_nonzero(counter._rows_by_number())))
+        if by_name(self.job, which.score) and len(counter._core.names) > MAX_CLASSES:
+            with counter._lock:
+                if len(counter._core.pairs.ids()) > MAX_CLASSES:
+                    raise too_many_classes(which.score)
 
 
-def _check_slices(slicing: Slicing, counter: Any) -> None:
-    # Keys without rows have groups too, so that number is only a quick upper bound.
-    if slicing and counter._core.groups > MAX_SLICES:
-        check_slice_count(slicing, int(np.count_nonzero(counter._rows_by_number())))
+def _counted_rows(
+    labels: NDArray[Any], weights: NDArray[Any] | None, job: JobSpec
+) -> NDArray[np.bool_] | slice:
+    counted = None if weights is None else weights != 0
+    if job.ignore_label is not None:
+        counted = (labels != IGNORED) if counted is None else counted & (labels != IGNORED)
+    return slice(None) if counted is None or counted.all() else counted
 
 
-def _traced(fault: BadValueError, chunk: Chunk, job: JobSpec, score: str) -> ValueError:
+def _of_class(
+    labels: NDArray[Any], scores: NDArray[Any], column: int
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    return np.where(labels == IGNORED_POSITION, IGNORED, labels == column), scores[:, column]
+
+
+def _traced(fault: BadValueError, chunk: Chunk, job: JobSpec, model: str) -> ValueError:
     index = fault.index[0]
     if fault.argument == "labels":
         label = chunk.categories[job.label][index].as_py()
         return chunk.place.error(index, job.label, why_refused(label, job))
-    column = score if fault.argument == "scores" else job.weight
-    return chunk.place.error(index, column, f"{fault.argument} {fault.need}, but got {fault.value}")
-
-
-def _column_keys(chunk: Chunk, name: str) -> Keys:
-    codes, values = arrays.categories(chunk.categories[name], chunk.place, name)
-    check_slice_count([name], len(values))
-    try:
-        return codes, [key_part(as_text(value)) for value in values]
-    except UnicodeDecodeError:
-        where = f"{chunk.place.origin}, column {name!r}"
-        raise ValueError(f"{where}: it holds bytes that are not UTF-8 text") from None
-
-
-def _groups(slicing: Slicing, columns: Sequence[Keys]) -> Categories:
-    codes, keys = columns[0]
-    for more_codes, more_keys in columns[1:]:
-        width, combinations = len(more_keys), len(keys) * len(more_keys)
-        paired = np.multiply(codes, width, dtype=np.intp, casting="unsafe")
-        np.add(paired, more_codes, out=paired, dtype=np.intp, casting="unsafe")
-        if combinations <= _DENSE_COMBINATIONS:
-            occurs = np.zeros(combinations, bool)
-            occurs[paired] = True
-            present = np.flatnonzero(occurs)
-            codes = (occurs.cumsum(dtype=np.int32) - 1).take(paired)
-        else:
-            present, codes = np.unique(paired, return_inverse=True)
-        check_slice_count(slicing, len(present))
-        keys = [f"{keys[pair // width]},{more_keys[pair % width]}" for pair in present.tolist()]
-    return Categories(codes, keys)
+    if fault.argument == "weights":
+        return chunk.place.error(index, job.weight, f"weights {fault.need}, but got {fault.value}")
+    columns = job.class_scores.get(model, (model,))
+    column = columns[fault.index[-1]] if len(columns) > 1 else columns[0]
+    return chunk.place.error(index, column, f"scores {fault.need}, but got {fault.value}")

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pymetrics._counters.refining import DEFAULT_POINTS
-from pymetrics._jobs.job import By, JobSpec, Label, make_job
-from pymetrics._jobs.reading.finding import InputFile, as_paths, find_files
+from pymetrics._jobs.job import By, JobSpec, Names, make_job
+from pymetrics._jobs.reading.finding import as_paths, find_files
+from pymetrics._jobs.reading.input_file import InputFile
 from pymetrics._jobs.report import Report
+from pymetrics._jobs.spelling import Label
 from pymetrics._runtime.extras import require
 
 if TYPE_CHECKING:
@@ -22,22 +24,34 @@ def evaluate(
     source: Any,
     *,
     label: str,
-    scores: str | Sequence[str],
+    scores: Names | None = None,
+    predicted: Names | None = None,
+    class_scores: Names | Mapping[str, Names] | None = None,
+    classes: Sequence[str | int] | int | None = None,
     weight: str | None = None,
     by: By = None,
-    thresholds: ArrayLike = (0.5,),
+    bins: Mapping[str, ArrayLike | str] | None = None,
+    thresholds: ArrayLike | Mapping[str, ArrayLike] | None = None,
     curves: bool = True,
     max_points: int | None = DEFAULT_POINTS,
     inclusive: bool = False,
     positive_label: Label | None = None,
     ignore_label: Label | None = None,
+    columns: Sequence[str] | None = None,
 ) -> Report:
-    """Count files or a table of any size, in chunks, for each score, slice and threshold.
+    """Count files or a table of any size, in chunks, for each model and slice.
 
-    `source` is a file, folder, glob or list of them (Parquet, Arrow IPC or CSV, also compressed or
-    hive-partitioned), or a table that exports an Arrow stream, as pandas, Polars and DuckDB do.
-    `label`, `scores` and `weight` name columns. Each entry of `by` is a column to slice by, or a
-    tuple of columns to slice by together.
+    `source` is a file, folder, glob, URL or list of them (Parquet, Arrow IPC, CSV or JSON, also
+    compressed or hive-partitioned), or a table that exports an Arrow stream, as pandas, Polars and
+    DuckDB do. `columns` names those of a file without a header. In a column's name, `a.b` is a
+    nested field and `a[0]` a list's first item.
+
+    The models are columns of `scores`, counted at `thresholds`: 0.5, a list, or a list for each
+    score. Or else they are columns of `predicted` classes, and `class_scores`: for each name, a
+    column of lists or a column for each of `classes`. Without `classes`, labels are positions.
+
+    Each entry of `by` is a column to slice by, or a tuple of columns to slice by together. `bins`
+    slices a column by ranges between edges, or by "hour", "day", "week" or "month".
 
     With `curves`, every score and slice also gets a curve of at most `max_points` points (`None`:
     exact), from which the areas come. By default, the source is read again if the scores cluster
@@ -54,23 +68,13 @@ def evaluate(
     >>> report.counts("p", {"city": "B"}).precision()
     array([0.5])
     """
+    settings = {name: value for name, value in locals().items() if name != "source"}
     require("pyarrow", "files")
     from pymetrics._jobs.passes import count_table
     from pymetrics._jobs.reading.tables import is_read_once
     from pymetrics._jobs.running import read_table
 
-    job = make_job(
-        label=label,
-        scores=scores,
-        weight=weight,
-        by=by,
-        thresholds=thresholds,
-        curves=curves,
-        max_points=max_points,
-        inclusive=inclusive,
-        positive_label=positive_label,
-        ignore_label=ignore_label,
-    )
+    job = make_job(**settings)
     paths = as_paths(source)
     if paths is None:
         return Report._of(count_table(job, partial(read_table, source), is_read_once(source)))
@@ -84,3 +88,12 @@ def evaluate_files(
     from pymetrics._jobs.running import read_files
 
     return Report._of(count_files(job, found, partial(read_files, found, progress=progress)))
+
+
+def evaluate_query(query: str, job: JobSpec) -> Report:
+    from pymetrics._jobs.passes import count_table
+    from pymetrics._jobs.reading.sql import ORIGIN, result_of
+    from pymetrics._jobs.running import read_table
+
+    with result_of(query) as rows:
+        return Report._of(count_table(job, partial(read_table, rows, origin=ORIGIN), origin=ORIGIN))

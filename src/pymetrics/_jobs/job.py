@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
 from typing import Any
 from unicodedata import normalize
 
@@ -12,90 +14,207 @@ import numpy as np
 
 from pymetrics._counters.counters import CurveCounter, ThresholdCounter
 from pymetrics._counters.refining import DEFAULT_POINTS
+from pymetrics._inputs import options
+from pymetrics._inputs.categories import plain
+from pymetrics._jobs.bins import Bins, checked_bins
+from pymetrics._jobs.reading.columns import Wanted
+from pymetrics._jobs.slices import as_text
+from pymetrics._jobs.spelling import Label, class_name
 
-Label = str | float
 Slicing = tuple[str, ...]
-By = str | Sequence[str | Sequence[str]] | None
+Names = str | Sequence[str]
+By = str | Sequence[Names] | None
+
+MAX_CLASSES = 100_000
+DEFAULT_THRESHOLDS = (0.5,)
 
 
 @dataclass(frozen=True)
 class JobSpec:
+    """A job has `scores`, or else `predicted` and `class_scores`. Each of those is a model."""
+
     label: str
     scores: tuple[str, ...]
-    weight: str | None = None
-    by: tuple[Slicing, ...] = ()
-    thresholds: tuple[float, ...] = (0.5,)
-    curves: bool = True
-    max_points: int | None = DEFAULT_POINTS
-    inclusive: bool = False
-    positive_label: Label | None = None
-    ignore_label: Label | None = None
+    predicted: tuple[str, ...]
+    class_scores: Mapping[str, tuple[str, ...]]
+    classes: tuple[str, ...] | None
+    weight: str | None
+    by: tuple[Slicing, ...]
+    bins: Mapping[str, Bins]
+    thresholds: Mapping[str, tuple[float, ...]]  # by score
+    curves: bool
+    max_points: int | None
+    inclusive: bool
+    positive_label: Label | None
+    ignore_label: Label | None
+    # These concern one run alone, and are neither saved nor compared.
+    columns: tuple[str, ...] | None = field(compare=False)
+    unthresholded: tuple[str, ...] = field(compare=False)  # the scores that were given none
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return *self.scores, *self.predicted, *self.class_scores
 
     @property
     def default_curves(self) -> bool:
         """Whether the curves' figures must be right or withheld."""
         return self.max_points == DEFAULT_POINTS
 
-    @property
-    def number_columns(self) -> list[str]:
-        return _distinct(self.scores if self.weight is None else [*self.scores, self.weight])
+    def has_curves(self, model: str) -> bool:
+        return self.curves and model not in self.predicted
 
     @property
     def slice_columns(self) -> list[str]:
         return _distinct(name for slicing in self.by for name in slicing)
 
-    @property
-    def category_columns(self) -> list[str]:
-        return _distinct([self.label, *self.slice_columns])
-
-    @property
-    def columns(self) -> list[str]:
-        return _distinct([self.label, *self.number_columns, *self.slice_columns])
+    @cached_property
+    def wanted(self) -> Wanted:
+        scores = [*self.scores, *(name for names in self.class_scores.values() for name in names)]
+        numbers = [*scores, *filter(None, [self.weight])]
+        classes = [self.label, *self.predicted]
+        ranged = [name for name, bins in self.bins.items() if not isinstance(bins, str)]
+        return Wanted(
+            self.label,
+            tuple(_distinct([*numbers, *ranged])),
+            tuple(_distinct([*classes, *(n for n in self.slice_columns if n not in ranged)])),
+            frozenset(scores),
+            frozenset(self.slice_columns) - {*numbers, *classes},
+            self.columns,
+        )
 
 
 def make_job(
     *,
     label: str,
-    scores: str | Sequence[str],
+    scores: Names | None = None,
+    predicted: Names | None = None,
+    class_scores: Names | Mapping[str, Names] | None = None,
+    classes: Any = None,
     weight: str | None = None,
     by: By = None,
-    thresholds: Any = (0.5,),
+    bins: Mapping[str, Any] | None = None,
+    thresholds: Any = None,
     curves: bool = True,
     max_points: int | None = DEFAULT_POINTS,
     inclusive: bool = False,
     positive_label: Label | None = None,
     ignore_label: Label | None = None,
+    columns: Sequence[str] | None = None,
 ) -> JobSpec:
     """Check `evaluate`'s arguments and spell them one way, so that equal jobs compare equal."""
-    for argument, flag in (("curves", curves), ("inclusive", inclusive)):
-        if not isinstance(flag, bool | np.bool_):
-            raise TypeError(f"{argument} must be True or False, not {flag!r}")
-    # The counters own the rules for their settings.
-    checked_thresholds = ThresholdCounter(thresholds).counts().thresholds
-    CurveCounter(max_points=max_points)
-    if not len(checked_thresholds):
-        raise ValueError("thresholds must hold at least one value")
+    curves, inclusive = options.flag(curves, "curves"), options.flag(inclusive, "inclusive")
+    CurveCounter(max_points=max_points)  # the counters own the rules for their settings
+    scores, predicted = _names("scores", scores), _names("predicted", predicted)
+    class_scores = _class_scores(class_scores)
+    if bool(scores) == bool(predicted or class_scores):
+        raise ValueError(
+            "a job needs scores (--score), or else predicted (--predicted) or class_scores "
+            "(--class-scores)"
+        )
+    misplaced = (
+        {"classes": classes}
+        if scores
+        else {
+            "thresholds": thresholds,
+            "positive_label": positive_label,
+            "inclusive": inclusive or None,
+        }
+    )
+    for name in (name for name, value in misplaced.items() if value is not None):
+        kind = "predicted classes or class scores" if scores else "scores"
+        raise ValueError(f"{name} (--{name.replace('_', '-')}) is only for a job of {kind}")
 
-    slicings: dict[frozenset[str], Slicing] = {}
-    for entry in [] if by is None else _listed("by", by):
-        slicing = _names("by", entry)
-        slicings.setdefault(frozenset(slicing), slicing)
-
+    curves = curves and bool(scores or class_scores)
+    given = _thresholds(thresholds, scores)
+    bins = _bins(bins)
     job = JobSpec(
         label=_name("label", label),
-        scores=_names("scores", scores),
+        scores=scores,
+        predicted=predicted,
+        class_scores=class_scores,
+        classes=None if classes is None else _classes(classes),
         weight=None if weight is None else _name("weight", weight),
-        by=tuple(slicings.values()),
-        thresholds=tuple(checked_thresholds.tolist()),
-        curves=bool(curves),
+        by=_slicings(by, bins),
+        bins=bins,
+        thresholds={score: given.get(score, DEFAULT_THRESHOLDS) for score in scores},
+        curves=curves,
         max_points=int(max_points) if curves and max_points is not None else None,
-        inclusive=bool(inclusive),
+        inclusive=inclusive,
         positive_label=_label("positive_label", positive_label),
         ignore_label=_label("ignore_label", ignore_label),
+        columns=None if columns is None else tuple(map(str, _listed("columns", columns))),
+        unthresholded=tuple(score for score in scores if score not in given),
     )
+    _check_together(job)
+    return job
+
+
+def _check_together(job: JobSpec) -> None:
     if job.positive_label is not None and job.positive_label == job.ignore_label:
         raise ValueError(f"positive_label and ignore_label are both {job.ignore_label!r}")
-    return job
+    for name, columns in job.class_scores.items():
+        if name in job.predicted:
+            raise ValueError(f"two models are named {name!r}")
+        if job.classes and len(columns) not in (1, len(job.classes)):
+            raise ValueError(
+                f"class_scores has {len(columns)} columns for {name!r}, but classes has "
+                f"{len(job.classes)} names"
+            )
+
+
+def _class_scores(given: object) -> dict[str, tuple[str, ...]]:
+    if not isinstance(given, Mapping):
+        listed = [] if given is None else _listed("class_scores", given)
+        given = {",".join(_names("class_scores", listed)): listed} if listed else {}
+    models = {_name("class_scores", name): _names("class_scores", v) for name, v in given.items()}
+    for name, columns in models.items():
+        if not columns or len(columns) < len(_listed("class_scores", given[name])):
+            raise ValueError(f"class_scores must name each column of {name!r} once")
+    return models
+
+
+def _classes(given: Any) -> tuple[str, ...]:
+    if isinstance(given, Integral):
+        given = range(options.whole_number(given, "classes", 2, MAX_CLASSES))
+    if isinstance(given, str | set | frozenset | Mapping) or not isinstance(given, Iterable):
+        raise TypeError(f"classes takes a list of the classes in order, not {type(given).__name__}")
+    names = tuple(class_name(as_text(plain(value)) or "") for value in given)
+    if len(set(names)) < len(names) or "" in names:
+        raise ValueError("classes must name each class once, and none as empty")
+    options.whole_number(len(names), "the number of classes", 2, MAX_CLASSES)
+    return names
+
+
+def _thresholds(given: Any, scores: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
+    """Of the scores that are given any."""
+    if not isinstance(given, Mapping):
+        return {} if given is None else dict.fromkeys(scores, _checked_thresholds(given))
+    for name in given.keys() - set(scores):
+        raise ValueError(f"thresholds names {name!r}, but the scores are {list(scores)}")
+    return {score: _checked_thresholds(values) for score, values in given.items()}
+
+
+def _checked_thresholds(values: Any) -> tuple[float, ...]:
+    thresholds = ThresholdCounter(values).thresholds
+    if not len(thresholds):
+        raise ValueError("thresholds must hold at least one value")
+    return tuple(thresholds.tolist())
+
+
+def _bins(given: object) -> dict[str, Bins]:
+    if given is not None and not isinstance(given, Mapping):
+        raise TypeError(f"bins takes a dict of column and edges, not {type(given).__name__}")
+    return {_name("bins", name): checked_bins(name, bins) for name, bins in (given or {}).items()}
+
+
+def _slicings(by: By, binned: Iterable[str]) -> tuple[Slicing, ...]:
+    """A binned column that is in no slicing makes one of its own."""
+    slicings: dict[frozenset[str], Slicing] = {}
+    for entry in [] if by is None else _listed("by", by):
+        if not (slicing := _names("by", entry)):
+            raise ValueError("by needs at least one column name in each entry")
+        slicings.setdefault(frozenset(slicing), slicing)
+    return *slicings.values(), *((name,) for name in binned if not any(name in s for s in slicings))
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
@@ -119,10 +238,8 @@ def _listed(argument: str, value: object) -> list[Any]:
 
 
 def _names(argument: str, value: object) -> tuple[str, ...]:
-    names = _distinct(_name(argument, name) for name in _listed(argument, value))
-    if not names:
-        raise ValueError(f"{argument} needs at least one column name")
-    return tuple(names)
+    listed = [] if value is None else _listed(argument, value)
+    return tuple(_distinct(_name(argument, name) for name in listed))
 
 
 def _label(argument: str, value: object) -> Label | None:

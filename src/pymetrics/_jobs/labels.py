@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import re
 from typing import Any
 from unicodedata import normalize
 
@@ -11,16 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics._inputs.batch import IGNORED
-from pymetrics._jobs.job import JobSpec, Label
+from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.reading import arrays
 from pymetrics._jobs.reading.casting import quoted
 from pymetrics._jobs.reading.chunk import Chunk
-from pymetrics._jobs.slices import as_text, likeness
+from pymetrics._jobs.reading.columns import SQL_RECIPES
+from pymetrics._jobs.spelling import SPELLINGS_OF_MISSING, Label, folded, number_in, spells
 
 # Left for the counters to refuse, since they know which rows have weight 0 and are not looked at.
 _REFUSED = IGNORED + 1
-_SPELLINGS_OF_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "\\n"}
-_WORDS = {"true": 1, "false": 0}
 
 
 def read_labels(chunk: Chunk, job: JobSpec) -> NDArray[Any]:
@@ -37,6 +34,7 @@ def read_labels(chunk: Chunk, job: JobSpec) -> NDArray[Any]:
         ]
         return np.array(meanings, np.int8).take(codes)
 
+    arrays.refuse_nested(column, place, job.label)
     numbers = arrays.numbers(column, place, job.label)
     if job.positive_label is None and job.ignore_label is None:
         return numbers
@@ -52,44 +50,18 @@ def read_labels(chunk: Chunk, job: JobSpec) -> NDArray[Any]:
     return labels
 
 
-class LabelCensus:
-    """Tells whether a mistyped `ignore_label` may have left rows among the negatives.
-
-    Without a `positive_label` it cannot have, since any third label is refused.
-    """
-
-    def __init__(self) -> None:
-        self._met_ignored = False
-        self._negatives: set[str | None] = set()
-
-    def add(self, chunk: Chunk, labels: NDArray[Any], job: JobSpec) -> None:
-        if job.positive_label is None or job.ignore_label is None or self._met_ignored:
-            return
-        if (labels == IGNORED).any():
-            self._met_ignored = True
-        elif len(self._negatives) < 2:
-            codes, values = arrays.categories(chunk.categories[job.label], chunk.place, job.label)
-            met = np.flatnonzero(np.bincount(codes[labels == 0].astype(np.intp)))
-            self._negatives.update(likeness(as_text(values[code])) for code in met[:100])
-
-    def merge(self, other: LabelCensus) -> None:
-        self._met_ignored |= other._met_ignored
-        self._negatives |= other._negatives
-
-    def is_suspect(self) -> bool:
-        return not self._met_ignored and len(self._negatives) > 1
-
-
 def why_refused(value: object, job: JobSpec) -> str:
     ignore = "ignore_label (--ignore-label)"
-    if _folded(str(value)) in _SPELLINGS_OF_MISSING:
+    if folded(str(value)) in SPELLINGS_OF_MISSING:
         remedy = f", or name it as {ignore}" if isinstance(value, str) else ""
         return f"the label {quoted(value)} is a missing value; fill it in or remove the row{remedy}"
     if job.positive_label is None:
+        needs_query = isinstance(number_in(str(value)), float) or str(value)[:1] in "[({"
         return (
             f"the label {quoted(value)} is not 0, 1, true or false; name the positive class as "
-            f"positive_label (--positive-label), or a label to leave out as {ignore}"
-        )
+            f"positive_label (--positive-label), or a label to leave out as {ignore}. If the model "
+            "predicts classes, give them as predicted (--predicted) in place of scores"
+        ) + f". For a cut-off on the truth or several labels a row, use {SQL_RECIPES}" * needs_query
     if not isinstance(job.positive_label, str):
         return f"the label {quoted(value)} is text, but positive_label is {job.positive_label}"
     return (
@@ -99,51 +71,22 @@ def why_refused(value: object, job: JobSpec) -> str:
 
 
 def _meaning(text: str, job: JobSpec) -> int:
-    if _spells(text, job.ignore_label):
+    if spells(text, job.ignore_label):
         return IGNORED
     if job.positive_label is None:
-        number = _number(text)
+        number = number_in(text)
         return int(number) if number in (0, 1) else _REFUSED
-    if _spells(text, job.positive_label):
+    if spells(text, job.positive_label):
         return 1
-    folded = _folded(text)
     named = [label for label in (job.positive_label, job.ignore_label) if isinstance(label, str)]
-    if folded in _SPELLINGS_OF_MISSING or folded in map(_folded, named):
+    if folded(text) in (*SPELLINGS_OF_MISSING, *map(folded, named)):
         return _REFUSED
-    return 0 if isinstance(job.positive_label, str) or _number(text) is not None else _REFUSED
-
-
-def _folded(text: str) -> str:
-    """Without the differences that are more likely slips than classes of their own."""
-    return normalize("NFKC", text).casefold().strip(" \t\r\n\u200b\ufeff").rstrip(".")
-
-
-def _spells(text: str, label: Label | None) -> bool:
-    if label is None or text == label:
-        return label is not None
-    if not isinstance(label, str):
-        return _number(text) == label
-    # `1.0` and `TRUE` are the label `1`; codes such as `007` and `250.10` are only themselves.
-    number = _number(label)
-    padded = any(re.match(r"\s*0\d", each) for each in (text, label))
-    return isinstance(number, int) and not padded and _number(text) == number
-
-
-def _number(text: str) -> float | None:
-    text = text.strip().casefold()
-    if text in _WORDS:
-        return _WORDS[text]
-    if whole := re.fullmatch(r"([+-]?\d{1,20})(\.0*|,00?)?", text):
-        return int(whole[1])
-    if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", text):
-        return None
-    number = float(text)
-    return int(number) if math.isfinite(number) and number.is_integer() else number
+    return 0 if isinstance(job.positive_label, str) or number_in(text) is not None else _REFUSED
 
 
 def _as_number(argument: str, chunk: Chunk, job: JobSpec) -> float:
     label: Label = getattr(job, argument)
-    number = _number(label) if isinstance(label, str) else label
+    number = number_in(label) if isinstance(label, str) else label
     if number is None:
         raise TypeError(
             f"{chunk.place.origin}, column {job.label!r}: the labels are numbers, but {argument} "

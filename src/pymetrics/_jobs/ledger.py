@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import filecmp
 import hashlib
 import os
 import re
@@ -11,11 +10,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from pymetrics._jobs.growing import GrowingMap
-from pymetrics._jobs.reading.finding import InputFile
+from pymetrics._jobs.reading.input_file import InputFile, ask_each
 from pymetrics._runtime.atomic import Path
 from pymetrics._runtime.warnings import warn
 
 _SAMPLE_BYTES = 1 << 16
+_COMPARED_BYTES = 1 << 22
 # Smaller shards, of a few hard predictions each, may be equal by chance.
 _LEAST_TELLING_BYTES = 1 << 12
 
@@ -56,7 +56,7 @@ class Ledger(NamedTuple):
 
 def ledger_of(found: Sequence[InputFile], has_rows: Callable[[InputFile], bool]) -> Ledger:
     """Refuses a run that holds a copy of one of its files."""
-    entries = list(map(_entry_for, found))
+    entries = ask_each(_entry_for, found, any(file.remote for file in found))
     by_content = defaultdict(list)
     for file, entry in zip(found, entries, strict=True):
         by_content[entry.content].append(file)
@@ -71,7 +71,7 @@ def ledger_of(found: Sequence[InputFile], has_rows: Callable[[InputFile], bool])
 
 
 def _entry_for(file: InputFile) -> Entry:
-    with open(file.path, "rb") as stream:
+    with file.open() as stream:
         ends = stream.read(_SAMPLE_BYTES)
         stream.seek(max(file.size - _SAMPLE_BYTES, stream.tell()))
         ends += stream.read(_SAMPLE_BYTES)
@@ -111,7 +111,9 @@ def _refuse_copies(alike: Sequence[InputFile]) -> None:
 
 
 def _same_bytes(a: InputFile, b: InputFile) -> bool:
-    return filecmp.cmp(a.path, b.path, shallow=False)
+    with a.open() as first, b.open() as second:
+        starts = range(0, max(a.size, b.size), _COMPARED_BYTES)
+        return all(first.read(_COMPARED_BYTES) == second.read(_COMPARED_BYTES) for _ in starts)
 
 
 def refuse_overwriting(output: Path, inputs: Iterable[str], role: str) -> None:

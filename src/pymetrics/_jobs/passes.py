@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pymetrics import _core
 from pymetrics._counters.refining import WideCells, thinned
+from pymetrics._jobs.class_order import check_spelled_alike
 from pymetrics._jobs.contents import Contents, Part
-from pymetrics._jobs.counting import Pass, Plan
+from pymetrics._jobs.counting import CurveNumbers, Pass, Plan
 from pymetrics._jobs.job import JobSpec, Slicing
 from pymetrics._jobs.ledger import Ledger, ledger_of
 from pymetrics._jobs.reading import files
-from pymetrics._jobs.reading.finding import InputFile, unchanged
+from pymetrics._jobs.reading.input_file import InputFile, unchanged
 from pymetrics._runtime.warnings import warn
 
 Read = Callable[[Plan], Pass]
@@ -32,7 +33,7 @@ def count_files(job: JobSpec, found: Sequence[InputFile], read: Read) -> Content
             return read(plan)
 
     with unchanged(found):
-        ledger = ledger_of(found, lambda file: files.has_rows(file, job))
+        ledger = ledger_of(found, lambda file: files.has_rows(file, job.wanted))
     contents = _checked(read_unchanged(Plan(job)), origin, ledger)
     try:
         return _refined(contents, read_unchanged)
@@ -40,7 +41,9 @@ def count_files(job: JobSpec, found: Sequence[InputFile], read: Read) -> Content
         raise ValueError(f"{origin}: the rows changed between two passes; run it again") from None
 
 
-def count_table(job: JobSpec, read: Read, once: bool = False) -> Contents:
+def count_table(
+    job: JobSpec, read: Read, once: bool = False, origin: str = "the table"
+) -> Contents:
     """`once` says that the table is known to be used up by reading it."""
 
     def read_again(plan: Plan) -> Pass:
@@ -51,12 +54,12 @@ def count_table(job: JobSpec, read: Read, once: bool = False) -> Contents:
         except Exception as error:  # each library has its own for a stream that is used up
             raise _OtherRowsError(f"could not be read again ({error!s:.200})") from error
 
-    contents = _checked(read(Plan(job)), "the table", None)
+    contents = _checked(read(Plan(job)), origin, None)
     try:
         return contents if once else _refined(contents, read_again)
     except _OtherRowsError as error:
         warn(
-            f"the table {error}, so figures that need a second pass are withheld; write it to a "
+            f"{origin} {error}, so figures that need a second pass are withheld; write it to a "
             "file first, or keep exact curves with max_points=None"
         )
         return contents
@@ -64,21 +67,19 @@ def count_table(job: JobSpec, read: Read, once: bool = False) -> Contents:
 
 def _checked(first: Pass, origin: str, ledger: Ledger | None) -> Contents:
     job = first.job
-    contents = Contents(job, first.counters, ledger)
+    contents = Contents(job, first.counters, first.details, ledger)
     if not contents.rows:
         skips = job.weight is not None or job.ignore_label is not None
         detail = ", apart from any with weight 0 or the ignored label" if skips else ""
         raise ValueError(f"{origin}: there are no rows{detail}")
+    first.census.check()
     contents.check_slices()
     if job.positive_label is not None:
         counts = contents.counts(Part(job.scores[0]))
         if not counts.tp[0] + counts.fn[0]:
             warn(f"no row of {job.label!r} has the positive label {job.positive_label!r}")
-    if first.label_census.is_suspect():
-        warn(
-            f"no row of {job.label!r} has the ignored label {job.ignore_label!r}; its several "
-            f"labels other than {job.positive_label!r} all count as negative"
-        )
+    for model in job.predicted if job.classes is None else ():
+        check_spelled_alike(model, contents.confusion(Part(model)), contents.class_order.names)
     return contents
 
 
@@ -87,27 +88,33 @@ def _refined(contents: Contents, read: Read) -> Contents:
     if not contents.job.default_curves:
         return contents
     unfinished = {
-        part: contents.to_refine(part) for part in contents.parts() if contents.is_too_coarse(part)
+        part: contents.to_refine(part)
+        for part in contents.curve_parts()
+        if contents.is_too_coarse(part)
     }
     finished: Curves = {}
     while True:
-        wide: dict[tuple[str, Slicing], dict[str, Any]] = defaultdict(dict)
+        wide: dict[tuple[str, Slicing], dict[Part, Any]] = defaultdict(dict)
         for part in list(unfinished):
             cells = unfinished[part].wide_cells()
             if len(cells[0]):
-                wide[part.score, part.slicing][part.key] = cells
+                wide[part.score, part.slicing][part] = cells
             else:
                 finished[part] = thinned(unfinished.pop(part))
         if not unfinished:
             return contents.with_refined(finished)
         planned = {
-            place: (
-                {key: number for number, key in enumerate(by_key)},
-                WideCells.join([*by_key.values()]),
-            )
-            for place, by_key in wide.items()
+            place: (_numbered(by_part), WideCells.join([*by_part.values()]))
+            for place, by_part in wide.items()
         }
         _splice(contents, unfinished, Plan(contents.job, planned), read)
+
+
+def _numbered(parts: Iterable[Part]) -> CurveNumbers:
+    numbers: CurveNumbers = {}
+    for number, part in enumerate(parts):
+        numbers.setdefault(part.column, {})[part.key] = number
+    return numbers
 
 
 def _splice(contents: Contents, curves: Curves, plan: Plan, read: Read) -> None:
@@ -120,7 +127,8 @@ def _splice(contents: Contents, curves: Curves, plan: Plan, read: Read) -> None:
         raise other_rows
     for part, curve in curves.items():
         place = part.score, part.slicing
-        spliced = later.cell_curves[place].spliced_into(curve, plan.wide[place][0][part.key])
+        number = plan.wide[place][0][part.column][part.key]
+        spliced = later.cell_curves[place].spliced_into(curve, number)
         if spliced is None:
             raise other_rows
         curves[part] = spliced

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from pymetrics._counters.format import Saved
 from pymetrics._counters.state import State
+from pymetrics._counters.wrapper import Results
 from pymetrics._inputs import options
 from pymetrics._jobs.contents import Contents
 from pymetrics._jobs.counter_set import new_counters
+from pymetrics._jobs.details import new_details
 from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.ledger import refuse_overwriting
-from pymetrics._jobs.saving import dump_contents, restore_contents
+from pymetrics._jobs.saving import SETTINGS, dump_contents, restore_contents
 from pymetrics._runtime.extras import require
 from pymetrics._runtime.locks import new_lock
 from pymetrics._runtime.warnings import warn
@@ -22,6 +23,8 @@ from pymetrics._runtime.warnings import warn
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from pymetrics._counts.calibration import Calibration
+    from pymetrics._counts.confusion import Confusion
     from pymetrics._counts.counts import Counts
 
 
@@ -54,8 +57,8 @@ class Report(State):
 
     @property
     def scores(self) -> tuple[str, ...]:
-        """The score columns."""
-        return self._job.scores
+        """The models: the columns of scores or predicted classes, or the names of class scores."""
+        return self._job.models
 
     @property
     def by(self) -> tuple[tuple[str, ...], ...]:
@@ -69,23 +72,56 @@ class Report(State):
 
     @property
     def files(self) -> tuple[str, ...]:
-        """The absolute paths of the files that were read."""
+        """The absolute paths, or the URLs, of the files that were read."""
         return tuple(sorted(self._contents.ledger.by_path))
 
     def counts(self, score: str, where: Mapping[str, Any] | None = None) -> Counts:
         """The counts at the job's thresholds, on all rows or on a slice such as `{"day": 3}`."""
-        contents = self._contents
+        contents = self._of_kind(scores=True)
         return contents.counts(contents.part(score, where))
 
-    def curve(self, score: str, where: Mapping[str, Any] | None = None) -> Counts:
-        """The counts along the whole curve, on all rows or on a slice."""
+    def curve(self, score: str, where: Mapping[str, Any] | None = None) -> Any:
+        """The `Counts` along the whole curve; for class scores, a mapping of each class's."""
+        contents = self._contents
+        part = contents.part(score, where)
+        if score in self._job.predicted:
+            raise ValueError(f"{score!r} holds predicted classes, which have no curve")
         if not self._job.curves:
             raise ValueError("this report has no curves, since it was made with curves=False")
-        contents = self._contents
-        return contents.curve(contents.part(score, where))
+        if self._job.scores:
+            return contents.curve(part)
+        order = contents.class_order
+        columns = {order.classes[order.place(at)]: at for at in range(contents.columns(score))}
+        return Results(columns, lambda column: contents.curve(part._replace(column=column)))
+
+    def calibration(self, score: str, where: Mapping[str, Any] | None = None) -> Calibration:
+        """The losses and calibration of a score that is a probability."""
+        contents = self._of_kind(scores=True)
+        part = contents.part(score, where)
+        if found := next(contents.calibrations(score, part.slicing, [part.key])):
+            return found
+        raise ValueError(
+            f"this report has no calibration of {score!r}, since "
+            + (
+                "a score lies outside [0, 1], or some rows were counted by version 0.1.0"
+                if self._job.curves
+                else "it was made with curves=False"
+            )
+        )
+
+    def confusion(self, model: str, where: Mapping[str, Any] | None = None) -> Confusion:
+        """A model's true and predicted classes. Every model and slice has all of the report's."""
+        contents = self._of_kind(scores=False)
+        return contents.confusion(contents.part(model, where))
+
+    def _of_kind(self, scores: bool) -> Contents:
+        if scores != bool(self._job.scores):
+            kind, method = ("classes", "confusion") if scores else ("scores", "counts")
+            raise ValueError(f"this is a report of {kind}; ask for its {method}()")
+        return self._contents
 
     def table(self, min_precision: float | None = None) -> pa.Table:
-        """A row for each score, slice and threshold, as a `pyarrow.Table`.
+        """A row for each model, slice, and threshold or class, as a `pyarrow.Table`.
 
         `min_precision` adds the point with the most recall at that precision or above. A figure
         that the report cannot know is null, and the schema's metadata has `notes` on why.
@@ -136,18 +172,17 @@ class Report(State):
 
     def empty(self) -> Report:
         """A new report with the same settings, no rows and no files."""
-        return self._of(Contents(self._job, new_counters(self._job)))
+        return self._of(Contents(self._job, new_counters(self._job), new_details(self._job)))
 
     def merge(self, other: Report) -> None:
         """Add the rows of `other`, which must have the same settings and no file in common."""
         if not isinstance(other, Report):
             raise TypeError(f"a Report merges only with a Report, not {type(other).__name__}")
-        for field in dataclasses.fields(JobSpec):
-            ours, theirs = getattr(self._job, field.name), getattr(other._job, field.name)
+        for name in SETTINGS:
+            ours, theirs = getattr(self._job, name), getattr(other._job, name)
             if ours != theirs:
                 raise ValueError(
-                    f"cannot merge reports that differ in {field.name}: "
-                    f"{ours!r:.200} and {theirs!r:.200}"
+                    f"cannot merge reports that differ in {name}: {ours!r:.200} and {theirs!r:.200}"
                 )
         with self._lock:
             self._contents = self._contents.merged(other._contents)

@@ -13,7 +13,7 @@ from typing import Any
 from pymetrics._jobs.counting import Pass, Plan
 from pymetrics._jobs.reading import files, tables
 from pymetrics._jobs.reading.chunk import Chunk, Chunks, Piece
-from pymetrics._jobs.reading.finding import InputFile
+from pymetrics._jobs.reading.input_file import InputFile
 from pymetrics._runtime.threads import get_num_threads
 
 # Told the rows and the bytes of input that were just counted; called from any thread.
@@ -23,12 +23,19 @@ Progress = Callable[[int, float], None]
 _MOST_READERS = 8
 
 
+def _readers() -> int:
+    return min(get_num_threads(), _MOST_READERS)
+
+
 def read_files(found: Sequence[InputFile], plan: Plan, progress: Progress | None = None) -> Pass:
-    return read_pieces((p for file in found for p in files.pieces(file, plan.job)), plan, progress)
+    # A text file is one piece, and gets its share of the threads to parse it.
+    share = _readers() / max(sum(file.size for file in found), 1)
+    pieces = (files.pieces(f, plan.job.wanted, max(round(share * f.size), 1)) for f in found)
+    return read_pieces(chain.from_iterable(pieces), plan, progress)
 
 
 def read_table(table: Any, plan: Plan, origin: str = "the table") -> Pass:
-    return read_pieces([lambda: tables.chunks(table, plan.job, origin)], plan)
+    return read_pieces([lambda: tables.chunks(table, plan.job.wanted, origin)], plan)
 
 
 def read_pieces(pieces: Iterable[Piece], plan: Plan, progress: Progress | None = None) -> Pass:
@@ -74,7 +81,7 @@ def _count_side_by_side(pieces: Iterator[Piece], count: Callable[[Chunk], None])
                     return
                 count(chunk)
 
-    readers = min(get_num_threads(), _MOST_READERS)
+    readers = _readers()
     pool = ThreadPoolExecutor(readers, "pymetrics")
     # Waiting in order reports the first bad row, whichever thread meets one first.
     pending: deque[Future[None]] = deque()

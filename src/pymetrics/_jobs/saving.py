@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+from itertools import chain
+from operator import index
 
 import numpy as np
 
@@ -10,16 +12,24 @@ from pymetrics import _core
 from pymetrics._counters.format import Saved
 from pymetrics._counters.state import restore
 from pymetrics._jobs.contents import Contents, Part
-from pymetrics._jobs.counter_set import CounterSet, new_counters
-from pymetrics._jobs.job import JobSpec, Slicing, make_job
+from pymetrics._jobs.counter_set import new_counters
+from pymetrics._jobs.details import new_details
+from pymetrics._jobs.job import JobSpec, make_job
 from pymetrics._jobs.ledger import Entry, Ledger
 from pymetrics._jobs.slices import as_key, from_key
 
+SETTINGS = [field.name for field in dataclasses.fields(JobSpec) if field.compare]
+
 
 def dump_contents(contents: Contents) -> Saved:
-    settings = dataclasses.asdict(contents.job)
-    arrays = {"thresholds": np.array(settings.pop("thresholds"), np.float64)}
+    job = contents.job
+    settings = {name: getattr(job, name) for name in SETTINGS}
+    # The header's keys are sorted, and JSON has no infinity.
+    settings["class_scores"] = list(job.class_scores.items())
+    settings["thresholds"] = list(map(len, job.thresholds.values()))
+    arrays = {"thresholds": np.fromiter(chain(*job.thresholds.values()), np.float64)}
     parts = [counter._dump() for counter in contents.counters.values()]
+    parts += [details.dump() for details in contents.details.values()]
     for part in sorted(contents.refined):
         if curve := contents.refined_curve(part):
             saved = Saved.of_core("RefinedCurve", curve.store())
@@ -27,20 +37,33 @@ def dump_contents(contents: Contents) -> Saved:
     return Saved("Report", {"job": settings, "files": contents.ledger.entries()}, arrays, parts)
 
 
-def restore_contents(saved: Saved) -> Contents:
-    settings = saved.meta["job"]
-    if {*settings, "thresholds"} != {field.name for field in dataclasses.fields(JobSpec)}:
+def _restore_job(saved: Saved) -> JobSpec:
+    settings = dict(saved.meta["job"])
+    if settings.keys() != {*SETTINGS}:
         raise ValueError("its settings are not those of a job")
-    job = make_job(**settings, thresholds=saved.array("thresholds", np.float64))
-    count = len(job.scores) * (len(job.by) or 1) * (1 + job.curves)
-    if len(saved.parts) < count:
-        raise ValueError(f"its settings call for {count} counters")
-    counters = {}
-    for (which, template), part in zip(new_counters(job).items(), saved.parts, strict=False):
-        counters[which] = restore(part)
+    *thresholds, rest = np.split(
+        saved.array("thresholds", np.float64), np.cumsum(settings["thresholds"], dtype=np.intp)
+    )
+    if len(rest):
+        raise ValueError("it has thresholds of no score")
+    settings["thresholds"] = dict(zip(settings["scores"], thresholds, strict=True)) or None
+    settings["class_scores"] = dict(settings["class_scores"])
+    return make_job(**settings)
+
+
+def restore_contents(saved: Saved) -> Contents:
+    job = _restore_job(saved)
+    if len(saved.parts) < (len(job.models) + len(job.scores)) * max(len(job.by), 1):
+        raise ValueError("its settings call for more counters")
+    parts, counters, details = iter(saved.parts), new_counters(job), new_details(job)
+    if len(saved.parts) < len(counters) + len(details):
+        raise ValueError("its settings call for more counters")
+    for which, template in counters.items():
+        counters[which] = restore(next(parts))
         if counters[which].empty().to_bytes() != template.to_bytes():
             raise ValueError("a counter does not have the report's settings")
-    _check_same_rows(counters)
+    for own in details.values():
+        own.restore(next(parts))
 
     files = saved.meta["files"]
     if not all(isinstance(text, str) for entry in files for text in entry):
@@ -49,11 +72,17 @@ def restore_contents(saved: Saved) -> Contents:
     if len(ledger.by_path) < len(files):
         raise ValueError("it lists a file twice")
 
-    refined = dict(map(_restore_refined, saved.parts[count:]))
-    contents = Contents(job, counters, ledger).with_refined(refined)
+    refined = dict(map(_restore_refined, parts))
+    contents = Contents(job, counters, details, ledger).with_refined(refined)
+    _check_same_rows(contents)
     for named in refined:
-        is_known = named.score in job.scores and named.slicing in [(), *job.by]
-        if not (job.default_curves and is_known and contents.refined_curve(named)):
+        is_known = named.score in job.models and named.slicing in [(), *job.by]
+        if not (
+            job.default_curves
+            and is_known
+            and named.column in range(contents.columns(named.score))
+            and contents.refined_curve(named)
+        ):
             raise ValueError("a refined curve is not that of a slice")
     return contents
 
@@ -63,20 +92,30 @@ def _restore_refined(saved: Saved) -> tuple[Part, _core.RefinedCurve]:
         raise ValueError(f"it holds a {saved.kind} past its counters")
     curve = _core.RefinedCurve()
     saved.restore_into(curve)
-    return Part(saved.meta["score"], tuple(saved.meta["slicing"]), saved.meta["key"]), curve
+    score, slicing, key, column = (saved.meta[name] for name in Part._fields)
+    return Part(score, tuple(slicing), key, index(column)), curve
 
 
-def _check_same_rows(counters: CounterSet) -> None:
-    if len({counter.rows for counter in counters.values()}) != 1:
-        raise ValueError("its counters hold different numbers of rows")
-    seen: dict[Slicing, dict[str, int]] = {}
-    for which, counter in counters.items():
-        if which.slicing:
-            rows_by_key = counter.rows_by_group()
-            if seen.setdefault(which.slicing, rows_by_key) != rows_by_key:
-                raise ValueError("its counters hold different slices")
-    for slicing, rows_by_key in seen.items():
-        for key in rows_by_key:
+def _check_same_rows(contents: Contents) -> None:
+    job = contents.job
+    for which, counter in contents.counters.items():
+        per_row = contents.columns(which.score) if which.curve and contents.rows else 1
+        found = counter.rows_by_group() if which.slicing else {"": counter.rows}
+        expected = {
+            key: rows * per_row for key, rows in contents.rows_by_key(which.slicing).items()
+        }
+        if counter.rows != contents.rows * per_row or found != expected:
+            raise ValueError("its counters hold different rows")
+        if which.curve and not job.scores and contents.rows:
+            groups = counter._axes.classes if which.slicing else counter._core.groups
+            if not groups == per_row == len(contents._counted(Part(which.score)).classes):
+                raise ValueError("its counters hold different classes")
+    for (_, slicing), details in contents.details.items():
+        expected = contents.rows_by_key(slicing) if contents.rows else {}
+        if any(found != expected for found in details.rows_by_key()):
+            raise ValueError("its details are not of its slices")
+    for slicing in job.by:
+        for key in contents.rows_by_key(slicing):
             values = from_key(key)
             if len(values) != len(slicing) or as_key(values) != key:
                 raise ValueError(f"{key!r} is not a slice of {slicing}")

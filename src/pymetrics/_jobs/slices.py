@@ -31,6 +31,8 @@ _TIME = re.compile(
 _DURATION = re.compile(
     r"((?P<days>-?\d+) days?,? \+?)?(?P<hours>\d\d?)(?P<rest>:\d\d:\d\d(\.\d+)?)"
 )
+_PLAIN_NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?"
+_SORTED_BY_SIZE = re.compile(rf"({_PLAIN_NUMBER})|[\[(]({_PLAIN_NUMBER}|-inf), .*[\])]")
 _EVERY_DIGIT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 
@@ -133,11 +135,12 @@ def _field(value: str | None) -> str:
 
 
 def reading_order(values: Values) -> list[tuple[int, float, str]]:
-    """A sort key: numbers by size, then other text, then the missing value."""
+    """A sort key: numbers and ranges by size, then other text, as ISO dates, then the missing."""
     return [_rank(value) for value in values]
 
 
 def _rank(value: str | None) -> tuple[int, float, str]:
     if value is None:
         return 2, 0, ""
-    return (0, float(value), value) if re.fullmatch(r"-?\d+(\.\d+)?", value) else (1, 0, value)
+    number = _SORTED_BY_SIZE.fullmatch(value)
+    return (0, float(number[1] or number[2]), value) if number else (1, 0, value)

@@ -6,15 +6,21 @@ import argparse
 import csv
 import re
 from collections.abc import Sequence
+from typing import NoReturn
 
 from pymetrics import _core
 from pymetrics._counters.refining import DEFAULT_POINTS
+from pymetrics._runtime.credentials import without_credentials
+from pymetrics._runtime.escaping import printable
 
+_TAKE_NEGATIVES = ("--thresholds", "--classes")
 _EVALUATE_EXAMPLES = """\
 examples:
   pymetrics evaluate predictions.csv --label y --score model
   pymetrics evaluate logs/ --label y --score old --score new --by country --out report.html
   pymetrics evaluate 'logs/day=*/*.parquet' --label y --score p --thresholds 0.1,0.5 --format csv
+  pymetrics evaluate s3://bucket/run.jsonl.gz --label truth.name --predicted guess --bins time=day
+  pymetrics evaluate --sql "from 'p.csv' full join 'y.csv' using (id)" --label y --score p
 """
 _MERGE_EXAMPLES = """\
 example:
@@ -28,11 +34,25 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     # argparse would take a value such as `-1,0,1` for an option.
     words: list[str] = []
     for word in argv:
-        if words[-1:] == ["--thresholds"] and re.match(r"-([\d.]|inf)", word):
+        if words and words[-1] in _TAKE_NEGATIVES and re.match(r"-([\d.]|inf)", word):
             words[-1] += f"={word}"
         else:
             words.append(word)
-    return _parser().parse_args(words)
+    parser = _parser()
+    options = parser.parse_args(words)
+    if options.command == "evaluate":
+        if bool(options.files) == (options.sql is not None):
+            parser.error("evaluate takes either files or --sql")
+        if not (options.score or options.predicted or options.class_scores):
+            parser.error("evaluate needs --score, --predicted or --class-scores")
+        if options.sql is not None and (options.scheduler or options.columns):
+            parser.error("--scheduler and --columns are for files, not for --sql")
+    return options
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(without_credentials(message)))
 
 
 class _Once(argparse.Action):
@@ -51,7 +71,7 @@ class _Once(argparse.Action):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="pymetrics",
         description="Exact classification metrics for files of predictions, of any size.",
     )
@@ -70,7 +90,7 @@ def _parser() -> argparse.ArgumentParser:
         return added
 
     evaluate = command(
-        "evaluate", "count files of predictions by score, slice and threshold", _EVALUATE_EXAMPLES
+        "evaluate", "count files of predictions by model and slice", _EVALUATE_EXAMPLES
     )
     _add_job_options(evaluate)
     _add_output_options(evaluate)
@@ -81,20 +101,44 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_job_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    add = parser.add_argument_group("input").add_argument
+    add(
         "files",
-        nargs="+",
+        nargs="*",
         metavar="FILE",
-        help="a file, folder or glob: Parquet, Arrow or CSV, also compressed or hive-partitioned",
+        help="a file, folder, glob or URL: Parquet, Arrow, CSV, JSONL or JSON, also compressed or "
+        "hive-partitioned",
     )
-    add = parser.add_argument_group("columns").add_argument
-    add("--label", required=True, metavar="COLUMN", help="the truth: 0 and 1, or true and false")
+    add("--sql", metavar="QUERY", help="in place of files: the result of a DuckDB query")
+    add("--columns", type=_fields, metavar="A,B", help="names for a file that has no header")
+
+    nested = "In a name, a.b is a nested field and a[0] a list's first item."
+    add = parser.add_argument_group("columns", nested).add_argument
+    add("--label", required=True, metavar="COLUMN", help="the truth")
     add(
         "--score",
-        required=True,
         action="append",
         metavar="COLUMN",
-        help="a model's scores; repeat it for more models",
+        help="a model's scores for the positive class; repeat it for more models",
+    )
+    add(
+        "--predicted",
+        action="append",
+        metavar="COLUMN",
+        help="in place of --score: a model's predicted classes; repeat it for more models",
+    )
+    add(
+        "--class-scores",
+        action="append",
+        type=_class_scores,
+        metavar="[NAME=]COLUMN[,COLUMN]",
+        help="in place of --score: a model's score for each class, in one list or a column each",
+    )
+    add(
+        "--classes",
+        type=_fields,
+        metavar="A,B",
+        help="the classes, in the order of their scores (default: labels are positions)",
     )
     add("--weight", metavar="COLUMN", help="each row's weight (default: 1)")
     add(
@@ -104,6 +148,13 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN[,COLUMN]",
         help="slice by a column, or by several together; repeat it for more slicings",
     )
+    add(
+        "--bins",
+        action="append",
+        type=_bins,
+        metavar="COLUMN=BINS",
+        help="slice by ranges, as in amount=10,100, or by hour, day, week or month, as in time=day",
+    )
     add("--positive-label", metavar="VALUE", help="this label is positive, all others negative")
     add("--ignore-label", metavar="VALUE", help="leave out the rows with this label")
 
@@ -111,10 +162,11 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     add = counting.add_argument
     add(
         "--thresholds",
-        type=_numbers,
-        action="extend",
-        metavar="T[,T]",
-        help="a row is predicted positive if its score is above T (default: 0.5)",
+        type=_thresholds,
+        action="append",
+        metavar="[SCORE=]T[,T]",
+        help="a row is predicted positive if its score is above T (default: 0.5); with SCORE=, for "
+        "that score alone",
     )
     add("--inclusive", action="store_true", help="a score equal to T is positive too")
     add = counting.add_mutually_exclusive_group().add_argument
@@ -157,7 +209,7 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _fields(text: str) -> list[str]:
-    return [field.strip() for field in next(csv.reader([text], skipinitialspace=True))]
+    return [field.strip() for field in next(csv.reader([text], skipinitialspace=True), [])]
 
 
 def _numbers(text: str) -> list[float]:
@@ -165,3 +217,21 @@ def _numbers(text: str) -> list[float]:
         return [float(field) for field in text.split(",")]
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a list like 0.1,0.5") from None
+
+
+def _thresholds(text: str) -> tuple[str, list[float]]:
+    score, _, values = text.rpartition("=")
+    return score, _numbers(values)
+
+
+def _bins(text: str) -> tuple[str, str | list[float]]:
+    column, _, bins = text.rpartition("=")
+    if not column:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like amount=10,100 or time=day")
+    return column, bins.strip().lower() if bins.strip().isalpha() else _numbers(bins)
+
+
+def _class_scores(text: str) -> tuple[str, list[str]]:
+    named = re.fullmatch(r'(?s)([^=,"]+)=(.*)', text)
+    columns = _fields(named[2] if named else text)
+    return named[1] if named else ",".join(columns), columns

@@ -7,17 +7,19 @@ import io
 import os
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any
 
 from pymetrics._counters.state import check_save_path, load
 from pymetrics._jobs.cli.progress import progress_bar
 from pymetrics._jobs.cli.streams import say, whole_stdout
-from pymetrics._jobs.evaluate import evaluate_files
-from pymetrics._jobs.job import make_job
+from pymetrics._jobs.evaluate import evaluate_files, evaluate_query
+from pymetrics._jobs.job import JobSpec, make_job
 from pymetrics._jobs.ledger import refuse_overwriting
 from pymetrics._jobs.output import files, formats
 from pymetrics._jobs.output.table import check_min_precision, make_table, notes_of
 from pymetrics._jobs.output.terminal import print_table
 from pymetrics._jobs.reading.finding import find_files
+from pymetrics._jobs.reading.sql import files_named_in
 from pymetrics._jobs.report import Report
 from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
@@ -53,7 +55,7 @@ def run(options: Namespace) -> None:
         elif options.format == "csv":
             formats.write_csv(table, stdout.buffer)
         else:
-            print_table(table, len(report._job.thresholds), stdout)
+            print_table(table, report._job, stdout)
     for note in notes_of(table):
         say(f"note: {note}")
 
@@ -68,19 +70,45 @@ def _check_outputs(options: Namespace, inputs: Sequence[str]) -> None:
         check_save_path(options.save, options.force)
 
 
-def _evaluate(options: Namespace) -> Report:
-    job = make_job(
+def _job(options: Namespace) -> JobSpec:
+    thresholds: dict[str, list[float]] = {}
+    for score, values in options.thresholds or ():
+        thresholds.setdefault(score, []).extend(values)
+    if for_the_rest := thresholds.pop("", None):
+        thresholds = dict.fromkeys(options.score or [""], for_the_rest) | thresholds
+    return make_job(
         label=options.label,
         scores=options.score,
+        predicted=options.predicted,
+        class_scores=_once_each("--class-scores", options.class_scores),
+        classes=options.classes,
         weight=options.weight,
         by=options.by,
-        thresholds=options.thresholds or [0.5],
+        bins=_once_each("--bins", options.bins),
+        thresholds=thresholds or None,
         curves=not options.no_curves,
         max_points=None if options.exact else options.max_points,
         inclusive=options.inclusive,
         positive_label=options.positive_label,
         ignore_label=options.ignore_label,
+        columns=options.columns,
     )
+
+
+def _once_each(option: str, pairs: Sequence[tuple[str, Any]] | None) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for name, value in pairs or ():
+        if named.setdefault(name, value) != value:
+            raise ValueError(f"{option} is given twice for {name!r}")
+    return named
+
+
+def _evaluate(options: Namespace) -> Report:
+    job = _job(options)
+    check_min_precision(options.min_precision, job)
+    if options.sql is not None:
+        _check_outputs(options, files_named_in(options.sql))
+        return evaluate_query(options.sql, job)
     found = find_files(options.files)
     _check_outputs(options, [file.path for file in found])
     with progress_bar(sum(file.size for file in found)) as progress:

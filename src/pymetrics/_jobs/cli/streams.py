@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from pymetrics._runtime.credentials import without_credentials
 from pymetrics._runtime.escaping import printable
 
 
 def say(message: str) -> None:
-    print(f"pymetrics: {printable(message)}", file=sys.stderr)
+    print(f"pymetrics: {printable(without_credentials(message))}", file=sys.stderr)
 
 
 @contextmanager

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 
 from pymetrics._jobs.contents import Contents
 from pymetrics._jobs.output.formats import write_csv, write_json
-from pymetrics._jobs.output.page import OPENING, make_page
-from pymetrics._jobs.output.table import NAME_COLUMNS
+from pymetrics._jobs.output.page.render import OPENING, make_page
+from pymetrics._jobs.output.table_rows import NAME_COLUMNS
 from pymetrics._runtime.atomic import Path, atomic_write, draft_beside, refuse_replacing
 
 _TABLE_WRITERS = {".csv": write_csv, ".json": write_json, ".parquet": pq.write_table}

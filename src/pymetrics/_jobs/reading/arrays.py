@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pymetrics._jobs.reading.casting import first_true, parse_floats, refuse_rounded_integers
+from pymetrics._jobs.reading.casting import (
+    first_refused,
+    first_true,
+    parse_floats,
+    quoted,
+    refuse_rounded_integers,
+    without_missing,
+)
 from pymetrics._jobs.reading.chunk import Place
+from pymetrics._jobs.reading.columns import SQL_RECIPES, not_single
+from pymetrics._jobs.reading.nested import is_list
 
-MISSING = "the value is missing; fill it in or remove the row"
+MISSING = f"the value is missing; fill it in, or leave such rows out with {SQL_RECIPES}"
 _FEW_VALUES = 4096
+_TO_ISO_IN_UTC = (
+    (r"^(\d{4})/(\d\d)/", r"\1-\2-"),
+    (r"^(.{10})$", r"\1T00Z"),
+    (r"^(.{10}[ T][\d:]+)(?:[.,]\d+)? ?(?:(?:UTC|Z)?$|([+-].*))", r"\1\2Z"),
+    (r"^(.{11,}[+-].*)Z$", r"\1"),
+)
 
 
 def value_type(column: pa.Array) -> pa.DataType:
@@ -48,15 +64,99 @@ def numbers(column: pa.Array, place: Place, name: str, exact: bool = True) -> ND
         if exact:
             refuse_rounded_integers(column, text, place, name)
     elif not pa.types.is_floating(kind) and not pa.types.is_integer(kind):
-        raise TypeError(f"{place.origin}, column {name!r}: it holds {kind}, not numbers")
+        remedy = f"; name an item, as in '{name}[1]', or give it as class_scores (--class-scores)"
+        raise TypeError(
+            f"{place.origin}, column {name!r}: it holds {kind}, not numbers{remedy * is_list(kind)}"
+        )
     return np.asarray(column.to_numpy())
 
 
+def numbers_or_nan(column: pa.Array, place: Place, name: str) -> NDArray[Any]:
+    """With NaN for a missing value."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary.take(column.indices)
+    if is_text(column.type):
+        column = without_missing(pc.utf8_trim_whitespace(column))
+    if not column.null_count:
+        return numbers(column, place, name, exact=False)
+    present = column.is_valid().to_numpy(zero_copy_only=False)
+    values = np.zeros(0)
+    if present.any():
+        among = place._replace(numbers=_Picked(place.numbers, np.flatnonzero(present).__getitem__))
+        values = numbers(column.drop_null(), among, name, exact=False)
+    filled = np.full(len(column), np.nan, values.dtype if values.dtype.kind == "f" else np.float64)
+    filled[present] = values
+    return filled
+
+
+def lists(column: pa.Array, place: Place, name: str, width: int | None) -> NDArray[Any]:
+    """A row of numbers for each list. All must be `width` long, or as long as the first."""
+    if column.null_count:
+        raise place.error(first_true(column.is_null()) or 0, name, MISSING)
+    if not is_list(column.type):
+        if is_text(value_type(column)):
+            numbers(column, place, name)  # says what to do about lists written as text
+        raise TypeError(
+            f"{place.origin}, column {name!r}: it holds {column.type}, but class_scores "
+            "(--class-scores) takes one column of lists, or a column for each class"
+        )
+    lengths = pc.list_value_length(column).to_numpy()
+    size = width or int(lengths[0])
+    if (wrong := (lengths != size) | (lengths < 2)).any():
+        index = int(wrong.argmax())
+        need = f"there are {size} classes" if size > 1 else "each class needs one"
+        raise place.error(index, name, f"the list has {lengths[index]} scores, but {need}")
+    by_item = place._replace(numbers=_Picked(place.numbers, lambda item: item // size))
+    return numbers(column.flatten(), by_item, name).reshape(-1, size)
+
+
+class _Picked:
+    """Some of a place's numbers, none of which is worked out until an error asks for it."""
+
+    def __init__(self, numbers: Any, row_of: Callable[[int], Any]) -> None:
+        self._numbers, self._row_of = numbers, row_of
+
+    def __getitem__(self, index: int) -> Any:
+        return self._numbers[int(self._row_of(index))]
+
+
+def times(column: pa.Array, place: Place, name: str) -> NDArray[np.datetime64]:
+    """In UTC if they have a zone, with NaT for a missing one."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary.take(column.indices)
+    kind = column.type
+    if is_text(kind):
+        text = without_missing(pc.utf8_trim_whitespace(column))
+        for pattern, replacement in _TO_ISO_IN_UTC:
+            text = pc.replace_substring_regex(text, pattern, replacement)
+        try:
+            column = text.cast(pa.timestamp("s", "UTC"))
+        except pa.ArrowInvalid:
+            index = first_refused(text, pa.timestamp("s", "UTC"))
+            cause = f"{quoted(column[index].as_py())} is not a time like 2024-01-31 14:05"
+            raise place.error(index, name, f"{cause}; convert it with {SQL_RECIPES}") from None
+    elif column.null_count == len(column):
+        return np.full(len(column), "NaT", "M8[s]")
+    elif not pa.types.is_timestamp(kind) and not pa.types.is_date(kind):
+        raise TypeError(
+            f"{place.origin}, column {name!r}: it holds {kind}, not times; convert it with "
+            f"{SQL_RECIPES}"
+        )
+    return np.asarray(column.to_numpy(zero_copy_only=False))
+
+
+def refuse_nested(column: pa.Array, place: Place, name: str) -> None:
+    if pa.types.is_nested(kind := value_type(column)):
+        raise TypeError(f"{place.origin}, column {name!r}: {not_single(kind, name)}")
+
+
 def categories(column: pa.Array, place: Place, name: str) -> tuple[NDArray[Any], list[Any]]:
-    """Codes, and the values that they index, with None for a missing one. Values may repeat."""
+    """Codes, and the values that they index, with None for a missing one.
+
+    Values may repeat, or be those of no row.
+    """
     where, kind = f"{place.origin}, column {name!r}", value_type(column)
-    if pa.types.is_nested(kind):
-        raise TypeError(f"{where}: it holds {kind}, not single values")
+    refuse_nested(column, place, name)
     try:
         return _encoded(column, kind)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OverflowError, UnicodeError) as error:
@@ -64,6 +164,13 @@ def categories(column: pa.Array, place: Place, name: str) -> tuple[NDArray[Any],
 
 
 def _encoded(column: pa.Array, kind: pa.DataType) -> tuple[NDArray[Any], list[Any]]:
+    if pa.types.is_integer(column.type) and len(column) and not column.null_count:
+        codes = column.to_numpy()
+        # As unsigned, a negative number is a large one.
+        if (most := int(codes.view(f"u{codes.itemsize}").max())) < min(
+            _FEW_VALUES, 2 ** (8 * codes.itemsize - 1)
+        ):
+            return codes, list(range(most + 1))
     if not pa.types.is_dictionary(column.type):
         column = _dictionary_encoded(column)
     indices, dictionary = column.indices, column.dictionary

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pymetrics._jobs.reading.chunk import Place
+from pymetrics._jobs.reading.columns import SQL_RECIPES
+from pymetrics._jobs.spelling import SPELLINGS_OF_MISSING
 
 
 def first_true(mask: pa.Array) -> int | None:
@@ -32,6 +34,12 @@ def quoted(value: object) -> str:
     return repr(value[:60] + "..." if isinstance(value, str) and len(value) > 60 else value)
 
 
+def without_missing(text: pa.Array) -> pa.Array:
+    """With null for `NA` and the like."""
+    missing = pc.is_in(pc.utf8_lower(text), pa.array(SPELLINGS_OF_MISSING, text.type))
+    return pc.if_else(missing, None, text)
+
+
 def parse_floats(text: pa.Array, written: pa.Array, place: Place, column: str) -> pa.Array:
     """`text` as float64. An error shows the value as it stands in `written`."""
     try:
@@ -39,15 +47,23 @@ def parse_floats(text: pa.Array, written: pa.Array, place: Place, column: str) -
     except pa.ArrowInvalid:
         index = first_refused(text, pa.float64())
     if value := written[index].as_py():
-        grouped = re.fullmatch(r"-?\d{1,3}(\D\d{3})+([.,]\d+)?", value)
-        remedy = "; write it without thousands separators" if grouped else ""
-        raise place.error(index, column, f"{quoted(value)} is not a number{remedy}")
+        raise place.error(index, column, f"{quoted(value)} is not a number{_remedy(value)}")
     raise place.error(index, column, "the value is empty; fill it in or remove the row")
+
+
+def _remedy(value: str) -> str:
+    if re.fullmatch(r"-?\d{1,3}(\D\d{3})+([.,]\d+)?", value):
+        return "; write it without thousands separators"
+    if value.casefold() in SPELLINGS_OF_MISSING:
+        return f"; fill it in, or leave such rows out with {SQL_RECIPES}"
+    if re.match(r"\w*[\[({]", value):
+        return f"; to take apart lists written as text, use {SQL_RECIPES}"
+    return "; predicted classes go in as predicted (--predicted)" * value[0].isalpha()
 
 
 def refuse_rounded_integers(numbers: pa.Array, text: pa.Array, place: Place, column: str) -> None:
     """Integers such as times in nanoseconds would become ties. `numbers` come from `text`."""
-    values = numbers.to_numpy()
+    values = numbers.fill_null(0).to_numpy()
     if not len(values) or max(values.max(), -values.min()) < 2**53:
         return
     large = np.flatnonzero(np.abs(values) >= 2**53)

@@ -2,114 +2,63 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Container, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
 
-from pymetrics._jobs.job import JobSpec
+from pymetrics._jobs.reading import csv_rows
+from pymetrics._jobs.reading.blocks import MOST_ROW_BYTES, Block, blocks, parsed
 from pymetrics._jobs.reading.casting import first_refused
-from pymetrics._jobs.reading.chunk import Chunk, Chunks, Place, constant_columns, evened
+from pymetrics._jobs.reading.chunk import Chunk, Chunks, Place
+from pymetrics._jobs.reading.csv_bytes import row_end
 from pymetrics._jobs.reading.csv_header import SEARCHED_BYTES, Header, find_header
 from pymetrics._jobs.reading.csv_numbers import PADDING, NumberReader
-from pymetrics._jobs.reading.csv_rows import RowTracker, refuse_totals_row
-from pymetrics._jobs.reading.finding import InputFile
-
-# Also the longest row that is sure to be read. Arrow keeps 32 blocks read ahead.
-_BLOCK_BYTES = 2 << 20
+from pymetrics._jobs.reading.nested import one_of_copies
+from pymetrics._jobs.reading.source import Source
 
 
-def chunks(file: InputFile, job: JobSpec, codec: str | None) -> Chunks:
-    with pa.input_stream(file.path, compression=codec) as stream:
-        start = stream.read(SEARCHED_BYTES)
-    header, layout = find_header(start, file, job)
-    if header.end == len(start):
-        return
-    rows = RowTracker(file.name, header, layout.positions.get(job.scores[0], 0))
-    numbers = NumberReader(header.separator)
-    sliced = {layout.positions.get(name) for name in job.slice_columns}
-    shown = 0
-    with closing(_parse(file, codec, header, rows)) as parsed:
-        for records, place, position in _data(parsed, rows, sliced):
-            chunk = Chunk(place, {}, {}, position - shown)
-            shown = position
-            for name, constant in constant_columns(layout, len(records)).items():
-                chunk.numbers[name] = chunk.categories[name] = constant
-            for name, index in layout.positions.items():
-                text = _decoded(records.column(index), place, name)
-                if name in job.number_columns:
-                    chunk.numbers[name] = numbers.read(text, place, name, name in job.scores)
-                if name in job.category_columns:
-                    chunk.categories[name] = _categories(text)
-            yield chunk
-    numbers.finish()
+def chunks(source: Source) -> Chunks:
+    def too_long(line: int) -> ValueError:
+        return ValueError(
+            f"{source.file.name}, line {line}: a quote is never closed, or a row is longer than "
+            f"{MOST_ROW_BYTES >> 20} MB"
+        )
+
+    with source.stream() as opened:
+        start = opened[0].read(SEARCHED_BYTES)
+        header = find_header(start, source.file, source.wanted)
+        ends = partial(row_end, separator=header.separator)
+        found = blocks(opened, start[header.end :], header.last_line + 1, ends, too_long)
+        whole_file = NumberReader(header.separator)
+        with closing(parsed(partial(_parse, source, header), found, source.threads)) as results:
+            for chunk, numbers in results:
+                whole_file.take_marks_of(numbers)
+                if chunk:
+                    yield chunk
+    whole_file.finish()
 
 
-def _data(
-    parsed: Iterator[tuple[pa.RecordBatch, int]], rows: RowTracker, sliced: Container[int | None]
-) -> Iterator[tuple[pa.RecordBatch, Place, int]]:
-    """The rows that are not blank, one chunk behind, so as to know the last row for what it is."""
-    held = None
-    for entries, position in parsed:
-        records, place = rows.data_rows(entries)
-        if len(records):
-            if held:
-                yield held
-            held = records, place, position
-    if held:
-        refuse_totals_row(*held[:2], sliced)
-        yield held
-
-
-def _parse(
-    file: InputFile, codec: str | None, header: Header, rows: RowTracker
-) -> Generator[tuple[pa.RecordBatch, int], None, None]:
-    """The entries below the header, and how far into the file the parser has read."""
-    # Unnamed columns are kept, as bytes: only they tell a blank row from one that lacks its values.
-    names = [str(index) for index in range(len(header.names))]
-    with pa.OSFile(file.path) as raw:
-        stream = pa.CompressedInputStream(raw, codec) if codec else raw
-        stream.read(header.end)
-        try:
-            reader = pyarrow.csv.open_csv(
-                stream,
-                # Without threads, Arrow tells the handler which row it is given.
-                pyarrow.csv.ReadOptions(
-                    column_names=names, block_size=_BLOCK_BYTES, use_threads=False
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=header.separator,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=rows.on_wrong_width,
-                ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary())),
-            )
-            # Splitting entries takes as long as converting them, so the two overlap.
-            parsed = ((records, raw.tell()) for records in evened(reader))
-            with ThreadPoolExecutor(1, "pymetrics") as pool:
-                ahead = pool.submit(next, parsed, None)
-                while current := ahead.result():
-                    ahead = pool.submit(next, parsed, None)
-                    yield current
-        except pa.ArrowInvalid as error:
-            if found := re.search(
-                r"Row #(\d+): Expected (\d+) columns, got (\d+): (.*)", str(error)
-            ):
-                # "Row", since the parser does not count line breaks inside quotes.
-                raise ValueError(
-                    f"{file.name}, row {header.last_line + int(found[1])}: the header has "
-                    f"{found[2]} fields, but this row has {found[3]}: {found[4]!r}"
-                ) from None
-            if "straddl" in str(error):
-                raise ValueError(
-                    f"{file.name}: a quote is never closed, or a row is longer than "
-                    f"{_BLOCK_BYTES >> 20} MB"
-                ) from error
-            raise
+def _parse(source: Source, header: Header, block: Block) -> tuple[Chunk | None, NumberReader]:
+    wanted, numbers = source.wanted, NumberReader(header.separator)
+    entries, place = csv_rows.data_rows(block, header, source)
+    if not len(place.numbers):
+        return None, numbers
+    texts = {
+        name: _decoded(
+            one_of_copies([entries[at] for at in found.positions], place, name), place, name
+        )
+        for name, found in header.layout.matches.items()
+    }
+    chunk = Chunk.of(place, dict(texts), header.layout, wanted)
+    chunk.file_bytes = block.file_bytes
+    for name in filter(texts.__contains__, wanted.numbers):
+        chunk.numbers[name] = numbers.read(texts[name], place, name, wanted)
+    for name in filter(texts.__contains__, wanted.categories):
+        chunk.categories[name] = _categories(texts[name])
+    csv_rows.refuse_headers(chunk, header, block, wanted)
+    return chunk, numbers
 
 
 def _decoded(entries: pa.Array, place: Place, column: str) -> pa.Array:
@@ -123,13 +72,13 @@ def _decoded(entries: pa.Array, place: Place, column: str) -> pa.Array:
 def _categories(text: pa.Array) -> pa.Array:
     """Dictionary-encoded, without padding, and with empty entries as missing values."""
     encoded = text.dictionary_encode()
-    values = pa.array(map(_unpadded, encoded.dictionary.to_pylist()), pa.string())
-    return pa.DictionaryArray.from_arrays(encoded.indices, values, safe=False)
-
-
-def _unpadded(entry: str) -> str | None:
-    text = entry.strip(PADDING)
+    values = pc.utf8_trim(encoded.dictionary, PADDING)
     # After a space, the parser takes quotes for text.
-    if entry.startswith(" ") and len(text) > 1 and text[0] == text[-1] == '"':
-        text = text[1:-1].replace('""', '"').strip(PADDING)
-    return text or None
+    in_quotes = pc.and_(pc.starts_with(encoded.dictionary, " "), pc.starts_with(values, '"'))
+    if in_quotes.true_count:
+        inner = pc.replace_substring(
+            pc.replace_substring_regex(values, r'(?s)^"(.*)"$', r"\1"), '""', '"'
+        )
+        values = pc.if_else(in_quotes, pc.utf8_trim(inner, PADDING), values)
+    values = pc.if_else(pc.equal(values, ""), None, values)
+    return pa.DictionaryArray.from_arrays(encoded.indices, values, safe=False)

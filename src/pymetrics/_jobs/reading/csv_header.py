@@ -1,61 +1,141 @@
-"""Finding a CSV file's header: the first line that holds the named columns."""
+"""Finding a text file's header and separator: the first line that holds the wanted columns."""
 
 from __future__ import annotations
 
 import codecs
 import csv
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from pymetrics._jobs.job import JobSpec
-from pymetrics._jobs.reading.columns import Layout, candidates, locate
-from pymetrics._jobs.reading.finding import InputFile
+import pyarrow as pa
+
+from pymetrics._jobs.reading.columns import Layout, Wanted, locate, match
+from pymetrics._jobs.reading.csv_bytes import SPACES, single_spaced
+from pymetrics._jobs.reading.input_file import InputFile
+from pymetrics._jobs.reading.nested import steps_into
+from pymetrics._jobs.reading.other_formats import refuse_by_name
 
 SEARCHED_BYTES = 1 << 20
 _SEARCHED_LINES = 200
 _SEPARATORS = ",;\t|"
+_NO_HEADER = "If the file has no header, name its columns with columns (--columns)"
 
 
 class Header(NamedTuple):
-    names: list[str]
+    names: Sequence[str]
     separator: str
+    layout: Layout
+    last_line: int = 0  # 0 if the names are not in the file
+    end: int = 0  # in bytes
+
+
+class _Row(NamedTuple):
+    """One way to read a line."""
+
+    fields: list[str]
+    separator: str
+    first_line: int
     last_line: int
-    end: int  # in bytes
 
 
-def find_header(start: bytes, file: InputFile, job: JobSpec) -> tuple[Header, Layout]:
-    def held(header: Header) -> list[str]:
-        return [name for name in job.columns if candidates(name, header.names)]
+class _Start:
+    """The first lines of a file."""
 
-    needed = {name for name in job.columns if not candidates(name, list(file.partition))}
-    tried = []
-    for header in _possible_headers(start):
-        if held(header) and needed.issubset(held(header)):
-            break
-        tried.append(header)
-    else:
-        # The likeliest line, so that the error lists the columns that do exist.
-        header = max(
-            tried, key=lambda h: (len(held(h)), len(h.names)), default=Header([], "", 0, 0)
+    def __init__(self, start: bytes) -> None:
+        self.raw = start.splitlines(keepends=True)[:_SEARCHED_LINES]
+        self._lines = [line.removeprefix(codecs.BOM_UTF8) for line in self.raw]
+
+    def rows(self, separators: str, first: int = 0) -> Iterator[_Row]:
+        for index in range(first, len(self._lines)):
+            for separator in separators:
+                lines = islice(self._lines, index, None)
+                spaced = map(single_spaced, lines) if separator == SPACES else lines
+                text = (line.decode(errors="replace") for line in spaced)
+                reader = csv.reader(text, delimiter=separator, skipinitialspace=separator != SPACES)
+                try:
+                    fields = [field.strip() for field in next(reader, [])]
+                except csv.Error:
+                    continue
+                # As numpy.savetxt writes a header.
+                if separator == SPACES and fields[:1] == ["#"]:
+                    del fields[0]
+                if any(fields):
+                    fields[0] = fields[0].removeprefix("# ")
+                    yield _Row(fields, separator, index + 1, index + reader.line_num)
+
+    def fits_the_next(self, row: _Row) -> bool:
+        following = next(self.rows(row.separator, row.last_line), row)
+        return len(following.fields) == len(row.fields)
+
+
+def find_header(start: bytes, file: InputFile, wanted: Wanted) -> Header:
+    needed = [
+        name for name in wanted.names if not match(name, list(file.partition))
+    ] or wanted.names
+    lines = _Start(start)
+
+    def held(row: _Row) -> int:
+        return sum(match(name, row.fields) is not None for name in needed)
+
+    def is_header(row: _Row) -> bool:
+        # Under names of the user's own, a row of numbers that spells them is still data.
+        is_data = wanted.header and all(re.fullmatch(r"[\d.+-]*", field) for field in row.fields)
+        return held(row) == len(needed) and not is_data
+
+    # A title may name the columns too, between spaces, but then the next line is not like it.
+    marked = next(filter(is_header, lines.rows(_SEPARATORS)), None)
+    if marked and (marked.separator != "\t" or lines.fits_the_next(marked)):
+        return _header(marked, lines, file, wanted)
+    spaced = list(filter(is_header, lines.rows(SPACES)))
+    if found := next(filter(lines.fits_the_next, spaced), marked):
+        return _header(found, lines, file, wanted)
+
+    rows = list(lines.rows(_SEPARATORS + SPACES))
+    # The likeliest line, so that an error is about the columns that do exist.
+    row = max(
+        rows or [_Row([], ",", 0, 0)],
+        key=lambda row: (
+            held(row),
+            row.separator != SPACES and len(row.fields) > 1,
+            len(row.fields),
+        ),
+    )
+    if not held(row) and not wanted.header:
+        refuse_by_name(file.name)
+    if b"\0" in start or (not wanted.header and "\ufffd" in "".join(row.fields)):
+        raise ValueError(
+            f"{file.name}: this is not Parquet, Arrow or UTF-8 text; save a CSV file as UTF-8"
         )
-        if any("\0" in name or "\ufffd" in name for name in header.names) or b"\0" in start:
-            raise ValueError(
-                f"{file.name}: this is not Parquet, Arrow or UTF-8 text; save a CSV file as UTF-8"
-            )
-    return header, locate(file.name, job.columns, header.names, file.partition)
+    if wanted.header:
+        return _given_header(start, rows, file, wanted)
+    return _header(row, lines, file, wanted, "" if held(row) else _NO_HEADER)
 
 
-def _possible_headers(start: bytes) -> Iterator[Header]:
-    raw = start.splitlines(keepends=True)[:_SEARCHED_LINES]
-    lines = [line.removeprefix(codecs.BOM_UTF8).decode(errors="replace") for line in raw]
-    for index in range(len(lines)):
-        for separator in _SEPARATORS:
-            reader = csv.reader(lines[index:], delimiter=separator, skipinitialspace=True)
-            try:
-                names = [name.strip() for name in next(reader)]
-            except csv.Error:
-                continue
-            if any(names):
-                names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes a header
-                last_line = index + reader.line_num
-                yield Header(names, separator, last_line, sum(map(len, raw[:last_line])))
+def _header(row: _Row, lines: _Start, file: InputFile, wanted: Wanted, hint: str = "") -> Header:
+    layout = _layout(row.fields, file, wanted, hint)
+    end = sum(map(len, lines.raw[: row.last_line]))
+    return Header(row.fields, row.separator, layout, row.last_line, end)
+
+
+def _given_header(start: bytes, rows: list[_Row], file: InputFile, wanted: Wanted) -> Header:
+    names = wanted.header or ()
+    first = {row.separator: row for row in rows if row.first_line == rows[0].first_line}
+    # A comma comes late, since it may be a decimal one.
+    fitting = [s for s in ";\t|, " if s in first and len(first[s].fields) == len(names)]
+    if first and not fitting:
+        widest = max(first.values(), key=lambda row: len(row.fields))
+        raise ValueError(
+            f"{file.name}, line {widest.first_line}: columns (--columns) has {len(names)} names, "
+            f"but this row has {len(widest.fields)} fields"
+        )
+    mark = len(codecs.BOM_UTF8) * start.startswith(codecs.BOM_UTF8)
+    return Header(names, [*fitting, ","][0], _layout(names, file, wanted), 0, mark)
+
+
+def _layout(names: Sequence[str], file: InputFile, wanted: Wanted, hint: str = "") -> Layout:
+    layout = locate(file.name, wanted.names, names, file.partition, hint)
+    for name, found in layout.matches.items():
+        steps_into(pa.string(), found.rest, file.name, name)  # refuses a field or item of text
+    return layout

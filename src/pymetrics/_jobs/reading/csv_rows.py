@@ -1,9 +1,9 @@
-"""Which rows of a CSV file are data, and on which lines they stand."""
+"""Which rows of a text file are data, and on which lines they stand."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -11,88 +11,100 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from pymetrics._jobs.reading.casting import first_true
-from pymetrics._jobs.reading.chunk import Place
+from pymetrics._jobs.reading.blocks import Block
+from pymetrics._jobs.reading.casting import first_true, quoted
+from pymetrics._jobs.reading.chunk import Chunk, Place
+from pymetrics._jobs.reading.columns import Wanted
+from pymetrics._jobs.reading.csv_bytes import SPACES, single_spaced
 from pymetrics._jobs.reading.csv_header import Header
 from pymetrics._jobs.reading.csv_numbers import PADDING
+from pymetrics._jobs.reading.source import Source
+from pymetrics._runtime.warnings import warn
+
+Entries = list[pa.Array]  # as bytes, for every column: only that tells a blank row from a bad one
 
 _BLANK = r"^(?:[ \t\x1a]|\xc2\xa0)*$"
+_NUMBER = r"[+-]?[.,]?\d[\d.,eE+-]*"
 _TOTALS = re.compile(rb"\s*(grand |sub)?(totals?|sum):?\s*", re.IGNORECASE)
 
 
-class RowTracker:
-    """Follows the parser through one file. Cells are bytes, and every column is present."""
+def data_rows(block: Block, header: Header, source: Source) -> tuple[Entries, Place]:
+    """All but the blank rows. One that cannot be a prediction is an error."""
+    origin, wanted, matches = source.file.name, source.wanted, header.layout.matches
+    entries, skipped, misfit = _split(block, header, origin)
+    breaks = {at: _line_breaks(c) for at, c in enumerate(entries) if _may_hold_line_break(c)}
+    place = Place(origin, _lines(block.first_line, len(entries[0]), skipped, breaks), "line")
 
-    def __init__(self, origin: str, header: Header, score_position: int) -> None:
-        self._origin = origin
-        self._header = header
-        self._score_position = score_position
-        self._records = 0  # that the parser has delivered
-        self._skipped: list[int] = []  # for each line it skipped, the records before that line
-        self._inner_breaks = 0
+    # A column that every row of data fills.
+    name = min(matches, key=lambda name: (name in wanted.optional, name not in wanted.numbers))
+    telling = matches[name].positions[0]
+    for position in breaks:
+        values = _NUMBER if name in wanted.numbers else _words_of(entries[telling])
+        _refuse_swallowed_rows(entries[position], position, (telling, values), header, place)
+    if misfit:
+        row, rows_before = misfit
+        line = block.first_line + row.number - 1
+        line += sum(int(counts[:rows_before].sum()) for counts in breaks.values())
+        raise _width_error(f"{origin}, line {line}", header, row.actual_columns, row.text)
+    if len(blank := _blank_rows(entries, telling)):
+        keep = np.ones(len(place.numbers), bool)
+        keep[blank] = False
+        entries = [column.filter(keep) for column in entries]
+        place = place._replace(numbers=np.asarray(place.numbers)[keep])
+    if block.is_last and len(place.numbers):
+        of_values = matches.keys() & {
+            *wanted.optional,
+            *([] if wanted.scores else wanted.categories),
+        }
+        _refuse_totals_row(entries, place, {at for n in of_values for at in matches[n].positions})
+    return entries, place
 
-    def on_wrong_width(self, row: pyarrow.csv.InvalidRow) -> str:
-        if not row.text.strip(PADDING + self._header.separator):
-            self._skipped.append(row.number - 1 - len(self._skipped))
-            return "skip"
-        return "error"
 
-    def data_rows(self, records: pa.RecordBatch) -> tuple[pa.RecordBatch, Place]:
-        place = self._place(records)
-        blank = self._blank_rows(records)
-        if len(blank):
-            keep = np.ones(len(records), bool)
-            keep[blank] = False
-            records = records.filter(keep)
-            place = place._replace(numbers=np.asarray(place.numbers)[keep])
-        return records, place
+def _split(
+    block: Block, header: Header, origin: str
+) -> tuple[Entries, list[int], tuple[pyarrow.csv.InvalidRow, int] | None]:
+    """The entries; for each line that was skipped, the rows before it; and the first misfit."""
+    skipped: list[int] = []
+    misfits: list[tuple[pyarrow.csv.InvalidRow, int]] = []
 
-    def _place(self, records: pa.RecordBatch) -> Place:
-        indices = np.arange(self._records, self._records + len(records), dtype=np.int64)
-        self._records += len(records)
-        lines = indices + (self._header.last_line + 1 + self._inner_breaks)
-        if self._skipped:
-            lines += np.searchsorted(self._skipped, indices, "right")
-        place = Place(self._origin, lines, "line")
-        multiline = {at: c for at, c in enumerate(records.columns) if _may_hold_line_break(c)}
-        for entries in multiline.values():
-            breaks = pc.count_substring_regex(entries, r"\r\n?|\n").to_numpy()
-            lines += np.cumsum(breaks) - breaks
-            self._inner_breaks += int(breaks.sum())
-        for position, entries in multiline.items():
-            self._refuse_swallowed_rows(entries, position, place)
-        return place
+    def on_wrong_width(row: pyarrow.csv.InvalidRow) -> str:
+        skipped.append(row.number - 1 - len(skipped))
+        if not misfits and row.text.strip(PADDING + header.separator):
+            misfits.append((row, skipped[-1]))
+        return "skip"
 
-    def _refuse_swallowed_rows(self, entries: pa.Array, position: int, place: Place) -> None:
-        """To the parser, a stray quote opens one long entry that holds the rows after it."""
-        separator = re.escape(self._header.separator)
-        fields = [rf"[^{separator}\r\n]*"] * len(self._header.names)
-        fields[self._score_position] = r" *[+-]?[.,]?\d[\d.,eE+-]* *"
-        whole_row = rf"[\r\n]{separator.join(fields)}(?:[\r\n]|$)"
-        # A quote in the same column of the next row closes it, and two rows pass for one.
-        rest = "".join(separator + field for field in fields[position + 1 :])
-        two_halves = rf"{rest}[\r\n]+{separator.join(fields[: position + 1])}$"
-        index = first_true(pc.match_substring_regex(entries, f"{whole_row}|{two_halves}"))
-        if index is not None:
-            cause = "a quote opens here and takes in the rows below; close or remove it"
-            raise place.error(index, None, cause)
+    data = single_spaced(block.data) if header.separator == SPACES else block.data
+    names = [str(index) for index in range(len(header.names))]
+    if not data:
+        return [pa.array([], pa.binary())] * len(names), [], None
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            # Without threads, Arrow tells the handler which row it is given.
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data), use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_wrong_width,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary())),
+        )
+    except pa.ArrowInvalid as error:  # the handler gets no row that is not UTF-8
+        if found := re.search(r"Row #(\d+): Expected \d+ columns, got (\d+): (.*)", str(error)):
+            where = f"{origin}, line {block.first_line + int(found[1]) - 1} or later"
+            raise _width_error(where, header, int(found[2]), found[3]) from None
+        raise
+    entries = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+    return entries, skipped, misfits[0] if misfits else None
 
-    def _blank_rows(self, records: pa.RecordBatch) -> NDArray[np.intp]:
-        scores = records.column(self._score_position)
-        # A cheap first pass: a blank entry is empty, or starts with padding.
-        offsets = np.frombuffer(scores.buffers()[1], np.int32, len(scores) + 1, 4 * scores.offset)
-        suspect = offsets[1:] == offsets[:-1]
-        if offsets[-1]:
-            first_bytes = np.frombuffer(scores.buffers()[2], np.int8).take(
-                offsets[:-1], mode="clip"
-            )
-            suspect |= first_bytes <= ord(" ")
-        rows = np.flatnonzero(suspect)
-        for entries in [scores, *records.columns]:
-            if len(rows):
-                blank = pc.match_substring_regex(entries.take(rows), _BLANK)
-                rows = rows[blank.to_numpy(zero_copy_only=False)]
-        return rows
+
+def _width_error(where: str, header: Header, fields: int, text: str) -> ValueError:
+    names = "the header" if header.last_line else "columns (--columns)"
+    return ValueError(
+        f"{where}: {names} has {len(header.names)} fields, but this row has {fields}: "
+        f"{quoted(text)}"
+    )
 
 
 def _may_hold_line_break(entries: pa.Array) -> bool:
@@ -100,13 +112,94 @@ def _may_hold_line_break(entries: pa.Array) -> bool:
     return bool(data.min(initial=255) <= ord("\r"))
 
 
-def refuse_totals_row(records: pa.RecordBatch, place: Place, sliced: Container[int | None]) -> None:
+def _line_breaks(entries: pa.Array) -> NDArray[np.int32]:
+    return np.asarray(pc.count_substring_regex(entries, r"\r\n?|\n").to_numpy())
+
+
+def _lines(
+    first: int, rows: int, skipped: list[int], breaks: dict[int, NDArray[np.int32]]
+) -> range | NDArray[np.int64]:
+    if not skipped and not breaks:
+        return range(first, first + rows)
+    indices = np.arange(rows, dtype=np.int64)
+    lines: NDArray[np.int64] = first + indices + np.searchsorted(skipped, indices, "right")
+    for counts in breaks.values():
+        lines += np.cumsum(counts) - counts
+    return lines
+
+
+def _words_of(entries: pa.Array) -> str:
+    """A pattern for the plain ones among a column's first values."""
+    values = entries.unique()[:100].to_pylist()
+    words = [re.escape(v.decode()) for v in values if re.fullmatch(rb"[\w .+-]{1,40}", v)]
+    return "|".join([_NUMBER, *words])
+
+
+def _refuse_swallowed_rows(
+    entries: pa.Array, position: int, telling: tuple[int, str], header: Header, place: Place
+) -> None:
+    """To the parser, a stray quote opens one long entry that holds the rows after it."""
+    separator = r"[ \t]+" if header.separator == SPACES else re.escape(header.separator)
+    fields = [rf"[^{re.escape(header.separator)}\r\n]*"] * len(header.names)
+    fields[telling[0]] = rf" *(?:{telling[1]}) *"
+    whole_row = rf"[\r\n]{separator.join(fields)}(?:[\r\n]|$)"
+    # A quote in the same column of the next row closes it, and two rows pass for one.
+    rest = "".join(separator + field for field in fields[position + 1 :])
+    two_halves = rf"{rest}[\r\n]+{separator.join(fields[: position + 1])}$"
+    index = first_true(pc.match_substring_regex(entries, f"{whole_row}|{two_halves}"))
+    if index is not None:
+        cause = "a quote opens here and takes in the rows below; close or remove it"
+        raise place.error(index, None, cause)
+
+
+def _blank_rows(entries: Entries, telling: int) -> NDArray[np.intp]:
+    filled = entries[telling]
+    if not len(filled):
+        return np.zeros(0, np.intp)
+    # A cheap first pass: a blank entry is empty, or starts with padding.
+    offsets = np.frombuffer(filled.buffers()[1], np.int32, len(filled) + 1, 4 * filled.offset)
+    suspect = offsets[1:] == offsets[:-1]
+    if offsets[-1]:
+        first_bytes = np.frombuffer(filled.buffers()[2], np.int8).take(offsets[:-1], mode="clip")
+        suspect |= first_bytes <= ord(" ")
+    rows = np.flatnonzero(suspect)
+    for column in [filled, *entries]:
+        if len(rows):
+            blank = pc.match_substring_regex(column.take(rows), _BLANK)
+            rows = rows[blank.to_numpy(zero_copy_only=False)]
+    return rows
+
+
+def _refuse_totals_row(entries: Entries, place: Place, of_values: set[int]) -> None:
     """Stop at a file's last row if it opens with a word like "Total", as no other row does.
 
-    In the `sliced` columns, which the job slices by, that word is a value.
+    In the columns `of_values`, which hold slices or classes, that word is a value.
     """
-    position, entries = next(pair for pair in enumerate(records.columns) if pair[1][-1].as_py())
-    if position in sliced:
+    position, column = next(pair for pair in enumerate(entries) if pair[1][-1].as_py())
+    if position in of_values:
         return
-    if _TOTALS.fullmatch(entries[-1].as_py()) and pc.equal(entries, entries[-1]).true_count == 1:
-        raise place.error(len(records) - 1, None, "this is a totals row; remove it")
+    if _TOTALS.fullmatch(column[-1].as_py()) and pc.equal(column, column[-1]).true_count == 1:
+        raise place.error(len(column) - 1, None, "this is a totals row; remove it")
+
+
+def refuse_headers(chunk: Chunk, header: Header, block: Block, wanted: Wanted) -> None:
+    """Where no column holds numbers, a header would pass for a row of two more classes."""
+    matches = header.layout.matches
+    if any(name in matches and name not in wanted.optional for name in wanted.numbers):
+        return
+    columns = {
+        n: c for n, c in chunk.categories.items() if n in matches and n not in wanted.optional
+    }
+    own = [(column, header.names[matches[name].positions[0]]) for name, column in columns.items()]
+    if own and all(name in column.dictionary.to_pylist() for column, name in own):
+        spelled = (pc.equal(column.cast(pa.string()), name) for column, name in own)
+        is_data = all(re.fullmatch(r"[\d.+-]*", name) for _, name in own)
+        if not is_data and (index := first_true(reduce(pc.and_, spelled))) is not None:
+            raise chunk.place.error(index, None, "this is a second header; remove it")
+    if own and block.first_line == 1 and len(chunk) > 3:
+        values = pa.concat_arrays([column.cast(pa.string()) for column in columns.values()])
+        if all(pc.equal(values, column[0].value).true_count == 1 for column in columns.values()):
+            warn(
+                f"{chunk.place.describe(0)}: no other row has these classes; if this is a header, "
+                "leave out columns (--columns), since it is counted as a row"
+            )

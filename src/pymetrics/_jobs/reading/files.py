@@ -5,109 +5,113 @@ from __future__ import annotations
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import partial
+from typing import NamedTuple
 
 import pyarrow as pa
 
-from pymetrics._jobs.job import JobSpec
-from pymetrics._jobs.reading import csv, ipc, parquet
-from pymetrics._jobs.reading.chunk import Chunks, Open, Piece
-from pymetrics._jobs.reading.finding import InputFile
+from pymetrics._jobs.reading import csv, ipc, json, parquet
+from pymetrics._jobs.reading.chunk import Chunks, Piece
+from pymetrics._jobs.reading.columns import Wanted
+from pymetrics._jobs.reading.input_file import InputFile
+from pymetrics._jobs.reading.other_formats import refuse_by_content
+from pymetrics._jobs.reading.remote import StoreError
+from pymetrics._jobs.reading.source import Source
 
+_TELLING_BYTES = 1 << 10
 _CODECS = {
-    "gzip": rb"\x1f\x8b",
-    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
-    "zstd": rb"\x28\xb5\x2f\xfd",
-    "lz4": rb"\x04\x22\x4d\x18",
+    rb"\x1f\x8b": "gzip",
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": "bz2",
+    rb"\x28\xb5\x2f\xfd": "zstd",
+    rb"\x04\x22\x4d\x18": "lz4",
 }
-# Each goes on in bytes that no text has, since a CSV file's first column may be called PAR1.
+
+
+class _Format(NamedTuple):
+    pieces: Callable[[Source], list[Piece]]
+    has_footer: bool = False
+
+
+def _in_one_piece(chunks: Callable[[Source], Chunks], has_footer: bool = False) -> _Format:
+    return _Format(lambda source: [partial(chunks, source)], has_footer)
+
+
+_PARQUET, _CSV = _Format(parquet.pieces, has_footer=True), _in_one_piece(csv.chunks)
+# Each goes on as no header does, since a CSV file's first column may be called PAR1 or [id].
 _FORMATS = {
-    "Parquet": rb"(?s)PAR1.*[\0-\x08\x15]",
-    "Arrow": rb"ARROW1\0",
-    "Arrow stream": rb"\xff\xff\xff\xff",
+    rb"(?s)PAR1.{0,11}[\0-\x08\x15]": _PARQUET,
+    rb"ARROW1\0": _in_one_piece(ipc.file_chunks, has_footer=True),
+    rb"\xff\xff\xff\xff": _in_one_piece(ipc.stream_chunks),
+    rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[{]|\[\s*\]\s*$)': _in_one_piece(json.chunks),
 }
-_NOT_READ = {
-    "a ZIP archive or a workbook": rb"PK\x03\x04",
-    "an Excel workbook": rb"\xd0\xcf\x11\xe0",
-    "compressed with xz": rb"\xfd7zXZ",
-    "a saved state, for `pymetrics merge` or pymetrics.load": rb"\x89PYMETR",
-}
-_WITH_FOOTER = {"Parquet": parquet.pieces, "Arrow": ipc.file_pieces}
 
 
-def pieces(file: InputFile, job: JobSpec) -> list[Piece]:
+def pieces(file: InputFile, wanted: Wanted, threads: int = 1) -> list[Piece]:
     with _blamed_on(file):
-        if not file.size:
-            raise ValueError(f"{file.name}: the file is empty")
-        codec = _recognise(_CODECS, _first_bytes(file, None))
-        start = _first_bytes(file, codec)
-        if unread := _recognise(_NOT_READ, start):
-            raise ValueError(
-                f"{file.name}: this is {unread}; the formats read are Parquet, Arrow and CSV, "
-                "plain or compressed with gzip, bzip2, zstd or lz4"
-            )
-        kind = _recognise(_FORMATS, start)
-        found: list[Piece]
-        if kind is None and file.name.endswith(".parquet"):
-            raise ValueError(f"{file.name}: this does not begin as a Parquet file does")
-        if kind is None:
-            found = [partial(csv.chunks, file, job, codec)]
-        elif kind == "Arrow stream":
-            found = [partial(ipc.stream_chunks, file, job, codec)]
-        elif codec:
-            found = [partial(_unpacked_chunks, file, job, codec, _WITH_FOOTER[kind])]
+        source, kind = _recognised(Source(file, wanted, threads=threads))
+        if source.codec and kind.has_footer:
+            found: list[Piece] = [partial(_unpacked_chunks, source, kind)]
         else:
-            found = _WITH_FOOTER[kind](file, job, partial(pa.OSFile, file.path))
+            found = kind.pieces(source)
     return [partial(_blamed_chunks, file, piece) for piece in found]
 
 
-def has_rows(file: InputFile, job: JobSpec) -> bool:
-    for piece in pieces(file, job):
+def has_rows(file: InputFile, wanted: Wanted) -> bool:
+    for piece in pieces(file, wanted):
         with closing(piece()) as chunks:
             if any(map(len, chunks)):
                 return True
     return False
 
 
-def can_split(file: InputFile) -> bool:
-    return _recognise(_FORMATS, _first_bytes(file, None)) == "Parquet"
+def can_split(file: InputFile, wanted: Wanted) -> bool:
+    with _blamed_on(file):
+        source, kind = _recognised(Source(file, wanted))
+    return kind is _PARQUET and not source.codec
 
 
-def _first_bytes(file: InputFile, codec: str | None) -> bytes:
-    with pa.input_stream(file.path, compression=codec) as stream:
-        return bytes(stream.read(16))
+def _recognised(source: Source) -> tuple[Source, _Format]:
+    name = source.file.name
+    if not source.file.size:
+        raise ValueError(f"{name}: the file is empty")
+    start = _first_bytes(source)
+    if codec := _signed(_CODECS, start):
+        start = _first_bytes(source := source._replace(codec=_CODECS[codec]))
+    refuse_by_content(name, start)
+    if signature := _signed(_FORMATS, start):
+        return source, _FORMATS[signature]
+    if name.endswith(".parquet"):
+        raise ValueError(f"{name}: this does not begin as a Parquet file does")
+    is_json = re.search(r"\.(nd)?jsonl?(\.\w+)?$", name) and start.lstrip()[:1] in (b"[", b"{")
+    return source, _in_one_piece(json.chunks) if is_json else _CSV
 
 
-def _recognise(signatures: dict[str, bytes], start: bytes) -> str | None:
-    return next((name for name, pattern in signatures.items() if re.match(pattern, start)), None)
+def _first_bytes(source: Source) -> bytes:
+    with source.stream(buffer=_TELLING_BYTES) as (stream, _):
+        return bytes(stream.read(_TELLING_BYTES))
 
 
-def _unpacked_chunks(
-    file: InputFile,
-    job: JobSpec,
-    codec: str,
-    split: Callable[[InputFile, JobSpec, Open], list[Piece]],
-) -> Chunks:
+def _signed(signatures: Mapping[bytes, object], start: bytes) -> bytes | None:
+    return next((pattern for pattern in signatures if re.match(pattern, start)), None)
+
+
+def _unpacked_chunks(source: Source, kind: _Format) -> Chunks:
     """Formats with a footer need random access, which a compressed stream lacks."""
     # A file without a name, which no signal can leave behind.
     with tempfile.TemporaryFile(buffering=0) as plain:
-
-        def reopen() -> pa.NativeFile:
-            return pa.PythonFile(open(plain.fileno(), "rb", closefd=False), "r")
-
         try:
             with (
-                pa.input_stream(file.path, compression=codec) as packed,
+                source.stream() as (packed, _),
                 open(plain.fileno(), "wb", closefd=False) as writer,
             ):
                 shutil.copyfileobj(packed, writer)
         except OSError as error:
             if error.errno and not error.filename:
-                error.filename = f"{file.name}, unpacked in {tempfile.gettempdir()}"
+                error.filename = f"{source.file.name}, unpacked in {tempfile.gettempdir()}"
             raise
-        for piece in split(file, job, reopen):
+        for piece in kind.pieces(source._replace(codec=None, unpacked=plain.fileno())):
             yield from piece()
 
 
@@ -122,7 +126,7 @@ def _blamed_on(file: InputFile) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+        if isinstance(error, MemoryError | StoreError) or getattr(error, "errno", None):
             raise
         detail = " ".join(str(error).split())
         unsupported = isinstance(error, NotImplementedError) or "Not yet implemented" in detail

@@ -7,13 +7,15 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import PurePath
-from typing import NamedTuple
-from urllib.parse import unquote
+from typing import Any
 
+from pymetrics._jobs.reading.input_file import InputFile, ask_each, local_version, partition_of
+from pymetrics._jobs.reading.remote import Remote, version_of
 from pymetrics._runtime.atomic import Path
 
+_URL = re.compile(r"[A-Za-z][\w+.-]+://")
 _MARKER = re.compile(
     r"_SUCCESS|_(common_)?metadata|_temporary|_(started|committed)_.*|.*\.crc|.*_\$folder\$"
     r"|Thumbs\.db|desktop\.ini"
@@ -24,37 +26,6 @@ _TABLE_LOGS = {
     ".hoodie": "a Hudi",
     "metadata/[v0-9][0-9]*.metadata.json*": "an Iceberg",
 }
-
-
-class InputFile(NamedTuple):
-    name: str  # as the user would write it
-    path: str  # absolute, with links resolved
-    size: int
-    partition: dict[str, str | None]
-    version: tuple[int, ...]  # changes if the file is written to or replaced
-
-
-def _version(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-@contextmanager
-def unchanged(found: Sequence[InputFile]) -> Iterator[None]:
-    """Raise if a file is no longer the one that was found, even over an error that this caused."""
-
-    def check() -> None:
-        for file in found:
-            if not os.path.exists(file.path) or _version(os.stat(file.path)) != file.version:
-                raise ValueError(
-                    f"{file.name}: the file changed while it was read; run the job again"
-                )
-
-    try:
-        yield
-    except Exception:
-        check()
-        raise
-    check()
 
 
 def as_paths(source: object) -> list[Path] | None:
@@ -74,12 +45,14 @@ def find_files(paths: Sequence[Path]) -> list[InputFile]:
     """Every data file that `paths` name, once each."""
     files: dict[str, InputFile] = {}
     plain_folders: set[str] = set()
-    for given in paths:
-        for name in _expand(os.fspath(given)):
-            file = _describe(name)
-            for path in (os.path.abspath(name), file.path):
+    for given in (os.fspath(path).removeprefix("file://") for path in paths):
+        found = _in_store(Remote.at(given)) if _URL.match(given) else map(_describe, _expand(given))
+        for file in found:
+            if files.setdefault(file.path, file).remote != file.remote:
+                raise ValueError(f"{file.name}: two URLs differ only in their user or query")
+            for path in () if file.remote else (os.path.abspath(file.name), file.path):
                 _refuse_tables_above(path, plain_folders)
-            files.setdefault(file.path, file)
+    _refuse_tables_in_stores([file.remote for file in files.values() if file.remote])
     if not files:
         raise FileNotFoundError("no data files were given")
     return list(files.values())
@@ -89,19 +62,65 @@ def _refuse_tables_above(path: str, plain_folders: set[str]) -> None:
     while (folder := os.path.dirname(path)) not in plain_folders:
         for log, kind in _TABLE_LOGS.items():
             if next(glob.iglob(log, root_dir=folder), None):
-                raise ValueError(
-                    f"{folder}: this is {kind} table, whose files may hold deleted rows; "
-                    "read it with its own library and pass the DataFrame or Arrow stream"
-                )
+                raise _table_error(folder, kind)
         plain_folders.add(path := folder)
 
 
+def _refuse_tables_in_stores(remotes: Sequence[Remote]) -> None:
+    folders: dict[str, Remote] = {}
+    for remote in (remote for remote in remotes if not remote.is_web):
+        while (folder := remote.parent()) and folder.name not in folders:
+            folders[folder.name] = remote = folder
+
+    def refuse(folder: Remote) -> None:
+        for log, kind in _TABLE_LOGS.items():
+            with suppress(OSError):  # access may be granted to a lower folder alone
+                if folder.glob(log):
+                    raise _table_error(folder.name, kind)
+
+    ask_each(refuse, folders.values(), bool(folders))
+
+
+def _table_error(folder: str, kind: str) -> ValueError:
+    return ValueError(
+        f"{folder}: this is {kind} table, whose files may hold deleted rows; "
+        "read it with its own library and pass the DataFrame or Arrow stream"
+    )
+
+
+def _in_store(given: Remote) -> list[InputFile]:
+    root, pattern = given, list[str]()
+    if not (info := given.info()):
+        while not root.is_web and glob.has_magic(root.location) and (parent := root.parent()):
+            pattern.insert(0, root.location.rpartition("/")[2])
+            root = parent
+        if not pattern:
+            raise FileNotFoundError(f"{given.name}: no such file or folder")
+    matches = {root.location: info} if info else root.glob("/".join(pattern))
+    listed: dict[str, Any] = {}
+    for location, facts in matches.items():
+        is_folder = facts["type"] == "directory" and not root.is_web
+        listed |= root.below(location).find() if is_folder else {location: facts}
+
+    files = []
+    for location, facts in sorted(listed.items()):
+        remote, below = root.below(location), location[len(root.location) :].split("/")
+        hidden = any(_is_hidden(name) and name not in pattern for name in below)
+        # A console shows a folder by an empty object whose name ends in a slash.
+        if hidden or _MARKER.fullmatch(below[-1]) or location.endswith("/"):
+            continue
+        if facts["size"] is None:
+            raise ValueError(f"{remote.name}: the server does not tell its size; download it first")
+        partition = partition_of(remote.name.split("/")[:-1])
+        size, version = facts["size"], version_of(facts)
+        files.append(InputFile(remote.name, remote.name, size, partition, version, remote))
+    if not files:
+        cause = "no file matches" if pattern else "the folder holds no data files"
+        raise FileNotFoundError(f"{given.name}: {cause}")
+    return files
+
+
 def _expand(given: str) -> list[str]:
-    if re.match(r"[A-Za-z][\w+.-]+://", given):
-        raise ValueError(
-            f"{given}: only paths are read, not URLs; mount or copy the data, or pass pyarrow's "
-            "dataset(url).scanner().to_reader() or a Dask or Spark DataFrame"
-        )
     path = os.path.expanduser(given)
     if os.path.lexists(path):
         if _MARKER.fullmatch(os.path.basename(path)):
@@ -151,10 +170,5 @@ def _describe(name: str) -> InputFile:
     status = os.stat(name)
     if not stat.S_ISREG(status.st_mode):
         raise ValueError(f"{name}: this is a pipe or device; save its data to a file first")
-    partition: dict[str, str | None] = {}
-    for folder in PurePath(os.path.abspath(name)).parts[:-1]:
-        key, equals, value = folder.partition("=")
-        if key and equals:
-            missing = value == "__HIVE_DEFAULT_PARTITION__"
-            partition[unquote(key)] = None if missing else unquote(value)
-    return InputFile(name, os.path.realpath(name), status.st_size, partition, _version(status))
+    partition = partition_of(PurePath(os.path.abspath(name)).parts[:-1])
+    return InputFile(name, os.path.realpath(name), status.st_size, partition, local_version(status))

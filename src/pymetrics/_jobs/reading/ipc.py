@@ -4,34 +4,29 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 import pyarrow as pa
 
-from pymetrics._jobs.job import JobSpec
-from pymetrics._jobs.reading.chunk import Chunks, Open, Piece, typed_chunks
+from pymetrics._jobs.reading.chunk import Chunks
 from pymetrics._jobs.reading.columns import locate
-from pymetrics._jobs.reading.finding import InputFile
 from pymetrics._jobs.reading.joined import joined_error, refuse_joined_files
+from pymetrics._jobs.reading.source import Source
+from pymetrics._jobs.reading.typed import typed_chunks
 
 _END_MARK_BYTES = 8
 _MOST_PADDING = 128  # around the footer; no file is as short as that
 
 
-def file_pieces(file: InputFile, job: JobSpec, reopen: Open) -> list[Piece]:
-    return [partial(_file_chunks, file, job, reopen)]
-
-
-def _file_chunks(file: InputFile, job: JobSpec, reopen: Open) -> Chunks:
-    with reopen() as raw:
-        layout = locate(file.name, job.columns, pa.ipc.open_file(raw).schema.names, file.partition)
+def file_chunks(source: Source) -> Chunks:
+    file, wanted = source.file, source.wanted
+    with source.open() as raw:
+        layout = locate(file.name, wanted.names, pa.ipc.open_file(raw).schema.names, file.partition)
         data_end, footer_bytes = _data_end_and_footer_bytes(raw)
         if data_end and raw.size() - footer_bytes - data_end > _MOST_PADDING:
             raise joined_error(file)
         refuse_joined_files(file, raw, data_end, footer_bytes, b"ARROW1")
-        included = sorted(set(layout.positions.values()))
-        reader = pa.ipc.open_file(raw, options=pa.ipc.IpcReadOptions(included_fields=included))
-        order = [included.index(position) for position in layout.positions.values()]
+        options = pa.ipc.IpcReadOptions(included_fields=layout.positions)
+        reader = pa.ipc.open_file(raw, options=options)
         count = reader.num_record_batches
         read = shown = 0
 
@@ -39,9 +34,9 @@ def _file_chunks(file: InputFile, job: JobSpec, reopen: Open) -> Chunks:
             nonlocal read
             while read < count:
                 read += 1
-                yield reader.get_batch(read - 1).select(order)
+                yield reader.get_batch(read - 1)
 
-        for chunk in typed_chunks(_validated(records()), job, layout, file.name):
+        for chunk in typed_chunks(_validated(records()), wanted, file.name, file.partition):
             chunk.file_bytes, shown = file.size * (read - shown) / count, read
             yield chunk
 
@@ -65,25 +60,24 @@ def _data_end_and_footer_bytes(raw: pa.NativeFile) -> tuple[int, int]:
     return end, size
 
 
-def stream_chunks(file: InputFile, job: JobSpec, codec: str | None) -> Chunks:
+def stream_chunks(source: Source) -> Chunks:
     """Of every stream in the file, since a logger may append one after the other."""
-    with pa.OSFile(file.path) as raw:
-        stream = (
-            pa.PythonFile(_Telling(pa.CompressedInputStream(raw, codec)), "r") if codec else raw
-        )
+    file, wanted = source.file, source.wanted
+    with source.stream() as (content, raw):
+        stream = content if content is raw else pa.PythonFile(_Telling(content), "r")
         shown, first_row = 0, 1
         while reader := _next_stream(stream):
-            layout = locate(file.name, job.columns, reader.schema.names, file.partition)
+            layout = locate(file.name, wanted.names, reader.schema.names, file.partition)
             whole = _until_end_mark(reader, stream)
-            selected = (records.select(list(layout.positions.values())) for records in whole)
-            for chunk in typed_chunks(_validated(selected), job, layout, file.name, first_row):
+            selected = _validated(records.select(layout.positions) for records in whole)
+            for chunk in typed_chunks(selected, wanted, file.name, file.partition, first_row):
                 chunk.file_bytes, shown = raw.tell() - shown, raw.tell()
                 first_row += len(chunk)
                 yield chunk
 
 
 class _Telling:
-    """A compressed stream that can tell how far it has been read."""
+    """A stream that can tell how far it has been read."""
 
     closed = False
 

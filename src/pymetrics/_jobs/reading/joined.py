@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pyarrow as pa
 
-from pymetrics._jobs.reading.finding import InputFile
+from pymetrics._jobs.reading.input_file import InputFile
 
 _PIECE_BYTES = 1 << 20
 

@@ -9,53 +9,53 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pymetrics._jobs.job import JobSpec
-from pymetrics._jobs.reading.chunk import Chunks, typed_chunks
-from pymetrics._jobs.reading.columns import locate
+from pymetrics._jobs.reading.chunk import Chunks
+from pymetrics._jobs.reading.columns import Wanted, locate
+from pymetrics._jobs.reading.typed import typed_chunks
 
 
 def is_read_once(table: Any) -> bool:
     return isinstance(table, pa.RecordBatchReader | Iterator)
 
 
-def chunks(table: Any, job: JobSpec, origin: str) -> Chunks:
-    narrow = _narrowed(table, job, origin)
+def chunks(table: Any, wanted: Wanted, origin: str) -> Chunks:
+    narrow = _narrowed(table, wanted, origin)
     try:
         reader = pa.RecordBatchReader.from_stream(narrow)
     except pa.ArrowInvalid as error:
         raise TypeError(f"source is a {type(table).__name__} and not a table ({error})") from error
-    layout = locate(origin, job.columns, reader.schema.names)
-    selected = (records.select(list(layout.positions.values())) for records in reader)
-    return typed_chunks(selected, job, layout, origin)
+    positions = locate(origin, wanted.names, reader.schema.names).positions
+    return typed_chunks((records.select(positions) for records in reader), wanted, origin)
 
 
-def _narrowed(table: Any, job: JobSpec, origin: str) -> Any:
+def _narrowed(table: Any, wanted: Wanted, origin: str) -> Any:
     """Drop the other columns first where we know how: a stream exports all that it has."""
     libraries = {kind.__module__.partition(".")[0].lstrip("_") for kind in type(table).__mro__}
 
-    def wanted(names: list[str]) -> list[int]:
-        return sorted(set(locate(origin, job.columns, names).positions.values()))
+    def needed(names: list[str]) -> list[int]:
+        return locate(origin, wanted.names, names).positions
 
     if "pandas" in libraries and hasattr(table, "columns"):
         levels = [name for name in table.index.names if name and name not in table.columns]
         names = [str(name) for name in [*table.columns, *levels]]
         width = len(table.columns)
-        found = {
-            names[at]: table.iloc[:, at]
+        columns = {
+            at: table.iloc[:, at]
             if at < width
             else table.index.get_level_values(levels[at - width])
-            for at in wanted(names)
+            for at in needed(names)
         }
-        return pa.table({name: _from_pandas(origin, name, found[name]) for name in found})
+        arrays = [_from_pandas(origin, names[at], column) for at, column in columns.items()]
+        return pa.table(arrays, [names[at] for at in columns])
     if "polars" in libraries and hasattr(table, "collect_schema"):
         names = table.collect_schema().names()
-        table = table.select([names[at] for at in wanted(names)])
+        table = table.select([names[at] for at in needed(names)])
         if isinstance(table, sys.modules["polars"].LazyFrame):
             # Before 1.36 its batches export no stream, and hang the process if any are left unread.
             streams = tuple(map(int, sys.modules["polars"].__version__.split(".")[:2])) >= (1, 36)
             table = table.collect_batches() if streams else table.collect()
     elif "duckdb" in libraries and hasattr(table, "project"):
-        table = table.project(", ".join(f"#{at + 1}" for at in wanted(table.columns)))
+        table = table.project(", ".join(f"#{at + 1}" for at in needed(table.columns)))
     if not hasattr(table, "__arrow_c_stream__"):
         hint = "".join(
             f"; for this one, use pymetrics.{module}.evaluate"

@@ -43,6 +43,8 @@ def _plain(column: pa.Array, metadata: dict[bytes, bytes]) -> pa.Array:
 def _extension(column: pa.ExtensionArray, name: str, parameters: bytes) -> pa.Array:
     if name == "arrow.bool8":
         return pc.not_equal(column.storage, 0)
+    if name == "arrow.fixed_shape_tensor" and len(column.type.shape) == 1:
+        return column.storage
     if name in _PANDAS_TYPES:
         return _as_pandas_prints(column.storage, name, parameters)
     if name not in ("arrow.uuid", "arrow.json"):

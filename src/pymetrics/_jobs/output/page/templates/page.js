@@ -2,7 +2,7 @@
 const number = (cell) => parseFloat(cell.textContent.replaceAll(",", "").replace("inf", "Infinity"));
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;
 
-for (const heading of document.querySelectorAll("th")) {
+for (const heading of document.querySelectorAll(".sortable th")) {
   const sort = () => {
     const sign = heading.ariaSort === "ascending" ? -1 : 1;
     for (const other of heading.parentNode.cells) other.ariaSort = null;
@@ -10,7 +10,7 @@ for (const heading of document.querySelectorAll("th")) {
     const body = heading.closest("table").tBodies[0];
     const rows = [...body.rows].sort((first, second) => {
       const [a, b] = [first, second].map((row) => row.cells[heading.cellIndex]);
-      if (heading.cellIndex === 0) return sign * byText(a.textContent, b.textContent);
+      if (heading.cellIndex === 0 || a.className === "name") return sign * byText(a.textContent, b.textContent);
       // Undefined figures go last in either direction.
       return isNaN(number(a)) - isNaN(number(b)) || sign * (number(a) - number(b)) || 0;
     });

@@ -1,0 +1,94 @@
+"""The classes of a whole report, in which every model's and slice's confusion is given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from pymetrics._counters.confusion import ConfusionCounter
+from pymetrics._counts.confusion import Class, Confusion
+from pymetrics._jobs.reading.columns import listing
+from pymetrics._jobs.slices import reading_order
+from pymetrics._jobs.spelling import WORDS, folded, is_whole
+from pymetrics._runtime.warnings import warn
+
+
+class ClassOrder:
+    def __init__(self, given: Sequence[str] | None, found: Iterable[Confusion]) -> None:
+        self._is_given = given is not None
+        met = set(given or (str(name) for confusion in found for name in confusion.classes))
+        # Labels that are true and false beside predictions that are 0 and 1.
+        self._folds = (
+            not given and {*WORDS} & met and {"0", "1"} & met and met <= {*WORDS, "0", "1"}
+        )
+        self.names = list(
+            given or sorted(set(map(self._name, met)), key=lambda n: reading_order((n,)))
+        )
+        self._places = {name: place for place, name in enumerate(self.names)}
+        self.classes: tuple[Class, ...] = tuple(self.names)
+        if all(map(is_whole, self.names)):
+            self.classes = tuple(map(int, self.names))
+        elif met <= {*WORDS}:
+            self.classes = tuple(bool(WORDS[name]) for name in self.names)
+
+    def _name(self, counted_as: Class) -> str:
+        return str(WORDS.get(str(counted_as), counted_as) if self._folds else counted_as)
+
+    def place(self, counted_as: Class) -> int:
+        """Of a class as its counter knows it: by its position, or else by its name."""
+        return int(counted_as) if self._is_given else self._places[self._name(counted_as)]
+
+    def aligned(self, confusion: Confusion) -> Confusion:
+        own, table, (truth, prediction, weights) = confusion.__getstate__()
+        if self._is_given:
+            return Confusion._of(self.classes, table, (truth, prediction, weights))
+        places = np.fromiter(map(self.place, own), np.intp, len(own))
+        truth, prediction = places[truth], places[prediction]
+        if self._folds:
+            counter = ConfusionCounter(len(self.names))
+            counter.update(truth, prediction, weights)
+            return Confusion._of(self.classes, *counter.counts().__getstate__()[1:])
+        wider = np.zeros((len(table), len(self.names)))
+        wider[:, places] = table
+        order = np.lexsort((prediction, truth))
+        return Confusion._of(self.classes, wider, (truth[order], prediction[order], weights[order]))
+
+
+def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) -> None:
+    """A class that is spelled in two ways would count as wrong in every row."""
+    labels, predicted = (
+        {names[place] for place in np.flatnonzero(weights).tolist()}
+        for weights in confusion._table[3:]
+    )
+    only_labels, only_predicted = sorted(labels - predicted), sorted(predicted - labels)
+    some_labels, some_predicted = (listing(sorted(side)[:5]) for side in (labels, predicted))
+    both = f"the labels are {some_labels}, and {model!r} predicts {some_predicted}"
+    numbers = [{is_whole(name) for name in side} for side in (labels, predicted)]
+    if numbers in ([{True}, {False}], [{False}, {True}]):
+        raise ValueError(
+            f"{both}; if the numbers are positions, name the classes in that order with classes "
+            "(--classes)"
+        )
+    by_fold = {folded(name): name for name in only_labels}
+    for name in (name for name in only_predicted if folded(name) in by_fold):
+        raise ValueError(
+            f"{model!r} predicts {name!r} where the labels have {by_fold[folded(name)]!r}; spell "
+            "each class one way, or if they differ, list both in classes (--classes)"
+        )
+    first: dict[str, str] = {}
+    alike = [
+        (first[folded(n)], n)
+        for n in sorted(labels | predicted)
+        if first.setdefault(folded(n), n) != n
+    ]
+    if alike:
+        warn(
+            f"the classes {alike[0][0]!r} and {alike[0][1]!r} look like one, but are counted apart"
+        )
+    elif min(len(labels), len(predicted)) > 1 and not labels & predicted:
+        warn(f"no prediction can be right: {both}")
+    elif numbers == [{True}, {True}] and len(labels) > 1:
+        for shift in (-1, 1):
+            if {str(int(name) + shift) for name in labels} == predicted:
+                warn(f"one side may number the classes from 0 and the other from 1: {both}")

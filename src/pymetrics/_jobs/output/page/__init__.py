@@ -1,0 +1,1 @@
+"""The HTML report. Python works out what each page shows, and `templates` lay it out."""

@@ -1,0 +1,194 @@
+"""JSON as Python's objects: decoding them, finding the wanted fields, and making columns."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from pymetrics._jobs.reading.casting import quoted
+from pymetrics._jobs.reading.chunk import Chunk, Place
+from pymetrics._jobs.reading.columns import ITEM, Layout, match, missing_error, not_single
+from pymetrics._jobs.reading.nested import Steps
+from pymetrics._jobs.reading.source import Source
+from pymetrics._jobs.slices import as_text
+
+MOST_NESTING = 500
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_SPACE = re.compile(r"[ \t\r\n]*")
+
+
+class _Repeated:
+    """The value of a key that an object has twice, with values that differ."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        found |= {key: _Repeated() for key, value in pairs if value != found[key]}
+    return found
+
+
+def decode(data: bytes | bytearray, origin: str, line: int) -> tuple[list[Any], Place]:
+    """The values that follow each other in `data`, which begins on `line`."""
+    if _nesting(data) > MOST_NESTING:
+        raise ValueError(f"{origin}: JSON may be nested at most {MOST_NESTING} levels deep")
+    # Bytes that are not UTF-8 matter only in a field that is used.
+    text, decoder = (
+        data.decode(errors="surrogateescape"),
+        json.JSONDecoder(object_pairs_hook=_object),
+    )
+    values, lines, first_line, counted, end = [], [], line, 0, 0
+    while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # A line that is cut short fails at the start of the next.
+            is_cut = error.colno == 1 and error.pos > start
+            where = f"{origin}, line {first_line + error.lineno - 1 - is_cut}"
+            raise ValueError(f"{where}: this is not valid JSON ({error.msg})") from None
+        except ValueError:
+            raise ValueError(f"{origin}, line {line}: a number has too many digits") from None
+        values.append(value)
+        lines.append(line)
+    return values, Place(origin, lines, "line", "field")
+
+
+def _nesting(data: bytes | bytearray) -> int:
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
+    quotes = marks == ord('"')
+    opens = np.isin(marks[~(quotes | np.logical_xor.accumulate(quotes))], list(b"[{"))
+    return int(np.cumsum(2 * opens.view(np.int8) - 1, dtype=np.int32).max(initial=0))
+
+
+def steps_to(value: Any, rest: str) -> Steps | None:
+    """The way to what a name such as `.a.b[0]` means, if `value` has it."""
+    if not rest:
+        return ()
+    if (item := ITEM.match(rest)) and isinstance(value, list) and int(item[1]) < len(value):
+        step, rest = int(item[1]), rest[item.end() :]
+        return None if (inner := steps_to(value[step], rest)) is None else (step, *inner)
+    if rest[0] == "." and isinstance(value, dict) and (found := match(rest[1:], keys := [*value])):
+        key = keys[found.positions[0]]
+        return None if (inner := steps_to(value[key], found.rest)) is None else (key, *inner)
+    return None
+
+
+def value_at(value: Any, steps: Steps) -> Any:
+    for step in steps:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return value if isinstance(value, _Repeated) else None
+    return value
+
+
+def _names_in(value: Any, path: str = "") -> Iterator[str]:
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            yield from _names_in(inner, f"{path}.{key}")
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        yield from _names_in(value[0], f"{path}[0]")
+    else:
+        yield path[1:]
+
+
+class Fields(NamedTuple):
+    """Where the wanted columns are in each of a file's rows."""
+
+    source: Source
+    steps: dict[str, Steps]
+    layout: Layout
+    unseen: list[str]  # slice columns that the first rows lack, which are taken as written
+    available: list[str]
+
+    @property
+    def origin(self) -> str:
+        return self.source.file.name
+
+    @staticmethod
+    def among(rows: Sequence[Any], place: Place, source: Source) -> Fields:
+        wanted, partition = source.wanted, source.file.partition
+        objects = _as_objects(rows, place, source)
+        available = [*islice(_names_in(objects[0]), 1000), *partition]
+        fields = Fields(source, {}, Layout({}, {}), [], available)
+        for name in wanted.names:
+            if steps := next(filter(None, (steps_to(row, f".{name}") for row in objects)), None):
+                fields.steps[name] = steps
+            elif (key := match(name, list(partition))) and not key.rest:
+                fields.layout.constants[name] = [*partition.values()][key.positions[-1]]
+            else:
+                parts = re.findall(rf"{ITEM.pattern}|([^.\[]+)", name)
+                fields.steps[name] = tuple(int(item) if item else key for item, key in parts)
+                fields.unseen.append(name)
+        if missing := [n for n in fields.unseen if n not in wanted.optional or place.unit == "row"]:
+            raise fields.missing_error(missing)
+        return fields
+
+    def missing_error(self, names: Sequence[str]) -> ValueError:
+        return missing_error(self.origin, names, self.available)
+
+    def chunk(self, rows: Sequence[Any], place: Place) -> Chunk:
+        """Every value becomes text, as which numbers and words can share a column."""
+        wanted, objects = self.source.wanted, _as_objects(rows, place, self.source)
+        chunk = Chunk.of(place, dict.fromkeys(self.steps), self.layout, wanted)
+        for name, steps in self.steps.items():
+            values = [value_at(row, steps) for row in objects]
+            if name in wanted.numbers:
+                chunk.numbers[name] = _numbers(values, place, name)
+            if name in wanted.categories:
+                texts = [_text(value, index, place, name) for index, value in enumerate(values)]
+                chunk.categories[name] = pa.array(texts, pa.string())
+        return chunk
+
+
+def _as_objects(rows: Sequence[Any], place: Place, source: Source) -> list[dict[str, Any]]:
+    header = source.wanted.header
+
+    def named(index: int, row: Any) -> dict[str, Any]:
+        if not isinstance(row, list):
+            raise place.error(index, None, f"a row must be an object, but this is {quoted(row)}")
+        if not header or len(header) != len(row):
+            cause = f"this row is a list; name its {len(row)} items with columns (--columns)"
+            raise place.error(index, None, cause)
+        return dict(zip(header, row, strict=True))
+
+    return [row if type(row) is dict else named(index, row) for index, row in enumerate(rows)]
+
+
+def _numbers(values: list[Any], place: Place, name: str) -> pa.Array:
+    if set(map(type, values)) == {float}:
+        return pa.array(values, pa.float64())
+
+    def digits(value: Any, index: int) -> str | None:
+        return repr(+value) if isinstance(value, int | float) else _text(value, index, place, name)
+
+    if not isinstance(next((value for value in values if value is not None), None), list):
+        return pa.array(map(digits, values, range(len(values))), pa.string())
+    lists: list[list[str | None] | None] = []
+    for index, value in enumerate(values):
+        if value is not None and not isinstance(value, list):
+            raise place.error(index, name, f"{quoted(value)} is not a list, as in other rows")
+        lists.append(value and [digits(item, index) for item in value])
+    return pa.array(lists, pa.list_(pa.string()))
+
+
+def _text(value: Any, index: int, place: Place, name: str) -> str | None:
+    if isinstance(value, _Repeated):
+        raise place.error(index, name, "the object has this key twice, with two values")
+    if isinstance(value, list | dict):
+        raise place.error(
+            index, name, not_single("a list" if isinstance(value, list) else "an object", name)
+        )
+    if isinstance(value, str) and not value.isascii() and re.search("[\ud800-\udfff]", value):
+        raise place.error(index, name, "the text is not UTF-8; save the file as UTF-8")
+    return as_text(value)

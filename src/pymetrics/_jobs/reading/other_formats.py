@@ -1,0 +1,41 @@
+"""Files that hold predictions but are not read, each with its way out."""
+
+from __future__ import annotations
+
+import os
+import re
+
+_SPREADSHEET = "a spreadsheet; save the sheet as CSV"
+_NUMPY = (
+    "a NumPy file; load it with numpy.load, and pass the arrays to pymetrics.count or a counter"
+)
+_PICKLE = (
+    "a pickle, which can run any code as it loads; if you trust it, load it in Python and pass "
+    "the table to pymetrics.evaluate, or save that as Parquet"
+)
+_BY_SUFFIX = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"], _SPREADSHEET),
+    **dict.fromkeys([".npy", ".npz"], _NUMPY),
+    **dict.fromkeys([".pkl", ".pickle", ".joblib", ".pt", ".pth"], _PICKLE),
+}
+_BY_START = {
+    rb"PK\x03\x04": "a ZIP archive or a workbook; unpack it, or save the sheet as CSV",
+    rb"\xd0\xcf\x11\xe0": _SPREADSHEET,
+    rb"\x93NUMPY": _NUMPY,
+    rb"\x80[\x02-\x05]": _PICKLE,
+    rb"\xfd7zXZ": "compressed with xz; unpack it, or use gzip, bzip2, zstd or lz4",
+    rb"\x89PYMETR": "a saved state, for `pymetrics merge` or pymetrics.load",
+}
+
+
+def refuse_by_name(name: str) -> None:
+    """For a file that could not be read. Many programs write plain text under the name `.xls`."""
+    if kind := _BY_SUFFIX.get(os.path.splitext(name)[1].lower()):
+        raise ValueError(f"{name}: this is {kind}")
+
+
+def refuse_by_content(name: str, start: bytes) -> None:
+    for signature, kind in _BY_START.items():
+        if re.match(signature, start):
+            refuse_by_name(name)
+            raise ValueError(f"{name}: this is {kind}")

@@ -1,0 +1,108 @@
+from datetime import date, datetime, timedelta, timezone
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import pymetrics as pm
+
+
+def sliced(values, bins, **options):
+    rows = pa.table({"y": [1] * len(values), "p": [0.75] * len(values), "k": values})
+    return pm.evaluate(rows, label="y", scores="p", bins={"k": bins}, **options)
+
+
+def sizes(report):
+    return [
+        tuple(row.values())
+        for row in report.table()[1:].select(["slice_value", "rows"]).to_pylist()
+    ]
+
+
+AMOUNTS = [1000, 100, 99.5, 10, 2, 0.1, -5, None]
+
+
+@pytest.mark.parametrize(
+    "values", [AMOUNTS, pa.array(AMOUNTS, pa.float32()), [str(v or "NA") for v in AMOUNTS]]
+)
+def test_ranges_are_closed_on_the_left_and_sort_by_size(values):
+    report = sliced(values, [0.1, 10, 100, np.inf])
+    ranges = "[-inf, 0.1)", "[0.1, 10)", "[10, 100)", "[100, inf)", None
+    assert sizes(report) == list(zip(ranges, [1, 2, 2, 2, 1], strict=True))
+    for value in (10, 50.5, "[10, 100)"):
+        assert report.counts("p", {"k": value}).tp == [2]
+    assert pm.from_bytes(report.to_bytes()).counts("p", {"k": None}).tp == [1]
+    with pytest.raises(ValueError, match="differ in bins"):
+        report + sliced(values, [10])
+
+
+TIMES = [datetime(2024, 12, 29, 23, 59), datetime(2024, 12, 30), datetime(2025, 1, 5, 7, 30), None]
+EAST = timezone(timedelta(hours=2))
+SPELLINGS = {
+    "naive": TIMES,
+    "nanoseconds": pa.array(TIMES, pa.timestamp("ns")),
+    "zoned": [t and t.replace(tzinfo=timezone.utc).astimezone(EAST) for t in TIMES],
+    "text": ["2024-12-29 23:59:00.123456789", "2024-12-30", "2025/01/05 07:30", ""],
+    "zoned text": [
+        "2024-12-30T01:59:00.5+02:00",
+        "2024-12-30T00:00Z",
+        "2025-01-05 07:30:00 UTC",
+        None,
+    ],
+}
+
+
+@pytest.mark.parametrize("values", SPELLINGS.values(), ids=SPELLINGS)
+@pytest.mark.parametrize(
+    ("period", "expected"),
+    [
+        ("hour", {"2024-12-29 23:00": 1, "2024-12-30 00:00": 1, "2025-01-05 07:00": 1}),
+        ("day", {"2024-12-29": 1, "2024-12-30": 1, "2025-01-05": 1}),
+        ("week", {"2024-12-23": 1, "2024-12-30": 2}),
+        ("month", {"2024-12": 2, "2025-01": 1}),
+    ],
+)
+def test_periods(values, period, expected):
+    report = sliced(values, period)
+    assert sizes(report) == [*expected.items(), (None, 1)]
+    name, rows = [*expected.items()][-1]
+    assert report.counts("p", {"k": TIMES[2]}).tp == report.counts("p", {"k": name}).tp == [rows]
+
+
+def test_dates_before_1970():
+    assert sizes(sliced([date(1969, 12, 28), date(1969, 12, 31)], "week")) == [
+        ("1969-12-22", 1),
+        ("1969-12-29", 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("values", "bins", "message"),
+    [
+        (
+            ["2024-01-02", "01/02/2024"],
+            "day",
+            "row 2, column 'k': '01/02/2024' is not a time.*--sql",
+        ),
+        ([1700000000], "day", "not times.*--sql"),
+        ([None, "1", "many"], [1], "row 3, column 'k': 'many' is not a number"),
+        ([1], [2, 1], "ascend"),
+        ([1], [], "ascend"),
+        ([1], "year", "one of 'hour'"),
+    ],
+)
+def test_refused(values, bins, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        sliced(values, bins)
+
+
+def test_from_a_text_file(command, tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "y;p;amount;t\n1;0,75;9,5;2024-01-02\n0;0,25;;2024-01-09\n"
+    )
+    rows = command.rows(
+        f"{path} --label y --score p --by t,amount --bins t=month --bins amount=-1,10 --bins p=0.5"
+    )
+    assert [row["slice_value"] for row in rows] == [
+        "", '2024-01,"[-1, 10)"', "2024-01,", "[-inf, 0.5)", "[0.5, inf)"
+    ]  # fmt: skip

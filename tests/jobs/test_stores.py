@@ -1,0 +1,117 @@
+"""Object stores, by way of the one that fsspec keeps in memory. tests/heavy has S3."""
+
+import gzip
+import io
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+
+import pymetrics as pm
+from jobs.samples import OPTIONS, assert_matches_count, predictions
+from pymetrics._runtime.credentials import without_credentials
+
+fsspec = pytest.importorskip("fsspec")
+TABLE = predictions()
+
+
+def as_bytes(write, table):
+    write(table, stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def write_stream(table, sink):
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+
+
+@pytest.fixture
+def store():
+    store = fsspec.filesystem("memory")
+    store.pipe("/b/logs/0.parquet", as_bytes(pq.write_table, TABLE[:1000]))
+    store.pipe("/b/logs/in/1", gzip.compress(as_bytes(pq.write_table, TABLE[1000:2000])))
+    store.pipe("/b/logs/in/2", as_bytes(write_stream, TABLE[2000:]))
+    store.pipe({"/b/logs/_SUCCESS": b"", "/b/logs/_temporary/0.parquet": b"x", "/b/logs2": b"x"})
+    yield store
+    store.rm("/b", recursive=True)
+
+
+@pytest.mark.usefixtures("store")
+@pytest.mark.parametrize(
+    "source",
+    ["logs", "logs/", "logs/*", "lo?s/**", ["logs/0.parquet", "logs/i[n]", "logs/in/1"]],
+)
+def test_files_folders_and_globs(source):
+    urls = [f"memory://b/{name}" for name in ([source] if isinstance(source, str) else source)]
+    report = pm.evaluate(urls, **OPTIONS)
+    assert_matches_count(report, TABLE)
+    assert report.files == tuple(f"memory://b/logs/{n}" for n in ("0.parquet", "in/1", "in/2"))
+
+
+def test_partitions_and_text(store):
+    store.pipe("/b/t/city=K%C3%B6ln/a.gz", gzip.compress(b"y,p\n1,0.75\n"))
+    store.pipe("/b/t/city=X/a", b'{"y": 0, "p": 0.75}\n' * 2)
+    table = pm.evaluate("memory://b/t", label="y", scores="p", by="city").table()
+    assert table.select(["slice_value", "rows"]).to_pydict() == {
+        "slice_value": ["", "Köln", "X"],
+        "rows": [3, 1, 2],
+    }
+
+
+def test_the_guards_on_local_files_hold(store):
+    with pytest.raises(FileNotFoundError, match="memory://b/none: no such file"):
+        pm.evaluate("memory://b/none", **OPTIONS)
+    with pytest.raises(FileNotFoundError, match="no file matches"):
+        pm.evaluate("memory://b/*.csv", **OPTIONS)
+    with pytest.raises(ValueError, match="both reports read"):
+        pm.evaluate("memory://b/logs", **OPTIONS) + pm.evaluate("memory://b/logs/in", **OPTIONS)
+    store.copy("/b/logs/0.parquet", "/b/logs/0 (1).parquet")
+    with pytest.raises(ValueError, match="same file in two places"):
+        pm.evaluate("memory://b/logs", **OPTIONS)
+    store.pipe("/b/logs/_delta_log/0.json", b"{}")
+    with pytest.raises(ValueError, match="memory://b/logs: this is a Delta Lake"):
+        pm.evaluate("memory://b/logs/in/2", **OPTIONS)
+    with pytest.raises(ValueError, match="no store called 'none'"):
+        pm.evaluate("none://b", **OPTIONS)
+
+
+@pytest.mark.parametrize("name", ["logs/0.parquet", "logs/in/1", "logs/in/2", "a.csv"])
+@pytest.mark.parametrize("failure", ["short", "raises", "replaced"])
+def test_any_request_that_fails_stops_the_job(store, monkeypatch, name, failure):
+    store.pipe("/b/a.csv", as_bytes(pyarrow.csv.write_csv, TABLE))
+    read, requests, failing = type(store).cat_file, 0, None
+
+    def cat_file(self, path, start=None, end=None):
+        nonlocal requests
+        requests += 1
+        if requests == failing and failure == "raises":
+            raise ConnectionError("signed with hunter2")
+        if requests == failing and failure == "replaced":
+            store.pipe(path, read(self, path))
+        return read(self, path, start, end - (requests == failing and failure == "short"))
+
+    monkeypatch.setattr(type(store), "cat_file", cat_file)
+    pm.evaluate(f"memory://b/{name}", **OPTIONS)
+    assert requests > 2
+    for failing in range(1, requests + 1):  # noqa: B007
+        requests = 0
+        with pytest.raises((OSError, ValueError), match=f"{name}: .*(store|changed)") as caught:
+            pm.evaluate(f"memory://b/{name}", **OPTIONS)
+        assert "hunter2" not in str(caught.getrepr(style="native")).replace(
+            '"signed with hunter2"', ""
+        )
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("s3://AKIA:a/b+c@d@bucket/k", "s3://bucket/k"),
+        ("https://token@host:8000/a@b.csv?X-Amz-Signature=abc&d", "https://host:8000/a@b.csv"),
+        ("gs://bucket/day=0?/a.csv?token=abc", "gs://bucket/day=0?/a.csv"),
+        ("abfs://container@account/a@b:c", "abfs://container@account/a@b:c"),
+        ("http://host:80/a@b", "http://host:80/a@b"),
+    ],
+)
+def test_a_url_without_its_credentials(url, shown):
+    assert without_credentials(f"cannot read '{url}' now") == f"cannot read '{shown}' now"

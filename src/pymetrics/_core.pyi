@@ -125,6 +125,8 @@ class PairState(_State):
         id_limit: int,
         keys: _Keys | None,
         targets: _Indices | None,
+        true_ids: Sequence[int],
+        predicted_ids: Sequence[int],
         /,
     ) -> None: ...
     def merge_renamed(

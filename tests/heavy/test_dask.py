@@ -14,7 +14,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
-from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
+from jobs.samples import (
+    CLASS_OPTIONS,
+    OPTIONS,
+    assert_matches_count,
+    class_predictions,
+    predictions,
+    write_shards,
+)
 
 import pymetrics as pm
 import pymetrics.dask
@@ -152,3 +159,17 @@ def test_typed_slices_are_those_of_one_machine(client, tmp_path):
             pymetrics.dask.evaluate(source, **options).table()["slice_value"].to_pylist()
             == expected
         )
+
+
+def test_classes_have_the_bits_of_one_machine(client, tmp_path):
+    table = class_predictions()
+    folder = write_shards(table, tmp_path, 5)
+    for options in (CLASS_OPTIONS, {"label": "y", "predicted": "guess", "bins": {"w": [1]}}):
+        on_dask = pymetrics.dask.evaluate(folder, **options)
+        assert on_dask.to_bytes() == pm.evaluate(folder, **options).to_bytes()
+
+
+def test_classes_as_scores_are_found_across_tasks(client, tmp_path):
+    write_shards(pa.table({"y": [0, 1, 2], "p": [2, 0, 1]}), tmp_path, 3)
+    with pytest.raises(ValueError, match="--predicted"):
+        pymetrics.dask.evaluate(tmp_path, label="y", scores="p", positive_label=1)

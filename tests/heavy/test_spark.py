@@ -5,7 +5,14 @@ import sys
 import numpy as np
 import pyarrow as pa
 import pytest
-from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
+from jobs.samples import (
+    CLASS_OPTIONS,
+    OPTIONS,
+    assert_matches_count,
+    class_predictions,
+    predictions,
+    write_shards,
+)
 from pyspark import TaskContext
 from pyspark.sql import SparkSession, functions
 
@@ -92,3 +99,12 @@ def test_clustered_scores_are_refined_with_the_bits_of_one_machine(spark, tmp_pa
     assert report.curve("p").roc_auc() == pytest.approx(
         pm.count(labels, scores).roc_auc(), abs=1e-4
     )
+
+
+def test_classes_and_nested_fields(spark, tmp_path):
+    table = class_predictions()
+    frame = spark.read.parquet(str(write_shards(table, tmp_path, 3)))
+    options = CLASS_OPTIONS | {"label": "truth.y", "max_points": 64}
+    nested = frame.withColumn("truth", functions.struct("y")).drop("y")
+    expected = pm.evaluate(table.rename_columns({"y": "truth.y"}), **options)
+    assert pymetrics.spark.evaluate(nested, **options).to_bytes() == expected.to_bytes()

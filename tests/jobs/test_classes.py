@@ -99,6 +99,7 @@ def test_what_a_class_is(labels, predicted, options, classes):
         (["a", "b"], ["a", "c"], {"classes": ["a", "b"]}, "row 2, column 'p': 'c' is not among"),
         ([1, 2], [1, 0], {"classes": [1, 2]}, "row 2, column 'p': '0' is not among"),
         (["a", "b"], [0, 1], {}, "positions.*--classes"),
+        (["0", "1", "#REF!"], ["0", "1", "1"], {}, "the label '#REF!' is not"),
         (["cat", "dog"], ["Cat", "dog"], {}, "predicts 'Cat' where the labels have 'cat'"),
         ([0, 1], [0, 1], {"thresholds": [0.5]}, "only for a job of scores"),
         ([0, 1], [0, 1], {"positive_label": 1}, "only for a job of scores"),
@@ -116,6 +117,7 @@ def test_refused(labels, predicted, options, message):
     [
         ([1, 2, 3], [0, 1, 2], "from 0 and the other from 1"),
         (["pos", "neg"], ["LABEL_1", "LABEL_0"], "no prediction can be right"),
+        ([0, 1, 1], ["0", "1", "unsure"], "predicts 'unsure'"),
         (["a", "A"], ["a", "A"], "look like one"),
     ],
 )
@@ -167,7 +169,8 @@ def test_clustered_class_scores_are_refined_or_withheld():
 @pytest.mark.filterwarnings("default::pymetrics.MetricsWarning")
 def test_a_header_is_no_row_of_classes(command):
     job = "ids.csv --label truth --predicted guess"
-    status, _, err = command("evaluate ids.csv --columns a,b --label a --predicted b")
+    Path("words.csv").write_text("truth,guess\n" + "a,b\nb,b\n" * 2)
+    status, _, err = command("evaluate words.csv --columns a,b --label a --predicted b")
     assert (status, "line 1: no other row has these classes" in err) == (0, True)
     Path("ids.csv").write_text(Path("ids.csv").read_text() * 2)
     assert "line 11: this is a second header" in command.error(job)

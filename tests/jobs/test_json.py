@@ -82,6 +82,12 @@ def test_rows_that_are_lists(evaluate):
         evaluate(json.dumps(rows))
 
 
+def test_a_file_that_only_its_name_calls_json(tmp_path):
+    (tmp_path / "a.jsonl").write_text("// results\n" + CLEAN)
+    with pytest.raises(ValueError, match="not valid JSON; remove what stands before"):
+        pm.evaluate(tmp_path, label="y", scores="p")
+
+
 def test_a_single_row(evaluate):
     assert evaluate(lines([ROWS[0] | {"tokens": [{"p": 0}, {"p": 0}]}])).rows == 1
 

@@ -9,7 +9,8 @@ namespace {
 // it too, with the size 1.
 void update(PairState& state, py::handle labels, py::handle predictions, py::handle weights,
             const Rules& rules, uint32_t id_limit, const std::optional<Keys>& keys,
-            const std::optional<Indices>& targets) {
+            const std::optional<Indices>& targets, std::vector<uint32_t> true_ids,
+            std::vector<uint32_t> predicted_ids) {
   Batch batch = make_batch(labels, predictions, weights, rules);
   const Destination to = set_axes(batch, -1, keys, targets);
   require(id_limit <= INT32_MAX, "too many classes");
@@ -19,7 +20,8 @@ void update(PairState& state, py::handle labels, py::handle predictions, py::han
             "the scores do not match the classes");
     --batch.rank;
   }
-  run(batch.values(), [&](Job& job) { state.update(batch, to, job); });
+  const CodedIds coded{std::move(true_ids), std::move(predicted_ids)};
+  run(batch.values(), [&](Job& job) { state.update(batch, to, job, coded); });
 }
 
 }  // namespace

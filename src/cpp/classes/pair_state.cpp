@@ -46,19 +46,30 @@ class alignas(128) PairTally {
   }
 
   // Call once all rows are added.
-  void finish() {
-    weights_.carry();
-    const Sums& weights = weights_.sums();
-    if (counts_.empty() && !weights.size()) return;
-    pairs_.make_room(0, weights.extent());
-    pairs_.make_room(0, Extent::of_count(counts_.empty() ? 0 : rows_));
-    for (uint32_t place = 0, area = side_ * side_; place < groups_ * area; ++place) {
-      const uint64_t count = counts_.empty() ? 0 : counts_[place];
-      if (!count && !(weights.size() && weights.used(place, 1))) continue;
-      pairs_.make_room(1, {});
-      const size_t to = pairs_.place_of({place / area, place % area / side_, place % side_});
-      pairs_.sums().add(to, weights, place, 1);
+  void carry() { weights_.carry(); }
+
+  // Takes these places of all the workers' dense tables into its own pairs, so that the state has
+  // to find each only once.
+  void drain(const std::vector<PairTally>& all, uint32_t begin, uint32_t end) {
+    Extent extent;
+    for (const PairTally& tally : all) {
+      extent += tally.weights_.sums().extent();
+      extent += Extent::of_count(tally.counts_.empty() ? 0 : tally.rows_);
+    }
+    if (extent.total == 0) return;
+    pairs_.make_room(0, extent);
+    for (uint32_t place = begin, area = side_ * side_; place < end; ++place) {
+      uint64_t count = 0;
+      bool weighted = false;
+      for (const PairTally& tally : all) {
+        if (!tally.counts_.empty()) count += tally.counts_[place];
+        weighted |= tally.weights_.sums().size() && tally.weights_.sums().used(place, 1);
+      }
+      if (!count && !weighted) continue;
+      const size_t to = pairs_.append({place / area, place % area / side_, place % side_});
       if (count) pairs_.sums().add_count(to, count);
+      if (weighted)
+        for (const PairTally& tally : all) pairs_.sums().add(to, tally.weights_.sums(), place, 1);
     }
   }
 
@@ -96,6 +107,10 @@ class alignas(128) PairTally {
   WeightTable weights_;
   PairSums pairs_;
 };
+
+uint32_t looked_up(uint32_t id, const std::vector<uint32_t>& table, uint32_t first = 0) {
+  return id - first < table.size() ? table[id - first] : id;
+}
 
 // Replaces each id by its place among the distinct ones, which it returns in ascending order.
 Buffer<uint32_t> number_ids(Buffer<uint32_t>& ids) {
@@ -155,22 +170,24 @@ void PairState::grow(size_t groups, size_t pairs, const Extent& extent) {
   std::fill_n(rows_.extend(groups - before), groups - before, 0);
 }
 
-void PairState::add(const PairSums& more, const Destination& to,
-                    const std::vector<uint32_t>& renamed) noexcept {
-  const auto own_id = [&](uint32_t id) {
-    id = id - kFirstNamedId < renamed.size() ? renamed[id - kFirstNamedId] : id;
-    greatest_id_ = std::max(greatest_id_, id);
-    return id;
-  };
-  for (size_t place = 0; place < more.size(); ++place) {
-    const Pair pair = more.pair(place);
-    const size_t own =
-        pairs_.place_of({uint32_t(to[pair.group]), own_id(pair.truth), own_id(pair.prediction)});
-    pairs_.sums().add(own, more.sums(), place, 1);
+template <class Rename>
+void PairState::add(const PairSums& more, const Destination& to, Rename rename) noexcept {
+  constexpr size_t kAhead = 32;
+  for (size_t first = 0; first < more.size(); first += kAhead) {
+    const size_t n = std::min(kAhead, more.size() - first);
+    Pair own[kAhead];
+    for (size_t i = 0; i < n; ++i) {
+      const Pair pair = more.pair(first + i);
+      const auto [truth, prediction] = rename(pair);
+      greatest_id_ = std::max({greatest_id_, truth, prediction});
+      pairs_.announce(own[i] = {uint32_t(to[pair.group]), truth, prediction});
+    }
+    for (size_t i = 0; i < n; ++i)
+      pairs_.sums().add(pairs_.place_of(own[i]), more.sums(), first + i, 1);
   }
 }
 
-void PairState::update(const Batch& batch, const Destination& to, Job& job) {
+void PairState::update(const Batch& batch, const Destination& to, Job& job, const CodedIds& coded) {
   require(batch.predicts_ids() && batch.rules.labels.mode == LabelMode::kTrueClass &&
               batch.labels.present,
           "a confusion matrix needs classes");
@@ -181,8 +198,12 @@ void PairState::update(const Batch& batch, const Destination& to, Job& job) {
   const uint32_t side = batch.groups() ? dense_classes(batch, workers, greatest_id_) : 0;
   std::vector<PairTally> tallies(workers, PairTally(batch, side));
   reader.read_all(workers, [&](const Block& block, size_t worker) { tallies[worker].add(block); });
-  job.parallel(workers, Job::workers_for(workers * batch.groups() * side * side),
-               [&](size_t worker, size_t) { tallies[worker].finish(); });
+  const size_t places = batch.groups() * side * side, helpers = Job::workers_for(workers * places);
+  job.parallel(workers, helpers, [&](size_t worker, size_t) { tallies[worker].carry(); });
+  job.parallel(workers, helpers, [&](size_t worker, size_t) {
+    tallies[worker].drain(tallies, uint32_t(places * worker / workers),
+                          uint32_t(places * (worker + 1) / workers));
+  });
 
   size_t pairs = 0;
   Extent extent;
@@ -191,7 +212,10 @@ void PairState::update(const Batch& batch, const Destination& to, Job& job) {
   job.last_checkpoint();
   grow(to.groups, pairs, extent);
   for (const PairTally& tally : tallies) {
-    add(tally.pairs(), to, {});
+    add(tally.pairs(), to, [&](Pair pair) {
+      return std::pair(looked_up(pair.truth, coded.truth),
+                       looked_up(pair.prediction, coded.prediction));
+    });
     for (size_t group = 0; group < batch.groups(); ++group) rows_[to[group]] += tally.rows(group);
     total_rows_ += tally.rows();
   }
@@ -202,7 +226,10 @@ void PairState::merge(const PairState& other, const Destination& to, Job& job,
   if (&other == this) return merge(PairState(other), to, job, renamed);
   const uint64_t total_rows = add_rows(total_rows_, other.total_rows_);
   grow(to.groups, other.pairs_.size(), other.pairs_.sums().extent());
-  add(other.pairs_, to, renamed);
+  add(other.pairs_, to, [&](Pair pair) {
+    return std::pair(looked_up(pair.truth, renamed, kFirstNamedId),
+                     looked_up(pair.prediction, renamed, kFirstNamedId));
+  });
   for (size_t group = 0; group < other.groups(); ++group) rows_[to[group]] += other.rows_[group];
   total_rows_ = total_rows;
 }

@@ -20,6 +20,12 @@ struct ConfusionMatrix {
   Buffer<double> by_class;  // for each: tp, fp, fn, tp + fn and tp + fp
 };
 
+// The ids that a batch's classes stand for, if those are codes: a pair is then looked up once, and
+// not for each of its rows. Without a table, the classes are ids.
+struct CodedIds {
+  std::vector<uint32_t> truth, prediction;
+};
+
 class PairState {
  public:
   explicit PairState(size_t groups);
@@ -29,7 +35,7 @@ class PairState {
   uint64_t total_rows() const { return total_rows_; }
   size_t load() const { return pairs_.size(); }
 
-  void update(const Batch& batch, const Destination& to, Job& job);
+  void update(const Batch& batch, const Destination& to, Job& job, const CodedIds& coded = {});
   // The other's named id kFirstNamedId + k becomes renamed[k], if there are that many.
   void merge(const PairState& other, const Destination& to, Job& job,
              const std::vector<uint32_t>& renamed = {});
@@ -43,8 +49,8 @@ class PairState {
 
  private:
   void grow(size_t groups, size_t pairs, const Extent& extent);
-  void add(const PairSums& more, const Destination& to,
-           const std::vector<uint32_t>& renamed) noexcept;
+  template <class Rename>
+  void add(const PairSums& more, const Destination& to, Rename rename) noexcept;
   // The places of the group's pairs, in the order of those. Valid until the next change.
   std::pair<const uint32_t*, const uint32_t*> sorted(uint32_t group);
 

@@ -40,4 +40,11 @@ size_t PairSums::place_of(Pair pair) noexcept {
   return slot - 1;
 }
 
+size_t PairSums::append(Pair pair) {
+  sums_.make_room(size() + 1, {});
+  *pairs_.extend(1) = pair;
+  sums_.resize(size());
+  return size() - 1;
+}
+
 }  // namespace pm

@@ -26,6 +26,8 @@ class PairSums {
   void make_room(size_t more, const Extent& extent);
   // A new pair starts at zero.
   size_t place_of(Pair pair) noexcept;
+  // Makes its own room. Quicker, but the pairs can then only be gone through, not looked up.
+  size_t append(Pair pair);
   // Worth calling some rows before `place_of`.
   void announce(Pair pair) const { prefetch(&slots_[first_slot(pair)]); }
 

@@ -165,10 +165,18 @@ class ConfusionCounter(Counter[Confusion]):
         fixed = batch.columns if self._given is None else len(self._given)  # 0: they are found
         limit = fixed or MAX_CLASSES
 
-        def count(labels: Array, predictions: Array, ignore: object, id_limit: int) -> None:
+        def count(
+            labels: Array,
+            predictions: Array,
+            ignore: object,
+            id_limit: int,
+            coded: tuple[Sequence[int], Sequence[int]] = ((), ()),
+        ) -> None:
             rules = _core.Rules("true class", mode, None, ignore)
             try:
-                core.pairs.update(labels, predictions, weights, rules, id_limit, keys, targets)
+                core.pairs.update(
+                    labels, predictions, weights, rules, id_limit, keys, targets, *coded
+                )
             except _core.BadValue as bad:
                 raise batch.explain(
                     bad.args[0], bad.args[1], lambda side, value: self._need(side, value, fixed)
@@ -178,10 +186,17 @@ class ConfusionCounter(Counter[Confusion]):
             def label_id(name: Any) -> int:
                 return _IGNORED_ID if name is not None and name == self._ignore else id_of(name)
 
+            labels, predicted = batch.labels, batch.predictions
+            if labels.texts is not None and (batch.columns or predicted.texts is not None):
+                ids = list(map(label_id, labels.texts)), list(map(id_of, predicted.texts or ()))
+                if _REFUSED_ID not in (*ids[0], *ids[1]) and ids[0].count(_IGNORED_ID) <= 1:
+                    ignored = ids[0].index(_IGNORED_ID) if _IGNORED_ID in ids[0] else None
+                    codes = max(batch.columns, *map(len, ids))
+                    return count(labels.array, predicted.array, ignored, codes, ids)
             predictions = (
                 batch.predictions.array if batch.columns else batch.predictions.translated(id_of)
             )
-            count(batch.labels.translated(label_id), predictions, _IGNORED_ID, id_limit)
+            return count(batch.labels.translated(label_id), predictions, _IGNORED_ID, id_limit)
 
         def found_id(name: Any) -> int:
             class_id = None if name is None else core.id_of(name)

@@ -36,7 +36,7 @@ class ClassOrder:
         return str(WORDS.get(str(counted_as), counted_as) if self._folds else counted_as)
 
     def place(self, counted_as: Class) -> int:
-        """Of a class as its counter knows it: by its position, or else by its name."""
+        """Of a column of class scores, or of a class that was found."""
         return int(counted_as) if self._is_given else self._places[self._name(counted_as)]
 
     def aligned(self, confusion: Confusion) -> Confusion:
@@ -70,6 +70,19 @@ def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) 
             f"{both}; if the numbers are positions, name the classes in that order with classes "
             "(--classes)"
         )
+    words = {name for name in labels | predicted if not is_whole(name)}
+    if len(words) < len(labels | predicted) / 2:
+        never_right = {names[place] for place in np.flatnonzero(confusion._table[0] == 0).tolist()}
+        for name in sorted(words & labels & never_right):
+            raise ValueError(
+                f"most classes are numbers, but the label {name[:60]!r} is not, and {model!r} "
+                "never gets it right; remove its rows, or if it is a class, list it in classes "
+                "(--classes)"
+            )
+        if odd := sorted(words - labels):
+            warn(
+                f"most classes are numbers, but {model!r} predicts {listing(odd[:5])}: never right"
+            )
     by_fold = {folded(name): name for name in only_labels}
     for name in (name for name in only_predicted if folded(name) in by_fold):
         raise ValueError(

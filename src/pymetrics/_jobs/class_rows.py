@@ -47,7 +47,7 @@ class ClassReader:
         """The labels, and the model's classes or its scores, as its counters take them."""
         job = self._job
         scores = self._scores(chunk, model) if model in job.class_scores else None
-        width = len(job.classes or ()) or None if scores is None else scores.shape[1]
+        width = None if scores is None else scores.shape[1]
 
         def has_weight() -> NDArray[np.bool_]:
             return np.ones(len(chunk), bool) if weights is None else weights != 0
@@ -60,7 +60,7 @@ class ClassReader:
         if scores is not None:
             return _positions(labels), scores
         predicted = self._classes(chunk, model, width, is_counted, is_label=False)
-        return (labels, predicted) if width is None else (_positions(labels), _positions(predicted))
+        return labels, predicted
 
     def _scores(self, chunk: Chunk, model: str) -> NDArray[Any]:
         names, place = self._job.class_scores[model], chunk.place
@@ -95,7 +95,7 @@ class ClassReader:
             if (bad := np.array(refused)[codes] & counted()).any():
                 index = int(bad.argmax())
                 raise chunk.place.error(index, column, meanings[codes[index]])
-            harmless = "0" if width is None else 0
+            harmless = 0 if width else (self._job.classes or ["0"])[0]
             meanings = [harmless if no else m for m, no in zip(meanings, refused, strict=True)]
         if len(values) > MAX_CLASSES + 2:
             raise too_many_classes(column)
@@ -108,8 +108,8 @@ class ClassReader:
         if is_label and spells(text, job.ignore_label):
             return IGNORED_NAME if width is None else IGNORED_POSITION
         name, shown = class_name(text), quoted(text)
-        if name in self._positions:
-            return self._positions[name]
+        if job.classes and name in self._positions:
+            return self._positions[name] if width else job.classes[self._positions[name]]
         if folded(text) in SPELLINGS_OF_MISSING:
             leave_out = "as ignore_label (--ignore-label)" if is_label else f"with {SQL_RECIPES}"
             return _Refused(

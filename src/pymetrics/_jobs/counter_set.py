@@ -11,8 +11,8 @@ from pymetrics._counters.per_group import PerGroup
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._jobs.job import JobSpec, Slicing
 
-# However the source spells them, labels reach the counters as 0, 1 or IGNORED; and classes as their
-# positions or IGNORED_POSITION; or, if they are yet to be found, as names or IGNORED_NAME.
+# However the source spells them, labels reach the counters as 0, 1 or IGNORED beside scores; as
+# positions or IGNORED_POSITION beside class scores; and as names or IGNORED_NAME beside classes.
 IGNORED_POSITION, IGNORED_NAME = -1, ""
 
 
@@ -39,14 +39,10 @@ def new_counters(job: JobSpec) -> CounterSet:
     return {key: PerGroup(plain) if key.slicing else plain for key, plain in templates.items()}
 
 
-def by_name(job: JobSpec, model: str) -> bool:
-    return model in job.predicted and job.classes is None
-
-
 def ignored_code(job: JobSpec, model: str) -> int | str | None:
     if job.ignore_label is None:
         return None
-    return IGNORED if job.scores else IGNORED_NAME if by_name(job, model) else IGNORED_POSITION
+    return IGNORED if job.scores else IGNORED_NAME if model in job.predicted else IGNORED_POSITION
 
 
 def template(job: JobSpec, model: str, curve: bool) -> Any:
@@ -59,4 +55,5 @@ def template(job: JobSpec, model: str, curve: bool) -> Any:
     if job.scores:
         thresholds = job.thresholds[model]
         return ThresholdCounter(thresholds, inclusive=job.inclusive, ignore_label=ignored)
-    return ConfusionCounter(job.classes and len(job.classes), ignore_label=ignored)
+    classes = job.classes if model in job.predicted else job.classes and len(job.classes)
+    return ConfusionCounter(classes, ignore_label=ignored)

@@ -15,7 +15,7 @@ from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._jobs.census import Census
 from pymetrics._jobs.class_rows import ClassReader, too_many_classes
-from pymetrics._jobs.counter_set import IGNORED_POSITION, CounterKey, by_name, new_counters
+from pymetrics._jobs.counter_set import IGNORED_POSITION, CounterKey, new_counters
 from pymetrics._jobs.details import new_details
 from pymetrics._jobs.grouping import groups_of
 from pymetrics._jobs.job import MAX_CLASSES, JobSpec, Slicing
@@ -123,7 +123,7 @@ class Pass:
         # Keys without rows have groups too, so that number is only a quick upper bound.
         if which.slicing and not which.curve and counter._core.groups > MAX_SLICES:
             check_slice_count(which.slicing, int(np.count_nonzero(counter._rows_by_number())))
-        if by_name(self.job, which.score) and len(counter._core.names) > MAX_CLASSES:
+        if which.score in self.job.predicted and len(counter._core.names) > MAX_CLASSES:
             with counter._lock:
                 if len(counter._core.pairs.ids()) > MAX_CLASSES:
                     raise too_many_classes(which.score)

@@ -34,6 +34,14 @@ def quoted(value: object) -> str:
     return repr(value[:60] + "..." if isinstance(value, str) and len(value) > 60 else value)
 
 
+def decoded(entries: pa.Array, place: Place, column: str) -> pa.Array:
+    try:
+        return entries.cast(pa.string())
+    except pa.ArrowInvalid:
+        index = first_refused(entries, pa.string())
+    raise place.error(index, column, "the text is not UTF-8; save the file as UTF-8")
+
+
 def without_missing(text: pa.Array) -> pa.Array:
     """With null for `NA` and the like."""
     missing = pc.is_in(pc.utf8_lower(text), pa.array(SPELLINGS_OF_MISSING, text.type))
@@ -63,7 +71,7 @@ def _remedy(value: str) -> str:
 
 def refuse_rounded_integers(numbers: pa.Array, text: pa.Array, place: Place, column: str) -> None:
     """Integers such as times in nanoseconds would become ties. `numbers` come from `text`."""
-    values = numbers.fill_null(0).to_numpy()
+    values = (numbers.fill_null(0) if numbers.null_count else numbers).to_numpy()
     if not len(values) or max(values.max(), -values.min()) < 2**53:
         return
     large = np.flatnonzero(np.abs(values) >= 2**53)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from pymetrics._jobs.reading import csv_rows
 from pymetrics._jobs.reading.blocks import MOST_ROW_BYTES, Block, blocks, parsed
-from pymetrics._jobs.reading.casting import first_refused
+from pymetrics._jobs.reading.casting import decoded
 from pymetrics._jobs.reading.chunk import Chunk, Chunks, Place
 from pymetrics._jobs.reading.csv_bytes import row_end
 from pymetrics._jobs.reading.csv_header import SEARCHED_BYTES, Header, find_header
@@ -45,36 +45,30 @@ def _parse(source: Source, header: Header, block: Block) -> tuple[Chunk | None, 
     entries, place = csv_rows.data_rows(block, header, source)
     if not len(place.numbers):
         return None, numbers
-    texts = {
-        name: _decoded(
-            one_of_copies([entries[at] for at in found.positions], place, name), place, name
-        )
+    columns = {
+        name: one_of_copies([entries[at] for at in found.positions], place, name)
         for name, found in header.layout.matches.items()
     }
-    chunk = Chunk.of(place, dict(texts), header.layout, wanted)
+    chunk = Chunk.of(place, dict(columns), header.layout, wanted)
     chunk.file_bytes = block.file_bytes
-    for name in filter(texts.__contains__, wanted.numbers):
-        chunk.numbers[name] = numbers.read(texts[name], place, name, wanted)
-    for name in filter(texts.__contains__, wanted.categories):
-        chunk.categories[name] = _categories(texts[name])
+    for name in filter(columns.__contains__, wanted.numbers):
+        chunk.numbers[name] = numbers.read(columns[name], place, name, wanted)
+    for name in filter(columns.__contains__, wanted.categories):
+        chunk.categories[name] = _categories(columns[name], place, name)
     csv_rows.refuse_headers(chunk, header, block, wanted)
     return chunk, numbers
 
 
-def _decoded(entries: pa.Array, place: Place, column: str) -> pa.Array:
-    try:
-        return entries.cast(pa.string())
-    except pa.ArrowInvalid:
-        index = first_refused(entries, pa.string())
-    raise place.error(index, column, "the text is not UTF-8; save the file as UTF-8")
-
-
-def _categories(text: pa.Array) -> pa.Array:
+def _categories(entries: pa.Array, place: Place, column: str) -> pa.Array:
     """Dictionary-encoded, without padding, and with empty entries as missing values."""
-    encoded = text.dictionary_encode()
-    values = pc.utf8_trim(encoded.dictionary, PADDING)
+    encoded = entries.dictionary_encode()
+    try:
+        written = encoded.dictionary.cast(pa.string())
+    except pa.ArrowInvalid:
+        written = decoded(entries, place, column)  # raises, with the line
+    values = pc.utf8_trim(written, PADDING)
     # After a space, the parser takes quotes for text.
-    in_quotes = pc.and_(pc.starts_with(encoded.dictionary, " "), pc.starts_with(values, '"'))
+    in_quotes = pc.and_(pc.starts_with(written, " "), pc.starts_with(values, '"'))
     if in_quotes.true_count:
         inner = pc.replace_substring(
             pc.replace_substring_regex(values, r'(?s)^"(.*)"$', r"\1"), '""', '"'

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pymetrics._jobs.reading.casting import (
+    decoded,
     first_true,
     parse_floats,
     quoted,
@@ -29,9 +30,10 @@ class NumberReader:
 
     def read(self, written: pa.Array, place: Place, column: str, wanted: Wanted) -> pa.Array:
         try:
-            numbers, marks = written.cast(pa.float64()), "."
+            # Bytes that are numbers are text too.
+            numbers, marks, written = written.cast(pa.float64()), ".", written.view(pa.string())
         except pa.ArrowInvalid:
-            written = pc.utf8_trim(written, PADDING + '"')
+            written = pc.utf8_trim(decoded(written, place, column), PADDING + '"')
             written = without_missing(written) if column in wanted.optional else written
             text = pc.replace_substring(pc.replace_substring(written, ",", "."), "\u2212", "-")
             numbers = parse_floats(text, written, place, column)

@@ -17,6 +17,9 @@ _BY_SUFFIX = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"], _SPREADSHEET),
     **dict.fromkeys([".npy", ".npz"], _NUMPY),
     **dict.fromkeys([".pkl", ".pickle", ".joblib", ".pt", ".pth"], _PICKLE),
+    **dict.fromkeys(
+        [".json", ".jsonl", ".ndjson"], "not valid JSON; remove what stands before its first { or ["
+    ),
 }
 _BY_START = {
     rb"PK\x03\x04": "a ZIP archive or a workbook; unpack it, or save the sheet as CSV",

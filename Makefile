@@ -12,8 +12,8 @@ BUILD := install --no-build-isolation
 
 demo: $(VENV)/package
 	@"$(BIN)/python" examples/demo.py
-	@echo; echo "The same file from the command line, by slice:"
-	"$(VENV)/bin/pymetrics" evaluate examples/predictions.csv --label label --score logistic --score forest --by size
+	@echo; echo "The same file from the command line: is the forest better?"
+	"$(VENV)/bin/pymetrics" evaluate examples/predictions.csv --label label --score forest --baseline logistic --by size
 
 test: $(VENV)/test-tools
 	$(PYTEST) --ignore tests/heavy

@@ -21,6 +21,8 @@ SECTIONS = [
     "libraries",
     "files",
     "formats",
+    "intervals",
+    "coverage",
     "growth",
     "scaling",
 ]

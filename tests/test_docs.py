@@ -61,7 +61,7 @@ def test_the_stub_matches_the_extension():
         return own.union(*(members(base.id) for base in node.bases)) if node else own
 
     names = {name for name in declared if name and not name.startswith("_")}
-    assert names | {"FIRST_NAMED_ID", "version", "compiler"} == public(pm._core)
+    assert names | {"BLOCKS", "FIRST_NAMED_ID", "version", "compiler"} == public(pm._core)
     for name in names:
         if isinstance(declared[name], ast.ClassDef):
             assert {m for m in members(name) if m[0] != "_"} == public(getattr(pm._core, name))

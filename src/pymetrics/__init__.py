@@ -29,7 +29,10 @@ __all__ = [
     "ConfusionCounter",
     "Counts",
     "CurveCounter",
+    "Difference",
+    "Estimate",
     "GroupRocAuc",
+    "Jackknife",
     "MetricsWarning",
     "OperatingPoint",
     "PerClass",
@@ -87,10 +90,12 @@ if _TYPE_CHECKING:
     from pymetrics._counters.calibration import CalibrationCounter
     from pymetrics._counters.compare import RocComparison, compare_roc_auc
     from pymetrics._counters.confusion import ConfusionCounter
+    from pymetrics._counters.jackknife import Jackknife
     from pymetrics._counters.per_class import PerClass
     from pymetrics._counters.per_group import PerGroup
     from pymetrics._counts.calibration import Calibration
     from pymetrics._counts.confusion import Confusion
+    from pymetrics._counts.intervals import Difference, Estimate
     from pymetrics._jobs.evaluate import evaluate as evaluate
     from pymetrics._jobs.report import Report as Report
     from pymetrics._tf.binary import (
@@ -130,9 +135,9 @@ if _TYPE_CHECKING:
 else:
     # The rest of __all__ is imported on first use, to keep importing the package quick.
     _DEFERRED = (
-        "_counters.per_class", "_counters.per_group", "_counters.compare", "_tf.binary",
-        "_tf.collections", "_tf.curves", "_counters.confusion", "_counters.calibration",
-        "_tf.classes", "_tf.means", "_tf.ranked",
+        "_counters.per_class", "_counters.compare", "_tf.binary", "_tf.collections", "_tf.curves",
+        "_counters.confusion", "_counters.calibration", "_counters.per_group", "_tf.classes",
+        "_tf.means", "_tf.ranked",
     )  # fmt: skip
     _importing = _locks.new_lock()  # a child forked in the middle of an import would hang
 

@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: say(f"warning: {message}")
-            run(options)
+            return run(options)
     except KeyboardInterrupt:
         say("interrupted")
         return 130
@@ -40,7 +40,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     finally:
         sys.unraisablehook = unraisable
-    return 0
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ _Points: TypeAlias = tuple[_Floats, NDArray[np.bool_] | None, bool]
 _Keys: TypeAlias = tuple[_Array, _Indices | None, int]
 _S = TypeVar("_S")
 
+BLOCKS: int
 FIRST_NAMED_ID: int
 version: str
 compiler: str
@@ -58,16 +59,18 @@ class _ScoredState(_State):
         class_axis: int,
         keys: _Keys | None,
         targets: _Indices | None,
+        units: _Array | None,
         /,
     ) -> None: ...
 
 class CalibrationState(_ScoredState):
     def __init__(self, edges: Thresholds, groups: int, /) -> None: ...
-    def sums(self, group: int, /) -> _Floats: ...
+    def sums_of(self, groups: _Indices, /) -> _Floats: ...
 
 class ThresholdState(_ScoredState):
     def __init__(self, thresholds: Thresholds, groups: int, /) -> None: ...
     def counts(self, group: int, /) -> _Floats: ...
+    def counts_of(self, groups: _Indices, /) -> _Floats: ...
 
 class CurveState(_ScoredState):
     @overload
@@ -125,6 +128,7 @@ class PairState(_State):
         id_limit: int,
         keys: _Keys | None,
         targets: _Indices | None,
+        units: _Array | None,
         true_ids: Sequence[int],
         predicted_ids: Sequence[int],
         /,
@@ -151,6 +155,16 @@ def area_of_rows(
 def areas_of_groups(
     labels: _Array, scores: _Array, weights: _Array | None, rules: Rules, groups: _Array, /
 ) -> tuple[NDArray[np.int64], _Floats, _Floats]: ...
+def blocks_of(units: NDArray[np.int64], /) -> NDArray[np.uint8]: ...
+def units_of_texts(offsets: NDArray[np.int64], data: NDArray[np.uint8], /) -> NDArray[np.int64]: ...
+def block_areas(state: CurveState, groups: _Indices, /) -> _Floats:
+    """By curve: both areas without each block, each block's negatives and positives, both gaps."""
+
+def block_cells(
+    state: CurveState, groups: _Indices, /
+) -> tuple[NDArray[np.int64], NDArray[np.int64], _Floats, _Floats, _Floats, _Floats]:
+    """Each entry's cell, block, negatives and positives; each cell's least and greatest score."""
+
 def pack(values: NDArray[np.uint64], sink: _Sink, /) -> None: ...
 def unpack(
     data: NDArray[np.uint8], rows: int, columns: int, /

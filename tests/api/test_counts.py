@@ -278,7 +278,7 @@ def test_equal_error_rate_youden_and_selection_rate():
     assert math.isnan(pm.count([1], [1]).eer())
     assert curve.youden().tolist() == [0, 0.25, 0.5, 0.25, 0.5, 0]
     assert curve.best("youden").threshold == 4
-    assert curve.base_rate().tolist() == [0.5] * 6
+    assert curve.base_rate().tolist() == [1 / 3] * 6
     assert curve.selection_rate().tolist() == [n / 6 for n in (6, 5, 4, 2, 1, 0)]
     with pytest.warns(pm.MetricsWarning, match="equal error rate is only known"):
         assert pm.count([0, 1], [0.1, 0.2], thresholds=[0.5]).eer() == 0.5

@@ -201,13 +201,14 @@ void check_classes(Job& job) {
 }
 
 void check_axes(Job& job) {
-  constexpr uint32_t kClasses = 3, kBlocks = 2;
+  constexpr uint32_t kClasses = 3, kBlocks = kUnitBlocks;
   const Rows<float> rows(1000, false, false);
-  const std::vector<uint32_t> blocks(rows.labels.rbegin(), rows.labels.rend());
+  const std::vector<uint32_t> units(rows.labels.rbegin(), rows.labels.rend());
+  const uint32_t block_of[] = {0xe220a8397b1dcdaf % kBlocks, 0x910a2dec89025cc1 % kBlocks};
   Batch batch = rows.batch(true);
-  batch.blocks.set_flat(blocks.data(), DType::kU32);
+  batch.units.set_flat(units.data(), DType::kU32);
   batch.rank = 2, batch.shape[0] = kRows / kClasses, batch.shape[1] = kClasses;
-  for (Operand* operand : {&batch.labels, &batch.scores, &batch.keys, &batch.blocks})
+  for (Operand* operand : {&batch.labels, &batch.scores, &batch.keys, &batch.units})
     operand->strides[1] = operand->strides[0], operand->strides[0] *= kClasses;
   batch.class_axis = 1, batch.axes = {kGroups, kClasses, kBlocks};
   const double cut = 0.5;
@@ -215,7 +216,7 @@ void check_axes(Job& job) {
   state.update(batch, {nullptr, batch.groups()}, job);
   std::vector<uint64_t> found, expected(batch.groups());
   for (size_t i = 0; i < batch.rows(); ++i)
-    ++expected[(rows.groups[i] * kClasses + i % kClasses) * kBlocks + blocks[i]];
+    ++expected[(rows.groups[i] * kClasses + i % kClasses) * kBlocks + block_of[units[i]]];
   for (size_t group = 0; group < state.groups(); ++group) found.push_back(state.rows(group, job));
   expect(found == expected, "key, class and block");
 }

@@ -26,6 +26,7 @@ from jobs.samples import (
 import pymetrics as pm
 import pymetrics.dask
 from pymetrics._jobs import cluster
+from pymetrics._jobs.job import make_job
 from pymetrics._jobs.reading.finding import find_files
 
 TABLE = predictions(40_000)
@@ -63,7 +64,7 @@ def test_one_large_file_is_shared_out(client, tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "_LEAST_SHARE_BYTES", 1)
     path = tmp_path / "large.parquet"
     pq.write_table(pa.concat_tables([TABLE] * 60), path, row_group_size=400_000)
-    assert len(cluster.plan_tasks(find_files([path]), 2)) == 4
+    assert len(cluster.plan_tasks(find_files([path]), make_job(**OPTIONS).wanted, 2)) == 4
     expected = pm.evaluate(path, **OPTIONS)
     assert pymetrics.dask.evaluate(path, **OPTIONS).to_bytes() == expected.to_bytes()
 

@@ -107,6 +107,9 @@ def running():
         store.pipe({"bucket/a.csv": text, "bucket/b.gz": gzip.compress(text)})
         store.pipe("bucket/logs/_SUCCESS", b"")
         store.call_s3("put_object", Bucket="bucket", Key="logs/day=9/", Body=b"")
+        store.pipe({"bucket/both": text, "bucket/both/a": b"y,b\n1,1\n", "bucket/logs": b""})
+        store.pipe("bucket/a b.csv", text)
+        store.call_s3("put_object_acl", Bucket="bucket", Key="a b.csv", ACL="public-read")
         store.call_s3("put_object_acl", Bucket="bucket", Key="a.csv", ACL="public-read")
         yield proxy
         proxy.shutdown()
@@ -139,6 +142,12 @@ def test_on_dask():
     assert on_dask.to_bytes() == pm.evaluate(source, **OPTIONS).to_bytes()
 
 
+@pytest.mark.usefixtures("server")
+def test_an_object_and_a_folder_of_one_name():
+    assert pm.evaluate("s3://bucket/both/", **SCORES).rows == 1
+    assert pm.evaluate("s3://bucket/both", **SCORES).rows == len(TABLE)
+
+
 def test_parquet_fetches_only_the_needed_columns(server):
     assert pm.evaluate("s3://bucket/wide.parquet", label="y", scores="m.b").rows == len(TABLE)
     assert server.sent < 2000 * len(TABLE) / 10
@@ -154,8 +163,8 @@ def test_a_dropped_connection_is_retried_or_an_error(server):
 
 
 def test_a_signed_url_is_saved_without_its_signature(server):
-    report = pm.evaluate(f"{server.url}/bucket/a.csv?token={KEY}", **SCORES)
-    assert (report.rows, report.files) == (len(TABLE), (f"{server.url}/bucket/a.csv",))
+    report = pm.evaluate(f"{server.url}/bucket/a b.csv?token={KEY}", **SCORES)
+    assert (report.rows, report.files) == (len(TABLE), (f"{server.url}/bucket/a b.csv",))
 
 
 def test_no_message_holds_a_credential(server, capsys):

@@ -29,7 +29,7 @@ def test_ranges_are_closed_on_the_left_and_sort_by_size(values):
     report = sliced(values, [0.1, 10, 100, np.inf])
     ranges = "[-inf, 0.1)", "[0.1, 10)", "[10, 100)", "[100, inf)", None
     assert sizes(report) == list(zip(ranges, [1, 2, 2, 2, 1], strict=True))
-    for value in (10, 50.5, "[10, 100)"):
+    for value in (10, 50.5, "99", "[10, 100)"):
         assert report.counts("p", {"k": value}).tp == [2]
     assert pm.from_bytes(report.to_bytes()).counts("p", {"k": None}).tp == [1]
     with pytest.raises(ValueError, match="differ in bins"):
@@ -67,6 +67,10 @@ def test_periods(values, period, expected):
     assert sizes(report) == [*expected.items(), (None, 1)]
     name, rows = [*expected.items()][-1]
     assert report.counts("p", {"k": TIMES[2]}).tp == report.counts("p", {"k": name}).tp == [rows]
+
+
+def test_integers_are_not_rounded():
+    assert len(sizes(sliced([17 * 10**17 - 1, 17 * 10**17], [17e17]))) == 2
 
 
 def test_dates_before_1970():

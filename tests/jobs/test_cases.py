@@ -74,6 +74,7 @@ def test_hard_predictions(command):
         "hard01.csv --label cracked --score guess --positive-label 0",
         "ids.csv --label truth --score guess --positive-label 1",
         "ids.csv --label truth --score guess --positive-label 2.0",
+        "ids.csv --label truth --score guess --ignore-label 2",
     ],
 )
 def test_classes_are_not_scores(command, line):
@@ -130,6 +131,8 @@ def test_a_full_join_makes_an_unmatched_row_an_error(command):
         "'late.csv'",
         "'late.jsonl'",
         "read_csv_auto('late.csv', header = true /* ) */)",
+        "read_csv('late.csv', union_by_name = true)",
+        "read_json('late.jsonl', union_by_name = true)",
         "READ_JSON(['late.jsonl'])",
         "'part*.csv'",
         "'part*.parquet'",
@@ -156,6 +159,8 @@ def test_mistakes_in_a_query(command):
     assert "late" in command.error(f'--sql "{late}" {job}')
     secret = "create secret (type s3, key_id 'AKIAXX', secret 'hunter22' 'hunter23')"
     assert "hunter" not in command.error(f'--sql "{secret}" {job}')
+    Path("grown.csv").write_text("truth,p\n" + "1,0.5\n" * 10 + "truth,p,z\n1,0.5,1\n0,0.2,1\n")
+    assert command.error(f"--sql \"from 'grown.csv'\" {job}")
     over_input = f"--sql \"from 'base.csv'\" {job} --out base.csv --force"
     assert "also an input" in command.error(over_input)
     assert command(f"evaluate base.csv --sql 'from t' {job}")[0] == 2

@@ -80,7 +80,10 @@ def confusion(labels, predicted, **options):
         ([True, False, False], [1, 0, 1], {"classes": [1, 0]}, (1, 0)),
         (["NA", "1.5", "NA"], ["NA", "1.5", "1.5"], {"classes": ["NA", 1.5]}, ("NA", "1.5")),
         ([0, 1, 1, -100], [0, 1, 0, None], {"ignore_label": "-100"}, (0, 1)),
-        (np.int8([-128, 5, 5]), np.uint8([128, 5, 5]), {}, (-128, 5, 128)),
+        ([True, False, True], ["1", "0", "2"], {}, (0, 1, 2)),
+        ([0, 1, 1, 2], [0, 1, 0, 0], {"classes": [*"abc"], "ignore_label": "c"}, (*"abc",)),
+        ([".", "-", "-"], [".", "-", "."], {}, ("-", ".")),
+        (np.int8([-128, 5, 0]), np.uint8([128, 5, 0]), {}, (-128, 0, 5, 128)),
     ],
 )
 def test_what_a_class_is(labels, predicted, options, classes):
@@ -100,6 +103,14 @@ def test_what_a_class_is(labels, predicted, options, classes):
         ([1, 2], [1, 0], {"classes": [1, 2]}, "row 2, column 'p': '0' is not among"),
         (["a", "b"], [0, 1], {}, "positions.*--classes"),
         (["0", "1", "#REF!"], ["0", "1", "1"], {}, "the label '#REF!' is not"),
+        (["yes", "no"], [True, False], {"classes": ["yes", "no"]}, "'true' is not among"),
+        (["a", "Skip"], ["a", "a"], {"ignore_label": "skip"}, "almost, but not quite"),
+        (
+            ["01", "A", "B", "C"],
+            ["1", "A", "B", "C"],
+            {},
+            "predicts '1' where the labels have '01'",
+        ),
         (["cat", "dog"], ["Cat", "dog"], {}, "predicts 'Cat' where the labels have 'cat'"),
         ([0, 1], [0, 1], {"thresholds": [0.5]}, "only for a job of scores"),
         ([0, 1], [0, 1], {"positive_label": 1}, "only for a job of scores"),
@@ -117,7 +128,8 @@ def test_refused(labels, predicted, options, message):
     [
         ([1, 2, 3], [0, 1, 2], "from 0 and the other from 1"),
         (["pos", "neg"], ["LABEL_1", "LABEL_0"], "no prediction can be right"),
-        ([0, 1, 1], ["0", "1", "unsure"], "predicts 'unsure'"),
+        ([0, 1, 1], ["0", "1", "unsure"], "also predicts 'unsure'"),
+        ([-1, 1], [0, 1], "name a class in two ways"),
         (["a", "A"], ["a", "A"], "look like one"),
     ],
 )
@@ -134,13 +146,21 @@ def test_likely_slips_warn(labels, predicted, message):
         (1, [1, None], "column 's': the value is missing"),
         (1, None, "column 's': the value is missing"),
         (1, [np.nan, 1], "column 's': scores .*nan"),
-        (1, [-np.inf, 1], "column 's': scores .*inf"),
+        (1, [-np.inf, -np.inf], "column 's': scores .*inf"),
     ],
 )
 def test_bad_class_scores_are_traced(label, scores, message):
     rows = pa.table({"y": [0, 1, label], "s": [[0.5, 0.1], [0.5, 0.1], scores]})
     with pytest.raises(ValueError, match=f"row 3, {message}"):
         pm.evaluate(rows, label="y", class_scores="s")
+
+
+def test_a_masked_logit_ranks_lowest():
+    rows = pa.table({"y": [0, 1], "p_a": [0, -1.0], "p_b": [-np.inf, 0]})
+    report = pm.evaluate(rows, label="y", class_scores={"m": ["p_a", "p_b"]})
+    assert report.curve("m")[1].roc_auc() == 1
+    with pytest.warns(pm.MetricsWarning, match="seem to be of"):
+        pm.evaluate(rows, label="y", class_scores=["p_a", "p_b"], classes=["b", "a"])
 
 
 def test_every_slice_has_all_classes():
@@ -169,11 +189,16 @@ def test_clustered_class_scores_are_refined_or_withheld():
 @pytest.mark.filterwarnings("default::pymetrics.MetricsWarning")
 def test_a_header_is_no_row_of_classes(command):
     job = "ids.csv --label truth --predicted guess"
-    Path("words.csv").write_text("truth,guess\n" + "a,b\nb,b\n" * 2)
+    Path("words.csv").write_text("truth,guess\n" + "a,b\nb,b\na,a\n" * 2)
     status, _, err = command("evaluate words.csv --columns a,b --label a --predicted b")
     assert (status, "line 1: no other row has these classes" in err) == (0, True)
     Path("ids.csv").write_text(Path("ids.csv").read_text() * 2)
     assert "line 11: this is a second header" in command.error(job)
+    for again in ["\ufefftruth,guess", "# truth,guess", "Guess,Truth"]:
+        Path("ids.csv").write_text(f"truth,guess\na,a\n{again}\nb,b\n", "utf-8")
+        assert "line 3: this is a second header" in command.error(job)
+    Path("ids.csv").write_text('truth,guess,text\n正,正,a\n负,负,"b\n正,负,c\n', "utf-8")
+    assert "line 3: a quote opens here" in command.error(job)
     Path("ids.csv").write_text('truth,guess\na,"a\nb,b\nb,a"\nb,b\n')
     assert "line 2: a quote opens here" in command.error(job)
 

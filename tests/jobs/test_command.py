@@ -39,9 +39,9 @@ def test_table(run):
     assert (status, err) == (0, "")
     lines = [" ".join(line.split()) for line in out.splitlines()]
     assert (
-        "p all rows 6 0.5 2 1 1 2 0.6667 0.6667 0.6667 0.7778 0.8056 0.375 0.7500 1.0000" in lines
+        "p all rows 6 0.5 2 1 1 2 0.6667 0.6667 0.6667 0.7778 0.8056 0.375 0.7500 1.0000 4" in lines
     )
-    assert "k=c 1 0.5 0 0 0 1 - - - - - - - -" in lines
+    assert "k=c 1 0.5 0 0 0 1 - - - - - - - - -" in lines
 
 
 def test_an_area_that_is_only_bounded_shows_as_a_range(run):

@@ -63,6 +63,7 @@ SAME_AS_CLEAN = {
     "spaces before quotes": each_line(lambda line: '"' + line.replace(",", '", "') + '"'),
     "blank rows": CLEAN.replace("\n", "\n\n,,,\n  \n,\n , , , \n"),
     "title": 'Results, "final\nsep=,\n\ny and p\n' + CLEAN,
+    "JSON as a title": '{"model": "a"}\n' + CLEAN,
     "other case": "\n".join([" Y,P ,W,City", *ROWS]),
     "numpy header": "# " + CLEAN,
     "words": CLEAN.replace("\n1,", "\ntrue,").replace("\n0,", "\nFALSE,"),
@@ -125,13 +126,18 @@ REFUSED = {
         'y,city,p,w\n1,"X, Z,0.5,1\n0,"Y",0.25,1\n',
         r"line 2: a quote opens here",
     ),
+    "a quote in indented text": (
+        '  y p w city\n  1 .9 1 "b \n  0 .2 1 c \n',
+        "line 2: a quote opens",
+    ),
+    "cut inside a quote": (CLEAN + '1,0.5,1,"New', "line 6: a quote opens here"),
     "thousands": (CLEAN + '1,0.5,"2,500.5",X\n', r"line 6, column 'w': .*thousands separators"),
     "both decimal marks": ("y;p;w;city\n1;0,5;1.234;X\n", r"'0,5' has a comma.*'1.234'"),
     "comma of either meaning": (
         "y\tp\tw\tcity\n1\t3\t1,234\tX\n",
         r"line 2, column 'w': '1,234' could have a decimal comma or a thousands",
     ),
-    "UTF-16": (CLEAN.encode("utf-16"), r"save a CSV file as UTF-8"),
+    "UTF-16": (CLEAN.encode("utf-16"), r"save a text file as UTF-8"),
     "Latin-1": ((CLEAN + "1,0,1,Köln\n").encode("latin-1"), r"line 6, column 'city': .*UTF-8"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-12], r"rows.csv: the file is damaged or cut"),
     "workbook": (b"PK\x03\x04" + bytes(30), r"ZIP archive or a workbook"),
@@ -214,8 +220,13 @@ def test_a_row_that_spells_the_given_names_is_data(evaluate):
     assert evaluate("0,1\n1,0.5\n", columns=["0", "1"], **options).rows == 2
 
 
+def test_given_names_skip_no_row(evaluate):
+    with pytest.raises(ValueError, match="line 3, column 'p': 'p' is not a number"):
+        evaluate("\n".join([*ROWS[:2], HEADER, *ROWS[2:]]), columns=HEADER.split(","))
+
+
 def test_spaces_in_quotes_are_text(evaluate):
-    report = evaluate('y p w city\n1 1 1 "a  b"\n1 1 1 "a b"\n')
+    report = evaluate('id y p w city\ntv5"  1 1 1 "a  b"\nx  1 1 1 "a b"\n')
     assert report.table()["slice_value"].to_pylist() == ["", "a  b", "a b"]
 
 

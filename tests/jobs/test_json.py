@@ -82,6 +82,18 @@ def test_rows_that_are_lists(evaluate):
         evaluate(json.dumps(rows))
 
 
+def test_shards_of_one_row_and_without_a_key(tmp_path):
+    (tmp_path / "a.jsonl").write_text(lines([{"y": 1, "p": 1, "history": ROWS}]))
+    (tmp_path / "b.jsonl").write_text(lines([{"y": 1, "p": 1, "City": "?"}, *ROWS]))
+    table = pm.evaluate(tmp_path, label="y", scores="p", by="city").table()
+    assert table["rows"].to_pylist() == [6, 2, 1, 3]
+
+
+def test_a_field_of_what_is_no_object(evaluate):
+    with pytest.raises(ValueError, match=r"line 2, field 'm.c': .* has no field or item 'c'"):
+        evaluate(lines([ROWS[0] | {"m": {"c": 1}}, ROWS[0] | {"m": '{"c": 1}'}]), by="m.c")
+
+
 def test_a_file_that_only_its_name_calls_json(tmp_path):
     (tmp_path / "a.jsonl").write_text("// results\n" + CLEAN)
     with pytest.raises(ValueError, match="not valid JSON; remove what stands before"):
@@ -109,6 +121,9 @@ REFUSED = {
     "a slice that no row has": (LONG.replace("city", "town"), "no column 'city'.*'town'"),
     "a bad row of a document": (json.dumps([*ROWS, {"y": 1}]), "row 5, field 'p': .*missing"),
     "two lists": (json.dumps({"a": ROWS, "b": ROWS}), "could be 'a', 'b'; .*--sql"),
+    "lists and rows": (json.dumps(COLUMNS | {"examples": ROWS[:2]}), "could be 'examples', 'its"),
+    "one key twice": ('{"a": {"y": 1, "p": 1}, "a": {"y": 1, "p": 1}}', "under one key"),
+    "cut after a colon": (LONG + '{"y": 1, "p":\n' + LONG, "line 1102: this is not valid JSON"),
     "uneven lists": (json.dumps(COLUMNS | {"p": [1]}), "differ in length"),
     "no rows": ("[]", "there are no rows"),
     "too deep": ("[" * 1_000_000, "at most 500 levels"),

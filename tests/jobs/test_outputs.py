@@ -95,14 +95,16 @@ def test_page_copes_with_any_range_of_scores(tmp_path, scores, curves):
     rows = pa.table({"y": [0, 1], "p": scores})
     report = pm.evaluate(rows, label="y", scores="p", thresholds=[*scores, np.inf], curves=curves)
     for page in [Page(report, tmp_path), Page(report.empty(), tmp_path)]:
-        assert page.tags.count("svg") == 3
+        assert page.tags.count("svg") == 3 + ("reliability" in page.source)
         assert not re.search(r' d="[^"]*(nan|-|\d{4})', page.source)
 
 
 def test_thinning_a_line_keeps_a_spike():
     x, y = np.linspace(0, 1, 65_536), np.zeros(65_536)
     y[32_768] = 1
-    points = plots._pixels((x, y), 0, 1)
+    axis = plots.Axis.around("")
+    [(_, _, path)] = plots.plot_of("", axis, axis, [plots.Trace(0, "line", (x, y))]).paths
+    points = path.split()
     assert "300,0" in points
     assert len(points) < 700
 

@@ -31,7 +31,7 @@ def test_table():
         "roc_auc": 7 / 9, "roc_auc_low": 7 / 9, "roc_auc_high": 7 / 9,
         "average_precision": 29 / 36,
         "average_precision_low": 29 / 36, "average_precision_high": 29 / 36,
-        "best_threshold": 3 / 8, "best_precision": 0.75, "best_recall": 1,
+        "best_threshold": 3 / 8, "best_precision": 0.75, "best_recall": 1, "best_flagged": 4,
         "fpr": 1 / 3, "selection_rate": 0.5, "base_rate": 0.5,
         "log_loss": -math.log(7 * 2 * 5 * 4 * 5 * 6 / 8**6) / 6, "brier": 75 / 64 / 6,
         "calibration_ratio": 27 / 8 / 3,

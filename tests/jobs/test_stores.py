@@ -59,6 +59,12 @@ def test_partitions_and_text(store):
     }
 
 
+def test_a_glob_takes_the_files_that_it_would_on_a_disk(store):
+    store.pipe({"/b/g/a.csv": b"y,p\n1,1\n", "/b/g/_b.csv": b"y,p\n0,0\n", "/b/g/.c.csv": b"x"})
+    assert pm.evaluate("memory://b/g/*.csv", label="y", scores="p").rows == 2
+    assert pm.evaluate("memory://b/g", label="y", scores="p").rows == 1
+
+
 def test_the_guards_on_local_files_hold(store):
     with pytest.raises(FileNotFoundError, match="memory://b/none: no such file"):
         pm.evaluate("memory://b/none", **OPTIONS)
@@ -110,6 +116,9 @@ def test_any_request_that_fails_stops_the_job(store, monkeypatch, name, failure)
         ("https://token@host:8000/a@b.csv?X-Amz-Signature=abc&d", "https://host:8000/a@b.csv"),
         ("gs://bucket/day=0?/a.csv?token=abc", "gs://bucket/day=0?/a.csv"),
         ("abfs://container@account/a@b:c", "abfs://container@account/a@b:c"),
+        ("s3://AKIA:7/abc@bucket/d?y=*/a", "s3://bucket/d?y=*/a"),
+        ("simplecache::sftp://me@corp.com:pw@host/a", "simplecache::sftp://host/a"),
+        ("https://u:p?w@host/a?name=it's&sig=abc", "https://host/a"),
         ("http://host:80/a@b", "http://host:80/a@b"),
     ],
 )

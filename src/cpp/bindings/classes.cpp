@@ -9,10 +9,10 @@ namespace {
 // it too, with the size 1.
 void update(PairState& state, py::handle labels, py::handle predictions, py::handle weights,
             const Rules& rules, uint32_t id_limit, const std::optional<Keys>& keys,
-            const std::optional<Indices>& targets, std::vector<uint32_t> true_ids,
+            const std::optional<Indices>& targets, py::handle units, std::vector<uint32_t> true_ids,
             std::vector<uint32_t> predicted_ids) {
   Batch batch = make_batch(labels, predictions, weights, rules);
-  const Destination to = set_axes(batch, -1, keys, targets);
+  const Destination to = set_axes(batch, -1, keys, units, targets);
   require(id_limit <= INT32_MAX, "too many classes");
   batch.id_limit = id_limit;
   if (rules.scores == ScoreMode::kArgmax) {

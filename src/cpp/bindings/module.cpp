@@ -57,6 +57,7 @@ PYBIND11_MODULE(_core, module) {
   bind_states(module);
   bind_classes(module);
   bind_curves(module);
+  bind_blocks(module);
   bind_saving(module);
   bind_functions(module);
 

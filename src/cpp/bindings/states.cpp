@@ -16,6 +16,34 @@ py::array_t<double> threshold_counts(const ThresholdState& state, size_t group) 
   return table;
 }
 
+// A table of `rows` by `columns` for each of `groups`, which write(group, table, job) fills.
+template <class State, class Write>
+py::array_t<double> tables_of(const State& state, const Indices& groups, size_t rows,
+                              size_t columns, Write write) {
+  require(destination(groups).groups <= state.groups(), "no such group");
+  py::array_t<double> tables({groups.size(), py::ssize_t(rows), py::ssize_t(columns)});
+  Job job;
+  for (py::ssize_t i = 0; i < groups.size(); ++i)
+    write(groups.data()[i], tables.mutable_data() + size_t(i) * rows * columns, job);
+  return tables;
+}
+
+py::array_t<double> counts_of_groups(const ThresholdState& state, const Indices& groups) {
+  const size_t size = state.thresholds().size();
+  return tables_of(state, groups, 4, size, [&](size_t group, double* table, Job& job) {
+    state.counts(group, {table, size}, job);
+  });
+}
+
+py::array_t<double> sums_of_groups(const CalibrationState& state, const Indices& groups) {
+  const Layout& layout = state.layout();
+  return tables_of(state, groups, layout.buckets, layout.per_bucket(),
+                   [&](size_t group, double* table, Job&) {
+                     for (size_t place = 0; place < layout.width(); ++place)
+                       table[place] = state.sums().rounded(group * layout.width() + place);
+                   });
+}
+
 }  // namespace
 
 Destination destination(const Indices& targets) {
@@ -24,7 +52,7 @@ Destination destination(const Indices& targets) {
 }
 
 Destination set_axes(Batch& batch, int class_axis, const std::optional<Keys>& keys,
-                     const std::optional<Indices>& targets) {
+                     py::handle units, const std::optional<Indices>& targets) {
   require(class_axis < batch.rank, "no such axis");
   const size_t classes = class_axis < 0 ? 1 : size_t(batch.shape[class_axis]);
   check_group_count(classes);
@@ -35,6 +63,11 @@ Destination set_axes(Batch& batch, int class_axis, const std::optional<Keys>& ke
     require(table ? size_t(table->size()) == kKeyTableSize : batch.keys.dtype == DType::kU32,
             "the codes do not come from tabulate or encode");
     batch.key_table = table ? table->data() : nullptr, batch.axes.keys = count;
+  }
+  if (!units.is_none()) {
+    set_operand(batch.units, units, batch);
+    require(batch.units.dtype < DType::kF16, "the units must be integers");
+    batch.axes.blocks = kUnitBlocks;
   }
   check_group_count(batch.groups());
   require(!targets || size_t(targets->size()) == batch.groups(), "each group needs a target");
@@ -82,21 +115,14 @@ void bind_states(py::module_& module) {
       module, "ThresholdState",
       [](ThresholdState& state, const Batch& batch) { state.thresholds().prepare_for(batch); })
       .def(py::init<std::shared_ptr<Thresholds>, size_t>())
-      .def("counts", threshold_counts);
+      .def("counts", threshold_counts)
+      .def("counts_of", counts_of_groups);
 
   bind_scored_state<CalibrationState>(
       module, "CalibrationState",
       [](CalibrationState& state, const Batch& batch) { state.thresholds().prepare_for(batch); })
       .def(py::init<std::shared_ptr<Thresholds>, size_t>())
-      .def("sums", [](const CalibrationState& state, size_t group) {
-        check_group(group, state.groups());
-        const StandardFloatMode float_mode;
-        const Layout& layout = state.layout();
-        py::array_t<double> table = new_table(layout.buckets, layout.per_bucket());
-        for (size_t place = 0; place < layout.width(); ++place)
-          table.mutable_data()[place] = state.sums().rounded(group * layout.width() + place);
-        return table;
-      });
+      .def("sums_of", sums_of_groups);
 }
 
 }  // namespace pm

@@ -31,7 +31,7 @@ using Keys = std::tuple<py::array, std::optional<Indices>, uint32_t>;
 
 // Sets the batch's axes. `targets` has the state's group for each of its groups; None is the same.
 Destination set_axes(Batch& batch, int class_axis, const std::optional<Keys>& keys,
-                     const std::optional<Indices>& targets);
+                     py::handle units, const std::optional<Indices>& targets);
 
 template <class State>
 py::class_<State> bind_state(py::module_& module, const char* name) {
@@ -102,9 +102,9 @@ py::class_<State> bind_scored_state(py::module_& module, const char* name, Prepa
       .def("update_groups",
            [update](State& state, py::handle labels, py::handle scores, py::handle weights,
                     const Rules& rules, int class_axis, const std::optional<Keys>& keys,
-                    const std::optional<Indices>& targets) {
+                    const std::optional<Indices>& targets, py::handle units) {
              Batch batch = make_batch(labels, scores, weights, rules);
-             const Destination to = set_axes(batch, class_axis, keys, targets);
+             const Destination to = set_axes(batch, class_axis, keys, units, targets);
              update(state, batch, to);
            });
 }

@@ -58,7 +58,8 @@ struct Batch {
   bool checked = false;  // our own copy of rows that met the rules
 
   Axes axes;
-  Operand keys, blocks;  // codes below the axis' size; keys go through `key_table` if there is one
+  Operand keys;   // codes below the axis' size, by way of `key_table` if there is one
+  Operand units;  // any integers, which are hashed into kUnitBlocks blocks
   const uint32_t* key_table = nullptr;
   int class_axis = -1;    // a row's class is its place on this axis
   uint32_t id_limit = 0;  // of labels and predictions that are class ids
@@ -76,7 +77,7 @@ struct Batch {
     return rows() * size_t(rules.scores == ScoreMode::kArgmax ? shape[rank] : 1);
   }
 
-  bool grouped() const { return keys.present || class_axis >= 0 || blocks.present; }
+  bool grouped() const { return keys.present || class_axis >= 0 || units.present; }
   bool predicts_ids() const {
     return rules.scores == ScoreMode::kClassId || rules.scores == ScoreMode::kArgmax;
   }

@@ -83,7 +83,7 @@ Reader::Reader(const Batch& batch, BlockFormat format, Job& job, const AxisOrder
       weights_(batch.weights, batch.shape, order),
       keys_(batch.keys, batch.shape, order),
       classes_(class_column(batch, class_cycle_.data(), order)),
-      blocks_(batch.blocks, batch.shape, order),
+      units_(batch.units, batch.shape, order),
       argmax_(batch.rules.scores == ScoreMode::kArgmax ? std::make_unique<Argmax>(batch, order)
                                                        : nullptr) {}
 
@@ -116,6 +116,7 @@ Argument Reader::load(size_t begin, size_t n, Scratch& scratch, Block& block) co
     if (!argmax_) scores_.announce(later, block.ahead);
     weights_.announce(later, block.ahead);
     keys_.announce(later, block.ahead);
+    units_.announce(later, block.ahead);
   }
 
   if ((seen & kIgnored) || !(block.least_weight > 0)) {
@@ -158,10 +159,11 @@ const uint32_t* Reader::load_groups(size_t begin, size_t n, const uint32_t* clas
     groups = scratch.groups;
   };
   if (classes) nest(classes, batch_.axes.classes);
-  if (batch_.blocks.present)
-    nest(static_cast<const uint32_t*>(
-             blocks_.fetch(begin, n, groups ? static_cast<void*>(scratch.raw) : scratch.groups)),
-         batch_.axes.blocks);
+  if (batch_.units.present) {
+    uint32_t* const blocks = groups ? scratch.ids : scratch.groups;  // `ids` are loaded later
+    kernels().unit_blocks(batch_.units.dtype, units_.fetch(begin, n, scratch.raw), n, blocks);
+    nest(blocks, kUnitBlocks);
+  }
   return groups;
 }
 

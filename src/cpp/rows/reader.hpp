@@ -127,7 +127,7 @@ class Reader {
   size_t rows_;
   bool classes_are_last_;
   std::vector<uint32_t> class_cycle_;  // 0, 1, ..., classes - 1, 0, 1, ... for one more block
-  Column labels_, scores_, weights_, keys_, classes_, blocks_;
+  Column labels_, scores_, weights_, keys_, classes_, units_;
   std::unique_ptr<const Argmax> argmax_;
 };
 

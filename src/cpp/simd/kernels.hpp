@@ -9,6 +9,9 @@ namespace pm {
 
 constexpr size_t kBlock = 1024;
 
+// The jackknife's blocks, into which units are hashed. The hash is part of the saved format.
+constexpr uint32_t kUnitBlocks = 32;
+
 enum class DType : uint8_t {
   kBool,
   kI8,
@@ -51,8 +54,8 @@ constexpr uint32_t kIgnoredId = UINT32_MAX - 1, kBadId = UINT32_MAX;
 
 // Input that a later block will need. Loops bound by arithmetic fetch it as they go.
 struct Lookahead {
-  const char* data[4];
-  size_t item_size[4];
+  const char* data[5];
+  size_t item_size[5];
   size_t streams;
 };
 
@@ -156,6 +159,8 @@ struct Kernels {
   bool (*mark_keys)(DType, const void* keys, size_t n, uint64_t low, uint8_t* seen);
   // out = table[key % 2^16], for a table whose codes ascend with the keys
   void (*look_up)(DType, const void* keys, size_t n, const uint32_t* table, uint32_t* out);
+  // SplitMix64's first output for each integer as its seed, modulo kUnitBlocks.
+  void (*unit_blocks)(DType, const void* units, size_t n, uint32_t* out);
   // out = outer * size + inner; `out` may be either
   void (*number)(const uint32_t* outer, uint32_t size, const uint32_t* inner, size_t n,
                  uint32_t* out);

@@ -1,4 +1,4 @@
-// Integer group keys.
+// Integer group keys and units.
 #pragma once
 
 #include "simd/load.hpp"
@@ -70,6 +70,22 @@ void look_up_keys(const T* keys, size_t n, const uint32_t* table, uint32_t* __re
 
 inline void look_up(DType dtype, const void* keys, size_t n, const uint32_t* table, uint32_t* out) {
   with_values(dtype, keys, n, [&](auto values) { look_up_keys(values, n, table, out); });
+}
+
+template <class T>
+void hash_units(const T* __restrict units, size_t n, uint32_t* __restrict out) {
+  if constexpr (!kIsFloat<T>) {
+    for (size_t i = 0; i < n; ++i) {
+      uint64_t bits = uint64_t(int64_t(units[i])) + 0x9e3779b97f4a7c15;
+      bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+      bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+      out[i] = uint32_t(bits ^ bits >> 31) % kUnitBlocks;
+    }
+  }
+}
+
+inline void unit_blocks(DType dtype, const void* units, size_t n, uint32_t* out) {
+  with_values(dtype, units, n, [&](auto values) { hash_units(values, n, out); });
 }
 
 inline void number(const uint32_t* outer, uint32_t size, const uint32_t* inner, size_t n,

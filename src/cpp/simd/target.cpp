@@ -33,6 +33,7 @@ const Kernels kKernels = {
     integers,
     mark_keys,
     look_up,
+    unit_blocks,
     number,
     top_bits,
     sift,

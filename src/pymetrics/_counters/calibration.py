@@ -89,4 +89,4 @@ class CalibrationCounter(ScoreCounter[Calibration]):
         return _core.CalibrationState(self._prepared, groups)
 
     def _read(self, core: _core.CalibrationState, group: int) -> Calibration:
-        return Calibration._of(self._edges, core.sums(group).T.copy())
+        return Calibration._of(self._edges, core.sums_of(np.array([group], np.uint32))[0].T.copy())

@@ -157,6 +157,7 @@ class ConfusionCounter(Counter[Confusion]):
         batch: PredictedBatch,
         keys: KeyCodes | None = None,
         targets: Indices | None = None,
+        units: Any = None,
     ) -> None:
         if not batch.size:
             return None
@@ -175,7 +176,7 @@ class ConfusionCounter(Counter[Confusion]):
             rules = _core.Rules("true class", mode, None, ignore)
             try:
                 core.pairs.update(
-                    labels, predictions, weights, rules, id_limit, keys, targets, *coded
+                    labels, predictions, weights, rules, id_limit, keys, targets, units, *coded
                 )
             except _core.BadValue as bad:
                 raise batch.explain(

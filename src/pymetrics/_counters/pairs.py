@@ -91,6 +91,9 @@ class PairCore:
                 while len(self.names) > named:
                     self._ids.pop(self.names.pop(), None)
 
+    def require_like(self, other: PairCore) -> None:
+        self.found.joined(other.found)
+
     def merge(self, other: PairCore, targets: NDArray[np.uint32] | None = None) -> None:
         with self.adding(other.found):
             ids = [class_id for name in list(other.names) if (class_id := self.id_of(name))]

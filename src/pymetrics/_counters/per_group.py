@@ -12,16 +12,28 @@ from numpy.typing import NDArray
 
 from pymetrics import _core
 from pymetrics._counters.format import Saved
+from pymetrics._counters.jackknife import (
+    Jackknife,
+    as_floats,
+    difference_of,
+    require_comparable,
+    require_same_places,
+)
 from pymetrics._counters.per_class import PerClass, require_classes
 from pymetrics._counters.plain import Counter, Indices
+from pymetrics._counters.sampling import sampled
 from pymetrics._counters.wrapper import Axes, Results, Wrapper
+from pymetrics._counts import intervals
+from pymetrics._counts.figures import Formula
+from pymetrics._counts.intervals import Difference, Estimate, Sampled
 from pymetrics._inputs.keys import Key, index_keys, kind_of, read_keys
+from pymetrics._inputs.units import read_units
 
 
 class PerGroup(Wrapper[Key]):
     """A counter for each group, such as a country or a day. Groups may appear in any batch.
 
-    The template is any other counter, a `PerClass` included.
+    The template is any other counter, a `PerClass` or a `Jackknife` included.
 
     >>> import pymetrics as pm
     >>> groups = PerGroup(pm.CurveCounter())
@@ -32,12 +44,14 @@ class PerGroup(Wrapper[Key]):
 
     _kind = "PerGroup"
 
-    def __init__(self, counter: Counter[Any] | PerClass) -> None:
-        if not isinstance(counter, Counter | PerClass):
+    def __init__(self, counter: Counter[Any] | PerClass | Jackknife) -> None:
+        if not isinstance(counter, Counter | PerClass | Jackknife):
             raise TypeError(
                 f"the template must be any counter but a PerGroup, and is {type(counter).__name__}"
             )
-        self._by_class = isinstance(counter, PerClass)
+        self._by_class = isinstance(getattr(counter, "_template", None), PerClass) or isinstance(
+            counter, PerClass
+        )
         super().__init__(counter)
 
     def _clear(self) -> None:
@@ -52,12 +66,12 @@ class PerGroup(Wrapper[Key]):
         return self._axes.classes if self._by_class and self._core.rows else 0
 
     def _pooled_groups(self) -> int:
-        return self._axes.per_key
+        return self._axes.classes
 
     def _rows_by_number(self) -> NDArray[np.uint64]:
         with self._lock:
             rows: NDArray[np.uint64] = (
-                self._core.rows_by_group().reshape(-1, self._axes.per_key).sum(axis=1)
+                self._core.rows_by_group().reshape(-1, self._axes.classes).sum(axis=1)
             )
             return rows
 
@@ -84,18 +98,26 @@ class PerGroup(Wrapper[Key]):
         if not self._core.rows:  # nothing is fixed yet
             self._clear()
             self._axes = axes
-        while len(self._numbers) * axes.per_key > self._core.groups:  # left by a refused batch
+        while len(self._numbers) * axes.classes > self._core.groups:  # left by a refused batch
             self._numbers.popitem()
         self._require_type(keys[0])
         new = list(dict.fromkeys(itertools.filterfalse(self._numbers.__contains__, keys)))
-        _core.check_group_count((len(self._numbers) + len(new)) * axes.per_key)
+        _core.check_group_count((len(self._numbers) + len(new)) * axes.classes)
         self._numbers.update(zip(new, itertools.count(len(self._numbers))))
         return axes.groups_of(
             np.fromiter(map(self._numbers.__getitem__, keys), np.uint32, len(keys))
         )
 
-    def update(self, labels: Any, scores: Any, weights: Any = None, *, groups: Any) -> None:
-        """Count a batch, for all groups or none. `groups` broadcasts like `weights`."""
+    def update(
+        self, labels: Any, scores: Any, weights: Any = None, *, groups: Any, units: Any = None
+    ) -> None:
+        """Count a batch, for all groups or none. `groups` broadcasts like `weights`.
+
+        `units` are for a `Jackknife`.
+        """
+        if units is not None:
+            self._require_blocks()
+            units = read_units(units)
         batch = self._template._read_batch(labels, scores, weights)
         codes, table, keys = index_keys(read_keys(groups, batch.fit))
         if not batch.size:
@@ -103,8 +125,45 @@ class PerGroup(Wrapper[Key]):
         axes = Axes(batch.classes if self._by_class else 1)
         with self._lock:
             require_classes(self._classes, axes.classes, "scores")
+            if isinstance(self._template, Jackknife):
+                units = self._core.units_for(batch, units)
             targets = self._targets_for(keys, axes)
-            self._plain._count(self._writable_core(), batch, (codes, table, len(keys)), targets)
+            self._plain._count(
+                self._writable_core(), batch, (codes, table, len(keys)), targets, units
+            )
+
+    def _require_blocks(self) -> None:
+        if not isinstance(self._template, Jackknife):
+            raise TypeError(f"this needs a Jackknife as template, not a {self._template._kind}")
+
+    def _sampled(self, key: Key, metric: str | Formula) -> Sampled:
+        with self._lock:
+            groups = self._axes.groups_of(np.array([self._numbers[key]], np.uint32))
+            return sampled(self._core, groups.tolist(), self._by_class, metric)
+
+    def estimate(self, metric: str | Formula, level: float = 0.95) -> dict[Key, Estimate]:
+        """`Jackknife.estimate` for each key."""
+        self._require_blocks()
+        level = intervals.checked_level(level)
+        figures = ((key, self._sampled(key, metric)) for key in self.rows_by_group())
+        return {key: as_floats(intervals.estimate(figure, level)) for key, figure in figures}
+
+    def difference(
+        self, other: PerGroup, metric: str | Formula, level: float = 0.95
+    ) -> dict[Key, Difference]:
+        """`Jackknife.difference` for each key that both have. No p-value allows for the others."""
+        if not isinstance(other, PerGroup):
+            raise TypeError(f"the other must be a PerGroup too, not {type(other).__name__}")
+        for counter in (self, other):
+            counter._require_blocks()
+        ours, theirs, differences = self.counts(), other.counts(), {}
+        require_comparable(self._core, other._core)
+        for key in filter(theirs.__contains__, ours):
+            new, old = self._sampled(key, metric), other._sampled(key, metric)
+            if new.value.ndim:
+                require_same_places(ours[key], theirs[key])
+            differences[key] = difference_of(new, old, level)
+        return differences
 
     def counts(self) -> Mapping[Key, Any]:
         """Each key's counts, sorted by key and made when asked for. Later updates do not show."""
@@ -112,10 +171,6 @@ class PerGroup(Wrapper[Key]):
             snapshot = self._snapshot()
             read = partial(snapshot.by_class, self._axes) if self._by_class else snapshot.read
             return Results(self._sorted_numbers(), read)
-
-    def _counts_of(self, key: Key) -> Any:
-        with self._lock:
-            return self._plain._read(self._core, self._numbers[key])
 
     def rows_by_group(self) -> dict[Key, int]:
         """The rows counted for each key, sorted by key."""
@@ -125,7 +180,7 @@ class PerGroup(Wrapper[Key]):
 
     def _absorb(self, other: PerGroup) -> None:
         if other._core.rows:
-            keys = list(other._numbers)[: other._core.groups // other._axes.per_key]
+            keys = list(other._numbers)[: other._core.groups // other._axes.classes]
             targets = self._targets_for(keys, other._axes)
             self._writable_core().merge(other._core, targets)
 
@@ -138,13 +193,14 @@ class PerGroup(Wrapper[Key]):
 
     @classmethod
     def _restore(cls, saved: Saved) -> PerGroup:
-        template = PerClass if "class_axis" in saved.meta else Counter
+        template: Any = PerClass if "class_axis" in saved.meta else Counter
+        template = Jackknife if "by_unit" in saved.meta else template
         groups, keys = cls(template._from_saved_settings(saved)), saved.meta["keys"]
         groups._plain._restore_core(groups._core, saved)
         kind_of(keys)
         if groups._by_class and keys:
             groups._axes = Axes(max(groups._core.groups // len(keys), 1))
-        if keys != sorted(set(keys)) or len(keys) * groups._axes.per_key != groups._core.groups:
+        if keys != sorted(set(keys)) or len(keys) * groups._axes.classes != groups._core.groups:
             raise ValueError("its keys do not match its groups")
         if not groups._rows_by_number().all():
             raise ValueError("a group has no rows")

@@ -22,6 +22,14 @@ Indices = NDArray[np.uint32]
 KeyCodes = tuple[NDArray[Any], Indices | None, int]  # codes, any table of them, and how many differ
 
 
+def nested(outer: NDArray[Any], size: int) -> Indices:
+    """The numbers of the groups within each of `outer`, which has `size` of them."""
+    if size == 1:
+        return outer
+    firsts = outer.astype(np.uint32) * np.uint32(size)
+    return np.ravel(firsts[:, None] + np.arange(size, dtype=np.uint32))
+
+
 class Counter(Streaming, Generic[R]):
     """`R` is what `counts()` gives, and `_sources` says which figures that has."""
 
@@ -36,9 +44,17 @@ class Counter(Streaming, Generic[R]):
 
     @abstractmethod
     def _count(
-        self, core: Any, batch: Any, keys: KeyCodes | None = None, targets: Indices | None = None
+        self,
+        core: Any,
+        batch: Any,
+        keys: KeyCodes | None = None,
+        targets: Indices | None = None,
+        units: Any = None,
     ) -> None:
-        """Add a batch to any core of this kind. `targets` maps its groups to the core's."""
+        """Add a batch to any core of this kind. `targets` maps its groups to the core's.
+
+        With `units`, which are integers, each group is split into blocks.
+        """
 
     @abstractmethod
     def _read(self, core: Any, group: int) -> R: ...
@@ -115,9 +131,14 @@ class ScoreCounter(Counter[R]):
         return self._rules.read(labels, predictions, weights)
 
     def _count(
-        self, core: Any, batch: Batch, keys: KeyCodes | None = None, targets: Indices | None = None
+        self,
+        core: Any,
+        batch: Batch,
+        keys: KeyCodes | None = None,
+        targets: Indices | None = None,
+        units: Any = None,
     ) -> None:
-        batch.run(core.update_groups, batch.class_axis, keys, targets)
+        batch.run(core.update_groups, batch.class_axis, keys, targets, units)
 
     def _add(self, batch: Batch) -> None:
         """Count a batch that has been read, perhaps under other rules."""

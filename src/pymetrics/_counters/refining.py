@@ -63,7 +63,11 @@ class CellCurves:
         )
         with self._lock:
             batch.run(
-                self._core.update_groups, -1, (cells[rows], None, len(self._cells.points)), None
+                self._core.update_groups,
+                -1,
+                (cells[rows], None, len(self._cells.points)),
+                None,
+                None,
             )
 
     def merge(self, other: CellCurves) -> None:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from pymetrics._counters.addends import Addends, LockOfSum
 from pymetrics._counters.format import Packed, Saved, Sink
-from pymetrics._counters.pairs import PairCore
 from pymetrics._counters.state import State
 from pymetrics._runtime import locks
 
@@ -39,11 +38,20 @@ def _shown(setting: object) -> str:
     return reprlib.repr(setting) if isinstance(setting, tuple) else repr(setting)
 
 
+def saved_core(kind: str, core: Any, groups: NDArray[np.uint32]) -> Saved:
+    saved: Saved = (
+        core.saved(kind, groups)
+        if hasattr(core, "saved")
+        else Saved.of_core(kind, core.store(groups))
+    )
+    return saved
+
+
 class Streaming(State):
     """Every use of `_core` holds `_lock`."""
 
     _kind: str
-    _core: Any  # one of the kernel's states, or a PairCore
+    _core: Any  # one of the kernel's states, or a PairCore or BlockCore
     # In a sum that is still put off, these stand in for the state. Asking for `_lock` adds them.
     _addends: Addends | None = None
     _lock: Any = LockOfSum()
@@ -62,8 +70,8 @@ class Streaming(State):
 
     def _require_same_keys(self: S, other: S) -> None:
         """Raise if the classes or groups of the two cannot be in one counter."""
-        if isinstance(self._core, PairCore):
-            self._core.found.joined(other._core.found)
+        if hasattr(self._core, "require_like"):
+            self._core.require_like(other._core)
 
     def _absorb(self: S, other: S) -> None:
         self._core.merge(other._core)
@@ -131,14 +139,12 @@ class Streaming(State):
 
             return table._replace(write=write)
 
-        core, indices = self._core, groups.astype(np.uint32)
-        saved = (
-            core.saved(self._kind, indices)
-            if isinstance(core, PairCore)
-            else Saved.of_core(self._kind, core.store(indices))
-        )
-        stored = {n: locked(a) if isinstance(a, Packed) else a for n, a in saved.arrays.items()}
-        return Saved(self._kind, meta | saved.meta, arrays | stored)
+        def guarded(saved: Saved) -> Saved:
+            own = {n: locked(a) if isinstance(a, Packed) else a for n, a in saved.arrays.items()}
+            return saved._replace(arrays=own, parts=list(map(guarded, saved.parts)))
+
+        saved = guarded(saved_core(self._kind, self._core, groups.astype(np.uint32)))
+        return saved._replace(meta=meta | saved.meta, arrays=arrays | saved.arrays)
 
     def __repr__(self) -> str:
         settings = [

@@ -44,6 +44,7 @@ def _report_from_1(saved: Saved) -> Saved:
     if (counters := scores * max(len(job["by"]), 1)) > len(saved.parts):
         raise ValueError("its settings call for more counters")
     job |= {"predicted": [], "class_scores": [], "classes": None, "bins": {}}
+    job |= {"intervals": False, "level": 0.95, "unit": None, "baseline": None}
     job["thresholds"] = [len(thresholds)] * scores
     return Saved(
         saved.kind,

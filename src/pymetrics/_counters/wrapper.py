@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from pymetrics._counters.plain import Counter, Indices
+from pymetrics._counters.plain import Counter, Indices, nested
 from pymetrics._counters.streaming import Streaming
 from pymetrics._counts.figures import Formula, names_from, resolve_metric
 
@@ -18,24 +18,16 @@ K = TypeVar("K")
 
 
 class Axes(NamedTuple):
-    """Numbers a state's groups by key, class and block, as the kernel numbers those of a batch."""
+    """Numbers a state's groups by key and class, as the kernel numbers those of a batch."""
 
     classes: int = 1
-    blocks: int = 1
 
-    @property
-    def per_key(self) -> int:
-        return self.classes * self.blocks
-
-    def group(self, key: int = 0, class_index: int = 0, block: int = 0) -> int:
-        return (key * self.classes + class_index) * self.blocks + block
+    def group(self, key: int = 0, class_index: int = 0) -> int:
+        return key * self.classes + class_index
 
     def groups_of(self, keys: Indices) -> Indices:
         """All the groups of each of these keys, by number."""
-        if self.per_key == 1:
-            return keys
-        within = np.arange(self.per_key, dtype=np.uint32)
-        return (keys[:, None] * np.uint32(self.per_key) + within).ravel()
+        return nested(keys, self.classes)
 
 
 class Results(Mapping[K, Any]):

@@ -13,7 +13,7 @@ from pymetrics._counts.rates import Floats, ratio
 from pymetrics._counts.text import aligned, figure_text
 
 
-class _Sums(NamedTuple):
+class Sums(NamedTuple):
     """By bin, with w a row's weight and r its label minus its probability."""
 
     negatives: Floats
@@ -28,6 +28,19 @@ class _Sums(NamedTuple):
     @property
     def weight(self) -> Floats:
         return self.negatives + self.positives
+
+    # For sums over all bins, which may be arrays of many such.
+    def log_loss(self) -> Floats:
+        return np.where(
+            self.certain_and_wrong > 0, np.inf, ratio(self.finite_log_loss, self.weight)
+        )
+
+    def brier(self) -> Floats:
+        return ratio(self.squared_error, self.weight)
+
+    def ratio(self) -> Floats:
+        with np.errstate(over="ignore"):
+            return ratio(self.probability, np.where(self.positives > 0, self.positives, np.nan))
 
 
 class Calibration:
@@ -44,7 +57,7 @@ class Calibration:
 
     __slots__ = ("_edges", "_sums")
     _edges: Floats
-    _sums: _Sums
+    _sums: Sums
 
     def __init__(self) -> None:
         raise TypeError("a Calibration comes from CalibrationCounter.counts()")
@@ -61,7 +74,7 @@ class Calibration:
     def __setstate__(self, state: tuple[Floats, Floats]) -> None:
         for array in state:
             array.setflags(write=False)
-        self._edges, self._sums = state[0], _Sums(*state[1])
+        self._edges, self._sums = state[0], Sums(*state[1])
 
     def _for_averaging(self) -> Calibration:
         return self
@@ -71,25 +84,23 @@ class Calibration:
         """From 0 to 1. A bin holds its upper edge, and the first one holds 0 too."""
         return self._edges
 
+    def _totals(self) -> Sums:
+        return Sums(*np.sum(self._sums, axis=1))
+
     def _mean(self, by_bin: Floats) -> float:
         return float(ratio(by_bin.sum(), self._sums.weight.sum()))
 
     def log_loss(self) -> float:
         """The mean of -log(the probability of what happened). Nothing is clipped: it may be inf."""
-        return (
-            math.inf
-            if self._sums.certain_and_wrong.any()
-            else self._mean(self._sums.finite_log_loss)
-        )
+        return float(self._totals().log_loss())
 
     def brier(self) -> float:
         """The mean of (label - probability) ** 2."""
-        return self._mean(self._sums.squared_error)
+        return float(self._totals().brier())
 
     def ratio(self) -> float:
         """Predicted positives, the sum of the probabilities, over actual ones."""
-        actual = float(self._sums.positives.sum())
-        return float(self._sums.probability.sum()) / actual if actual else math.nan
+        return float(self._totals().ratio())
 
     def normalized_entropy(self) -> float:
         """The log loss over that of always predicting the base rate: below 1 beats that."""

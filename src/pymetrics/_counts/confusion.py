@@ -58,6 +58,15 @@ class Confusion:
         self._classes, self._table, self._pairs = state
         self._table.setflags(write=False)
 
+    def _among(self, classes: Sequence[Class], place_of: Callable[[Class], int]) -> Confusion:
+        """With more classes, or in another order."""
+        places = np.fromiter(map(place_of, self._classes), np.intp, len(self._classes))
+        truth, prediction, weights = places[self._pairs[0]], places[self._pairs[1]], self._pairs[2]
+        table = np.zeros((len(self._table), len(classes)))
+        table[:, places] = self._table
+        order = np.lexsort((prediction, truth))
+        return Confusion._of(classes, table, (truth[order], prediction[order], weights[order]))
+
     def _for_averaging(self) -> Confusion:
         return _Averaged._of(*self.__getstate__())
 

@@ -26,6 +26,8 @@ class Figure(NamedTuple):
     # For a figure of the whole curve: its bounds, and how far apart a default one's may be.
     bounds: Callable[[Steps], Bounded] | None = None
     widest_gap: float = WIDEST_GAP
+    # For a share of the counts: how often its denominator holds each of tp, fp, fn and tn.
+    denominator: tuple[int, int, int, int] | None = None
 
     @property
     def formula(self) -> Formula:
@@ -35,17 +37,17 @@ class Figure(NamedTuple):
 FIGURES = {
     figure.name: figure
     for figure in (
-        Figure("precision", "precision", ("threshold", "class")),
-        Figure("recall", "recall", ("threshold", "class")),
-        Figure("f1", "F1", ("threshold", "class")),
-        Figure("iou", "IoU", ("threshold", "class")),
-        Figure("specificity", "specificity", ("threshold",)),
-        Figure("fpr", "false positive rate", ("threshold",), False),
-        Figure("npv", "NPV", ("threshold",)),
+        Figure("precision", "precision", ("threshold", "class"), denominator=(1, 1, 0, 0)),
+        Figure("recall", "recall", ("threshold", "class"), denominator=(1, 0, 1, 0)),
+        Figure("f1", "F1", ("threshold", "class"), denominator=(2, 1, 1, 0)),
+        Figure("iou", "IoU", ("threshold", "class"), denominator=(1, 1, 1, 0)),
+        Figure("specificity", "specificity", ("threshold",), denominator=(0, 1, 0, 1)),
+        Figure("fpr", "false positive rate", ("threshold",), False, denominator=(0, 1, 0, 1)),
+        Figure("npv", "NPV", ("threshold",), denominator=(0, 0, 1, 1)),
         Figure("youden", "Youden's J", ("threshold",), scale="plain"),
-        Figure("selection_rate", "selection rate", ("threshold",), None),
-        Figure("base_rate", "base rate", ("threshold",), None),
-        Figure("accuracy", "accuracy", ("threshold", "confusion")),
+        Figure("selection_rate", "selection rate", ("threshold",), None, denominator=(1, 1, 1, 1)),
+        Figure("base_rate", "base rate", ("threshold",), None, denominator=(1, 1, 1, 1)),
+        Figure("accuracy", "accuracy", ("threshold", "confusion"), denominator=(1, 1, 1, 1)),
         Figure("balanced_accuracy", "balanced accuracy", ("threshold", "confusion")),
         Figure("mcc", "MCC", ("threshold", "confusion"), scale="plain"),
         Figure("cohen_kappa", "Cohen's kappa", ("confusion",), scale="plain"),

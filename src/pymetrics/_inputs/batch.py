@@ -150,6 +150,12 @@ class Batch:
     def classes(self) -> int:
         return self.arrays[1].shape[self.class_axis] if self.class_axis >= 0 else 1
 
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        """With one place for all the classes of a row."""
+        shape = self.arrays[1].shape
+        return tuple(1 if axis == self.class_axis else size for axis, size in enumerate(shape))
+
     def fit(self, array: Array, name: str) -> Array:
         """An array such as the rows' keys, broadcast like the weights."""
         return shapes.broadcast(array, self.arrays[1].shape, name, self.class_axis)

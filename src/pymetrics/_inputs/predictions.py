@@ -69,6 +69,10 @@ class PredictedBatch(NamedTuple):
         return self.labels.array.size
 
     @property
+    def row_shape(self) -> tuple[int, ...]:
+        return self.labels.array.shape
+
+    @property
     def columns(self) -> int:
         return 0 if self.class_axis is None else self.predictions.array.shape[-1]
 

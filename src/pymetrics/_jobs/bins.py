@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from datetime import date
+import re
+from datetime import datetime
 from itertools import pairwise
 from numbers import Real
 from typing import Any
@@ -41,6 +41,8 @@ def binned(values: NDArray[Any], bins: Bins) -> tuple[NDArray[Any], list[str | N
     # As with thresholds, a float32 that is written 0.1 is not below the edge 0.1.
     with np.errstate(over="ignore", under="ignore"):
         edges = np.array(bins, values.dtype if values.dtype.kind == "f" else np.float64)
+    if values.dtype == np.int64 and np.abs(edges).max() < 2**63:
+        edges = np.ceil(edges).astype(np.int64)  # float64 would round times in nanoseconds
     codes = np.searchsorted(edges, values, "right")
     codes[values != values] = len(bins) + 1
     ends = ["-inf", *map(as_text, bins), "inf"]
@@ -59,13 +61,14 @@ def _periods(times: NDArray[Any], period: str) -> tuple[NDArray[Any], list[str |
 
 def slice_of(value: Any, bins: Bins) -> Any:
     """The slice in which a number or a time lies. Any other value stands for itself."""
-    values: NDArray[Any] | None = None
-    if not isinstance(bins, str) and isinstance(value, Real):
-        values = np.array([value])
-    elif isinstance(bins, str) and isinstance(value, date | np.datetime64 | str):
-        with suppress(ValueError):
-            values = np.array([(as_text(value) or "NaT").removesuffix("+00:00")], "M8")
-    if values is None:
+    text = as_text(value) or ""
+    try:
+        if not isinstance(bins, str):
+            values = np.array([value if isinstance(value, Real) else float(text)])
+        else:
+            time = datetime.fromisoformat(re.sub(r"Z$", "+00:00", text))
+            values = np.array([(as_text(time) or "").removesuffix("+00:00")], "M8[us]")
+    except ValueError:
         return value
     codes, names = binned(values, bins)
     return names[codes[0]]

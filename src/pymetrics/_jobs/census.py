@@ -18,14 +18,23 @@ from pymetrics._runtime.warnings import warn
 
 
 class Census:
-    """Without a `positive_label` there is nothing to find, since any third label is refused."""
-
     def __init__(self, job: JobSpec) -> None:
         self._job = job
         self._met_ignored = job.ignore_label is None
         self._labels: set[str] = set()
         # Scores that may be predicted classes, with their values, all of which are whole.
         self._whole: dict[str, set[int] | None] = {score: set() for score in job.unthresholded}
+        self._absent: dict[str, str] = {}
+        self._present: set[str] = set()
+
+    def add_columns(self, chunk: Chunk) -> None:
+        self._absent |= chunk.absent
+        self._present |= self._job.wanted.optional - chunk.absent.keys()
+
+    @property
+    def _has_plain_labels(self) -> bool:
+        """Then any third label is refused, and `score > 0.5` is right for scores of 0 and 1."""
+        return self._job.positive_label is None and self._job.ignore_label is None
 
     def add(
         self,
@@ -35,7 +44,7 @@ class Census:
         counted: NDArray[np.bool_] | slice,
     ) -> None:
         """`counted` picks the rows that are not skipped."""
-        if self._job.positive_label is None:
+        if self._has_plain_labels:
             return
         if not self._met_ignored and (labels == IGNORED).any():
             self._met_ignored = True
@@ -59,26 +68,29 @@ class Census:
     def merge(self, other: Census) -> None:
         self._met_ignored |= other._met_ignored
         self._labels |= other._labels
+        self._absent |= other._absent
+        self._present |= other._present
         for score, found in other._whole.items():
             self._note(score, found)
 
     def check(self) -> None:
         job = self._job
-        if job.positive_label is None:
+        for name in sorted(self._absent.keys() - self._present):
+            raise ValueError(self._absent[name])
+        if self._has_plain_labels:
             return
-        numbers = set(map(number_in, self._labels))
-        positive = number_in(str(job.positive_label))
+        numbers = set(map(number_in, [*self._labels, *[str(job.ignore_label)] * self._met_ignored]))
+        label = 1 if job.positive_label is None else job.positive_label
+        positive = number_in(str(label))
         for score, values in self._whole.items():
             if values and values <= numbers and any((v > 0.5) != (v == positive) for v in values):
                 raise ValueError(
                     f"column {score!r} holds only whole numbers that are also labels, so it looks "
                     f"like predicted classes, for which `score > 0.5` does not mean the class "
-                    f"{job.positive_label}. Give it as predicted (--predicted) without a positive "
+                    f"{label}. Give it as predicted (--predicted) without a positive "
                     "label, or if it is a score, set thresholds (--thresholds)"
                 )
-        negatives = {
-            likeness(text) for text in self._labels if not spells(text, job.positive_label)
-        }
+        negatives = {likeness(text) for text in self._labels if not spells(text, label)}
         if not self._met_ignored and len(negatives) > 1:
             warn(
                 f"no row of {job.label!r} has the ignored label {job.ignore_label!r}; its several "

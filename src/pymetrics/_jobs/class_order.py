@@ -19,9 +19,7 @@ class ClassOrder:
         self._is_given = given is not None
         met = set(given or (str(name) for confusion in found for name in confusion.classes))
         # Labels that are true and false beside predictions that are 0 and 1.
-        self._folds = (
-            not given and {*WORDS} & met and {"0", "1"} & met and met <= {*WORDS, "0", "1"}
-        )
+        self._folds = not given and met & {*WORDS} and met & {"0", "1"}
         self.names = list(
             given or sorted(set(map(self._name, met)), key=lambda n: reading_order((n,)))
         )
@@ -43,16 +41,12 @@ class ClassOrder:
         own, table, (truth, prediction, weights) = confusion.__getstate__()
         if self._is_given:
             return Confusion._of(self.classes, table, (truth, prediction, weights))
+        if not self._folds:
+            return confusion._among(self.classes, self.place)
         places = np.fromiter(map(self.place, own), np.intp, len(own))
-        truth, prediction = places[truth], places[prediction]
-        if self._folds:
-            counter = ConfusionCounter(len(self.names))
-            counter.update(truth, prediction, weights)
-            return Confusion._of(self.classes, *counter.counts().__getstate__()[1:])
-        wider = np.zeros((len(table), len(self.names)))
-        wider[:, places] = table
-        order = np.lexsort((prediction, truth))
-        return Confusion._of(self.classes, wider, (truth[order], prediction[order], weights[order]))
+        counter = ConfusionCounter(len(self.names))
+        counter.update(places[truth], places[prediction], weights)
+        return Confusion._of(self.classes, *counter.counts().__getstate__()[1:])
 
 
 def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) -> None:
@@ -75,18 +69,16 @@ def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) 
         never_right = {names[place] for place in np.flatnonzero(confusion._table[0] == 0).tolist()}
         for name in sorted(words & labels & never_right):
             raise ValueError(
-                f"most classes are numbers, but the label {name[:60]!r} is not, and {model!r} "
-                "never gets it right; remove its rows, or if it is a class, list it in classes "
-                "(--classes)"
+                f"most classes are numbers, but the label {name[:60]!r} is not, and "
+                f"{model!r} never gets it right; remove its rows, or if it is a class, list "
+                "it in classes (--classes)"
             )
         if odd := sorted(words - labels):
-            warn(
-                f"most classes are numbers, but {model!r} predicts {listing(odd[:5])}: never right"
-            )
-    by_fold = {folded(name): name for name in only_labels}
-    for name in (name for name in only_predicted if folded(name) in by_fold):
+            warn(f"most classes are numbers, but {model!r} also predicts {listing(odd[:5])}")
+    by_fold = {_likeness(name): name for name in only_labels}
+    for name in (name for name in only_predicted if _likeness(name) in by_fold):
         raise ValueError(
-            f"{model!r} predicts {name!r} where the labels have {by_fold[folded(name)]!r}; spell "
+            f"{model!r} predicts {name!r} where the labels have {by_fold[_likeness(name)]!r}; spell "
             "each class one way, or if they differ, list both in classes (--classes)"
         )
     first: dict[str, str] = {}
@@ -101,7 +93,13 @@ def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) 
         )
     elif min(len(labels), len(predicted)) > 1 and not labels & predicted:
         warn(f"no prediction can be right: {both}")
+    elif len(labels) == len(predicted) == 2 and labels != predicted:
+        warn(f"the two sides may name a class in two ways: {both}")
     elif numbers == [{True}, {True}] and len(labels) > 1:
         for shift in (-1, 1):
             if {str(int(name) + shift) for name in labels} == predicted:
                 warn(f"one side may number the classes from 0 and the other from 1: {both}")
+
+
+def _likeness(name: str) -> str:
+    return folded(name).lstrip("0") if name.isdigit() else folded(name)

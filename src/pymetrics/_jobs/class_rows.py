@@ -16,6 +16,7 @@ from pymetrics._jobs.reading import arrays
 from pymetrics._jobs.reading.casting import quoted
 from pymetrics._jobs.reading.chunk import Chunk
 from pymetrics._jobs.reading.columns import SQL_RECIPES, listing
+from pymetrics._jobs.reading.nested import is_list
 from pymetrics._jobs.slices import as_text
 from pymetrics._jobs.spelling import (
     SPELLINGS_OF_MISSING,
@@ -46,7 +47,7 @@ class ClassReader:
     def read(self, chunk: Chunk, model: str, weights: NDArray[Any] | None) -> tuple[Any, Any]:
         """The labels, and the model's classes or its scores, as its counters take them."""
         job = self._job
-        scores = self._scores(chunk, model) if model in job.class_scores else None
+        scores = _with_lowest(self._scores(chunk, model)) if model in job.class_scores else None
         width = None if scores is None else scores.shape[1]
 
         def has_weight() -> NDArray[np.bool_]:
@@ -65,6 +66,11 @@ class ClassReader:
     def _scores(self, chunk: Chunk, model: str) -> NDArray[Any]:
         names, place = self._job.class_scores[model], chunk.place
         if len(names) > 1:
+            if is_list(chunk.numbers[names[0]].type):
+                raise TypeError(
+                    f"{place.origin}, column {names[0]!r}: it holds lists, so it is a model of its "
+                    "own; repeat --class-scores for each, or give class_scores a dict"
+                )
             return np.stack([arrays.numbers(chunk.numbers[n], place, n) for n in names], axis=1)
         width = len(self._job.classes or ()) or self._widths.get(model)
         scores = arrays.lists(chunk.numbers[names[0]], place, names[0], width)
@@ -105,12 +111,23 @@ class ClassReader:
         job = self._job
         if text is None:
             return _Refused(arrays.MISSING)
-        if is_label and spells(text, job.ignore_label):
-            return IGNORED_NAME if width is None else IGNORED_POSITION
         name, shown = class_name(text), quoted(text)
-        if job.classes and name in self._positions:
-            return self._positions[name] if width else job.classes[self._positions[name]]
-        if folded(text) in SPELLINGS_OF_MISSING:
+        position = self._positions.get(name)
+        if job.classes and position is not None:
+            name = job.classes[position]
+        if is_label and (spells(text, job.ignore_label) or spells(name, job.ignore_label)):
+            return IGNORED_NAME if width is None else IGNORED_POSITION
+        if position is not None:
+            return position if width else name
+        if (
+            is_label
+            and folded(text) == folded(str(job.ignore_label))
+            and job.ignore_label is not None
+        ):
+            return _Refused(
+                f"{shown} is almost, but not quite, the ignored label; spell it one way"
+            )
+        if text.strip().casefold() in SPELLINGS_OF_MISSING:
             leave_out = "as ignore_label (--ignore-label)" if is_label else f"with {SQL_RECIPES}"
             return _Refused(
                 f"{shown} is a missing value; fill it in, leave such rows out {leave_out}, or if "
@@ -136,7 +153,17 @@ class ClassReader:
             )
         if re.fullmatch(r"""(?s)\[\s*(["'\d-].*)?\]""", name):
             return _Refused(f"{shown} is a list written as text; take it apart with {SQL_RECIPES}")
+        if re.fullmatch(r":?-{3,}:?", name):
+            return _Refused(f"{shown} is a rule under a header; remove its line")
         return name
+
+
+def _with_lowest(scores: NDArray[Any]) -> NDArray[Any]:
+    """In place of -inf, as for a masked logit. A row of nothing else is left to be refused."""
+    if scores.dtype.kind != "f" or scores.min() != -np.inf:
+        return scores
+    lowest = np.where(scores.max(axis=1) > -np.inf, np.finfo(scores.dtype).min, -np.inf)
+    return np.asarray(np.maximum(scores, lowest[:, None].astype(scores.dtype)))
 
 
 def too_many_classes(column: str) -> ValueError:
@@ -146,15 +173,13 @@ def too_many_classes(column: str) -> ValueError:
 def _positions_of(classes: tuple[str, ...]) -> dict[str, int]:
     """Where no class is a number, numbers are positions. `true` stands for 1, and the reverse."""
     positions = {name: place for place, name in enumerate(classes)}
-    for word, number in WORDS.items():
-        if word in positions and len(classes) == 2:
-            positions.setdefault(str(number), positions[word])
-    if not any(number_in(name) is not None for name in classes if name not in WORDS):
-        positions = {str(place): place for place in range(len(classes))} | positions
-    for word, number in WORDS.items():
-        if str(number) in positions and len(classes) == 2:
-            positions.setdefault(word, positions[str(number)])
-    return positions
+    alike = {word: str(number) for word, number in WORDS.items()}
+    alike |= {number: word for word, number in alike.items()}
+    if any(number_in(name) is not None for name in classes):
+        return {
+            alike[name]: place for name, place in positions.items() if name in alike
+        } | positions
+    return {str(place): place for place in range(len(classes))} | positions
 
 
 def _positions(classes: Categories) -> NDArray[Any]:

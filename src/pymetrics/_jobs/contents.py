@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from pymetrics import _core
 from pymetrics._counts.calibration import Calibration
 from pymetrics._counts.confusion import Confusion
 from pymetrics._counts.counts import Counts
+from pymetrics._counts.rates import Floats
 from pymetrics._jobs.bins import slice_of
 from pymetrics._jobs.class_order import ClassOrder
 from pymetrics._jobs.counter_set import CounterKey, CounterSet
-from pymetrics._jobs.details import CALIBRATION, DetailSet
+from pymetrics._jobs.details import CALIBRATION, DetailSet, Found
 from pymetrics._jobs.growing import GrowingMap
 from pymetrics._jobs.job import JobSpec, Slicing
 from pymetrics._jobs.ledger import Ledger
@@ -185,18 +188,35 @@ class Contents:
         counter = self.counters[CounterKey(model, (*self.job.by, ())[0], True)]
         return int(counter.rows // max(self.rows, 1))
 
-    def calibrations(
-        self, score: str, slicing: Slicing, keys: list[str]
-    ) -> Iterator[Calibration | None]:
+    def tables(self, score: str, slicing: Slicing, keys: Sequence[str]) -> Floats:
+        """The counts by kind, slice and threshold."""
+        counter = self._counter(CounterKey(score, slicing, False))
+        with counter._lock:
+            groups = [counter._numbers[key] if slicing else 0 for key in keys]
+            return np.asarray(counter._core.counts_of(np.array(groups, np.uint32)).swapaxes(0, 1))
+
+    def has_details(self, model: str, kind: str) -> bool:
+        return kind in self.details[model, (*self.job.by, ())[0]]
+
+    def details_of(self, model: str, slicing: Slicing, keys: Sequence[str]) -> list[Found]:
+        if slicing:
+            return self.details[model, slicing].of_slices(keys)
+        fewest = min(self.job.by or [()], key=lambda slicing: len(self.rows_by_key(slicing)))
+        return self._once(("details", model), self.details[model, fewest].of_all_rows)
+
+    def calibration(self, part: Part) -> Calibration | None:
         """None for a model that has no such sums."""
-        details = self.details[score, slicing or (*self.job.by, ())[0]]
-        if CALIBRATION not in details:
-            yield from [None] * len(keys)
-        elif not slicing:
-            yield self._once(("details", score), details.pooled)[CALIBRATION].counts()
-        else:
-            for key, counters in zip(keys, details.of_slices(keys), strict=True):
-                yield counters[CALIBRATION]._counts_of(key)
+        if not self.has_details(part.score, CALIBRATION):
+            return None
+        [found] = self.details_of(part.score, part.slicing, [part.key])
+        counter = found.counters[CALIBRATION]
+        with counter._lock:
+            plain, group = (
+                counter._plain if part.slicing else counter,
+                int(found.groups(CALIBRATION)[0]),
+            )
+            calibration: Calibration = plain._read(counter._core, group)
+        return calibration
 
     def curve(self, part: Part) -> Counts:
         inclusive, remedy = self.job.inclusive, None

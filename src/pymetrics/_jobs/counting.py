@@ -24,6 +24,7 @@ from pymetrics._jobs.labels import read_labels, why_refused
 from pymetrics._jobs.reading import arrays
 from pymetrics._jobs.reading.chunk import Chunk
 from pymetrics._jobs.slices import MAX_SLICES, check_slice_count
+from pymetrics._jobs.unit_rows import blocks_of_rows
 
 # For each column of scores, the number of each slice's curve.
 CurveNumbers = dict[int, dict[str, int]]
@@ -58,25 +59,25 @@ class Pass:
     def count(self, chunk: Chunk) -> None:
         """Several threads may call this at once. After an error the pass is of no use."""
         job, place = self.job, chunk.place
+        self.census.add_columns(chunk)
         scores = {name: arrays.numbers(chunk.numbers[name], place, name) for name in job.scores}
         weights = None
         if job.weight is not None:
             weights = arrays.numbers(chunk.numbers[job.weight], place, job.weight, exact=False)
-        if not scores:
-            groups = groups_of(chunk, job)
-            for model in job.models:
-                self._count(
-                    chunk, model, *self._classes.read(chunk, model, weights), weights, groups
-                )
-            return
-
-        labels, groups = read_labels(chunk, job), groups_of(chunk, job)
-        for score, values in scores.items():
-            self._count(chunk, score, labels, values, weights, groups)
-        counted = _counted_rows(labels, weights, job)
-        self.census.add(chunk, labels, scores, counted)
-        for (score, slicing), details in self.details.items():
-            details.update(Batch(labels, scores[score], weights, groups[slicing]), counted)
+        blocks = blocks_of_rows(chunk, job.unit) if job.intervals and self.details else None
+        labels = read_labels(chunk, job) if scores else None
+        groups = groups_of(chunk, job)
+        counted = slice(None) if labels is None else _counted_rows(labels, weights, job)
+        for model in job.models:
+            own_labels, predictions = (
+                (labels, scores[model]) if scores else self._classes.read(chunk, model, weights)
+            )
+            self._count(chunk, model, own_labels, predictions, weights, groups)
+            for slicing, slices in groups.items() if self.details else ():
+                batch = Batch(own_labels, predictions, weights, slices, blocks)
+                self.details[model, slicing].update(batch, counted)
+        if labels is not None:
+            self.census.add(chunk, labels, scores, counted)
 
     def _count(
         self,

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pymetrics._counters.refining import DEFAULT_POINTS
-from pymetrics._jobs.job import By, JobSpec, Names, make_job
+from pymetrics._jobs.job import DEFAULT_LEVEL, By, JobSpec, Names, make_job
 from pymetrics._jobs.reading.finding import as_paths, find_files
 from pymetrics._jobs.reading.input_file import InputFile
 from pymetrics._jobs.report import Report
@@ -38,6 +38,10 @@ def evaluate(
     positive_label: Label | None = None,
     ignore_label: Label | None = None,
     columns: Sequence[str] | None = None,
+    intervals: bool = False,
+    level: float = DEFAULT_LEVEL,
+    unit: str | None = None,
+    baseline: str | None = None,
 ) -> Report:
     """Count files or a table of any size, in chunks, for each model and slice.
 
@@ -56,6 +60,10 @@ def evaluate(
     With `curves`, every score and slice also gets a curve of at most `max_points` points (`None`:
     exact), from which the areas come. By default, the source is read again if the scores cluster
     too tightly for those to be right. The other options are those of `ThresholdCounter`.
+
+    `intervals` adds confidence intervals at `level`. Rows that share a value of `unit` need not be
+    independent. `baseline` names the model with which `comparison()` compares the others. Either
+    implies intervals.
 
     A bad value stops the job with its file, row and column. Needs the `files` extra.
 

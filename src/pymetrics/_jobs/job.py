@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,12 +15,14 @@ import numpy as np
 
 from pymetrics._counters.counters import CurveCounter, ThresholdCounter
 from pymetrics._counters.refining import DEFAULT_POINTS
+from pymetrics._counts.intervals import checked_level
 from pymetrics._inputs import options
 from pymetrics._inputs.categories import plain
 from pymetrics._jobs.bins import Bins, checked_bins
 from pymetrics._jobs.reading.columns import Wanted
 from pymetrics._jobs.slices import as_text
 from pymetrics._jobs.spelling import Label, class_name
+from pymetrics._runtime.warnings import warn
 
 Slicing = tuple[str, ...]
 Names = str | Sequence[str]
@@ -27,6 +30,7 @@ By = str | Sequence[Names] | None
 
 MAX_CLASSES = 100_000
 DEFAULT_THRESHOLDS = (0.5,)
+DEFAULT_LEVEL = 0.95
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,10 @@ class JobSpec:
     inclusive: bool
     positive_label: Label | None
     ignore_label: Label | None
+    intervals: bool
+    level: float
+    unit: str | None
+    baseline: str | None
     # These concern one run alone, and are neither saved nor compared.
     columns: tuple[str, ...] | None = field(compare=False)
     unthresholded: tuple[str, ...] = field(compare=False)  # the scores that were given none
@@ -71,7 +79,7 @@ class JobSpec:
     def wanted(self) -> Wanted:
         scores = [*self.scores, *(name for names in self.class_scores.values() for name in names)]
         numbers = [*scores, *filter(None, [self.weight])]
-        classes = [self.label, *self.predicted]
+        classes = [self.label, *self.predicted, *filter(None, [self.unit])]
         ranged = [name for name, bins in self.bins.items() if not isinstance(bins, str)]
         return Wanted(
             self.label,
@@ -100,6 +108,10 @@ def make_job(
     positive_label: Label | None = None,
     ignore_label: Label | None = None,
     columns: Sequence[str] | None = None,
+    intervals: bool = False,
+    level: float = DEFAULT_LEVEL,
+    unit: str | None = None,
+    baseline: str | None = None,
 ) -> JobSpec:
     """Check `evaluate`'s arguments and spell them one way, so that equal jobs compare equal."""
     curves, inclusive = options.flag(curves, "curves"), options.flag(inclusive, "inclusive")
@@ -111,6 +123,17 @@ def make_job(
             "a job needs scores (--score), or else predicted (--predicted) or class_scores "
             "(--class-scores)"
         )
+    if baseline is not None and _name("baseline", baseline) not in (
+        *scores,
+        *predicted,
+        *class_scores,
+    ):
+        if not scores and not predicted:
+            raise ValueError(f"baseline is {baseline!r}, but the models are {list(class_scores)}")
+        scores, predicted = ((baseline, *names) if names else () for names in (scores, predicted))
+    intervals = options.flag(intervals, "intervals") or unit is not None or baseline is not None
+    if checked_level(level) != DEFAULT_LEVEL and not intervals:
+        raise ValueError("level (--level) is only for a job with intervals (--intervals)")
     misplaced = (
         {"classes": classes}
         if scores
@@ -142,6 +165,10 @@ def make_job(
         inclusive=inclusive,
         positive_label=_label("positive_label", positive_label),
         ignore_label=_label("ignore_label", ignore_label),
+        intervals=intervals,
+        level=float(level),
+        unit=None if unit is None else _name("unit", unit),
+        baseline=baseline,
         columns=None if columns is None else tuple(map(str, _listed("columns", columns))),
         unthresholded=tuple(score for score in scores if score not in given),
     )
@@ -152,6 +179,8 @@ def make_job(
 def _check_together(job: JobSpec) -> None:
     if job.positive_label is not None and job.positive_label == job.ignore_label:
         raise ValueError(f"positive_label and ignore_label are both {job.ignore_label!r}")
+    if job.baseline is not None and len(job.models) < 2:
+        raise ValueError("a baseline needs another model to compare with it")
     for name, columns in job.class_scores.items():
         if name in job.predicted:
             raise ValueError(f"two models are named {name!r}")
@@ -160,6 +189,16 @@ def _check_together(job: JobSpec) -> None:
                 f"class_scores has {len(columns)} columns for {name!r}, but classes has "
                 f"{len(job.classes)} names"
             )
+        words = [re.split(r"[\W_]+", column.casefold()) for column in columns]
+        named = [[c for c in job.classes or () if c.casefold() in own] for own in words]
+        if all(len(own) == 1 for own in named) and job.classes:
+            order = tuple(own[0] for own in named)
+            if (
+                order != job.classes
+                and sorted(order) == sorted(job.classes)
+                and not order[0].isdigit()
+            ):
+                warn(f"the columns of {name!r} seem to be of {order}, but classes is {job.classes}")
 
 
 def _class_scores(given: object) -> dict[str, tuple[str, ...]]:

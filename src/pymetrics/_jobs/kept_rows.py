@@ -12,21 +12,22 @@ from numpy.typing import NDArray
 from pymetrics._counters.format import Saved
 from pymetrics._inputs.categories import Categories
 
-_POSITIVE, _NARROW = 1, 2  # the bits of a mark; a narrow score meets thresholds as float32
+# The bits of a mark, above which stands the block. A narrow score meets thresholds as float32.
+_POSITIVE, _NARROW, _BLOCK_SHIFT = 1, 2, 2
 
 
 class Batch(NamedTuple):
-    labels: NDArray[Any]
-    scores: NDArray[Any]
+    labels: Any
+    scores: Any
     weights: NDArray[Any] | None
     groups: Categories
+    blocks: NDArray[Any] | None = None  # of the jackknife
 
     def take(self, rows: Any) -> Batch:
-        weights = None if self.weights is None else self.weights[rows]
         codes = np.broadcast_to(self.groups.codes, self.scores.shape)[rows]
-        return Batch(
-            self.labels[rows], self.scores[rows], weights, Categories(codes, self.groups.values)
-        )
+        weights, blocks = (None if a is None else a[rows] for a in (self.weights, self.blocks))
+        groups = Categories(codes, self.groups.values)
+        return Batch(self.labels[rows], self.scores[rows], weights, groups, blocks)
 
 
 class KeptRows(NamedTuple):
@@ -40,11 +41,13 @@ class KeptRows(NamedTuple):
 
     @staticmethod
     def of(batch: Batch) -> KeptRows:
-        is_narrow = batch.scores.dtype == np.float32
+        marks = batch.labels.astype(np.uint8) | np.uint8(
+            _NARROW * (batch.scores.dtype == np.float32)
+        )
         return KeptRows(
             batch.groups.values,
             batch.groups.codes.astype(np.uint32),
-            batch.labels.astype(np.uint8) | np.uint8(_NARROW * is_narrow),
+            marks if batch.blocks is None else marks | batch.blocks << _BLOCK_SHIFT,
             batch.scores.astype(np.float64),
             None if batch.weights is None else batch.weights.astype(np.float64),
         )
@@ -85,7 +88,13 @@ class KeptRows(NamedTuple):
             if rows.any():
                 part = self if rows.all() else self.take(rows)
                 groups = Categories(part.slices, self.keys)
-                yield Batch(part.marks & _POSITIVE, part.scores.astype(dtype), part.weights, groups)
+                yield Batch(
+                    part.marks & _POSITIVE,
+                    part.scores.astype(dtype),
+                    part.weights,
+                    groups,
+                    part.marks >> _BLOCK_SHIFT,
+                )
 
     def saved(self) -> Saved:
         """Of rows `by_key`. The same rows give the same bytes."""
@@ -100,7 +109,7 @@ class KeptRows(NamedTuple):
         )
 
     @staticmethod
-    def restore(saved: Saved, weighted: bool, most: int) -> KeptRows:
+    def restore(saved: Saved, weighted: bool, blocks: int, most: int) -> KeptRows:
         """`most` is the number of rows that a slice may have."""
         keys, sizes = saved.meta["keys"], saved.array("sizes", np.uint64)
         marks = saved.array("marks", np.uint8).copy()
@@ -117,7 +126,7 @@ class KeptRows(NamedTuple):
                 == len(marks)
                 == len(scores)
                 == len(scores if weights is None else weights)
-                and (marks <= _POSITIVE | _NARROW).all()
+                and (marks >> _BLOCK_SHIFT < blocks).all()
                 and np.isfinite(scores).all()
                 and (narrow.astype(np.float32) == narrow).all()
                 and (weights is None or ((weights > 0) & (weights <= 1e100)).all())

@@ -98,7 +98,7 @@ class Report(State):
         """The losses and calibration of a score that is a probability."""
         contents = self._of_kind(scores=True)
         part = contents.part(score, where)
-        if found := next(contents.calibrations(score, part.slicing, [part.key])):
+        if found := contents.calibration(part):
             return found
         raise ValueError(
             f"this report has no calibration of {score!r}, since "
@@ -127,13 +127,26 @@ class Report(State):
         that the report cannot know is null, and the schema's metadata has `notes` on why.
         """
         require("pyarrow", "files")
-        from pymetrics._jobs.output.table import make_table, notes_of
+        from pymetrics._jobs.output.table import make_table, warnings_of
 
         table = make_table(self._contents, min_precision)
         # With other curves or none, coarse figures are what was asked for.
-        for note in notes_of(table) if self._job.default_curves else []:
+        for note in warnings_of(table) if self._job.default_curves else []:
             warn(note)
         return table
+
+    def comparison(self, older: Report | None = None) -> pa.Table:
+        """Each model against the job's baseline, or against itself in an `older` report.
+
+        It has a row for each model, slice, metric and threshold, with a `verdict` that allows for
+        the number of slices. The schema's metadata has `notes`.
+        """
+        require("pyarrow", "files")
+        from pymetrics._jobs.output.comparison import make_comparison
+
+        if older is not None and not isinstance(older, Report):
+            raise TypeError(f"older must be a Report, not {type(older).__name__}")
+        return make_comparison(self._contents, None if older is None else older._contents)
 
     def write(
         self,
@@ -148,16 +161,22 @@ class Report(State):
         """
         require("pyarrow", "files")
         from pymetrics._jobs.output import files
-        from pymetrics._jobs.output.table import notes_of
+        from pymetrics._jobs.output.table import warnings_of
 
         self._refuse_input(path)
         files.check_output_path(path, options.flag(force, "force"))
         table = self.table(min_precision)
         for note in (
-            notes_of(table) if not self._job.default_curves and not files.holds_notes(path) else []
+            warnings_of(table)
+            if not self._job.default_curves and not files.holds_notes(path)
+            else []
         ):
             warn(note)
-        files.write(self._contents, table, path, min_precision)
+        if files.is_page(path):
+            comparison = None if self._job.baseline is None else self.comparison()
+            files.write_page(self._contents, table, comparison, path, min_precision)
+        else:
+            files.write_table(table, path)
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the state for `pymetrics.load`, in one step.
@@ -178,7 +197,7 @@ class Report(State):
         """Add the rows of `other`, which must have the same settings and no file in common."""
         if not isinstance(other, Report):
             raise TypeError(f"a Report merges only with a Report, not {type(other).__name__}")
-        for name in SETTINGS:
+        for name in (*SETTINGS, "models"):
             ours, theirs = getattr(self._job, name), getattr(other._job, name)
             if ours != theirs:
                 raise ValueError(

@@ -53,7 +53,7 @@ def _restore_job(saved: Saved) -> JobSpec:
 
 def restore_contents(saved: Saved) -> Contents:
     job = _restore_job(saved)
-    if len(saved.parts) < (len(job.models) + len(job.scores)) * max(len(job.by), 1):
+    if len(saved.parts) < 2 * len(job.models) * max(len(job.by), 1):
         raise ValueError("its settings call for more counters")
     parts, counters, details = iter(saved.parts), new_counters(job), new_details(job)
     if len(saved.parts) < len(counters) + len(details):

@@ -4,12 +4,26 @@ from __future__ import annotations
 
 import re
 
-# A password may hold any character. A lone name is a token on the web, but a container on Azure.
-_USER = re.compile(r"(?i)(?<=://)[^/@:\s]*:(?!\d+/)\S*@|(?:(?<=http://)|(?<=https://))[^/\s]*@")
-# Elsewhere than on the web, `?` is a glob's unless a setting follows.
-_QUERY = re.compile(r"""(?i)(https?://[^\s?]*)\?[^\s'"]+|(://\S*?)\?[\w.-]+=[^\s'"]*""")
+_WITHOUT_PORTS = ("s3", "s3a", "gs", "gcs", "az", "abfs", "abfss")
+_SECRET_SETTING = re.compile(r"(?is)\?[^/]*?(key|secret|token|sig|pass|cred|auth)[\w.-]*=.*")
+
+
+def url_without_credentials(url: str) -> str:
+    """Without its user, password and query."""
+    scheme, mark, rest = url.partition("://")
+    protocol = re.split(r"\W", scheme)[-1].lower()
+    is_web = protocol in ("http", "https")
+    # A password may hold any character. A lone name is a token on the web, but Azure's container.
+    port = "" if protocol in _WITHOUT_PORTS else r"(?!\d+[/?])"
+    rest = re.sub(rf"(?s)^(?:[^/:]*:{port}.*@{'|[^/?]*@' * is_web})", "", rest)
+    # Elsewhere than on the web, `?` may be a glob's.
+    return scheme + mark + (rest.partition("?")[0] if is_web else _SECRET_SETTING.sub("", rest))
 
 
 def without_credentials(text: str) -> str:
-    """Any text, whose URLs lose their user, password and query."""
-    return _USER.sub("", _QUERY.sub(lambda url: url[1] or url[2], text))
+    """Any text, whose URLs end at a space."""
+
+    def cleaned(found: re.Match[str]) -> str:
+        return url_without_credentials(found[1]) + found[2]
+
+    return re.sub(r"""(\w+://\S*?)(['":,.)]*(?:\s|$))""", cleaned, text)

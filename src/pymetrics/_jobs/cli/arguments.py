@@ -6,6 +6,7 @@ import argparse
 import csv
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NoReturn
 
 from pymetrics import _core
@@ -13,7 +14,7 @@ from pymetrics._counters.refining import DEFAULT_POINTS
 from pymetrics._runtime.credentials import without_credentials
 from pymetrics._runtime.escaping import printable
 
-_TAKE_NEGATIVES = ("--thresholds", "--classes")
+_TAKE_NEGATIVES = ("--thresholds", "--threshold", "--classes")
 _EVALUATE_EXAMPLES = """\
 examples:
   pymetrics evaluate predictions.csv --label y --score model
@@ -27,6 +28,13 @@ example:
   pymetrics evaluate monday/ --label y --score p --save monday.pym
   pymetrics evaluate tuesday/ --label y --score p --save tuesday.pym
   pymetrics merge monday.pym tuesday.pym --out week.html
+"""
+_CHECK_EXAMPLES = """\
+examples:
+  pymetrics check new.pym --require 'recall>=0.8' --require 'log_loss<=0.3'
+  pymetrics check new.pym --against old.pym --max-drop roc_auc=0.01
+
+The exit status is 3 if the check fails.
 """
 
 
@@ -47,6 +55,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             parser.error("evaluate needs --score, --predicted or --class-scores")
         if options.sql is not None and (options.scheduler or options.columns):
             parser.error("--scheduler and --columns are for files, not for --sql")
+    if options.command == "check" and not (options.require or options.max_drop):
+        parser.error("check needs a rule: --require or --max-drop")
     return options
 
 
@@ -97,6 +107,7 @@ def _parser() -> argparse.ArgumentParser:
     merge = command("merge", "add up the states that earlier runs saved", _MERGE_EXAMPLES)
     merge.add_argument("states", nargs="+", metavar="STATE", help="a file written by --save")
     _add_output_options(merge)
+    _add_check_options(command("check", "fail if a saved state breaks a rule", _CHECK_EXAMPLES))
     return parser
 
 
@@ -153,7 +164,7 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         type=_bins,
         metavar="COLUMN=BINS",
-        help="slice by ranges, as in amount=10,100, or by hour, day, week or month, as in time=day",
+        help="slice between edges, as in amount=10,100, or by hour, day, week or month: time=day",
     )
     add("--positive-label", metavar="VALUE", help="this label is positive, all others negative")
     add("--ignore-label", metavar="VALUE", help="leave out the rows with this label")
@@ -185,6 +196,35 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     )
     counting.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
+    add = parser.add_argument_group("uncertainty").add_argument
+    add("--intervals", action="store_true", help="add confidence intervals")
+    add("--level", type=float, default=0.95, metavar="L", help="of the intervals (default: 0.95)")
+    add(
+        "--unit",
+        metavar="COLUMN",
+        help="rows that share this, such as a user, are not independent; implies --intervals",
+    )
+    add(
+        "--baseline",
+        metavar="COLUMN",
+        help="compare the other models with this one; implies --intervals",
+    )
+
+
+def _add_check_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("state", metavar="STATE", help="a file written by --save")
+    parser.add_argument("--against", metavar="STATE", help="an older state, for --max-drop")
+    add = partial(parser.add_argument, action="append", default=[])
+    add("--require", type=_requirement, metavar="RULE", help="such as 'recall>=0.8' or 'fpr<0.1'")
+    add(
+        "--max-drop",
+        type=_drop,
+        metavar="METRIC=D",
+        help="it may be this much worse than in --against, or else than the job's baseline",
+    )
+    add("--score", metavar="COLUMN", help="check only this model (default: all but the baseline)")
+    add("--threshold", type=float, metavar="T", help="check rates only at this threshold")
+
 
 def _add_output_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
@@ -192,7 +232,8 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
         "--min-precision",
         type=float,
         metavar="P",
-        help="also find the threshold with the most recall at a precision of at least P",
+        help="also find the threshold with the most recall at a precision of at least P; with "
+        "intervals, one that keeps it with their confidence",
     )
     add("--format", choices=["table", "json", "csv"], help="of standard output (default: table)")
     add(
@@ -235,3 +276,20 @@ def _class_scores(text: str) -> tuple[str, list[str]]:
     named = re.fullmatch(r'(?s)([^=,"]+)=(.*)', text)
     columns = _fields(named[2] if named else text)
     return named[1] if named else ",".join(columns), columns
+
+
+_NUMBER = r"\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*"
+
+
+def _requirement(text: str) -> tuple[str, str, float]:
+    if not (found := re.fullmatch(rf"\s*(\w+)\s*([<>]=?){_NUMBER}", text)):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not like 'recall>=0.8'; a shell needs the quotes"
+        )
+    return found[1], found[2], float(found[3])
+
+
+def _drop(text: str) -> tuple[str, str, float]:
+    if not (found := re.fullmatch(rf"\s*(\w+)\s*={_NUMBER}", text)) or float(found[2]) < 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like roc_auc=0.01")
+    return found[1], "drop", float(found[2])

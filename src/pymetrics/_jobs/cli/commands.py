@@ -9,15 +9,17 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from pymetrics._counters.state import check_save_path, load
+from pymetrics._counters.state import check_save_path
+from pymetrics._jobs.cli.check import load_report, run_check
 from pymetrics._jobs.cli.progress import progress_bar
 from pymetrics._jobs.cli.streams import say, whole_stdout
+from pymetrics._jobs.contents import Contents
 from pymetrics._jobs.evaluate import evaluate_files, evaluate_query
 from pymetrics._jobs.job import JobSpec, make_job
 from pymetrics._jobs.ledger import refuse_overwriting
-from pymetrics._jobs.output import files, formats
+from pymetrics._jobs.output import files, formats, terminal
+from pymetrics._jobs.output.comparison import make_comparison
 from pymetrics._jobs.output.table import check_min_precision, make_table, notes_of
-from pymetrics._jobs.output.terminal import print_table
 from pymetrics._jobs.reading.finding import find_files
 from pymetrics._jobs.reading.sql import files_named_in
 from pymetrics._jobs.report import Report
@@ -25,7 +27,10 @@ from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
 
 
-def run(options: Namespace) -> None:
+def run(options: Namespace) -> int:
+    """Returns the exit status."""
+    if options.command == "check":
+        return run_check(options)
     check_min_precision(options.min_precision)
     if (
         options.out
@@ -40,23 +45,41 @@ def run(options: Namespace) -> None:
     # The state first: from it, the rest can be made again without reading the data.
     if options.save is not None:
         report.save(options.save, force=options.force)
-    table = make_table(report._contents, options.min_precision)
+    _show(report._contents, options)
+    return 0
+
+
+def _show(contents: Contents, options: Namespace) -> None:
+    """With a baseline, the comparison takes the table's place, except on the page."""
+    job, min_precision = contents.job, options.min_precision
+    to_page = options.out is not None and files.is_page(options.out)
+    comparison = None if job.baseline is None else make_comparison(contents, None)
+    needs_table = comparison is None or to_page or min_precision is not None
+    table = make_table(contents, min_precision) if needs_table else None
+    main = table if comparison is None else comparison
     if options.out is not None:
         files.check_output_path(options.out, options.force)
-        files.write(report._contents, table, options.out, options.min_precision)
+        if to_page:
+            files.write_page(contents, table, comparison, options.out, min_precision)
+        else:
+            files.write_table(main, options.out)
     with whole_stdout() as stdout:
         if options.format == "json":
-            formats.write_json(table, stdout.buffer)
+            formats.write_json(main, stdout.buffer)
         elif options.format == "csv" and stdout.isatty():
-            formats.write_csv(table, text := io.BytesIO())
+            formats.write_csv(main, text := io.BytesIO())
             print(
                 *map(printable, text.getvalue().decode().split("\n")), sep="\n", end="", file=stdout
             )
         elif options.format == "csv":
-            formats.write_csv(table, stdout.buffer)
+            formats.write_csv(main, stdout.buffer)
+        elif comparison is None:
+            terminal.print_table(table, job, stdout)
         else:
-            print_table(table, report._job, stdout)
-    for note in notes_of(table):
+            if min_precision is not None:
+                terminal.print_chosen(table, stdout)
+            terminal.print_comparison(comparison, job, stdout)
+    for note in notes_of(comparison, table):
         say(f"note: {note}")
 
 
@@ -71,6 +94,7 @@ def _check_outputs(options: Namespace, inputs: Sequence[str]) -> None:
 
 
 def _job(options: Namespace) -> JobSpec:
+    classes = options.classes
     thresholds: dict[str, list[float]] = {}
     for score, values in options.thresholds or ():
         thresholds.setdefault(score, []).extend(values)
@@ -81,7 +105,7 @@ def _job(options: Namespace) -> JobSpec:
         scores=options.score,
         predicted=options.predicted,
         class_scores=_once_each("--class-scores", options.class_scores),
-        classes=options.classes,
+        classes=int(classes[0]) if len(classes or "") == 1 and classes[0].isdecimal() else classes,
         weight=options.weight,
         by=options.by,
         bins=_once_each("--bins", options.bins),
@@ -92,6 +116,10 @@ def _job(options: Namespace) -> JobSpec:
         positive_label=options.positive_label,
         ignore_label=options.ignore_label,
         columns=options.columns,
+        intervals=options.intervals,
+        level=options.level,
+        unit=options.unit,
+        baseline=options.baseline,
     )
 
 
@@ -139,9 +167,7 @@ def _merge(options: Namespace) -> Report:
         if digest in path_by_digest:
             raise ValueError(f"{path}: this state is given twice, also as {path_by_digest[digest]}")
         path_by_digest[digest] = path
-        report = load(path)
-        if not isinstance(report, Report):
-            raise ValueError(f"{path}: this holds a {type(report).__name__}, not a report")
+        report = load_report(path)
         # A running total may be saved in its own place, if its files would stop a second run.
         if in_place and not report.files:
             raise ValueError(f"{options.save}: cannot write, since this is also an input")

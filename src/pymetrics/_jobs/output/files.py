@@ -28,12 +28,24 @@ _OWN_TEXT = re.compile(
 )
 
 
-def write(contents: Contents, table: pa.Table, path: Path, min_precision: float | None) -> None:
+def write_table(table: pa.Table, path: Path) -> None:
     with atomic_write(path) as stream:
-        if _suffix(path) == ".html":
-            stream.write(make_page(contents, table, min_precision).encode())
-        else:
-            _TABLE_WRITERS[_suffix(path)](table, stream)
+        _TABLE_WRITERS[_suffix(path)](table, stream)
+
+
+def write_page(
+    contents: Contents,
+    table: pa.Table,
+    comparison: pa.Table | None,
+    path: Path,
+    min_precision: float | None,
+) -> None:
+    with atomic_write(path) as stream:
+        stream.write(make_page(contents, table, comparison, min_precision).encode())
+
+
+def is_page(path: Path) -> bool:
+    return _suffix(path) == ".html"
 
 
 def _suffix(path: Path) -> str:

@@ -3,95 +3,99 @@
 from __future__ import annotations
 
 import math
-from itertools import product
+from itertools import compress, product
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from pymetrics._counts.choosing import Goal
-from pymetrics._counts.counts import Counts
-from pymetrics._counts.figures import FIGURES
-from pymetrics._jobs.contents import COARSE_REMEDY, Contents, Part
-from pymetrics._jobs.job import JobSpec
+from pymetrics._jobs.contents import COARSE_REMEDY, Contents
+from pymetrics._jobs.measuring import (
+    AREA_COLUMNS,
+    LOSS_COLUMNS,
+    RATE_COLUMNS,
+    ScoreFigures,
+    measured,
+)
 from pymetrics._jobs.output.table_rows import (
     BEST_COLUMNS,
     COUNT_COLUMNS,
-    NAME_COLUMNS,
-    RATE_COLUMNS,
     WITHHELD,
     TableRows,
-    areas_of,
+    figure_columns,
+    interval_columns,
 )
 from pymetrics._jobs.reading.columns import SQL_RECIPES
 
 SHARE_COLUMNS = ("fpr", "selection_rate", "base_rate")
-LOSS_COLUMNS = {
-    "log_loss": "log_loss",
-    "brier": "brier",
-    "calibration_ratio": "ratio",
-}  # of figures
 _BEYOND_NOISE = 3  # standard errors
 
 
 def score_table(contents: Contents, min_precision: float | None) -> pa.Table:
-    job, rows = contents.job, TableRows()
-    for score, slicing in product(job.scores, [(), *job.by]):
-        keys, sizes = contents.keys(slicing), contents.rows_by_key(slicing)
-        for key, calibration in zip(keys, contents.calibrations(score, slicing, keys), strict=True):
-            part = Part(score, slicing, key)
-            counts = contents.counts(part)
-            figures, remarks = _figures(
-                contents.curve(part) if job.curves else counts, job, min_precision
-            )
-            if not slicing and _ranks_backwards(counts, sizes[key], figures["roc_auc_high"]):
-                remarks.append(
-                    "positives score lower than negatives, beyond noise. If lower means positive, "
-                    f'negate it with {SQL_RECIPES}: --sql "select *, -{score} as negated from ..."'
-                )
-            for column, name in LOSS_COLUMNS.items() if job.curves else ():
-                figures[column] = FIGURES[name].formula(calibration) if calibration else None
-            rows.add(part, sizes[key], counts.to_dict(), figures, remarks)
-
-    columns = rows.columns()
-    everything = Counts(*(columns[name] for name in ("threshold", *COUNT_COLUMNS)))
-    columns |= {name: FIGURES[name].formula(everything) for name in (*RATE_COLUMNS, *SHARE_COLUMNS)}
+    job, rows = contents.job, TableRows(contents)
     first, last = (
-        (*NAME_COLUMNS, "threshold", *COUNT_COLUMNS, *RATE_COLUMNS),
-        (*SHARE_COLUMNS, *LOSS_COLUMNS),
+        (*RATE_COLUMNS, *AREA_COLUMNS),
+        (*SHARE_COLUMNS, *(LOSS_COLUMNS if job.curves else ())),
     )
-    order = [*first, *(name for name in columns if name not in last), *last]
-    return rows.table({name: columns[name] for name in order if name in columns})
+    remedy = COARSE_REMEDY if job.curves else "to get them, leave out curves=False (--no-curves)"
+    for score, slicing in product(job.scores, [(), *job.by]):
+        thresholds = pa.array(job.thresholds[score], pa.float64())
+        for figures in measured(contents, score, slicing, contents.keys(slicing)):
+            columns = {
+                "threshold": thresholds,
+                **dict(zip(COUNT_COLUMNS, figures.table, strict=True)),
+            }
+            columns |= figure_columns(figures, first)
+            withheld = np.any([figures.is_null(name) for name in AREA_COLUMNS], axis=0)
+            if min_precision is not None:
+                columns |= _best_columns(
+                    figures, Goal.of("recall", min_precision, None, None), rows
+                )
+                withheld |= np.ma.getmaskarray(columns["best_threshold"])
+            columns |= figure_columns(figures, last) | interval_columns(figures, first + last)
+            rows.add(figures.parts, len(thresholds), columns)
+            rows.remark(f"{WITHHELD}; {remedy}", compress(figures.parts, withheld))
+            if not slicing and _ranks_backwards(figures):
+                name = score if score.isidentifier() else '"' + score.replace('"', '""') + '"'
+                rows.remark(
+                    "positives score lower than negatives, beyond noise. If lower means positive, "
+                    f"negate it with {SQL_RECIPES}: select *, -{name} as negated from ...",
+                    figures.parts,
+                )
+    return rows.table()
 
 
-def _ranks_backwards(counts: Counts, rows: int, highest_auc: float | None) -> bool:
-    """By the spread that chance gives the ROC AUC of as many unweighted rows."""
-    share = float(counts.base_rate()[0])
-    if highest_auc is None or not 0 < share < 1:
+def _ranks_backwards(figures: ScoreFigures) -> bool:
+    """By the spread that chance gives the ROC AUC of as many rows."""
+    _, (highest,) = figures.figure("roc_auc").bounds or (0, [1])
+    if not highest < 0.5:
         return False
-    spread = math.sqrt((rows + 1) / (12 * rows**2 * share * (1 - share)))
-    return highest_auc < 0.5 - _BEYOND_NOISE * spread
+    tp, fp, _ = figures.finest(figures.parts[0])._steps()
+    sizes = tp[0], fp[0]
+    if figures.job.weight is not None:  # no more effective rows than if each step were one
+        sizes = tuple(1 / np.sum((np.diff(counts) / counts[0]) ** 2) for counts in (tp, fp))
+    return bool(
+        highest < 0.5 - _BEYOND_NOISE * math.sqrt((sum(sizes) + 1) / (12 * math.prod(sizes)))
+    )
 
 
-def _figures(
-    counts: Counts, job: JobSpec, min_precision: float | None
-) -> tuple[dict[str, float | None], list[str]]:
-    """The figures of the whole curve, and remarks on them."""
-    figures, remarks = areas_of(counts, job.curves), []
-    if min_precision is not None:
-        best, hidden = counts._best(Goal.of("recall", min_precision, None, None))
-        point = (math.nan,) * 3 if best is None else (best.threshold, best.precision, best.recall)
-        figures |= zip(BEST_COLUMNS, point, strict=True)
-        could_be_better = hidden is not None
-        if could_be_better and counts._remedy:
-            figures |= dict.fromkeys(BEST_COLUMNS)
-        elif could_be_better:
+def _best_columns(figures: ScoreFigures, goal: Goal, rows: TableRows) -> dict[str, Any]:
+    job, withheld = figures.job, np.zeros(len(figures.parts), bool)
+    points = list(figures.safest_points(goal)) if job.intervals else []
+    for place, part in enumerate([] if job.intervals else figures.parts):
+        counts = figures.finest(part)
+        point, hidden = counts._best(goal)
+        points.append(point)
+        withheld[place] = hidden is not None and bool(counts._remedy)
+        if hidden is not None and not counts._remedy:
             remedy = "exact curves, max_points=None (--exact)" if job.curves else "curves"
-            remarks.append(
-                "a threshold between the known ones could have more recall at that precision; "
-                f"to find it, keep {remedy}"
-            )
-    if None in figures.values():
-        remedy = (
-            COARSE_REMEDY if job.curves else "to get them, leave out curves=False (--no-curves)"
-        )
-        remarks.append(f"{WITHHELD}; {remedy}")
-    return figures, remarks
+            remark = "a threshold between the known ones could have more recall at that precision"
+            rows.remark(f"{remark}; to find it, keep {remedy}", [part])
+    found = [
+        (p.threshold, p.precision, p.recall, p.tp + p.fp) if p else [math.nan] * 4 for p in points
+    ]
+    return {
+        name: np.ma.array(column, mask=withheld)
+        for name, column in zip(BEST_COLUMNS, np.transpose(found), strict=True)
+    }

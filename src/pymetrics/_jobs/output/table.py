@@ -10,6 +10,7 @@ from pymetrics._jobs.contents import Contents
 from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.output.class_table import class_table
 from pymetrics._jobs.output.score_table import score_table
+from pymetrics._jobs.output.table_rows import ROWS_AS_INDEPENDENT
 
 
 def check_min_precision(min_precision: object, job: JobSpec | None = None) -> None:
@@ -28,7 +29,13 @@ def make_table(contents: Contents, min_precision: float | None) -> pa.Table:
     return score_table(contents, min_precision) if contents.job.scores else class_table(contents)
 
 
-def notes_of(table: pa.Table) -> list[str]:
-    """What a reader must know about its figures."""
-    notes: bytes = (table.schema.metadata or {}).get(b"notes", b"")
-    return notes.decode().splitlines()
+def notes_of(*tables: pa.Table | None) -> list[str]:
+    """What a reader must know about their figures."""
+    metadata = (table.schema.metadata or {} for table in tables if table is not None)
+    return list(
+        dict.fromkeys(n for own in metadata for n in own.get(b"notes", b"").decode().splitlines())
+    )
+
+
+def warnings_of(table: pa.Table) -> list[str]:
+    return [note for note in notes_of(table) if note != ROWS_AS_INDEPENDENT]

@@ -6,11 +6,17 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from pymetrics._counts.figures import FIGURES
 from pymetrics._counts.text import figure_text
-from pymetrics._jobs.output.score_table import LOSS_COLUMNS
-from pymetrics._jobs.output.table_rows import AREA_COLUMNS, BEST_COLUMNS, COUNT_COLUMNS
+from pymetrics._jobs.job import JobSpec
+from pymetrics._jobs.measuring import AREA_COLUMNS, LOSS_COLUMNS
+from pymetrics._jobs.output.table_rows import BEST_COLUMNS, COUNT_COLUMNS
 from pymetrics._runtime.escaping import printable
+
+Row = Mapping[str, Any]
 
 # Bounds further apart than this show in the digits printed, so the range is given instead.
 _NEGLIGIBLE = 1e-4
@@ -25,7 +31,20 @@ HEADINGS = {
     "best_threshold": "best threshold",
     "best_precision": "its precision",
     "best_recall": "its recall",
+    "best_flagged": "it flags",
 }
+
+
+def select(table: pa.Table, **wanted: str) -> pa.Table:
+    for column, value in wanted.items():
+        table = table.filter(pc.equal(table[column], value))
+    return table
+
+
+def slice_of_row(row: Row) -> str:
+    if not row["slice_by"]:
+        return "all rows"
+    return f"{printable(row['slice_by'])}={slice_text(row['slice_value'])}"
 
 
 def slice_text(value: str | None) -> str:
@@ -57,10 +76,60 @@ def figure(row: Mapping[str, Any], column: str) -> str:
         return "withheld" if column in BEST_COLUMNS else ""
     if math.isnan(value):
         return "-"
-    if column in ("rows", "support", *COUNT_COLUMNS):
+    if column in ("rows", "support", "best_flagged", *COUNT_COLUMNS):
         return count_text(value)
     if column == "best_threshold":
         return repr(value)  # rounded, it would no longer deliver its precision
     if column == "threshold":
         return f"{value:.12g}"
     return figure_text(LOSS_COLUMNS.get(column, column.removeprefix("best_")), value)
+
+
+def level_text(job: JobSpec) -> str:
+    return f"{100 * job.level:g}%"
+
+
+def metric_name(row: Row, job: JobSpec) -> str:
+    """Of a row of the comparison."""
+    name = HEADINGS[row["metric"]].replace("avg", "average")
+    if row["threshold"] is not None:
+        return f"{name} at {row['threshold']:.4g}"
+    return name if job.scores or row["metric"] == "accuracy" else f"macro {name}"
+
+
+def _decimals(low: float, high: float, least: int) -> int:
+    """Enough to tell an interval's ends apart."""
+    return (
+        min(max(least, 1 - math.floor(math.log10(high - low))), 9)
+        if 0 < high - low < math.inf
+        else least
+    )
+
+
+def interval_text(row: Row, column: str) -> str:
+    """The confidence interval; empty if the job or the figure has none."""
+    low, high = row.get(f"{column}_ci_low"), row.get(f"{column}_ci_high")
+    if low is None or high is None or not math.isfinite(row[column]):
+        return ""
+    decimals = _decimals(low, high, 2)
+    return "too few" if math.isnan(low) else f"[{low:.{decimals}f}, {high:.{decimals}f}]"
+
+
+def change_texts(row: Row) -> tuple[str, str, str, str]:
+    """The value, the baseline's, the difference and its interval, for a row of the comparison."""
+    decimals = _decimals(row["ci_low"], row["ci_high"], 4)
+    value, baseline, change, low, high = (
+        "-" if math.isnan(row[name]) else f"{row[name]:{sign}.{decimals}f}"
+        for name, sign in (
+            ("value", ""),
+            ("baseline", ""),
+            ("difference", "+"),
+            ("ci_low", "+"),
+            ("ci_high", "+"),
+        )
+    )
+    return value, baseline, change, "-" if math.isnan(row["ci_low"]) else f"{low} to {high}"
+
+
+def chance_text(p_value: float) -> str:
+    return "-" if math.isnan(p_value) else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"

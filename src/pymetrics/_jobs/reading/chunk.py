@@ -33,6 +33,9 @@ class Chunk:
     place: Place
     numbers: dict[str, pa.Array] = field(default_factory=dict)
     categories: dict[str, pa.Array] = field(default_factory=dict)
+    # Slice columns that no row here has, with the error in case no other has them either.
+    absent: dict[str, str] = field(default_factory=dict)
+    first_row: int = 0  # counted from 0 in its file
     file_bytes: float = 0  # its share of the file, for showing progress
 
     @staticmethod

@@ -31,11 +31,12 @@ def chunks(source: Source) -> Chunks:
         header = find_header(start, source.file, source.wanted)
         ends = partial(row_end, separator=header.separator)
         found = blocks(opened, start[header.end :], header.last_line + 1, ends, too_long)
-        whole_file = NumberReader(header.separator)
+        whole_file, rows = NumberReader(header.separator), 0
         with closing(parsed(partial(_parse, source, header), found, source.threads)) as results:
             for chunk, numbers in results:
                 whole_file.take_marks_of(numbers)
                 if chunk:
+                    chunk.first_row, rows = rows, rows + len(chunk)
                     yield chunk
     whole_file.finish()
 

@@ -11,7 +11,7 @@ SPACES = " "  # as a separator: any run of spaces and tabs
 _NEAR_BYTES = 1 << 16
 
 
-def row_end(data: bytearray, separator: str) -> int:
+def row_end(data: bytes | bytearray, separator: str) -> int:
     """Just past the last line break that is not in quotes, or 0. `data` starts a row."""
     end = line_end(data)
     if data.find(b'"', 0, end) < 0:
@@ -28,7 +28,7 @@ def row_end(data: bytearray, separator: str) -> int:
 
 
 def _quotes(
-    data: bytearray, start: int, end: int, separator: str
+    data: bytes | bytearray, start: int, end: int, separator: str
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_], int]:
     """Where odd runs of quotes stand, whether each leaves a quote open, and whence that is sure.
 
@@ -50,10 +50,11 @@ def _quotes(
 
 def single_spaced(data: bytes) -> bytes:
     """With one space between fields, and none around a row."""
-    codes = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+    codes = np.frombuffer(padded := b"\n" + data + b"\n", np.uint8)
     gaps = (codes == ord(" ")) | (codes == ord("\t"))
     if b'"' in data:
-        gaps &= ~np.logical_xor.accumulate(codes == ord('"'))
+        places, in_quotes, _ = _quotes(padded, 0, len(padded), SPACES)
+        gaps &= ~np.append(False, in_quotes).repeat(np.diff(places, prepend=0, append=len(padded)))
     codes = np.where(gaps, np.uint8(ord(" ")), codes)
     kept = ~(gaps & np.roll(gaps, 1))
     codes, gaps = codes[kept], gaps[kept]

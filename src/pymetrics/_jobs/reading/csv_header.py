@@ -20,6 +20,7 @@ from pymetrics._jobs.reading.other_formats import refuse_by_name
 SEARCHED_BYTES = 1 << 20
 _SEARCHED_LINES = 200
 _SEPARATORS = ",;\t|"
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NO_HEADER = "If the file has no header, name its columns with columns (--columns)"
 
 
@@ -80,9 +81,11 @@ def find_header(start: bytes, file: InputFile, wanted: Wanted) -> Header:
         return sum(match(name, row.fields) is not None for name in needed)
 
     def is_header(row: _Row) -> bool:
-        # Under names of the user's own, a row of numbers that spells them is still data.
-        is_data = wanted.header and all(re.fullmatch(r"[\d.+-]*", field) for field in row.fields)
-        return held(row) == len(needed) and not is_data
+        if wanted.header:  # then only the first line can be one, if it has those very names
+            is_numbers = all(re.fullmatch(r"[\d.+-]*", field) for field in row.fields)
+            is_first = row.first_line <= next(lines.rows(SPACES), row).first_line
+            return is_first and not is_numbers and all(match(n, row.fields) for n in wanted.header)
+        return held(row) == len(needed)
 
     # A title may name the columns too, between spaces, but then the next line is not like it.
     marked = next(filter(is_header, lines.rows(_SEPARATORS)), None)
@@ -102,11 +105,11 @@ def find_header(start: bytes, file: InputFile, wanted: Wanted) -> Header:
             len(row.fields),
         ),
     )
-    if not held(row) and not wanted.header:
+    if not held(row) and not wanted.header and not start.startswith(_UTF_16):
         refuse_by_name(file.name)
     if b"\0" in start or (not wanted.header and "\ufffd" in "".join(row.fields)):
         raise ValueError(
-            f"{file.name}: this is not Parquet, Arrow or UTF-8 text; save a CSV file as UTF-8"
+            f"{file.name}: this is not Parquet, Arrow or UTF-8 text; save a text file as UTF-8"
         )
     if wanted.header:
         return _given_header(start, rows, file, wanted)

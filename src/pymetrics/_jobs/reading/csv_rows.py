@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from pymetrics._jobs.reading.blocks import Block
+from pymetrics._jobs.reading.blocks import Block, count_lines
 from pymetrics._jobs.reading.casting import first_true, quoted
 from pymetrics._jobs.reading.chunk import Chunk, Place
 from pymetrics._jobs.reading.columns import Wanted
-from pymetrics._jobs.reading.csv_bytes import SPACES, single_spaced
+from pymetrics._jobs.reading.csv_bytes import SPACES, row_end, single_spaced
 from pymetrics._jobs.reading.csv_header import Header
 from pymetrics._jobs.reading.csv_numbers import PADDING
 from pymetrics._jobs.reading.source import Source
@@ -24,6 +24,7 @@ from pymetrics._runtime.warnings import warn
 Entries = list[pa.Array]  # as bytes, for every column: only that tells a blank row from a bad one
 
 _BLANK = r"^(?:[ \t\x1a]|\xc2\xa0)*$"
+_OPEN_QUOTE = "a quote opens here and takes in the rows below; close or remove it"
 _NUMBER = r"[+-]?[.,]?\d[\d.,eE+-]*"
 _TOTALS = re.compile(rb"\s*(grand |sub)?(totals?|sum):?\s*", re.IGNORECASE)
 
@@ -41,6 +42,12 @@ def data_rows(block: Block, header: Header, source: Source) -> tuple[Entries, Pl
     for position in breaks:
         values = _NUMBER if name in wanted.numbers else _words_of(entries[telling])
         _refuse_swallowed_rows(entries[position], position, (telling, values), header, place)
+    if block.is_last and (open_from := row_end(block.data + b"\n", header.separator)) <= len(
+        block.data
+    ):
+        line = block.first_line + count_lines(block.data[:open_from])
+        if not misfit or misfit[1] >= len(place.numbers):
+            raise ValueError(f"{origin}, line {line}: {_OPEN_QUOTE}")
     if misfit:
         row, rows_before = misfit
         line = block.first_line + row.number - 1
@@ -129,10 +136,10 @@ def _lines(
 
 
 def _words_of(entries: pa.Array) -> str:
-    """A pattern for the plain ones among a column's first values."""
+    """A pattern for a class: one word, or one of the column's first values."""
     values = entries.unique()[:100].to_pylist()
     words = [re.escape(v.decode()) for v in values if re.fullmatch(rb"[\w .+-]{1,40}", v)]
-    return "|".join([_NUMBER, *words])
+    return "|".join([r"[^\s,;|]{1,40}", *words])
 
 
 def _refuse_swallowed_rows(
@@ -142,14 +149,13 @@ def _refuse_swallowed_rows(
     separator = r"[ \t]+" if header.separator == SPACES else re.escape(header.separator)
     fields = [rf"[^{re.escape(header.separator)}\r\n]*"] * len(header.names)
     fields[telling[0]] = rf" *(?:{telling[1]}) *"
-    whole_row = rf"[\r\n]{separator.join(fields)}(?:[\r\n]|$)"
+    whole_row = rf"[\r\n] *{separator.join(fields)} *(?:[\r\n]|$)"
     # A quote in the same column of the next row closes it, and two rows pass for one.
     rest = "".join(separator + field for field in fields[position + 1 :])
-    two_halves = rf"{rest}[\r\n]+{separator.join(fields[: position + 1])}$"
+    two_halves = rf"{rest} *[\r\n]+ *{separator.join(fields[: position + 1])}$"
     index = first_true(pc.match_substring_regex(entries, f"{whole_row}|{two_halves}"))
     if index is not None:
-        cause = "a quote opens here and takes in the rows below; close or remove it"
-        raise place.error(index, None, cause)
+        raise place.error(index, None, _OPEN_QUOTE)
 
 
 def _blank_rows(entries: Entries, telling: int) -> NDArray[np.intp]:
@@ -190,13 +196,21 @@ def refuse_headers(chunk: Chunk, header: Header, block: Block, wanted: Wanted) -
     columns = {
         n: c for n, c in chunk.categories.items() if n in matches and n not in wanted.optional
     }
-    own = [(column, header.names[matches[name].positions[0]]) for name, column in columns.items()]
-    if own and all(name in column.dictionary.to_pylist() for column, name in own):
-        spelled = (pc.equal(column.cast(pa.string()), name) for column, name in own)
-        is_data = all(re.fullmatch(r"[\d.+-]*", name) for _, name in own)
-        if not is_data and (index := first_true(reduce(pc.and_, spelled))) is not None:
-            raise chunk.place.error(index, None, "this is a second header; remove it")
-    if own and block.first_line == 1 and len(chunk) > 3:
+    names = [re.escape(name) for name in header.names if not re.fullmatch(r"[\d.+-]*", name)]
+    pattern = rf"^\x{{feff}}?(?:# )?\"?(?:{'|'.join(names)})\"?$"
+    spelled = [
+        pc.match_substring_regex(c.dictionary, pattern, ignore_case=True) for c in columns.values()
+    ]
+    if names and columns and all(flags.true_count for flags in spelled):
+        by_row = [flags.take(c.indices) for flags, c in zip(spelled, columns.values(), strict=True)]
+        first, *others = (column.cast(pa.string()) for column in columns.values())
+        headers = reduce(pc.and_, [*by_row, *(pc.not_equal(first, other) for other in others)])
+        # Names that other rows have too are classes.
+        if headers.true_count == reduce(pc.or_, by_row).true_count > 0:
+            raise chunk.place.error(
+                first_true(headers) or 0, None, "this is a second header; remove it"
+            )
+    if columns and block.first_line == 1 and len(chunk) > 3:
         values = pa.concat_arrays([column.cast(pa.string()) for column in columns.values()])
         if all(pc.equal(values, column[0].value).true_count == 1 for column in columns.values()):
             warn(

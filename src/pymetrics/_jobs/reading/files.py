@@ -46,6 +46,7 @@ _FORMATS = {
     rb"\xff\xff\xff\xff": _in_one_piece(ipc.stream_chunks),
     rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[{]|\[\s*\]\s*$)': _in_one_piece(json.chunks),
 }
+_JSON_AS_TITLE = rb"(\xef\xbb\xbf)?\s*\{.*\}[ \t\r]*\n\s*[^\s{}\[\],]"
 
 
 def pieces(file: InputFile, wanted: Wanted, threads: int = 1) -> list[Piece]:
@@ -80,7 +81,7 @@ def _recognised(source: Source) -> tuple[Source, _Format]:
     if codec := _signed(_CODECS, start):
         start = _first_bytes(source := source._replace(codec=_CODECS[codec]))
     refuse_by_content(name, start)
-    if signature := _signed(_FORMATS, start):
+    if (signature := _signed(_FORMATS, start)) and not re.match(_JSON_AS_TITLE, start):
         return source, _FORMATS[signature]
     if name.endswith(".parquet"):
         raise ValueError(f"{name}: this does not begin as a Parquet file does")

@@ -15,7 +15,7 @@ from pymetrics._jobs.reading.input_file import InputFile, ask_each, local_versio
 from pymetrics._jobs.reading.remote import Remote, version_of
 from pymetrics._runtime.atomic import Path
 
-_URL = re.compile(r"[A-Za-z][\w+.-]+://")
+_URL = re.compile(r"(\w+::)*[A-Za-z][\w+.-]+://")
 _MARKER = re.compile(
     r"_SUCCESS|_(common_)?metadata|_temporary|_(started|committed)_.*|.*\.crc|.*_\$folder\$"
     r"|Thumbs\.db|desktop\.ini"
@@ -46,7 +46,11 @@ def find_files(paths: Sequence[Path]) -> list[InputFile]:
     files: dict[str, InputFile] = {}
     plain_folders: set[str] = set()
     for given in (os.fspath(path).removeprefix("file://") for path in paths):
-        found = _in_store(Remote.at(given)) if _URL.match(given) else map(_describe, _expand(given))
+        found = (
+            _in_store(Remote.at(given), given.endswith("/"))
+            if _URL.match(given)
+            else map(_describe, _expand(given))
+        )
         for file in found:
             if files.setdefault(file.path, file).remote != file.remote:
                 raise ValueError(f"{file.name}: two URLs differ only in their user or query")
@@ -88,7 +92,7 @@ def _table_error(folder: str, kind: str) -> ValueError:
     )
 
 
-def _in_store(given: Remote) -> list[InputFile]:
+def _in_store(given: Remote, as_folder: bool) -> list[InputFile]:
     root, pattern = given, list[str]()
     if not (info := given.info()):
         while not root.is_web and glob.has_magic(root.location) and (parent := root.parent()):
@@ -99,13 +103,17 @@ def _in_store(given: Remote) -> list[InputFile]:
     matches = {root.location: info} if info else root.glob("/".join(pattern))
     listed: dict[str, Any] = {}
     for location, facts in matches.items():
-        is_folder = facts["type"] == "directory" and not root.is_web
-        listed |= root.below(location).find() if is_folder else {location: facts}
+        # An object may share its name with a folder, and an empty one often marks that.
+        is_folder = facts["type"] == "directory" or as_folder or not facts["size"]
+        inside = root.below(location).find() if is_folder and not root.is_web else {}
+        inside.pop(location, None)
+        listed |= inside or ({} if facts["type"] == "directory" else {location: facts})
 
     files = []
     for location, facts in sorted(listed.items()):
         remote, below = root.below(location), location[len(root.location) :].split("/")
-        hidden = any(_is_hidden(name) and name not in pattern for name in below)
+        unnamed = below[: -1 if location in matches and not below[-1].startswith(".") else None]
+        hidden = any(_is_hidden(name) and name not in pattern for name in unnamed)
         # A console shows a folder by an empty object whose name ends in a slash.
         if hidden or _MARKER.fullmatch(below[-1]) or location.endswith("/"):
             continue

@@ -25,6 +25,8 @@ from pymetrics._jobs.reading.source import Source
 
 MOST_DOCUMENT_BYTES = 256 << 20
 _SAMPLE_LINES = 64
+_NAMED_AS_LINES = re.compile(r"\.(jsonl|ndjson)(\.\w+)?$")
+_ONE_LINE = re.compile(rb"\s*\{.*\}\s*")
 _LINES = re.compile(rb"\s*(\{.*\}|\[.*\])[ \t\r]*\n\s*[^\s,\]}]")
 
 
@@ -38,7 +40,8 @@ def chunks(source: Source) -> Chunks:
         start = opened[0].read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
         found = blocks(opened, start, 1, lambda data: data.rfind(b"\n") + 1, lambda _: too_large)
         first = list(islice(found, 2))
-        if _LINES.match(first[0].data + first[-1].data[:1024] * (len(first) - 1)):
+        start = first[0].data + first[-1].data[:1024] * (len(first) - 1)
+        if _LINES.match(start) or (_NAMED_AS_LINES.search(origin) and _ONE_LINE.fullmatch(start)):
             yield from _line_chunks(source, first, found)
             return
         document = bytearray()
@@ -47,27 +50,22 @@ def chunks(source: Source) -> Chunks:
             if len(document) > MOST_DOCUMENT_BYTES:
                 raise too_large
     values, place = json_objects.decode(document, origin, 1)
-    del first, block, document
+    del first, start, block, document
     rows, place = rows_of(values, place, source)
     if rows:
         fields = Fields.among(rows, place, source)
-        chunk = fields.chunk(rows, place)
+        chunk = fields.with_absent(fields.chunk(rows, place))
         chunk.file_bytes = source.file.size
         yield chunk
 
 
 def _line_chunks(source: Source, first: list[Block], later: Iterator[Block]) -> Chunks:
-    fields = Fields.among(*_first_rows(first[0], source, 16 * _SAMPLE_LINES), source)
-    unseen = set(fields.unseen)
-    found = chain((first.pop(0) for _ in range(len(first))), later)
+    fields = Fields.among(*_first_rows(first[0], source, json_objects.SAMPLE_ROWS), source)
+    found, rows = chain((first.pop(0) for _ in range(len(first))), later), 0
     with closing(parsed(partial(_parse, fields), found, source.threads)) as results:
-        for chunk in results:
-            columns = chunk.numbers | chunk.categories
-            unseen = {name for name in unseen if columns[name].null_count == len(chunk)}
-            if len(chunk):
-                yield chunk
-    if unseen:
-        raise fields.missing_error(sorted(unseen))
+        for chunk in filter(len, results):
+            chunk.first_row, rows = rows, rows + len(chunk)
+            yield fields.with_absent(chunk)
 
 
 def _first_rows(block: Block, source: Source, lines: int) -> tuple[list[Any], Place]:

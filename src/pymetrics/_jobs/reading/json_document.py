@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from pymetrics._jobs.reading.chunk import Place
 from pymetrics._jobs.reading.columns import SQL_RECIPES, listing, match
-from pymetrics._jobs.reading.json_objects import steps_to, value_at
+from pymetrics._jobs.reading.json_objects import WithRepeatedKeys, steps_to, value_at
 from pymetrics._jobs.reading.source import Source
 
 _SAMPLE_ROWS = 100
+_BY_KEY = "the values under its keys"
 
 
 def rows_of(values: list[Any], place: Place, source: Source) -> tuple[list[Any], Place]:
@@ -37,33 +38,40 @@ def rows_of(values: list[Any], place: Place, source: Source) -> tuple[list[Any],
         rows = document if isinstance(document, list) else values
     else:
         lists = dict(_lists_of_rows(document, "", bool(wanted.header)))
-        fitting = {name: rows for name, rows in lists.items() if fits(rows)}
-        choices = [*fitting, *["the object itself"] * fits(values)]
-        if len(choices) > 1:
+        shapes = chain(lists.items(), _other_shapes(document, needed, place.origin))
+        fitting = {name: rows for name, rows in shapes if fits(rows)}
+        if len(fitting) > 1:
             raise ValueError(
-                f"{place.origin}: the rows could be {listing(choices)}; choose with {SQL_RECIPES}"
+                f"{place.origin}: the rows could be {listing([*fitting])}; "
+                f"choose with {SQL_RECIPES}"
             )
-        others = (rows for rows in _other_shapes(document, needed, place.origin) if fits(rows))
+        if _BY_KEY in fitting and isinstance(document, WithRepeatedKeys):
+            raise ValueError(f"{place.origin}: two rows stand under one key; give each its own")
         # If none fits, the likeliest, so that an error lists the fields that do exist.
-        likeliest = max(lists.values(), key=len, default=values)
-        rows = next(chain(fitting.values(), others), likeliest)
+        rows = next(iter(fitting.values()), max(lists.values(), key=len, default=values))
     return rows, Place(place.origin, range(1, len(rows) + 1), "row", "field")
 
 
 def _lists_of_rows(
     node: dict[str, Any], path: str, of_lists: bool
 ) -> Iterator[tuple[str, list[Any]]]:
-    for key, value in islice(node.items(), 1000):
+    for key, value in node.items():
         if isinstance(value, dict):
             yield from _lists_of_rows(value, f"{path}{key}.", of_lists)
-        elif isinstance(value, list) and value and type(value[0]) in (dict, of_lists and list):
+        elif (
+            isinstance(value, list)
+            and value
+            and isinstance(value[0], dict | list if of_lists else dict)
+        ):
             yield path + key, value
 
 
-def _other_shapes(document: dict[str, Any], needed: list[str], origin: str) -> Iterator[list[Any]]:
+def _other_shapes(
+    document: dict[str, Any], needed: list[str], origin: str
+) -> Iterator[tuple[str, list[Any]]]:
     """One row; a row under each key; a column under each key; and pandas' `orient="split"`."""
-    yield [document]
-    yield list(document.values())
+    yield "the object itself", [document]
+    yield _BY_KEY, list(document.values())
     keys = list(document)
     columns = [document[keys[m.positions[0]]] for name in needed if (m := match(name, keys))]
     if columns and all(isinstance(column, list) for column in columns):
@@ -71,17 +79,26 @@ def _other_shapes(document: dict[str, Any], needed: list[str], origin: str) -> I
             raise ValueError(f"{origin}: the lists {listing(needed)} differ in length")
         size = len(columns[0])
         table = {k: v for k, v in document.items() if isinstance(v, list) and len(v) == size}
-        yield [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+        yield (
+            "its lists",
+            [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)],
+        )
     elif columns and all(isinstance(column, dict) for column in columns):
         nested = {key: value for key, value in document.items() if isinstance(value, dict)}
         ids = dict.fromkeys(row for column in columns for row in column)
-        yield [{key: column.get(row) for key, column in nested.items()} for row in ids]
+        yield (
+            "its columns",
+            [{key: column.get(row) for key, column in nested.items()} for row in ids],
+        )
     elif isinstance(names := document.get("columns"), list) and isinstance(
         document.get("data"), list
     ):
-        yield [
-            dict(zip(map(str, names), row, strict=True))
-            if isinstance(row, list) and len(row) == len(names)
-            else row
-            for row in document["data"]
-        ]
+        yield (
+            "data",
+            [
+                dict(zip(map(str, names), row, strict=True))
+                if isinstance(row, list) and len(row) == len(names)
+                else row
+                for row in document["data"]
+            ],
+        )

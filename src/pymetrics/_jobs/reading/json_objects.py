@@ -19,19 +19,24 @@ from pymetrics._jobs.reading.source import Source
 from pymetrics._jobs.slices import as_text
 
 MOST_NESTING = 500
+SAMPLE_ROWS = 1024  # in which the fields are looked for
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
-class _Repeated:
-    """The value of a key that an object has twice, with values that differ."""
+class _Unusable(str):
+    """In place of a value: why it cannot be used."""
+
+
+class WithRepeatedKeys(dict[str, Any]):
+    pass
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        found |= {key: _Repeated() for key, value in pairs if value != found[key]}
-    return found
+    if len(found := dict(pairs)) == len(pairs):
+        return found
+    twice = _Unusable("the object has this key twice, with two values")
+    return WithRepeatedKeys(found | {key: twice for key, value in pairs if value != found[key]})
 
 
 def decode(data: bytes | bytearray, origin: str, line: int) -> tuple[list[Any], Place]:
@@ -49,9 +54,9 @@ def decode(data: bytes | bytearray, origin: str, line: int) -> tuple[list[Any], 
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            # A line that is cut short fails at the start of the next.
-            is_cut = error.colno == 1 and error.pos > start
-            where = f"{origin}, line {first_line + error.lineno - 1 - is_cut}"
+            # A line that is cut short fails further down, where another object starts a line.
+            is_cut = error.pos > start and text[error.pos - error.colno + 1 :][:1] in "{"
+            where = f"{origin}, line {line if is_cut else first_line + error.lineno - 1}"
             raise ValueError(f"{where}: this is not valid JSON ({error.msg})") from None
         except ValueError:
             raise ValueError(f"{origin}, line {line}: a number has too many digits") from None
@@ -64,7 +69,8 @@ def _nesting(data: bytes | bytearray) -> int:
     unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
     quotes = marks == ord('"')
-    opens = np.isin(marks[~(quotes | np.logical_xor.accumulate(quotes))], list(b"[{"))
+    in_text = (quotes.cumsum(dtype=np.uint8) & 1).view(bool)
+    opens = np.isin(marks[~(quotes | in_text)], list(b"[{"))
     return int(np.cumsum(2 * opens.view(np.int8) - 1, dtype=np.int32).max(initial=0))
 
 
@@ -88,7 +94,10 @@ def value_at(value: Any, steps: Steps) -> Any:
         elif isinstance(value, list) and isinstance(step, int) and step < len(value):
             value = value[step]
         else:
-            return value if isinstance(value, _Repeated) else None
+            if value is None or isinstance(value, _Unusable):
+                return value
+            is_short = isinstance(value, list) and isinstance(step, int)
+            return None if is_short else _Unusable(f"{quoted(value)} has no field or item {step!r}")
     return value
 
 
@@ -122,20 +131,27 @@ class Fields(NamedTuple):
         available = [*islice(_names_in(objects[0]), 1000), *partition]
         fields = Fields(source, {}, Layout({}, {}), [], available)
         for name in wanted.names:
-            if steps := next(filter(None, (steps_to(row, f".{name}") for row in objects)), None):
-                fields.steps[name] = steps
+            parts = re.findall(rf"{ITEM.pattern}|([^.\[]+)", name)
+            as_written = tuple(int(item) if item else key for item, key in parts)
+            found = dict.fromkeys(
+                filter(None, (steps_to(row, f".{name}") for row in objects[:SAMPLE_ROWS]))
+            )
+            if found:
+                fields.steps[name] = as_written if as_written in found else next(iter(found))
             elif (key := match(name, list(partition))) and not key.rest:
                 fields.layout.constants[name] = [*partition.values()][key.positions[-1]]
             else:
-                parts = re.findall(rf"{ITEM.pattern}|([^.\[]+)", name)
-                fields.steps[name] = tuple(int(item) if item else key for item, key in parts)
+                fields.steps[name] = as_written
                 fields.unseen.append(name)
-        if missing := [n for n in fields.unseen if n not in wanted.optional or place.unit == "row"]:
-            raise fields.missing_error(missing)
+        if missing := [name for name in fields.unseen if name not in wanted.optional]:
+            raise missing_error(fields.origin, missing, available)
         return fields
 
-    def missing_error(self, names: Sequence[str]) -> ValueError:
-        return missing_error(self.origin, names, self.available)
+    def with_absent(self, chunk: Chunk) -> Chunk:
+        for name in self.unseen:
+            if (chunk.numbers | chunk.categories)[name].null_count == len(chunk):
+                chunk.absent[name] = str(missing_error(self.origin, [name], self.available))
+        return chunk
 
     def chunk(self, rows: Sequence[Any], place: Place) -> Chunk:
         """Every value becomes text, as which numbers and words can share a column."""
@@ -162,7 +178,7 @@ def _as_objects(rows: Sequence[Any], place: Place, source: Source) -> list[dict[
             raise place.error(index, None, cause)
         return dict(zip(header, row, strict=True))
 
-    return [row if type(row) is dict else named(index, row) for index, row in enumerate(rows)]
+    return [row if isinstance(row, dict) else named(index, row) for index, row in enumerate(rows)]
 
 
 def _numbers(values: list[Any], place: Place, name: str) -> pa.Array:
@@ -183,8 +199,8 @@ def _numbers(values: list[Any], place: Place, name: str) -> pa.Array:
 
 
 def _text(value: Any, index: int, place: Place, name: str) -> str | None:
-    if isinstance(value, _Repeated):
-        raise place.error(index, name, "the object has this key twice, with two values")
+    if isinstance(value, _Unusable):
+        raise place.error(index, name, value)
     if isinstance(value, list | dict):
         raise place.error(
             index, name, not_single("a list" if isinstance(value, list) else "an object", name)

@@ -70,7 +70,7 @@ def one_of_copies(copies: Sequence[pa.Array], place: Place, name: str) -> pa.Arr
     for other in (other for other in others if not other.equals(first)):
         repeated = f"{len(copies)} columns are named {name!r}"
         try:
-            a, b = first.cast(pa.large_string()), other.cast(pa.large_string())
+            a, b = (pc.utf8_trim_whitespace(c.cast(pa.large_string())) for c in (first, other))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             raise ValueError(f"{place.origin}: {repeated}; rename all but one") from None
         differ = pc.coalesce(pc.not_equal(a, b), pc.xor(a.is_null(), b.is_null()))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
 
-from pymetrics._runtime.credentials import without_credentials
+from pymetrics._runtime.credentials import url_without_credentials
 from pymetrics._runtime.extras import require
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class Remote:
 
     @staticmethod
     def at(url: str) -> Remote:
-        fsspec, name = require("fsspec", "remote"), without_credentials(url)
+        fsspec, name = require("fsspec", "remote"), url_without_credentials(url)
         protocol = url.partition("://")[0]
         try:
             fsspec.get_filesystem_class(protocol)

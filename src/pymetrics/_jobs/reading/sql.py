@@ -16,25 +16,17 @@ from pymetrics._runtime.extras import require
 ORIGIN = "the query"
 
 # DuckDB takes a column's type from the first rows and files, and rounds a later 0.75 to 1 without
-# a word. These make it look at all.
-_WHOLE_CSV = "sample_size=-1, files_to_sniff=-1"
-_WHOLE_JSON = "sample_size=-1, maximum_sample_files=-1"
+# a word. It also skips rows that it takes for a title or a comment.
+_WHOLE_CSV = ("sample_size=-1", "files_to_sniff=-1", "skip=0", "comment=''")
+_WHOLE_JSON = ("sample_size=-1", "maximum_sample_files=-1")
 _READERS = {
     **dict.fromkeys(["read_csv", "read_csv_auto"], _WHOLE_CSV),
     **dict.fromkeys(
         ["read_json", "read_json_auto", "read_ndjson", "read_ndjson_auto"], _WHOLE_JSON
     ),
-    **dict.fromkeys(["read_parquet", "parquet_scan"], "union_by_name=true"),
+    **dict.fromkeys(["read_parquet", "parquet_scan"], ("union_by_name=true",)),
 }
 _BEHIND_A_NAME = ("read_csv_auto", "read_json_auto", "parquet_scan")  # as in `from 'a.csv'`
-_OWN_CHOICE = {
-    "sample_size",
-    "files_to_sniff",
-    "maximum_sample_files",
-    "union_by_name",
-    "columns",
-    "schema",
-}
 
 
 @contextmanager
@@ -48,7 +40,7 @@ def result_of(query: str) -> Iterator[Any]:
         try:
             database.execute("set enable_progress_bar = false")  # it draws on standard output
             for name in _BEHIND_A_NAME:
-                call = f"system.main.{name}(files, {_READERS[name]})"
+                call = f"system.main.{name}(files, {', '.join(_READERS[name])})"
                 database.execute(f"create temp macro {name}(files) as table from {call}")
             relation = database.sql(_reading_whole_files(query, duckdb))
             if relation is None:
@@ -75,7 +67,7 @@ def _without_literals(message: str, query: str) -> str:
 
 
 def _reading_whole_files(query: str, duckdb: Any) -> str:
-    """With the options of `_READERS` added to each call that makes no choice of its own."""
+    """With the options of `_READERS` added to each call that does not set them itself."""
     data = query.encode()
     starts = [start for start, _ in duckdb.tokenize(query)]
     ends = [*starts[1:], len(data)]
@@ -88,6 +80,7 @@ def _reading_whole_files(query: str, duckdb: Any) -> str:
         elif word == ")" and opened and words[(name := opened.pop() - 1)] in _READERS:
             if words[name - 1] != ".":
                 tokens[name] = f"system.main.{tokens[name]}"  # past our macros
-            if not _OWN_CHOICE & set(words[name:at]):
-                tokens[at] = f", {_READERS[words[name]]}{tokens[at]}"
+            for option in _READERS[words[name]] if "schema" not in words[name:at] else ():
+                if option.partition("=")[0] not in words[name:at]:
+                    tokens[at] = f", {option}{tokens[at]}"
     return "".join(tokens)

@@ -38,7 +38,9 @@ def typed_chunks(
             )
             for name, (positions, rest) in layout.matches.items()
         }
-        yield Chunk.of(place, columns, layout, wanted)
+        chunk = Chunk.of(place, columns, layout, wanted)
+        chunk.first_row = first_row - 1
+        yield chunk
         first_row += len(records)
 
 

@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from pymetrics._counts.confusion import Confusion
 from pymetrics._jobs.contents import Contents, Part
-from pymetrics._jobs.output.page.grid import Cell, Grid, grid_of, select, slice_cell, weakest
-from pymetrics._jobs.output.table_rows import AREA_COLUMNS, RATE_COLUMNS
-from pymetrics._jobs.output.texts import count_text
+from pymetrics._jobs.measuring import AREA_COLUMNS, RATE_COLUMNS
+from pymetrics._jobs.output.page.grid import Cell, Grid, grid_of, weakest
+from pymetrics._jobs.output.page.slicings import slicing_view
+from pymetrics._jobs.output.texts import count_text, select
 from pymetrics._jobs.slices import as_record
 
 _MATRIX_CLASSES, _CONFUSIONS = 20, 20
@@ -23,7 +24,6 @@ class ClassModel(NamedTuple):
     matrix: Grid
     confusions: Grid
     classes: Grid
-    slicings: list[Grid]
 
 
 def class_view(contents: Contents, table: pa.Table) -> dict[str, Any]:
@@ -32,25 +32,24 @@ def class_view(contents: Contents, table: pa.Table) -> dict[str, Any]:
     models = []
     for model in job.models:
         areas = AREA_COLUMNS if job.has_curves(model) else ()
-        confusion, slicings = contents.confusion(Part(model)), []
-        for slicing in map(as_record, job.by):
-            slices = select(macro, score=model, slice_by=slicing)
-            rows = weakest(slices, "accuracy", "rows")
-            cells = [slice_cell(row["slice_value"]) for row in rows]
-            columns = ["rows", "accuracy", *RATE_COLUMNS, *areas]
-            slicings.append(grid_of(slicing, cells, rows, columns, len(slices), "accuracy"))
-        rows = weakest(select(table, score=model, slice_by="")[: len(names)], "f1", "support")
+        confusion = contents.confusion(Part(model))
+        by_class = select(table, score=model, slice_by="")[: len(names)]
+        rows = by_class.take(weakest(by_class, "f1", "support")).to_pylist()
         cells = [Cell(row["class"]) for row in rows]
         classes = grid_of(
             "class", cells, rows, ["support", *RATE_COLUMNS, *areas], len(names), "f1"
         )
         matrix, confusions = _matrix(confusion, names), _confusions(confusion, names)
-        models.append(ClassModel(model, matrix, confusions, classes, slicings))
+        models.append(ClassModel(model, matrix, confusions, classes))
     columns = ["rows", "accuracy", *RATE_COLUMNS, *(AREA_COLUMNS if job.curves else ())]
     totals = select(macro, slice_by="").to_pylist()
     return {
         "summary": grid_of("model", list(map(Cell, job.models)), totals, columns),
         "models": models,
+        "slicings": [
+            slicing_view(name, [select(macro, score=m, slice_by=name) for m in job.models], job)
+            for name in map(as_record, job.by)
+        ],
     }
 
 

@@ -10,8 +10,10 @@ import pyarrow as pa
 
 from pymetrics._jobs.contents import Contents
 from pymetrics._jobs.output.page.classes import class_view
+from pymetrics._jobs.output.page.differences import comparison_views
 from pymetrics._jobs.output.page.scores import score_view
 from pymetrics._jobs.output.table import notes_of
+from pymetrics._jobs.output.texts import level_text
 from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
 
@@ -23,7 +25,9 @@ OPENING = (
 )
 
 
-def make_page(contents: Contents, table: pa.Table, min_precision: float | None) -> str:
+def make_page(
+    contents: Contents, table: pa.Table, comparison: pa.Table | None, min_precision: float | None
+) -> str:
     jinja2, job = require("jinja2", "files"), contents.job
     templates = jinja2.Environment(
         loader=jinja2.FunctionLoader(_template),
@@ -45,7 +49,9 @@ def make_page(contents: Contents, table: pa.Table, min_precision: float | None) 
         job=job,
         rows=contents.rows,
         files=len(contents.ledger.by_path),
-        notes=notes_of(table),
+        notes=notes_of(comparison, table),
+        level=level_text(job),
+        comparisons=[] if comparison is None else comparison_views(comparison, job),
     )
     return page
 

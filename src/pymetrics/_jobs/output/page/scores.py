@@ -7,59 +7,44 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from markupsafe import Markup
 
 from pymetrics._jobs.contents import Contents, Part
-from pymetrics._jobs.output.page.grid import (
-    MOST_ROWS,
-    Cell,
-    Grid,
-    grid_of,
-    select,
-    slice_cell,
-    weakest,
-)
-from pymetrics._jobs.output.page.plots import plots
-from pymetrics._jobs.output.score_table import LOSS_COLUMNS
-from pymetrics._jobs.output.table_rows import (
-    AREA_COLUMNS,
-    BEST_COLUMNS,
-    COUNT_COLUMNS,
-    RATE_COLUMNS,
-)
-from pymetrics._jobs.output.texts import figure
+from pymetrics._jobs.measuring import AREA_COLUMNS, LOSS_COLUMNS, RATE_COLUMNS
+from pymetrics._jobs.output.comparison import shares_default_threshold
+from pymetrics._jobs.output.page import slicings
+from pymetrics._jobs.output.page.curves import curve_plots, reliability_plots
+from pymetrics._jobs.output.page.grid import MOST_ROWS, Cell, Grid, grid_of
+from pymetrics._jobs.output.page.operating import operating, operating_grid, threshold_cell
+from pymetrics._jobs.output.table_rows import COUNT_COLUMNS
+from pymetrics._jobs.output.texts import select
 from pymetrics._jobs.slices import as_record
 
 
 def score_view(contents: Contents, table: pa.Table, min_precision: float | None) -> dict[str, Any]:
-    job, rule = contents.job, "score \u2265" if contents.job.inclusive else "score >"
-    figures = [
-        "rows",
-        *AREA_COLUMNS,
-        *RATE_COLUMNS,
-        *(BEST_COLUMNS if min_precision is not None else ()),
-    ]
-    rank = "roc_auc" if job.curves else "f1"
-    models, totals = [], []
-    for score, thresholds in job.thresholds.items():
-        own, shown = select(table, score=score), int(np.abs(np.array(thresholds) - 0.5).argmin())
-        per_slice = own.take(np.arange(shown, len(own), len(thresholds)))
-        totals += per_slice[:1].to_pylist()
-        slicings = []
-        for slicing in map(as_record, job.by):
-            slices = select(per_slice, slice_by=slicing)
-            rows = weakest(slices, rank, "rows")
-            names = [slice_cell(row["slice_value"]) for row in rows]
-            slicings.append(grid_of(slicing, names, rows, figures, len(slices), rank))
-        finest = (contents.curve if job.curves else contents.counts)(Part(score))
-        at_thresholds = _thresholds(own[: len(thresholds)], rule)
-        models.append((score, Markup(plots(finest, job.curves)), at_thresholds, slicings))
-    columns = ["threshold", *figures, *(LOSS_COLUMNS if job.curves else ())]
-    summary = grid_of("score", list(map(Cell, job.scores)), totals, columns)
-    return {"summary": summary, "models": models, "min_precision": min_precision}
+    job = contents.job
+    models = [operating(contents, table, score) for score in job.scores]
+    finest = [(contents.curve if job.curves else contents.counts)(Part(s)) for s in job.scores]
+    calibrations = [contents.calibration(Part(score)) for score in job.scores]
+    totals = [model.by_slicing[()].to_pylist()[0] for model in models]
+    columns = [*AREA_COLUMNS, *(LOSS_COLUMNS if any(calibrations) else ()), "base_rate"]
+    return {
+        "summary": grid_of("model", list(map(Cell, job.scores)), totals, columns),
+        "plots": curve_plots(finest, job.curves) + reliability_plots(calibrations, contents.rows),
+        "operating": operating_grid(contents, models, finest),
+        "min_precision": min_precision,
+        "unchosen": [score for score, m in zip(job.scores, models, strict=True) if not m.is_chosen],
+        "at_default": shares_default_threshold(job),
+        "inexact": sum(model.inexact for model in models),
+        "thresholds": {s: _thresholds(select(table, score=s, slice_by="")) for s in job.scores},
+        "slicings": [
+            slicings.slicing_view(as_record(slicing), [m.by_slicing[slicing] for m in models], job)
+            for slicing in job.by
+        ],
+        "least_rows": slicings.LEAST_ROWS,
+    }
 
 
-def _thresholds(table: pa.Table, rule: str) -> Grid:
+def _thresholds(table: pa.Table) -> Grid:
     rows = table.take(np.arange(0, len(table), math.ceil(len(table) / MOST_ROWS))).to_pylist()
-    names = [Cell(f"{rule} {figure(row, 'threshold')}") for row in rows]
-    return grid_of("positive if", names, rows, [*COUNT_COLUMNS, *RATE_COLUMNS], len(table))
+    names = [threshold_cell(row["threshold"]) for row in rows]
+    return grid_of("threshold", names, rows, [*COUNT_COLUMNS, *RATE_COLUMNS], len(table))

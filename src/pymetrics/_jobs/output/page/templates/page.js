@@ -2,15 +2,17 @@
 const number = (cell) => parseFloat(cell.textContent.replaceAll(",", "").replace("inf", "Infinity"));
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;
 
-for (const heading of document.querySelectorAll(".sortable th")) {
+for (const heading of document.querySelectorAll(".sortable tr:last-child th")) {
   const sort = () => {
     const sign = heading.ariaSort === "ascending" ? -1 : 1;
     for (const other of heading.parentNode.cells) other.ariaSort = null;
     heading.ariaSort = sign > 0 ? "ascending" : "descending";
     const body = heading.closest("table").tBodies[0];
     const rows = [...body.rows].sort((first, second) => {
-      const [a, b] = [first, second].map((row) => row.cells[heading.cellIndex]);
-      if (heading.cellIndex === 0 || a.className === "name") return sign * byText(a.textContent, b.textContent);
+      let [a, b] = [first, second].map((row) => row.cells[heading.cellIndex]);
+      if (a.cellIndex === 0 || a.matches(".name")) return sign * byText(a.textContent, b.textContent);
+      // A whisker sorts by its difference, two cells before it.
+      if (a.matches(".whisker")) [a, b] = [first, second].map((row) => row.cells[a.cellIndex - 2]);
       // Undefined figures go last in either direction.
       return isNaN(number(a)) - isNaN(number(b)) || sign * (number(a) - number(b)) || 0;
     });

@@ -1,0 +1,109 @@
+// The jackknife's units and blocks.
+#include "bindings/states.hpp"
+#include "classes/text_units.hpp"
+#include "curves/areas/block_areas.hpp"
+#include "simd/dispatch.hpp"
+
+namespace pm {
+namespace {
+
+py::array_t<uint8_t> blocks_of(const Contiguous<int64_t>& units) {
+  Buffer<uint8_t> blocks(size_t(units.size()));
+  run(blocks.size(), [&](Job&) {
+    for (size_t begin = 0; begin < blocks.size(); begin += kBlock) {
+      const size_t n = std::min(kBlock, blocks.size() - begin);
+      uint32_t wide[kBlock];
+      kernels().unit_blocks(DType::kI64, units.data() + begin, n, wide);
+      for (size_t i = 0; i < n; ++i) blocks[begin + i] = uint8_t(wide[i]);
+    }
+  });
+  return to_array(std::move(blocks));
+}
+
+// Text i is data[offsets[i], offsets[i + 1]).
+py::array_t<int64_t> units_of_texts(const Contiguous<int64_t>& offsets,
+                                    const Contiguous<uint8_t>& data) {
+  require(offsets.size() > 0, "the offsets lack their end");
+  Buffer<int64_t> units(size_t(offsets.size()) - 1);
+  run(units.size(), [&](Job&) {
+    for (size_t i = 0; i < units.size(); ++i) {
+      const int64_t begin = offsets.data()[i], end = offsets.data()[i + 1];
+      require(0 <= begin && begin <= end && end <= data.size(), "an offset is out of range");
+      const char* const text = reinterpret_cast<const char*>(data.data()) + begin;
+      units[i] = int64_t(unit_of_text({text, size_t(end - begin)}));
+    }
+  });
+  return to_array(std::move(units));
+}
+
+// `groups` has kUnitBlocks for each curve.
+std::vector<const Cells*> cells_of(CurveState& state, const Indices& groups, Job& job) {
+  std::vector<const Cells*> found;
+  for (py::ssize_t i = 0; i < groups.size(); ++i)
+    found.push_back(&state.cells(groups.data()[i], job));
+  return found;
+}
+
+size_t curves_in(const CurveState& state, const Indices& groups) {
+  require(groups.size() % kUnitBlocks == 0 && destination(groups).groups <= state.groups(),
+          "no such group");
+  return size_t(groups.size()) / kUnitBlocks;
+}
+
+// A row for each curve, with the fields of BlockAreas.
+py::array_t<double> block_areas(CurveState& state, const Indices& groups) {
+  const size_t curves = curves_in(state, groups);
+  constexpr size_t kFields = sizeof(BlockAreas) / sizeof(double);
+  py::array_t<double> table = new_table(curves, kFields);
+  double* const out = table.mutable_data();
+  run(state.load(), [&](Job& job) {
+    const std::vector<const Cells*> cells = cells_of(state, groups, job);
+    const CurveState::Busy busy(state);
+    size_t size = 0;
+    for (const Cells* own : cells) size += own->size();
+    job.parallel(curves, Job::workers_for(16 * size), [&](size_t curve, size_t) {
+      const BlockAreas areas =
+          areas_without_each(BlockCurves(&cells[curve * kUnitBlocks], job), job);
+      std::memcpy(out + curve * kFields, &areas, sizeof(areas));
+    });
+  });
+  return table;
+}
+
+// Of one curve: each entry's cell, block, negatives and positives; and each cell's span.
+py::tuple block_cells(CurveState& state, const Indices& groups) {
+  require(curves_in(state, groups) == 1, "that is not one curve");
+  Buffer<int64_t> cells, blocks;
+  Buffer<double> negatives, positives, least, greatest;
+  run(state.load(), [&](Job& job) {
+    const std::vector<const Cells*> of_blocks = cells_of(state, groups, job);
+    const CurveState::Busy busy(state);
+    const BlockCurves curves(of_blocks.data(), job);
+    for (size_t i = 0; i < curves.cells.size(); ++i) {
+      const BlockCell& cell = curves.cells[i];
+      const Span span = curves.span(cell);
+      if (!i || cell.key != curves.cells[i - 1].key)
+        *least.extend(1) = span.least, *greatest.extend(1) = span.greatest;
+      const size_t last = least.size() - 1;
+      least[last] = std::min(least[last], span.least);
+      greatest[last] = std::max(greatest[last], span.greatest);
+      *cells.extend(1) = int64_t(last), *blocks.extend(1) = cell.block;
+      *negatives.extend(1) = cell.negatives, *positives.extend(1) = cell.positives;
+    }
+  });
+  return py::make_tuple(to_array(std::move(cells)), to_array(std::move(blocks)),
+                        to_array(std::move(negatives)), to_array(std::move(positives)),
+                        to_array(std::move(least)), to_array(std::move(greatest)));
+}
+
+}  // namespace
+
+void bind_blocks(py::module_& module) {
+  module.attr("BLOCKS") = kUnitBlocks;
+  module.def("blocks_of", blocks_of);
+  module.def("units_of_texts", units_of_texts);
+  module.def("block_areas", block_areas);
+  module.def("block_cells", block_cells);
+}
+
+}  // namespace pm

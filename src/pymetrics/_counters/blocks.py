@@ -1,0 +1,186 @@
+"""A state whose every group is split into the jackknife's blocks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymetrics._core import BLOCKS
+from pymetrics._counters.counters import CurveCounter
+from pymetrics._counters.format import Saved
+from pymetrics._counters.plain import Counter, Indices, KeyCodes, nested
+from pymetrics._counters.streaming import saved_core
+from pymetrics._inputs import options
+
+# With this many, the error of a paired difference is right for models that are nearly the same.
+BLOCK_POINTS = 4096
+
+
+class Units(NamedTuple):
+    ids: NDArray[Any]  # in a shape that fits their batch
+    offered: int | None = None  # if they are the rows' positions, the one after the last
+
+
+class BlockCore:
+    """Has the methods of the kernel's states. Its `whole` groups are pooled from their blocks.
+
+    Only a bounded curve is counted twice: finely for its figures, and coarsely for their spread.
+    """
+
+    def __init__(self, plain: Counter[Any], groups: int) -> None:
+        self.plain = self._of_blocks = plain
+        self._fine: Any = None
+        self._pooled: Any = None
+        self._rows: NDArray[np.uint64] | None = None
+        if isinstance(plain, CurveCounter) and plain.max_points not in (None, BLOCK_POINTS):
+            self._of_blocks = CurveCounter(
+                **dict[str, Any](plain._settings(), max_points=BLOCK_POINTS)
+            )
+            self._fine = plain._new_core(groups)
+        self.blocks = self._of_blocks._new_core(groups * BLOCKS)
+        self.by_unit: bool | None = None  # until it has rows
+        self.offered = 0  # rows without units, counted or not
+
+    @property
+    def groups(self) -> int:
+        return int(self.blocks.groups // BLOCKS)
+
+    @property
+    def rows(self) -> int:
+        return int(self.blocks.rows)
+
+    @property
+    def load(self) -> int:
+        return int(self.blocks.load + self.blocks.groups)
+
+    def rows_by_group(self) -> NDArray[np.uint64]:
+        return np.asarray(self.rows_by_block().sum(axis=1))
+
+    def rows_by_block(self) -> NDArray[np.uint64]:
+        if self._rows is None:
+            self._rows = self.blocks.rows_by_group().reshape(-1, BLOCKS)
+        return self._rows
+
+    def whole(self) -> Any:
+        """The plain counter's state."""
+        if self._fine is not None:
+            if self._fine.rows != self.rows:
+                raise RuntimeError("this counter ran out of memory in the middle of a batch")
+            return self._fine
+        if self._pooled is None:
+            pooled = self.plain._new_core(self.groups)
+            pooled.merge(self.blocks, np.arange(self.blocks.groups, dtype=np.uint32) // BLOCKS)
+            self._pooled = pooled
+        return self._pooled
+
+    def units_for(self, batch: Any, units: NDArray[Any] | None) -> Units:
+        if self.by_unit not in (None, units is not None):
+            earlier = "had units" if self.by_unit else "had none"
+            raise ValueError(f"every batch needs units, or none; the earlier ones {earlier}")
+        if units is not None:
+            return Units(batch.fit(units, "units"))
+        end = self.offered + math.prod(batch.row_shape)
+        return Units(np.arange(self.offered, end).reshape(batch.row_shape), end)
+
+    def count(
+        self, batch: Any, keys: KeyCodes | None, targets: Indices | None, units: Units
+    ) -> None:
+        in_blocks = None if targets is None else nested(targets, BLOCKS)
+        self._change(
+            lambda: self._of_blocks._count(self.blocks, batch, keys, in_blocks, units.ids),
+            lambda: self.plain._count(self._fine, batch, keys, targets),
+            units.offered is None,
+            units.offered or 0,
+        )
+
+    def require_like(self, other: BlockCore) -> None:
+        if {self.by_unit, other.by_unit} >= {True, False}:
+            raise ValueError("cannot merge a counter that was given units with one that was not")
+        if hasattr(self.blocks, "require_like"):
+            self.blocks.require_like(other.blocks)
+
+    def merge(self, other: BlockCore, targets: Indices | None = None) -> None:
+        own, fine = self._fine, other._fine and other.whole()
+        self._change(
+            lambda: self.blocks.merge(
+                other.blocks, None if targets is None else nested(targets, BLOCKS)
+            ),
+            lambda: own.merge(fine, targets),
+            other.by_unit,
+            self.offered + other.offered,
+        )
+
+    def _change(
+        self,
+        of_blocks: Callable[[], None],
+        of_fine: Callable[[], None],
+        by_unit: bool | None,
+        offered: int,
+    ) -> None:
+        """The first step can be refused but not undone, so even Ctrl-C then waits for the rest."""
+        rows, is_done, self._pooled, self._rows = self.rows, False, None, None
+        try:
+            of_blocks()
+            if self._fine is not None:
+                of_fine()
+            is_done = True
+        finally:
+            if is_done or self.rows > rows:
+                self.offered = offered
+            if self.rows > rows:
+                self.by_unit = by_unit
+                if self._fine is not None and self._fine.rows == rows:
+                    of_fine()
+
+    def saved(self, kind: str, groups: Indices) -> Saved:
+        saved = saved_core(kind, self.blocks, nested(groups, BLOCKS))
+        parts = [] if self._fine is None else [saved_core("Curves", self.whole(), groups)]
+        return Saved(
+            kind,
+            saved.meta | {"by_unit": self.by_unit, "offered": self.offered},
+            saved.arrays,
+            parts,
+        )
+
+    def restore(self, saved: Saved) -> None:
+        self._of_blocks._restore_core(self.blocks, saved)
+        if self.blocks.groups % BLOCKS or len(saved.parts) != (self._fine is not None):
+            raise ValueError("it does not hold whole groups of blocks")
+        if self._fine is not None:
+            saved.parts[0].restore_into(self._fine)
+            if not np.array_equal(self._fine.rows_by_group(), self.rows_by_group()):
+                raise ValueError("its blocks do not hold the rows of its curves")
+        self.offered = options.whole_number(saved.meta["offered"], "offered", 0, 2**62)
+        self.by_unit = saved.meta["by_unit"]
+        if type(self.by_unit) is not (bool if self.rows else type(None)):
+            raise ValueError("it does not say whether its rows had units")
+
+
+class Blocked:
+    """What a wrapper asks of its innermost template, for a state with blocks."""
+
+    def __init__(self, plain: Counter[Any]) -> None:
+        self.plain, self._kind, self._sources = plain, plain._kind, plain._sources
+
+    def _new_core(self, groups: int) -> BlockCore:
+        return BlockCore(self.plain, groups)
+
+    def _count(
+        self,
+        core: BlockCore,
+        batch: Any,
+        keys: KeyCodes | None,
+        targets: Indices | None,
+        units: Units,
+    ) -> None:
+        core.count(batch, keys, targets, units)
+
+    def _read(self, core: BlockCore, group: int) -> Any:
+        return self.plain._read(core.whole(), group)
+
+    def _restore_core(self, core: BlockCore, saved: Saved) -> None:
+        core.restore(saved)

@@ -1,0 +1,180 @@
+"""A counter that knows how sure its figures are."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pymetrics._counters.blocks import Blocked
+from pymetrics._counters.counters import CountsCounter
+from pymetrics._counters.format import Saved
+from pymetrics._counters.per_class import PerClass, require_classes
+from pymetrics._counters.plain import Counter
+from pymetrics._counters.sampling import safest_point, sampled
+from pymetrics._counters.streaming import Streaming
+from pymetrics._counts import intervals
+from pymetrics._counts.by_threshold import OperatingPoint
+from pymetrics._counts.choosing import Goal
+from pymetrics._counts.figures import Formula
+from pymetrics._counts.intervals import Contrast, Difference, Estimate, Sampled, checked_level
+from pymetrics._inputs.units import read_units
+
+Fields = TypeVar("Fields", Estimate, Difference)
+
+
+class Jackknife(Streaming):
+    """Any empty counter but a `PerGroup`, with confidence intervals and paired comparisons.
+
+    Rows that share a unit, such as a user, need not be independent. Without `units` each row is
+    one, known by its position; two counters are then paired if their rows came in the same order.
+
+    >>> import numpy as np
+    >>> import pymetrics as pm
+    >>> labels = np.arange(1000) % 2
+    >>> scores = labels + np.arange(1000) * 37 % 101 / 50
+    >>> counter = Jackknife(pm.CurveCounter())
+    >>> counter.update(labels, scores, units=np.arange(1000) // 5)
+    >>> auc = counter.estimate("roc_auc")
+    >>> auc.low < counter.counts().roc_auc() < auc.high
+    True
+    """
+
+    _kind = "Jackknife"
+
+    def __init__(self, counter: Counter[Any] | PerClass) -> None:
+        if not isinstance(counter, Counter | PerClass):
+            raise TypeError(
+                "the template must be any counter but a PerGroup or a Jackknife, and is "
+                f"{type(counter).__name__}; for groups, use PerGroup(Jackknife(counter))"
+            )
+        if counter.rows:
+            raise ValueError("the template must be empty; pass counter.empty()")
+        self._template: Any = counter.empty()
+        self._by_class = isinstance(counter, PerClass)
+        self._plain = Blocked(counter._plain if isinstance(counter, PerClass) else counter.empty())
+        super().__init__()
+
+    @property
+    def template(self) -> Any:
+        """An empty counter with the settings that this one has."""
+        return self._template.empty()
+
+    def _settings(self) -> dict[str, Any]:
+        return {"counter": self._template}
+
+    def _clear(self) -> None:
+        self._core = self._plain._new_core(0 if self._by_class else 1)
+
+    def _read_batch(self, labels: Any, scores: Any, weights: Any) -> Any:
+        return self._template._read_batch(labels, scores, weights)
+
+    def update(self, labels: Any, scores: Any, weights: Any = None, units: Any = None) -> None:
+        """Count a batch. `units` are numbers or text, and broadcast like `weights`."""
+        batch = self._read_batch(labels, scores, weights)
+        ids = None if units is None else read_units(units)
+        with self._lock:
+            if self._by_class:
+                require_classes(self._core.groups, batch.classes, "scores")
+            self._core.count(batch, None, None, self._core.units_for(batch, ids))
+
+    def _require_same_keys(self, other: Jackknife) -> None:
+        super()._require_same_keys(other)
+        require_classes(self._core.groups, other._core.groups, "the other")
+
+    def counts(self) -> Any:
+        """What the plain counter would give, bit for bit."""
+        with self._lock:
+            if not self._by_class:
+                return self._plain._read(self._core, 0)
+            plain = self._template.empty()
+            plain._core.merge(self._core.whole())
+        return plain.counts()
+
+    def _sampled(self, metric: str | Formula) -> Sampled:
+        with self._lock:
+            if not self._core.groups:
+                raise ValueError("this counter has no classes yet; give it a batch first")
+            return sampled(self._core, range(self._core.groups), self._by_class, metric)
+
+    def estimate(self, metric: str | Formula, level: float = 0.95) -> Estimate:
+        """A method of the counts, by name, or a function of them, with its confidence interval."""
+        return as_floats(intervals.estimate(self._sampled(metric), checked_level(level)))
+
+    def difference(
+        self, other: Jackknife, metric: str | Formula, level: float = 0.95
+    ) -> Difference:
+        """This counter's figure minus the other's, on the same rows, other rows or some of each."""
+        if not isinstance(other, Jackknife):
+            raise TypeError(f"the other must be a Jackknife too, not {type(other).__name__}")
+        require_comparable(self._core, other._core)
+        new, old = self._sampled(metric), other._sampled(metric)
+        if new.value.ndim:
+            require_same_places(self.counts(), other.counts())
+        return difference_of(new, old, level)
+
+    def best(
+        self,
+        metric: str | Formula,
+        *,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        max_fpr: float | None = None,
+        confidence: float = 0.95,
+    ) -> OperatingPoint | None:
+        """As `Counts.best`, among the thresholds that keep all limits with that `confidence`."""
+        if not isinstance(self._template, CountsCounter):
+            raise TypeError(f"a {type(self._template).__name__} has no one threshold to choose")
+        goal = Goal.of(metric, min_precision, min_recall, max_fpr)
+        confidence = checked_level(confidence, "confidence")
+        if goal[1:] == (None, None, None):
+            point: OperatingPoint | None = self.counts().best(metric)
+            return point
+        with self._lock:
+            return safest_point(self._core, 0, not self._core.by_unit, goal, confidence)
+
+    def _saved_settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        settings: tuple[dict[str, Any], dict[str, Any]] = self._template._saved_settings()
+        return settings
+
+    @classmethod
+    def _from_saved_settings(cls, saved: Saved) -> Jackknife:
+        return cls(
+            (PerClass if "class_axis" in saved.meta else Counter)._from_saved_settings(saved)
+        )
+
+    def _dump(self) -> Saved:
+        with self._lock:
+            return self._saved(*self._saved_settings(), np.arange(self._core.groups))
+
+    @classmethod
+    def _restore(cls, saved: Saved) -> Jackknife:
+        counter = cls._from_saved_settings(saved)
+        counter._core.restore(saved)
+        if not counter._by_class and counter._core.groups != 1:
+            raise ValueError("it does not hold one Jackknife")
+        return counter
+
+
+def as_floats(result: Fields) -> Fields:
+    return type(result)(*(np.array(field) if np.ndim(field) else float(field) for field in result))
+
+
+def require_comparable(new: Any, old: Any) -> None:
+    if {new.by_unit, old.by_unit} >= {True, False}:
+        raise ValueError("cannot compare a counter that was given units with one that was not")
+
+
+def require_same_places(new: Any, old: Any) -> None:
+    """Arrays of figures are subtracted place by place. Given thresholds pair in their order."""
+    if getattr(new, "classes", None) != getattr(old, "classes", None):
+        raise ValueError("the two have other classes; give both templates the same ones")
+    is_curve = any(getattr(counts, "_curve", None) for counts in (new, old))
+    if is_curve and not np.array_equal(new.thresholds, old.thresholds):
+        raise ValueError("each curve has its own thresholds; use a ThresholdCounter for both")
+
+
+def difference_of(new: Sampled, old: Sampled, level: float) -> Difference:
+    if new.value.shape != old.value.shape:
+        raise ValueError(f"the two figures have the shapes {new.value.shape} and {old.value.shape}")
+    return as_floats(Contrast(new, old).difference(checked_level(level)))

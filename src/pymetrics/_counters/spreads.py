@@ -1,0 +1,298 @@
+"""From a state's blocks to each figure's spread, for many groups at once. Hold the state's lock.
+
+In all arrays here, the group is the first axis of a figure and the block its last.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from pymetrics import _core
+from pymetrics._core import BLOCKS
+from pymetrics._counters.blocks import BlockCore
+from pymetrics._counters.plain import Indices, nested
+from pymetrics._counts.calibration import Calibration, Sums
+from pymetrics._counts.confusion import Confusion
+from pymetrics._counts.counts import Counts
+from pymetrics._counts.figures import FIGURES
+from pymetrics._counts.intervals import Spread, effective_units, without_each
+from pymetrics._counts.rates import Floats
+
+# Past these, so much of an area lies within the blocks' cells that its spread would look too small.
+_WIDEST_GAPS = {"roc_auc": 0.02, "average_precision": 0.1}
+_MOST_CANDIDATES = 4096
+
+
+class Blocks(ABC):
+    """`by_rows` says that the units are the rows themselves."""
+
+    def __init__(self, plain: Any, core: BlockCore, groups: Indices, by_rows: bool) -> None:
+        self._plain, self._core, self._groups, self._by_rows = plain, core, groups, by_rows
+
+    @abstractmethod
+    def class_weights(self) -> Floats:
+        """By group, true class and block."""
+
+    @abstractmethod
+    def without_each(self, index: int) -> Iterator[Any]:
+        """The counts of one of the groups without each block."""
+
+    def smaller_class(self) -> Floats:
+        return np.asarray(effective_units(self.class_weights()).min(axis=1))
+
+    def of_formula(self, formula: Callable[[Any], Any]) -> Floats:
+        others = [list(map(formula, self.without_each(at))) for at in range(len(self._groups))]
+        return np.moveaxis(np.array(others, np.float64), 1, -1)
+
+    def named(self, name: str) -> Spread:
+        others = self.of_formula(FIGURES[name].formula)
+        return Spread.of(others, _for_each(self.smaller_class(), others))
+
+    @cached_property
+    def are_rows(self) -> Any:
+        """Whether each group's weights count independent rows."""
+        if not self._by_rows:
+            return np.zeros(len(self._groups), bool)
+        rows = self._core.rows_by_block()[self._groups]
+        return (self.class_weights().sum(axis=1) == rows).all(axis=1)
+
+    def _share(self, name: str, others: Floats, table: Floats) -> Spread:
+        """`table` has tp, fp, fn and any tn, by block."""
+        times = FIGURES[name].denominator or ()
+        weight: Any = sum(n * counts for n, counts in zip(times, table, strict=False) if n)
+        is_counted = _for_each(self.are_rows & (max(times) == 1), others)
+        return Spread.of(
+            others, effective_units(weight), np.where(is_counted, weight.sum(axis=-1), np.nan)
+        )
+
+    def _of_counts(self, name: str, table: Floats) -> Spread:
+        flat = without_each(table).reshape(4, -1)
+        others = FIGURES[name].formula(Counts._of(flat[0], flat, False)).reshape(table.shape[1:])
+        if FIGURES[name].denominator:
+            return self._share(name, others, table)
+        return Spread.of(others, _for_each(self.smaller_class(), others))
+
+
+def _for_each(of_groups: Any, others: Floats) -> Any:
+    return of_groups.reshape(-1, *[1] * (others.ndim - 2))
+
+
+class ThresholdBlocks(Blocks):
+    @cached_property
+    def _table(self) -> Floats:
+        """By count, group, threshold and block."""
+        found = self._core.blocks.counts_of(nested(self._groups, BLOCKS))
+        shape = len(self._groups), BLOCKS, *found.shape[1:]
+        return np.ascontiguousarray(found.reshape(shape).transpose(2, 0, 3, 1))
+
+    def class_weights(self) -> Floats:
+        tp, fp, fn, tn = self._table[:, :, :1].sum(axis=2)
+        return np.stack([fp + tn, tp + fn], axis=1)
+
+    def without_each(self, index: int) -> Iterator[Counts]:
+        for table in np.moveaxis(without_each(self._table[:, index]), -1, 0):
+            yield _Quiet._of(self._plain.thresholds, table.copy(), self._plain.inclusive)
+
+    def named(self, name: str) -> Spread:
+        is_rate = "threshold" in FIGURES[name].sources
+        return self._of_counts(name, self._table) if is_rate else super().named(name)
+
+    def candidates(self) -> tuple[Floats, Floats]:
+        """Of the one group: thresholds that fall, and the counts at them by block."""
+        order = np.argsort(self._plain.thresholds, kind="stable")[::-1]
+        return self._plain.thresholds[order], self._table[:, 0, order]
+
+
+class _Quiet(Counts):
+    """Only the figure of all rows should warn of its bounds."""
+
+    __slots__ = ()
+
+    def _reported(self, figure: Any, name: str, widest_gap: float = 0) -> float:
+        return float(figure.value)
+
+    def _hidden_corners(self) -> list[Counts]:
+        return []
+
+
+class CurveBlocks(Blocks):
+    @cached_property
+    def _areas(self) -> Floats:
+        return _core.block_areas(self._core.blocks, nested(self._groups, BLOCKS))
+
+    def class_weights(self) -> Floats:
+        return self._areas[:, 2 * BLOCKS : 4 * BLOCKS].reshape(-1, 2, BLOCKS)
+
+    def _cells(self, index: int) -> tuple[Any, Any, Floats, Floats, Floats]:
+        """Each entry's cell, block, negatives and positives, and the ascending thresholds."""
+        groups = nested(self._groups[index : index + 1], BLOCKS)
+        cells, blocks, negatives, positives, least, greatest = _core.block_cells(
+            self._core.blocks, groups
+        )
+        ends = np.append(least, np.inf) if self._plain.inclusive else np.append(-np.inf, greatest)
+        return cells, blocks, negatives, positives, ends
+
+    def without_each(self, index: int) -> Iterator[Counts]:
+        cells, blocks, *weights, thresholds = self._cells(index)
+        for block in range(BLOCKS):
+            by_cell = [
+                np.bincount(cells, own * (blocks != block), len(thresholds) - 1) for own in weights
+            ]
+            yield _Quiet._of(
+                thresholds, _swept(np.array(by_cell)), self._plain.inclusive, (None, False)
+            )
+
+    def named(self, name: str) -> Spread:
+        if "threshold" in FIGURES[name].sources:
+            if len(self._groups) > 1:
+                raise ValueError("each curve has its own thresholds; use a ThresholdCounter")
+            return self._of_counts(name, self._by_block()[1][:, None])
+        if name not in _WIDEST_GAPS:
+            return super().named(name)
+        place = [*_WIDEST_GAPS].index(name)
+        is_coarse = self._areas[:, 4 * BLOCKS + place, None] > _WIDEST_GAPS[name]
+        others = np.where(is_coarse, np.nan, self._areas[:, place * BLOCKS : (place + 1) * BLOCKS])
+        return Spread.of(
+            others, effective_units(self.class_weights()[:, 1]) if place else self.smaller_class()
+        )
+
+    def _by_block(self, most: int | None = None) -> tuple[Floats, Floats]:
+        cells, blocks, *weights, thresholds = self._cells(0)
+        last = len(thresholds) - 1
+        if most and last > most:
+            from_top = np.append(np.geomspace(1, last, most // 2), np.linspace(0, last, most // 2))
+            kept = np.unique(last - np.rint(from_top).astype(np.intp))
+            cells, thresholds = np.searchsorted(kept, cells, "right") - 1, thresholds[kept]
+        size = (len(thresholds) - 1) * BLOCKS
+        by_cell = [np.bincount(cells * BLOCKS + blocks, own, size) for own in weights]
+        return thresholds, _swept(np.reshape(by_cell, (2, -1, BLOCKS)))
+
+    def candidates(self) -> tuple[Floats, Floats]:
+        thresholds, table = self._by_block(_MOST_CANDIDATES)
+        return thresholds[::-1], table[:, ::-1]
+
+
+def _swept(by_cell: Floats) -> Floats:
+    """tp, fp, fn and tn around each cell, from its negatives and positives."""
+    table = np.zeros((4, by_cell.shape[1] + 1, *by_cell.shape[2:]))
+    table[1::-1, :-1] = by_cell[:, ::-1].cumsum(axis=1)[:, ::-1]
+    table[:1:-1, 1:] = by_cell.cumsum(axis=1)
+    return table
+
+
+class CalibrationBlocks(Blocks):
+    @cached_property
+    def _table(self) -> Floats:
+        """By sum, group, bin and block."""
+        found = self._core.blocks.sums_of(nested(self._groups, BLOCKS))
+        shape = len(self._groups), BLOCKS, *found.shape[1:]
+        return np.ascontiguousarray(found.reshape(shape).transpose(3, 0, 2, 1))
+
+    def class_weights(self) -> Floats:
+        return np.asarray(self._table[:2].sum(axis=2).swapaxes(0, 1))
+
+    def without_each(self, index: int) -> Iterator[Calibration]:
+        for table in np.moveaxis(without_each(self._table[:, index]), -1, 0):
+            yield Calibration._of(self._plain.edges, table.copy())
+
+    def named(self, name: str) -> Spread:
+        totals = self._table.sum(axis=2)
+        if hasattr(Sums, name):
+            spread = Spread.of(
+                FIGURES[name].formula(Sums(*without_each(totals))), self.smaller_class()
+            )
+        else:
+            spread = super().named(name)
+        if name not in ("log_loss", "normalized_entropy", "brier"):
+            return spread
+        # A loss that a few rows make up is mostly luck, and more of them are yet to come.
+        losses = Sums(*totals).squared_error if name == "brier" else Sums(*totals).finite_log_loss
+        return spread._replace(units=np.minimum(spread.units, effective_units(losses)))
+
+
+class ConfusionBlocks(Blocks):
+    """Of one group. `align` gives a block's confusion the classes that the figures should have."""
+
+    def __init__(
+        self,
+        plain: Any,
+        core: BlockCore,
+        groups: Indices,
+        by_rows: bool,
+        align: Callable[[Confusion], Confusion],
+    ) -> None:
+        super().__init__(plain, core, groups, by_rows)
+        self._confusions = [
+            align(plain._read(core.blocks, at)) for at in nested(groups, BLOCKS).tolist()
+        ]
+        self._table = np.stack([own._table for own in self._confusions], axis=-1)[:, None]
+
+    def class_weights(self) -> Floats:
+        return np.asarray(self._table[3])
+
+    def smaller_class(self) -> Floats:
+        """A mean over classes is as unsure as its rarest one."""
+        weights = self.class_weights()[0]
+        units = effective_units(weights[weights.any(axis=1)])
+        return np.array([units.min() if len(units) else 0])
+
+    @cached_property
+    def _without_each(self) -> list[Confusion]:
+        classes = self._confusions[0].classes
+        keys = [
+            truth * len(classes) + predicted
+            for truth, predicted, _ in (c._pairs for c in self._confusions)
+        ]
+        pairs = np.unique(np.concatenate(keys))
+        by_block = np.zeros((len(pairs), BLOCKS))
+        for block, own in enumerate(self._confusions):
+            by_block[pairs.searchsorted(keys[block]), block] = own._pairs[2]
+        truth, predicted = np.divmod(pairs, max(len(classes), 1))
+        tables, weights = without_each(self._table[:, 0]), without_each(by_block)
+        return [
+            Confusion._of(classes, tables[..., b].copy(), (truth, predicted, weights[:, b]))
+            for b in range(BLOCKS)
+        ]
+
+    def without_each(self, index: int) -> Iterator[Confusion]:
+        return iter(self._without_each)
+
+    def named(self, name: str, average: str | None = None) -> Spread:
+        weights = self.class_weights()
+        if average:
+            others = self.of_formula(lambda confusion: getattr(confusion, name)(average))
+            units = (
+                self.smaller_class() if average == "macro" else effective_units(weights.sum(axis=1))
+            )
+            return Spread.of(others, units)
+        others = self.of_formula(FIGURES[name].formula)
+        if "class" in FIGURES[name].sources:
+            return self._share(name, others, self._table[:3])
+        if name == "accuracy":
+            return self._share(name, others, weights.sum(axis=1)[None])
+        if name == "balanced_accuracy" or weights.shape[1] < 2:
+            return Spread.of(others, self.smaller_class())
+        rarer = np.delete(weights, weights.sum(axis=-1).argmax(), axis=1).sum(axis=1)
+        return Spread.of(others, effective_units(rarer))
+
+
+def blocks_of(
+    core: BlockCore,
+    groups: Any,
+    by_rows: bool,
+    align: Callable[[Confusion], Confusion] | None = None,
+) -> Any:
+    plain, indices = core.plain, np.asarray(groups, np.uint32)
+    if plain._kind == "ConfusionCounter":
+        if align is None:
+            classes = plain._read(core.whole(), int(indices[0])).classes
+            places = {name: place for place, name in enumerate(classes)}
+            align = partial(Confusion._among, classes=classes, place_of=places.__getitem__)
+        return ConfusionBlocks(plain, core, indices, by_rows, align)
+    kinds = {"ThresholdCounter": ThresholdBlocks, "CurveCounter": CurveBlocks}
+    return kinds.get(plain._kind, CalibrationBlocks)(plain, core, indices, by_rows)

@@ -1,0 +1,234 @@
+"""Intervals and tests from a figure's values without each block; see docs/uncertainty.md.
+
+All of it works on arrays of figures, and needs nothing of where they came from.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pymetrics._counts import student
+from pymetrics._counts.rates import Floats
+from pymetrics._inputs import options
+
+MIN_UNITS = 10
+_NO_SPREAD = 1e-13  # relative to the figure; less is rounding
+
+
+class Estimate(NamedTuple):
+    """A figure and its confidence interval, which is NaN if the data are too few."""
+
+    value: Any
+    low: Any
+    high: Any
+    standard_error: Any
+
+
+class Difference(NamedTuple):
+    """One figure minus another, with its confidence interval and the two-sided test against 0."""
+
+    value: Any
+    low: Any
+    high: Any
+    standard_error: Any
+    p_value: Any
+
+
+class Spread(NamedTuple):
+    """What the blocks say of a figure."""
+
+    others: Floats  # the figure without each block, along the last axis; only their spread counts
+    units: Floats  # the effective number of units behind it
+    trials: Floats  # for a share of independent, unweighted rows, their number; else NaN
+
+    @staticmethod
+    def of(others: Floats, units: Floats, trials: Any = np.nan) -> Spread:
+        shape = others.shape[:-1]
+        return Spread(others, np.broadcast_to(units, shape), np.broadcast_to(trials, shape))
+
+
+class Sampled(NamedTuple):
+    """A figure with all that is known of its error."""
+
+    value: Floats
+    scale: str  # as in `Figure`
+    spread: Spread | None = None
+    bounds: tuple[Floats, Floats] | None = None  # that are certain to hold it
+
+    def at(self, index: Any) -> Sampled:
+        spread = self.spread and Spread(*(part[index] for part in self.spread))
+        bounds = self.bounds and (self.bounds[0][index], self.bounds[1][index])
+        return Sampled(self.value[index], self.scale, spread, bounds)
+
+    @property
+    def units(self) -> Floats:
+        return self.spread.units if self.spread else np.zeros(self.value.shape)
+
+    def margins(self) -> tuple[Any, Any]:
+        """How far below and above the value the rows' own figure may lie."""
+        return (self.value - self.bounds[0], self.bounds[1] - self.value) if self.bounds else (0, 0)
+
+
+def checked_level(level: float, name: str = "level") -> float:
+    if not 0 < options.real_number(level, name) < 1:
+        raise ValueError(f"{name} must lie strictly between 0 and 1, but is {level}")
+    return float(level)
+
+
+def without_each(by_block: Floats) -> Floats:
+    """The sums of all other blocks, along the last axis. Subtracting would cancel."""
+    others = np.zeros(by_block.shape)
+    others[..., 1:] = by_block[..., :-1].cumsum(axis=-1)
+    others[..., :-1] += by_block[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+    return others
+
+
+@np.errstate(all="ignore")
+def effective_units(by_block: Floats) -> Floats:
+    """Kish's number, from how unevenly hashing has spread a weight over the blocks."""
+    shares = by_block / by_block.sum(axis=-1, keepdims=True)
+    spread = by_block.shape[-1] * shares.var(axis=-1, ddof=1)
+    return np.asarray(np.where(spread > 0, 1 / spread, np.count_nonzero(by_block, axis=-1)))
+
+
+@np.errstate(all="ignore")
+def jackknife(others: Floats, size: Any) -> tuple[Floats, Floats]:
+    """The standard error, and degrees of freedom that fall when a few blocks dominate."""
+    blocks = others.shape[-1]
+    deviations = others - others.mean(axis=-1, keepdims=True)
+    largest = np.abs(deviations).max(axis=-1)
+    squares = (deviations / largest[..., None]) ** 2
+    total = squares.sum(axis=-1)
+    excess = (squares**2).sum(axis=-1) / total**2 - 1 / blocks
+    is_flat = largest <= _NO_SPREAD * np.abs(size)
+    error = np.where(is_flat, 0, largest * np.sqrt(total * (blocks - 1) / blocks))
+    return error, 2 / np.fmax(np.where(is_flat, 0, excess), 2 / (blocks - 1))
+
+
+@np.errstate(all="ignore")
+def wilson(share: Any, trials: Any, quantile: Any) -> tuple[Floats, Floats]:
+    k = quantile**2 / trials
+    half = np.sqrt(k * np.maximum(share * (1 - share), 0) + k * k / 4)
+    low, high = (share + k / 2 - half) / (1 + k), (share + k / 2 + half) / (1 + k)
+    return np.clip(low, 0, share), np.clip(high, share, 1)
+
+
+class _Error(NamedTuple):
+    size: Floats  # NaN if it is withheld
+    freedom: Floats
+    trials: Floats  # with which a share would have that error
+
+
+@np.errstate(all="ignore")
+def _error_of(figure: Sampled) -> _Error:
+    assert figure.spread is not None
+    value, (others, units, trials) = figure.value, figure.spread
+    error, freedom = jackknife(others, value)
+    is_known = (units >= MIN_UNITS) & np.isfinite(value + error)
+    if figure.scale != "share":
+        return _Error(np.where(is_known & (error > 0), error, np.nan), freedom, trials)
+    spread, is_counted = value * (1 - value), trials > 0
+    alike = np.where(
+        is_known, np.where((error > 0) & (spread > 0), spread / error**2, units), np.nan
+    )
+    return _Error(
+        np.where(is_counted, np.sqrt(spread / trials), np.where(is_known, error, np.nan)),
+        np.where(is_counted, np.inf, freedom),
+        np.where(is_counted, trials, alike),
+    )
+
+
+@np.errstate(all="ignore")
+def estimate(figure: Sampled, level: float) -> Estimate:
+    value, error = figure.value, _error_of(figure)
+    quantile = student.quantile((1 - level) / 2, error.freedom)
+    reach, (below, above) = quantile * error.size, figure.margins()
+    if figure.scale == "share":
+        low, high = wilson(value, error.trials, quantile)
+        low, high = np.maximum(low - below, 0), np.minimum(high + above, 1)
+    elif figure.scale == "log":
+        low, high = value * np.exp(-reach / value), value * np.exp(reach / value)
+    else:
+        low, high = value - reach, value + reach
+    return Estimate(value, low, high, error.size)
+
+
+@np.errstate(all="ignore")
+def chance_of_missing(figure: Sampled, limit: float, sign: int) -> Floats:
+    """The p-value of falling this far short of `limit`: below it for a `sign` of 1, else above."""
+    error, (below, above) = _error_of(figure), figure.margins()
+    value = figure.value + (above if sign > 0 else -below)
+    if figure.scale == "share":
+        # The likelihood ratio keeps to its level far into the tail, where Holm's correction goes.
+        sides = (value, np.clip(limit, 0, 1)), (1 - value, np.clip(1 - limit, 0, 1))
+        distance = sum(np.where(own > 0, own * np.log(own / due), 0) for own, due in sides)
+        t = np.sign(limit - value) * np.sqrt(2 * error.trials * np.maximum(distance, 0))
+    elif figure.scale == "log":
+        t = np.log(max(limit, 0) / value) * value / error.size
+    else:
+        t = (limit - value) / error.size
+    return np.where(figure.units >= MIN_UNITS, student.upper_tail(sign * t, error.freedom), np.nan)
+
+
+class Contrast:
+    """`new` minus `old`. A unit has one block in both, so their rows may overlap in any way."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, new: Sampled, old: Sampled) -> None:
+        assert new.spread is not None and old.spread is not None
+        self._new, self._old = new, old
+        self.value, self.units = new.value - old.value, np.minimum(new.units, old.units)
+        size = np.maximum(np.abs(new.value), np.abs(old.value))
+        error, self._freedom = jackknife(new.spread.others - old.spread.others, size)
+        is_known = (self.units >= MIN_UNITS) & np.isfinite(self.value + error)
+        # Without any spread, as in a fall from 1 to 0, shares still have Newcombe's interval.
+        self._is_flat = is_known & (error == 0) & (new.scale == "share")
+        self._error = np.where(is_known & ((error > 0) | self._is_flat), error, np.nan)
+        (new_below, new_above), (old_below, old_above) = new.margins(), old.margins()
+        self._margins = {-1: new_below + old_above, 1: new_above + old_below}
+
+    def _newcombe(self, sign: int, at: Any) -> Callable[[Any], Floats]:
+        """How far the interval reaches in that direction, for a quantile."""
+        new, old, units = self._new.value[at], self._old.value[at], self.units[at]
+        return lambda quantile: np.hypot(
+            wilson(new, units, quantile)[sign > 0] - new,
+            wilson(old, units, quantile)[sign < 0] - old,
+        )
+
+    def _end(self, sign: int, level: float) -> Floats:
+        quantile = student.quantile((1 - level) / 2, self._freedom)
+        reach = np.where(self._is_flat, self._newcombe(sign, ...)(quantile), quantile * self._error)
+        return np.asarray(self.value + sign * (reach + self._margins[sign]))
+
+    @np.errstate(all="ignore")
+    def chance_of_missing(self, limit: float, sign: int) -> Floats:
+        """As for one figure: the tail at which the interval's end just reaches `limit`."""
+        short = np.asarray(sign * (limit - self.value) - self._margins[sign])
+        t = np.array(short / self._error)
+        t[self._is_flat] = 0
+        if (at := self._is_flat & (short > 0)).any():
+            reach, low, high = self._newcombe(sign, at), np.zeros(at.sum()), np.full(at.sum(), 1e6)
+            for _ in range(60):
+                is_low = reach(middle := (low + high) / 2) < short[at]
+                low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
+            t[at] = low
+        return student.upper_tail(t, self._freedom)
+
+    @np.errstate(all="ignore")
+    def difference(self, level: float) -> Difference:
+        tail = np.minimum(self.chance_of_missing(0, 1), self.chance_of_missing(0, -1))
+        low, high = self._end(-1, level), self._end(1, level)
+        return Difference(self.value, low, high, self._error, np.minimum(2 * tail, 1))
+
+
+def holm(p_values: Floats) -> Floats:
+    """Adjusted for their number. Those that are NaN are no tests, and do not count."""
+    order = np.argsort(p_values, kind="stable")[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(
+        max=1
+    )
+    return adjusted

@@ -1,0 +1,58 @@
+"""Units as integers, of which 7, 7.0 and "7" give the same. The kernel hashes those into blocks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymetrics import _core
+from pymetrics._inputs.arrays import NULL_TYPES, Array, as_stored, to_numpy
+from pymetrics._inputs.categories import Categories
+from pymetrics._inputs.faults import refuse_missing
+
+
+def read_units(units: Any) -> Array:
+    values = as_stored(units, "units")
+    if not isinstance(values, Categories) and values.dtype == object:
+        values = Categories.encode(values)
+    if not isinstance(values, Categories):
+        numbers = to_numpy(values)
+        refuse_missing("units", numbers.dtype.kind == "f" and np.isnan(numbers), np.nan)
+        return units_of_numbers(numbers)
+    missing = [type(value).__name__ in NULL_TYPES or value != value for value in values.values]
+    if any(missing):
+        refuse_missing("units", values.look_up(missing))
+    return values.look_up(units_of_values(values.values))
+
+
+def units_of_numbers(numbers: NDArray[Any]) -> NDArray[Any]:
+    """None may be NaN."""
+    if numbers.dtype.kind != "f":
+        return numbers
+    whole = (numbers == np.floor(numbers)) & (np.abs(numbers.astype(np.float64)) < 2**63)
+    units = np.array(np.where(whole, numbers, 0), np.int64)
+    if not whole.all():
+        distinct, codes = np.unique(numbers[~whole], return_inverse=True)
+        units[~whole] = units_of_values(distinct)[codes]
+    return units
+
+
+def units_of_values(values: Iterable[Any]) -> NDArray[np.int64]:
+    texts = [normalize("NFC", _text(value)).encode(errors="surrogatepass") for value in values]
+    offsets = np.cumsum([0, *map(len, texts)], dtype=np.int64)
+    return _core.units_of_texts(offsets, np.frombuffer(b"".join(texts), np.uint8))
+
+
+def _text(value: Any) -> str:
+    has_point = isinstance(value, float | np.floating | Decimal) and math.isfinite(value)
+    return (
+        str(int(value))
+        if isinstance(value, bool) or (has_point and value == int(value))
+        else str(value)
+    )

@@ -107,8 +107,10 @@ def run() -> None:
     labels, old = rows["label"].to_numpy(), rows["score"].to_numpy()
     ours = race_counters(labels, old, units)["area"]
     if rapidstats := harness.peer("rapidstats"):
-        bootstrap = rapidstats.Bootstrap(iterations=RESAMPLES, seed=0)
-        theirs = harness.race({"peer": lambda: bootstrap.roc_auc(labels, old)}, rounds=1)["peer"]
+        # A few at a time, since all at once take over 20 GB.
+        bootstrap = rapidstats.Bootstrap(iterations=10, seed=0)
+        resample = harness.repeated(lambda: bootstrap.roc_auc(labels, old), RESAMPLES // 10)
+        theirs = harness.race({"peer": resample}, rounds=1)["peer"]
         harness.target(
             f"the same, against {RESAMPLES} resamples",
             ours / theirs,

@@ -22,6 +22,13 @@ KINDS = KINDS_OF_FORMAT_1 | {
     "group-class-curves": lambda: pm.PerGroup(pm.PerClass(pm.CurveCounter(max_points=4), 1)),
     "group-confusion": lambda: pm.PerGroup(pm.ConfusionCounter()),
     "group-calibration": lambda: pm.PerGroup(pm.CalibrationCounter([0.5], positive_label=1)),
+    "jackknife": lambda: pm.Jackknife(pm.ThresholdCounter([0.5], ignore_label=-1)),
+    "jackknife-curve": lambda: pm.Jackknife(pm.CurveCounter(max_points=8)),
+    "jackknife-confusion": lambda: pm.Jackknife(pm.ConfusionCounter()),
+    "jackknife-classes": lambda: pm.Jackknife(pm.PerClass(pm.CalibrationCounter([0.5]))),
+    "group-jackknife": lambda: pm.PerGroup(
+        pm.Jackknife(pm.PerClass(pm.CurveCounter(max_points=4)))
+    ),
 }
 
 
@@ -31,6 +38,8 @@ def feed(counter, seed, rows=10):
     keys = {"groups": (steps % 5 + seed).astype(str)} if isinstance(counter, pm.PerGroup) else {}
     labels, scores = steps % 7 < 3, steps * 37 % 101 / 101
     plain = getattr(counter, "template", counter)
+    if pm.Jackknife in (type(counter), type(plain)):
+        keys["units"] = steps[:, :1]
     if isinstance(plain, pm.ConfusionCounter) and plain.class_axis:
         labels, weights = steps[:, 0] % 3, None if weights is None else weights[:, 0]
     elif isinstance(plain, pm.ConfusionCounter):

@@ -43,7 +43,13 @@ def test_links(page):
 def test_the_reference_names_everything_public():
     text = (ROOT / "docs" / "api.md").read_text("utf-8")
     classes = pm.Counts, pm.ThresholdCounter, pm.CurveCounter, pm.PerClass, pm.PerGroup, pm.Report
-    classes += pm.Confusion, pm.ConfusionCounter, pm.Calibration, pm.CalibrationCounter
+    classes += (
+        pm.Confusion,
+        pm.ConfusionCounter,
+        pm.Calibration,
+        pm.CalibrationCounter,
+        pm.Jackknife,
+    )
     members = [name for kind in classes for name in dir(kind) if not name.startswith("_")]
     assert [name for name in pm.__all__ + members if not re.search(rf"\b{name}\b", text)] == []
 

@@ -20,6 +20,7 @@ from jobs.samples import (
     assert_matches_count,
     class_predictions,
     predictions,
+    two_models,
     write_shards,
 )
 
@@ -174,3 +175,10 @@ def test_classes_as_scores_are_found_across_tasks(client, tmp_path):
     write_shards(pa.table({"y": [0, 1, 2], "p": [2, 0, 1]}), tmp_path, 3)
     with pytest.raises(ValueError, match="--predicted"):
         pymetrics.dask.evaluate(tmp_path, label="y", scores="p", positive_label=1)
+
+
+def test_intervals_have_the_bits_of_one_machine(client, tmp_path):
+    options = {"label": "y", "scores": "new", "baseline": "old", "by": "k", "unit": "user"}
+    rows = two_models()
+    on_dask = pymetrics.dask.evaluate(dd.from_pandas(rows.to_pandas(), npartitions=9), **options)
+    assert on_dask.to_bytes() == pm.evaluate(rows, **options).to_bytes()

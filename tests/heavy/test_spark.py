@@ -11,6 +11,7 @@ from jobs.samples import (
     assert_matches_count,
     class_predictions,
     predictions,
+    two_models,
     write_shards,
 )
 from pyspark import TaskContext
@@ -108,3 +109,10 @@ def test_classes_and_nested_fields(spark, tmp_path):
     nested = frame.withColumn("truth", functions.struct("y")).drop("y")
     expected = pm.evaluate(table.rename_columns({"y": "truth.y"}), **options)
     assert pymetrics.spark.evaluate(nested, **options).to_bytes() == expected.to_bytes()
+
+
+def test_intervals_have_the_bits_of_one_machine(spark, tmp_path):
+    options = {"label": "y", "scores": "new", "baseline": "old", "by": "k", "unit": "user"}
+    frame = spark.read.parquet(str(write_shards(two_models(), tmp_path, 3))).repartition(7)
+    expected = pm.evaluate(two_models(), **options)
+    assert pymetrics.spark.evaluate(frame, **options).to_bytes() == expected.to_bytes()

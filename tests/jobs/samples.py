@@ -59,6 +59,20 @@ def class_predictions(rows=2000):
     )
 
 
+def two_models():
+    """`new` is better in slice a, worse in b and the same in c; d has few rows."""
+    rng = np.random.default_rng(1)
+    k = np.repeat([*"abcd"], [5000, 1200, 400, 8])
+    y, noise = rng.random(len(k)) < 0.3, rng.normal(size=(3, len(k)))
+
+    def chances(gap, own):
+        return 1 / (1 + np.exp(0.85 - gap * (0.9 * noise[0] + 0.44 * own + gap * (y - 0.5))))
+
+    new = chances(np.select([k == "a", k == "b"], [2, 0.7], 1.4), noise[1])
+    columns = {"y": y, "old": chances(1.4, noise[2]), "new": new, "k": k}
+    return pa.table(columns | {"w": rng.lognormal(0, 0.5, len(k)), "user": np.arange(len(k)) // 2})
+
+
 def write_shards(table, folder, shards):
     folder.mkdir(exist_ok=True)
     size = -(-len(table) // shards)

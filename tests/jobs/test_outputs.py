@@ -83,7 +83,7 @@ def test_page_stays_small_and_lists_the_weakest_slice_first(tmp_path):
     report = pm.evaluate(rows, label="y", scores="p", by="shop")
     page = Page(report, tmp_path)
     shops = [text for text in page.texts if re.fullmatch(r"shop \d+", text)]
-    assert (len(shops), shops[0]) == (500, "shop 321")
+    assert (len(set(shops)), shops[0]) == (500, "shop 321")
     assert len(report.curve("p").thresholds) > 30_000
     assert page.tags.count("svg") == 3
     assert len(page.source) < 150_000

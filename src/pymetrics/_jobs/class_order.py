@@ -78,8 +78,8 @@ def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) 
     by_fold = {_likeness(name): name for name in only_labels}
     for name in (name for name in only_predicted if _likeness(name) in by_fold):
         raise ValueError(
-            f"{model!r} predicts {name!r} where the labels have {by_fold[_likeness(name)]!r}; spell "
-            "each class one way, or if they differ, list both in classes (--classes)"
+            f"{model!r} predicts {name!r} where the labels have {by_fold[_likeness(name)]!r}; "
+            "spell each class one way, or if they differ, list both in classes (--classes)"
         )
     first: dict[str, str] = {}
     alike = [

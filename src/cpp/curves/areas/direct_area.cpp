@@ -69,7 +69,7 @@ Extent extent_of(const Partition<Item>& split, Job& job) {
 
 DirectArea direct_area(AreaKind kind, const Batch& batch, Job& job) {
   if (const auto cells = cells_of_few_scores(batch, 0, job)) {
-    const CellArea found = area_of_cells(kind, *cells, job);
+    const CellArea found = area_of_cells(kind, cells->front(), job);
     return {found.area.value, found.totals};
   }
   return with_item_type(batch, [&](auto item) {

@@ -13,6 +13,11 @@ constexpr size_t kMinRows = size_t{1} << 16;  // fewer do not pay for the tables
 
 struct GiveUp {};
 
+// From slots to places, of which a slot has one for each group.
+void split_by_group(const Block& block, uint32_t groups, uint32_t* slots) {
+  if (groups > 1) kernels().number(slots, groups, block.groups, block.size, slots);
+}
+
 // An open hash table of scores.
 template <class F>
 class ScoreSlots {
@@ -23,7 +28,7 @@ class ScoreSlots {
 
   static size_t size() { return size_t{1} << kBits; }
 
-  void place(const Block& block, uint32_t* slots) {
+  void place(const Block& block, uint32_t groups, uint32_t* slots) {
     const F* const scores = scores_of<F>(block);
 
     const Bits<F>* const table = table_.data();
@@ -40,15 +45,19 @@ class ScoreSlots {
     } else {  // one score throughout, as where tied rows come sorted
       std::fill_n(slots, n, slot_of(scores[0]));
     }
+    split_by_group(block, groups, slots);
   }
 
-  // Calls visit(slot, span) in ascending order of score.
+  // Calls visit(place, group, span) in ascending order of score.
   template <class Visit>
-  void for_each(Visit visit) {
+  void for_each(uint32_t groups, Visit visit) {
     const auto score = [&](uint32_t slot) { return double(bit_cast<F>(table_[slot])) + 0.0; };
     std::sort(used_.begin(), used_.end(),
               [&](uint32_t a, uint32_t b) { return score(a) < score(b); });
-    for (const uint32_t slot : used_) visit(slot, Span{score(slot), score(slot)});
+    for (const uint32_t slot : used_) {
+      for (uint32_t group = 0; group < groups; ++group)
+        visit(slot * groups + group, group, Span{score(slot), score(slot)});
+    }
   }
 
   size_t used() const { return used_.size(); }
@@ -85,9 +94,9 @@ class LevelSlots {
         first_slots_(((size_t{plan.last} + 1) >> page_bits_) + 1, kNoPage) {}
 
   size_t size() const { return size_; }
-  size_t used() const { return spans_.size(); }
+  size_t used() const { return used_; }
 
-  void place(const Block& block, uint32_t* slots) {
+  void place(const Block& block, uint32_t groups, uint32_t* slots) {
     const size_t n = block.size;
     const F* const scores = scores_of<F>(block);
     alignas(64) double wide[kBlock];
@@ -96,15 +105,16 @@ class LevelSlots {
     const int page_bits = page_bits_;
     const uint32_t within_page = (1u << page_bits) - 1;
     uint32_t* const first_slots = first_slots_.data();
-    spans_.reserve(size_);
+    spans_.reserve(size_ * groups);
     Ends* const spans = spans_.data();
 
     for (size_t i = 0; i < n; ++i) {
       uint32_t& first = first_slots[slots[i] >> page_bits];
-      if (PM_UNLIKELY(first == kNoPage)) first = new_page();
+      if (PM_UNLIKELY(first == kNoPage)) first = new_page(groups);
       slots[i] = first + (slots[i] & within_page);
-      prefetch(spans + slots[i]);
+      if (groups == 1) prefetch(spans + slots[i]);
     }
+    split_by_group(block, groups, slots);
     for (size_t i = 0; i < n; ++i) {
       Ends& ends = spans[slots[i]];
       ends = {std::min(ends.least, scores[i]), std::max(ends.greatest, scores[i])};
@@ -112,11 +122,14 @@ class LevelSlots {
   }
 
   template <class Visit>
-  void for_each(Visit visit) const {
+  void for_each(uint32_t groups, Visit visit) const {
     for (const uint32_t first : first_slots_) {
       for (uint32_t slot = first; first != kNoPage && slot < first + (1u << page_bits_); ++slot) {
-        const Ends& ends = spans_[slot];
-        if (ends.least <= ends.greatest) visit(slot, Span{ends.least + 0.0, ends.greatest + 0.0});
+        for (uint32_t group = 0, place = slot * groups; group < groups; ++group, ++place) {
+          const Ends& ends = spans_[place];
+          if (ends.least <= ends.greatest)
+            visit(place, group, Span{ends.least + 0.0, ends.greatest + 0.0});
+        }
       }
     }
   }
@@ -128,17 +141,18 @@ class LevelSlots {
     F least, greatest;
   };
 
-  PM_NOINLINE uint32_t new_page() {
-    const size_t first = spans_.size(), count = size_t{1} << page_bits_;
+  PM_NOINLINE uint32_t new_page(uint32_t groups) {
+    const size_t first = used_, count = size_t{1} << page_bits_;
     if (first + count > size_) throw GiveUp{};
     constexpr F kInfinity = std::numeric_limits<F>::infinity();
-    std::fill_n(spans_.extend(count), count, Ends{kInfinity, -kInfinity});
+    std::fill_n(spans_.extend(count * groups), count * groups, Ends{kInfinity, -kInfinity});
+    used_ += count;
     return uint32_t(first);
   }
 
   BinPlan<double> plan_;
   int page_bits_;
-  size_t size_;
+  size_t size_, used_ = 0;
   std::vector<uint32_t> first_slots_;
   Buffer<Ends> spans_;
 };
@@ -146,65 +160,94 @@ class LevelSlots {
 template <class Slots>
 class alignas(128) SlotTally {
  public:
-  explicit SlotTally(const Slots& slots)
-      : slots_(slots), counts_(2 * slots.size()), weights_(2 * slots.size()) {}
+  SlotTally(const Slots& slots, uint32_t groups)
+      : slots_(slots),
+        groups_(groups),
+        counts_(2 * slots.size() * groups),
+        weighted_rows_(groups),
+        weights_(2 * slots.size() * groups) {}
 
   void add(const Block& block) {
     alignas(64) uint32_t cells[kBlock];
-    slots_.place(block, cells);
+    slots_.place(block, groups_, cells);
     const uint8_t* const labels = block.labels;
     for (size_t i = 0, n = block.size; i < n; ++i) cells[i] = 2 * cells[i] + (labels[i] & 1);
-    rows_ += block.size;
-    if (!block.unit_weights()) return weights_.add<typename Slots::Score>(cells, block);
-    counts_.add(cells, block.size, block.ahead);
-    unit_rows_ += block.size;
+    if (block.unit_weights()) {
+      unit_rows_ += block.size;
+      return counts_.add(cells, block.size, block.ahead);
+    }
+    weights_.add<typename Slots::Score>(cells, block);
+    if (groups_ == 1) {
+      unlike_one_ = 1;
+      return weighted_rows_.add_to(0, uint32_t(block.size));
+    }
+    weighted_rows_.add(block.groups, block.size, {});
+    const auto* const weights = static_cast<const typename Slots::Score*>(block.weights);
+    for (size_t i = 0; i < block.size; ++i)
+      unlike_one_ |= uint64_t{weights[i] != 1} << block.groups[i];
   }
 
-  Cells to_cells(size_t max_points, int level) {
+  std::vector<Cells> to_cells(size_t max_points, int level) {
     weights_.carry();
+    const Sums& weights = weights_.sums();
     Extent extent = Extent::of_count(unit_rows_);
-    extent += weights_.sums().extent();
-    Cells cells(max_points, level);
-    cells.rows = rows_;
-    cells.unit_weights = !weights_.sums().size();
-    cells.make_room(slots_.used(), extent);
-    cells.resize_uninitialised(slots_.used());
-    cells.sums.clear(0, 2 * slots_.used());
-    size_t size = 0;
-    slots_.for_each([&](size_t slot, Span span) {
+    extent += weights.extent();
+    std::vector<Cells> by_group(groups_, Cells(max_points, level));
+    std::vector<size_t> sizes(groups_);
+    for (Cells& cells : by_group) {
+      cells.make_room(slots_.used(), extent);
+      cells.resize_uninitialised(slots_.used());
+      cells.sums.clear(0, 2 * slots_.used());
+    }
+    slots_.for_each(groups_, [&](size_t place, size_t group, Span span) {
+      const uint64_t counts[] = {unit_rows_ ? counts_[2 * place] : 0,
+                                 unit_rows_ ? counts_[2 * place + 1] : 0};
+      if (groups_ > 1 && !counts[0] && !counts[1] &&
+          !(weights.size() && weights.used(2 * place, 2)))
+        return;
       const uint64_t key = cell_key(span.least, level);
       if (key != cell_key(span.greatest, level)) throw GiveUp{};  // scores beyond the last slot
+      Cells& cells = by_group[group];
+      size_t& size = sizes[group];
       // 0.0 and -0.0, or the two signs, can have separate slots for one cell.
       if (!size || cells.keys[size - 1] != key) {
         if (max_points) cells.spans[size] = span;
         cells.keys[size++] = key;
       }
       if (max_points) cells.spans[size - 1].greatest = span.greatest;
-      cells.sums.add(2 * (size - 1), weights_.sums(), 2 * slot, 2);
+      cells.sums.add(2 * (size - 1), weights, 2 * place, 2);
       for (size_t label = 0; label < 2 && unit_rows_; ++label)
-        cells.sums.add_count(2 * (size - 1) + label, counts_[2 * slot + label]);
+        cells.sums.add_count(2 * (size - 1) + label, counts[label]), cells.rows += counts[label];
     });
-    cells.resize_uninitialised(size);
-    cells.fit();
-    return cells;
+    for (uint32_t group = 0; group < groups_; ++group) {
+      Cells& cells = by_group[group];
+      cells.rows += weighted_rows_.empty() ? 0 : weighted_rows_[group];
+      cells.unit_weights = !(unlike_one_ >> group & 1);
+      cells.resize_uninitialised(sizes[group]);
+      cells.fit();
+    }
+    return by_group;
   }
 
  private:
   Slots slots_;
-  CountTable counts_;
+  uint32_t groups_;
+  CountTable counts_, weighted_rows_;
   WeightTable weights_;
-  uint64_t rows_ = 0, unit_rows_ = 0;
+  uint64_t unit_rows_ = 0;
+  uint64_t unlike_one_ = 0;  // a bit for each group that has such a weight
 };
 
 template <class Slots>
-std::optional<Cells> count_in_slots(const Slots& slots, const Batch& batch, size_t max_points,
-                                    int level, Job& job) {
+CellsByGroup count_in_slots(const Slots& slots, const Batch& batch, size_t max_points, int level,
+                            Job& job) {
   constexpr bool kWide = sizeof(typename Slots::Score) == 8;
   const Reader reader(batch, {kWide, kWide}, job);
-  const size_t workers =
-      std::min(Job::workers_for(reader.rows()), reader.rows() / (2 * slots.size()) + 1);
-  std::vector<SlotTally<Slots>> tallies(workers, SlotTally<Slots>(slots));
-  std::vector<Cells> cells(workers, Cells(max_points, level));
+  const auto groups = uint32_t(batch.groups());
+  const size_t workers = std::min(Job::workers_for(reader.rows()),
+                                  reader.rows() / (2 * slots.size() * (groups / 4 + 1)) + 1);
+  std::vector<SlotTally<Slots>> tallies(workers, SlotTally<Slots>(slots, groups));
+  std::vector<std::vector<Cells>> cells(workers);
   try {
     reader.read_all(workers,
                     [&](const Block& block, size_t worker) { tallies[worker].add(block); });
@@ -213,34 +256,45 @@ std::optional<Cells> count_in_slots(const Slots& slots, const Batch& batch, size
   } catch (const GiveUp&) {
     return {};
   }
-  for (size_t i = 1; i < workers; ++i) cells[0].absorb(cells[i], job);
+  job.parallel(groups, workers, [&](size_t group, size_t) {
+    for (size_t i = 1; i < workers; ++i) cells[0][group].absorb(cells[i][group], job);
+  });
   return std::move(cells[0]);
+}
+
+bool pays(const Batch& batch) {
+  return batch.groups() && batch.groups() <= kFewGroups &&
+         batch.rows() >= kMinRows * (batch.groups() / 4 + 1);
 }
 
 }  // namespace
 
-std::optional<Cells> cells_of_few_scores(const Batch& batch, size_t max_points, Job& job) {
-  if (batch.rows() < kMinRows) return {};
+CellsByGroup cells_of_few_scores(const Batch& batch, size_t max_points, Job& job) {
+  if (!pays(batch)) return {};
   if (needs_wide_items(batch))
     return count_in_slots(ScoreSlots<double>(), batch, max_points, 0, job);
   return count_in_slots(ScoreSlots<float>(), batch, max_points, 0, job);
 }
 
-std::optional<Cells> cells_like(const Cells& known, const Batch& batch, Job& job) {
-  const int level = known.level;
-  const size_t slots = 4 * known.max_points + 4096;
-  if (level == 0 || level == kMaxLevel || batch.rows() < std::max(kMinRows, slots) ||
-      slots > 1 << 26)
+CellsByGroup cells_like(const std::vector<const Cells*>& known, const Batch& batch, Job& job) {
+  int level = kMaxLevel;
+  for (const Cells* cells : known) level = std::min(level, cells->level);
+  const size_t max_points = known[0]->max_points, slots = 4 * max_points + 4096,
+               places = slots * known.size();
+  if (level == 0 || level == kMaxLevel || !pays(batch) || batch.rows() < places || places > 1 << 26)
     return {};
-  // Three times the known cells' range on each side, for scores that are new.
-  const uint64_t first = known.keys[0] >> (level - 1),
-                 last = known.keys[known.size() - 1] >> (level - 1);
+  uint64_t first = UINT64_MAX, last = 0;
+  for (const Cells* cells : known) {
+    first = std::min(first, cells->keys[0] >> (level - 1));
+    last = std::max(last, cells->keys[cells->size() - 1] >> (level - 1));
+  }
   if (last - first > 1 << 28) return {};
+  // Three times the known cells' range on each side, for scores that are new.
   const uint64_t margin = 3 * (last - first) + 1024, low = first - std::min(first, margin);
   const BinPlan<double> plan{low << (level - 1), level - 1, uint32_t(last + margin - low)};
   if (needs_wide_items(batch))
-    return count_in_slots(LevelSlots<double>(plan, slots), batch, known.max_points, level, job);
-  return count_in_slots(LevelSlots<float>(plan, slots), batch, known.max_points, level, job);
+    return count_in_slots(LevelSlots<double>(plan, slots), batch, max_points, level, job);
+  return count_in_slots(LevelSlots<float>(plan, slots), batch, max_points, level, job);
 }
 
 }  // namespace pm

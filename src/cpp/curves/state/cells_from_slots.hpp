@@ -11,11 +11,16 @@
 namespace pm {
 
 constexpr size_t kFewScores = 2048;
+// Each slot has a place for each group, so there may be as many as the jackknife has blocks.
+constexpr size_t kFewGroups = kUnitBlocks;
+
+// Both give the cells of each of the batch's groups.
+using CellsByGroup = std::optional<std::vector<Cells>>;
 
 // For heavily tied scores: a slot for each distinct one.
-std::optional<Cells> cells_of_few_scores(const Batch& batch, size_t max_points, Job& job);
+CellsByGroup cells_of_few_scores(const Batch& batch, size_t max_points, Job& job);
 
-// For more rows of a bounded curve that already has to join scores: a slot for each of its cells.
-std::optional<Cells> cells_like(const Cells& known, const Batch& batch, Job& job);
+// For more rows of bounded curves that already have to join scores: a slot for each of their cells.
+CellsByGroup cells_like(const std::vector<const Cells*>& known, const Batch& batch, Job& job);
 
 }  // namespace pm

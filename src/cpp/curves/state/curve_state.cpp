@@ -63,12 +63,12 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
   check_group_count(std::max(to.groups, batch.groups()));
   const size_t rows = batch.rows(), kind = RowLog::kind_for(batch);
   add_rows(total_rows_, rows);
-  if (!batch.grouped() && cells_ <= kFewScores && !logged()) {
-    if (std::optional<Cells> cells = cells_of_few_scores(batch, max_points_, job)) {
-      CurveState delta(max_points_, 1);
-      delta.total_rows_ = cells->rows;
-      delta.groups_[0].make_room(job);
-      delta.groups_[0].push(std::move(*cells));
+  if (limits_.empty() && cells_ <= kFewScores * batch.groups() && !logged()) {
+    if (CellsByGroup found = cells_of_few_scores(batch, max_points_, job)) {
+      CurveState delta(max_points_, found->size());
+      for (const Cells& cells : *found) delta.total_rows_ += cells.rows;
+      for (Runs& runs : delta.groups_) runs.make_room(job);
+      delta.push(std::move(*found));
       return add_runs(delta, /*consume=*/true, to, job);
     }
   }
@@ -178,7 +178,7 @@ void CurveState::fold(Job& job, bool last) {
   const bool changes = logged();
   for (RowLog& log : logs_) {
     finish_fold(job);
-    if (log.rows()) {
+    if (log.rows() && !fold_in_slots(log, job)) {
       with_item_type(log.as_batch(groups()), [&](auto item) {
         groups() == 1 ? fold_one<decltype(item)>(log, job)
                       : split_by_group<decltype(item)>(log, job);
@@ -196,16 +196,34 @@ void CurveState::finish_fold(Job& job) {
   unfinished_fold_ = nullptr, unfinished_rows_ = 0;
 }
 
+void CurveState::push(std::vector<Cells>&& by_group) noexcept {
+  for (size_t group = 0; group < groups(); ++group) {
+    if (by_group[group].rows) groups_[group].push(std::move(by_group[group]));
+  }
+}
+
+bool CurveState::fold_in_slots(RowLog& log, Job& job) {
+  if (groups() > kFewGroups || (groups() > 1 && !limits_.empty())) return false;
+  const Batch batch = log.as_batch(groups());
+  std::vector<const Cells*> known;
+  for (Runs& runs : groups_) {
+    runs.make_room(job);
+    if (runs.level()) known.push_back(&runs.all()[0]);
+  }
+  CellsByGroup found = cells_of_few_scores(batch, max_points_, job);
+  if (!found && known.size() == groups()) found = cells_like(known, batch, job);
+  if (!found) return false;
+  push(std::move(*found));
+  log.truncate(0);
+  return true;
+}
+
 template <class Item>
 void CurveState::fold_one(RowLog& log, Job& job) {
   const Batch batch = log.as_batch(1);
   Runs& runs = groups_[0];
   runs.make_room(job);
-  std::optional<Cells> cells = cells_of_few_scores(batch, max_points_, job);
-  if (!cells && runs.level()) cells = cells_like(runs.all()[0], batch, job);
-  runs.push(cells ? std::move(*cells)
-                  : cells_by_sorting<Item>(batch, max_points_, runs.level(), job));
-
+  runs.push(cells_by_sorting<Item>(batch, max_points_of(0), runs.level(), job));
   log.truncate(0);
 }
 

@@ -7,7 +7,8 @@
 //   to slots     A batch of few distinct scores is counted at once, which costs less than a copy.
 //   apart        A batch too large to log is folded in a state of its own, and then merged.
 //
-// A fold makes its cells with the first of three builders that applies. All give the same cells.
+// A fold makes its cells with the first of three builders that applies. All give the same cells,
+// and the first two serve only a few groups.
 //
 //   cells_of_few_scores   A hash table, for heavily tied scores.
 //   cells_like            A table of the cells that a bounded curve already has.
@@ -74,6 +75,9 @@ class CurveState {
   // `last` says that no more rows are expected, so the logs' memory can go.
   void fold(Job& job, bool last = false);
   void finish_fold(Job& job);
+  // Needs room in each group's runs.
+  void push(std::vector<Cells>&& by_group) noexcept;
+  bool fold_in_slots(RowLog& log, Job& job);
   template <class Item>
   void fold_one(RowLog& log, Job& job);
   template <class Item>

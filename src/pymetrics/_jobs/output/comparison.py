@@ -35,7 +35,7 @@ def make_comparison(new: Contents, old: Contents | None) -> pa.Table:
     notes = [_AT_DEFAULT] * (old is None and shares_default_threshold(new.job))
     if old is not None and new.job.unit is None:
         ours, theirs = (figures.class_weights()[0] for figures in next(pairs[0].runs()))
-        notes += [_UNPAIRED] * (not np.array_equal(ours.sum(axis=0), theirs.sum(axis=0)))
+        notes += [_UNPAIRED] * (not np.array_equal(*(w[w.any(axis=1)] for w in (ours, theirs))))
     return with_notes(pa.concat_tables(map(_compared, pairs)), notes, new.job)
 
 

@@ -18,7 +18,7 @@ from rich.table import Table
 from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.measuring import AREA_COLUMNS, AVERAGES, LOSS_COLUMNS, RATE_COLUMNS
 from pymetrics._jobs.output import texts
-from pymetrics._jobs.output.comparison import BETTER, WORSE
+from pymetrics._jobs.output.comparison import BETTER, WORSE, shares_default_threshold
 from pymetrics._jobs.output.table_rows import BEST_COLUMNS, COUNT_COLUMNS
 from pymetrics._jobs.output.texts import HEADINGS, Row, select
 from pymetrics._jobs.output.verdict import verdicts_of
@@ -34,7 +34,10 @@ _MOST_CLASSES, _WEAKEST_CLASSES, _MOST_UNCLEAR_SLICES = 40, 20, 20
 
 
 def print_table(table: pa.Table, job: JobSpec, stream: TextIO) -> None:
-    (_print_scores if job.scores else _print_classes)(table, job, stream)
+    if job.scores:
+        _print_scores(table, stream)
+    else:
+        _print_classes(table, job, stream)
     if job.intervals:
         stream.write(f"\nIn brackets are {texts.level_text(job)} confidence intervals.\n")
 
@@ -57,7 +60,7 @@ def _lines(names: Line, row: Row, columns: Sequence[str]) -> list[Line]:
     return [names | {name: texts.figure(row, name) for name in columns}, *filter(None, [intervals])]
 
 
-def _print_scores(table: pa.Table, job: JobSpec, stream: TextIO) -> None:
+def _print_scores(table: pa.Table, stream: TextIO) -> None:
     best = [name for name in BEST_COLUMNS if name in table.column_names]
     columns, of_losses = (
         ["rows", *_PER_THRESHOLD, *AREA_COLUMNS, *best],
@@ -126,7 +129,9 @@ def print_comparison(comparison: pa.Table, job: JobSpec, stream: TextIO) -> None
             is_named = row["slice_by"] or not place
             where = [texts.slice_of_row(row), texts.figure(row, "rows")] if is_named else ["", ""]
             metric, chance = texts.metric_name(row, job), texts.chance_text(row["p_adjusted"])
-            entries = [*where, metric, baseline, value, change, ends, chance, row["verdict"]]
+            is_moot = row["threshold"] is not None and shares_default_threshold(job)
+            said = "(see note)" if is_moot else row["verdict"]
+            entries = [*where, metric, baseline, value, change, ends, chance, said]
             lines.append(dict(zip(columns, entries, strict=True)))
         stream.write("\n" * bool(number))
         _print(lines, columns, stream)

@@ -10,7 +10,7 @@ from pymetrics._counts.calibration import Calibration
 from pymetrics._counts.counts import Counts
 from pymetrics._jobs.output.page.plots import Axis, Line, Plot, Trace, plot_of
 
-_LEAST_ROWS, _MOST_DOTS = 20, 25  # of a reliability diagram, whose dots would else be noise
+_LEAST_ROWS, _MOST_DOTS = 50, 25  # of a reliability diagram, whose dots would else be noise
 
 
 def curve_plots(finest: Sequence[Counts], is_curve: bool) -> list[Plot]:
@@ -61,7 +61,7 @@ def reliability_plots(calibrations: Sequence[Calibration | None], rows: int) -> 
         Trace(model, kind, line) for model, line in lines.items() for kind in ("line", "dots")
     ]
     axes = Axis.around("predicted chance", 0, top), Axis.around("share that is positive", 0, top)
-    return [plot_of("Do the chances come true? (reliability)", *axes, traces, True)]
+    return [plot_of("Reliability of the chances", *axes, traces, True)]
 
 
 def _pooled_bins(calibration: Calibration, rows: int) -> Line:

@@ -49,7 +49,7 @@ def make_page(
         job=job,
         rows=contents.rows,
         files=len(contents.ledger.by_path),
-        notes=notes_of(comparison, table),
+        notes=notes_of(table),
         level=level_text(job),
         comparisons=[] if comparison is None else comparison_views(comparison, job),
     )

@@ -149,5 +149,5 @@ def _chart(across: Axis, times: Any, tables: Sequence[pa.Table], column: str) ->
     heights = np.concatenate([trace.line[1] for trace in traces])
     heights = heights[np.isfinite(heights)]
     name = PLAIN_HEADINGS[column]
-    up = Axis.around(name, *((heights.min(), heights.max()) if len(heights) else ()))
+    up = Axis.around("", *((heights.min(), heights.max()) if len(heights) else ()))
     return plot_of(f"{name[0].upper()}{name[1:]} over time", across, up, traces)

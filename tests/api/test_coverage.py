@@ -1,0 +1,30 @@
+"""A short, seeded run of bench/coverage.py. Its limits are the full study's, widened for chance."""
+
+import pytest
+
+from bench import coverage
+from bench.coverage import Design
+
+
+@pytest.mark.parametrize(
+    "design", [Design(), Design(weight_spread=1.5), Design(4000, sizes="lognormal")]
+)
+def test_intervals_cover(design):
+    found = coverage.coverage(design, coverage.WITH_TARGET, runs=200, population=1_000_000)
+    held = [share for share, _ in found.values()]
+    assert min(held) >= 0.89
+    assert 0.93 <= sum(held) / len(held) <= 0.98
+    assert max(withheld for _, withheld in found.values()) < 0.05
+
+
+@pytest.mark.parametrize("design", [Design(5000), Design(10_000, weight_spread=1.5)])
+def test_a_chosen_threshold_keeps_its_precision(design):
+    missed, recall = coverage.missed_precision(design, runs=150)
+    assert missed <= 0.08
+    assert recall > 0.2
+
+
+def test_the_error_of_a_paired_difference_is_delongs():
+    assert coverage.error_against_delong(0.999, Design(200_000), runs=8) == pytest.approx(
+        1, abs=0.15
+    )

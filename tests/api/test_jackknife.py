@@ -1,0 +1,361 @@
+"""Intervals against the same method done slowly: counting again without each block."""
+
+import math
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from scipy import stats
+
+import pymetrics as pm
+from pymetrics import _core
+from pymetrics._counts import student
+from pymetrics._counts.intervals import holm
+
+
+def block_of(unit):
+    x = (int(unit) + 0x9E3779B97F4A7C15) % 2**64
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    x = (x ^ x >> 27) * 0x94D049BB133111EB % 2**64
+    return (x ^ x >> 31) % 32
+
+
+RNG = np.random.default_rng(0)
+ROWS = 1500
+Y, UNITS, W = RNG.random(ROWS) < 0.3, RNG.integers(-200, 200, ROWS), RNG.lognormal(size=ROWS)
+OLD, NEW = (np.round(1 / (1 + np.exp(0.7 - d * Y - RNG.normal(size=ROWS))), 3) for d in (1, 1.5))
+CLASSES = RNG.integers(3, size=ROWS)
+LOGITS = RNG.normal(size=(ROWS, 3)) + np.eye(3)[CLASSES]
+BLOCKS = np.array(list(map(block_of, UNITS)))
+
+
+def filled(counter, *columns, **more):
+    counter.update(*columns, **more)
+    return counter
+
+
+def without_each(template, labels, scores, figure):
+    return np.array(
+        [
+            figure(filled(template.empty(), labels, scores, W * (b != BLOCKS)).counts())
+            for b in range(32)
+        ]
+    )
+
+
+def error_and_quantile(others):
+    d = others - others.mean(axis=0)
+    freedom = 2 / np.maximum((d**4).sum(axis=0) / (d**2).sum(axis=0) ** 2 - 1 / 32, 2 / 31)
+    return np.sqrt(31 / 32 * (d**2).sum(axis=0)), stats.t.ppf(0.95, freedom), freedom
+
+
+def by_class(name):
+    return lambda counts: np.array([getattr(own, name)() for own in counts.values()])
+
+
+CASES = [
+    *(
+        (pm.ThresholdCounter([0.6, 0.3]), Y, NEW, name, "share")
+        for name in ["precision", "f1", "fpr"]
+    ),
+    (pm.ThresholdCounter([0.5]), Y, NEW, "mcc", "plain"),
+    *(
+        (pm.CurveCounter(), Y, NEW, name, "share")
+        for name in ["roc_auc", "average_precision", "ks"]
+    ),
+    (pm.CurveCounter(max_points=5000, inclusive=True), Y, NEW, "average_precision", "share"),
+    (pm.CurveCounter(), Y, NEW, lambda curve: curve.partial_roc_auc(0.2), "plain"),
+    *((pm.CalibrationCounter(), Y, NEW, name, "log") for name in ["log_loss", "brier", "ratio"]),
+    (pm.CalibrationCounter([0.5]), Y, NEW, "ece", "plain"),
+    *((pm.ConfusionCounter(), CLASSES, LOGITS, name, "share") for name in ["recall", "accuracy"]),
+    (pm.ConfusionCounter(), CLASSES, LOGITS, "cohen_kappa", "plain"),
+    (
+        pm.ConfusionCounter(),
+        np.take([*"cab"], CLASSES),
+        np.take([*"cab"], LOGITS.argmax(1)),
+        lambda c: c.matrix[0] / c.support[0],
+        "plain",
+    ),
+    (pm.PerClass(pm.CurveCounter()), CLASSES, LOGITS, "roc_auc", "share"),
+    (pm.PerClass(pm.ThresholdCounter([0, 1])), CLASSES, LOGITS, "recall", "share"),
+    (
+        pm.PerClass(pm.CurveCounter()),
+        CLASSES,
+        LOGITS,
+        lambda c: by_class("roc_auc")(c).mean(),
+        "plain",
+    ),
+]
+
+
+@pytest.mark.parametrize(("template", "labels", "scores", "metric", "scale"), CASES)
+def test_estimate(simd, template, labels, scores, metric, scale):
+    counter = filled(pm.Jackknife(template), labels, scores, W, UNITS)
+    plain = filled(template.empty(), labels, scores, W).counts()
+    figure = metric
+    if isinstance(metric, str):
+        figure = (
+            by_class(metric)
+            if isinstance(template, pm.PerClass)
+            else lambda c: getattr(c, metric)()
+        )
+    value = figure(plain)
+    error, q, _ = error_and_quantile(without_each(template, labels, scores, figure))
+    if scale == "share":
+        k = q**2 * error**2 / (value * (1 - value))
+        ends = [
+            (value + k / 2 + s * np.sqrt(k * value * (1 - value) + k * k / 4)) / (1 + k)
+            for s in (-1, 1)
+        ]
+    else:
+        ends = [
+            value * np.exp(s * q * error / value) if scale == "log" else value + s * q * error
+            for s in (-1, 1)
+        ]
+    found = counter.estimate(metric, level=0.9)
+    assert (
+        dict(counter.counts()) == dict(plain)
+        if isinstance(template, pm.PerClass)
+        else counter.counts() == plain
+    )
+    np.testing.assert_array_equal(found.value, value)
+    np.testing.assert_allclose(found[1:], [*ends, error], rtol=1e-5)
+    assert isinstance(found.low, np.ndarray if np.ndim(value) else float)
+
+
+@pytest.mark.parametrize(
+    ("template", "name"), [(pm.CurveCounter(), "roc_auc"), (pm.CalibrationCounter(), "brier")]
+)
+def test_difference(template, name):
+    new, old = (filled(pm.Jackknife(template), Y, scores, W, UNITS) for scores in (NEW, OLD))
+    ours, theirs = (without_each(template, Y, s, lambda c: getattr(c, name)()) for s in (NEW, OLD))
+    error, q, freedom = error_and_quantile(ours - theirs)
+    value = new.estimate(name).value - old.estimate(name).value
+    expected = (
+        value,
+        value - q * error,
+        value + q * error,
+        error,
+        2 * stats.t.sf(abs(value) / error, freedom),
+    )
+    assert new.difference(old, name, level=0.9) == pytest.approx(expected, rel=1e-5)
+
+
+def test_plain_shares_of_independent_rows_have_wilsons_interval():
+    counter = filled(
+        pm.Jackknife(pm.ThresholdCounter([0.5])), [1, 1, 1, 0], [0.9, 0.8, 0.1, 0.2], 1
+    )
+    expected = stats.binomtest(2, 3).proportion_ci(method="wilson")
+    assert np.ravel(counter.estimate("recall")[1:3]) == pytest.approx(expected)
+    assert np.isnan(counter.estimate("f1").low)
+
+
+def test_too_little_data_gives_no_interval():
+    for more in [{"units": UNITS % 5}, {"weights": np.where(np.arange(ROWS) < 9, 1e6, 1)}]:
+        counter = filled(pm.Jackknife(pm.CurveCounter()), Y, NEW, **more)
+        other = filled(counter.empty(), Y, OLD, **more)
+        assert np.isnan(
+            [*counter.estimate("roc_auc")[1:], *counter.difference(other, "roc_auc")[1:]]
+        ).all()
+    assert np.isnan(pm.Jackknife(pm.CurveCounter()).estimate("roc_auc")).all()
+    assert np.isnan(pm.Jackknife(pm.ConfusionCounter()).estimate("accuracy")).all()
+    assert pm.Jackknife(pm.CurveCounter()).best("recall", min_precision=0.5) is None
+
+
+def test_figures_without_any_spread():
+    perfect, blind = (
+        filled(pm.Jackknife(pm.ThresholdCounter([0.5])), Y, s, units=UNITS)
+        for s in (Y * 1.0, Y * 0.0)
+    )
+    assert 0.9 < perfect.estimate("recall").low[0] < 0.995
+    assert np.isnan(perfect.estimate("mcc").low)
+    fall = blind.difference(perfect, "recall")
+    assert (fall.value, fall.low) == (-1, -1)
+    assert fall.high < -0.9 and fall.p_value < 1e-6
+    same = perfect.difference(perfect, "recall")
+    assert same.low < 0 < same.high and same.p_value == 1
+
+
+def test_blocks_that_are_too_coarse_give_no_interval(rng):
+    labels = rng.random(400_000) < 0.5
+    scores = np.where(
+        rng.random(len(labels)) < 0.5,
+        0.3 + 1e-9 * (labels + rng.normal(size=len(labels))),
+        rng.random(len(labels)),
+    )
+    counter = filled(pm.Jackknife(pm.CurveCounter(max_points=1 << 20)), labels, scores)
+    assert math.isnan(counter.estimate("roc_auc").low)
+    assert filled(pm.Jackknife(pm.CurveCounter()), labels, scores).estimate("roc_auc").low > 0.5
+    with pytest.raises(ValueError, match="ThresholdCounter or an exact curve"):
+        counter.estimate("precision")
+
+
+def test_an_interval_holds_the_certain_bounds():
+    counter = filled(pm.Jackknife(pm.CurveCounter(max_points=3)), Y, NEW)
+    with pytest.warns(pm.MetricsWarning, match="only known to lie"):
+        found = counter.estimate("roc_auc")
+    low, high = counter.counts().roc_auc_bounds()
+    assert found.low < low < high < found.high
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        float,
+        str,
+        lambda unit: f"{unit}.00",
+        np.int16,
+        lambda unit: str(unit).encode(),
+        lambda u: [u, str(u)][u % 2],
+    ],
+)
+def test_a_unit_is_the_same_in_any_type(spell):
+    expected = filled(pm.Jackknife(pm.CurveCounter()), Y, NEW, units=UNITS)
+    units = np.array([spell(unit) for unit in UNITS.tolist()], object)
+    assert filled(expected.empty(), Y, NEW, units=units).to_bytes() == expected.to_bytes()
+
+
+def test_the_hash_is_part_of_the_format():
+    assert _core.blocks_of(UNITS).tolist() == BLOCKS.tolist()
+    text, number = (
+        filled(pm.Jackknife(pm.CurveCounter()), [1], [0.5], units=u)
+        for u in (["a"], [0xAF63DC4C8601EC8C])
+    )
+    assert text.to_bytes() == number.to_bytes()  # FNV-1a's published value
+
+
+@pytest.mark.parametrize(
+    "units",
+    [[1, None], [1, np.nan], ["a", None], pa.array([1, None]), np.ma.array([1, 2], mask=[0, 1])],
+)
+def test_a_null_unit_is_an_error(units):
+    counter = pm.Jackknife(pm.CurveCounter(max_points=4))
+    with pytest.raises(ValueError, match=r"units .*missing.*index 1"):
+        counter.update([0, 1], [0.1, 0.2], units=units)
+    with pytest.raises(ValueError, match="finite"):
+        counter.update([0, 1], [0.1, np.nan])
+    assert counter.to_bytes() == counter.empty().to_bytes()
+
+
+@pytest.mark.parametrize("by_group", [False, True])
+def test_without_units_rows_are_known_by_position(by_group):
+    def count(cuts, **more):
+        counter = pm.Jackknife(pm.PerClass(pm.CurveCounter(max_points=50)))
+        counter = pm.PerGroup(counter) if by_group else counter
+        for rows in np.split(np.arange(ROWS), cuts):
+            own = {name: column[rows] for name, column in more.items()}
+            own |= {"groups": UNITS[rows] % 2} if by_group else {}
+            counter.update(CLASSES[rows], LOGITS[rows], W[rows] * (rows > 10), **own)
+            counter = pm.from_bytes(counter.to_bytes())
+        return counter
+
+    assert count([5, 700]).to_bytes() == count([]).to_bytes()
+    found, named = (
+        c.estimate(lambda counts: counts[0].tp[0])
+        for c in (count([5]), count([], units=np.arange(ROWS)))
+    )
+    assert found == named
+
+
+def test_groups_have_the_intervals_of_their_own_counters():
+    template = pm.Jackknife(pm.CurveCounter())
+    new, old = (
+        filled(pm.PerGroup(template), Y, s, W, groups=CLASSES, units=UNITS) for s in (NEW, OLD)
+    )
+    ours, theirs = (filled(template.empty(), Y, s, W * (CLASSES == 2), UNITS) for s in (NEW, OLD))
+    assert new.counts()[2] == ours.counts()
+    assert new.estimate("roc_auc")[2] == ours.estimate("roc_auc")
+    assert new.difference(old, "roc_auc")[2] == ours.difference(theirs, "roc_auc")
+    assert new.pooled() == pm.count(Y, NEW, weights=W)
+
+
+def test_what_is_refused():
+    by_unit = filled(pm.Jackknife(pm.CurveCounter()), Y, NEW, units=UNITS)
+    by_row = filled(by_unit.empty(), Y, OLD)
+    for mistake, message in [
+        (lambda: by_unit + by_row, "given units with one that was not"),
+        (lambda: by_unit.merge(pm.CurveCounter()), "cannot merge a CurveCounter"),
+        (lambda: by_unit.update(Y, NEW), "every batch needs units"),
+        (lambda: by_unit.difference(by_row, "roc_auc"), "given units with one that was not"),
+        (lambda: by_row.difference(filled(by_row.empty(), Y, NEW), "recall"), "own thresholds"),
+        (lambda: by_unit.estimate("log_loss"), "must be one of"),
+        (lambda: by_unit.estimate("roc_auc", level=95), "between 0 and 1"),
+        (lambda: pm.Jackknife(pm.PerGroup(pm.CurveCounter())), r"PerGroup\(Jackknife"),
+        (lambda: pm.PerGroup(pm.CurveCounter()).update(Y, NEW, groups=1, units=UNITS), "Jackknife"),
+        (lambda: pm.Jackknife(pm.ConfusionCounter()).best("f1"), "no one threshold"),
+    ]:
+        with pytest.raises((ValueError, TypeError), match=message):
+            mistake()
+
+
+@pytest.mark.parametrize(
+    "template", [pm.CurveCounter(), pm.ThresholdCounter(np.linspace(1, 0, 41))]
+)
+@pytest.mark.parametrize("more", [{}, {"units": UNITS}])
+@pytest.mark.filterwarnings("ignore:the best value is")
+def test_best_keeps_each_limit_with_room_for_noise(template, more):
+    counter = filled(pm.Jackknife(template), Y, NEW, **more)
+    plain = counter.counts()
+    for metric, limit in [
+        ("recall", {"min_precision": 0.7}),
+        ("precision", {"min_recall": 0.8}),
+        ("recall", {"max_fpr": 0.2}),
+    ]:
+        lucky, safe, safer = (
+            plain.best(metric, **limit),
+            *(counter.best(metric, **limit, confidence=c) for c in (0.8, 0.99)),
+        )
+        assert safer.value < safe.value <= lucky.value
+        assert safe[2:8] == plain.at(safe.threshold)[2:8]
+    assert counter.best("recall", min_precision=0.7, min_recall=0.9) is None
+    assert counter.best("f1") == plain.best("f1")
+
+
+def test_best_takes_no_lucky_handful_but_finds_a_precise_top(rng):
+    scores = rng.random(300_000)
+    labels = (rng.random(len(scores)) < 0.3) | (scores >= np.sort(scores)[-8])
+    assert pm.count(labels, scores).best("recall", min_precision=0.9).tp < 30
+    template = pm.Jackknife(pm.CurveCounter(max_points=65_536))
+    assert filled(template.empty(), labels, scores).best("recall", min_precision=0.9) is None
+    point = filled(template.empty(), labels | (scores > 0.99), scores).best(
+        "recall", min_precision=0.9
+    )
+    assert 3000 < point.tp + point.fp < 3600
+
+
+def test_students_distribution():
+    t, freedom = (
+        np.array([[-3], [0], [0.3], [1.7], [6], [40], [np.inf]]),
+        np.array([2, 3.7, 31, np.inf]),
+    )
+    np.testing.assert_allclose(student.upper_tail(t, freedom), stats.t.sf(t, freedom), rtol=1e-10)
+    for tail in (0.4, 0.025, 1e-4):
+        np.testing.assert_allclose(
+            student.quantile(tail, freedom), stats.t.isf(tail, freedom), rtol=1e-4
+        )
+
+
+def test_holm():
+    np.testing.assert_allclose(
+        holm(np.array([0.04, np.nan, 0.01, 0.03])), [0.06, np.nan, 0.03, 0.06]
+    )
+
+
+@pytest.mark.parametrize("scores", ["tied", "spread"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_few_groups_counted_in_slots_have_the_bits_of_the_sort(rng, scores, weighted):
+    rows = 3_000_000
+    values = rng.normal(size=rows).astype(np.float32)
+    values = values.round(1) if scores == "tied" else values
+    labels, units = rng.random(rows) < 0.3, rng.integers(500, size=rows)
+    weights = (
+        np.where(units == 7, rng.integers(3, size=rows), 1).astype(np.float32)
+        if weighted
+        else np.ones(rows, "f4")
+    )
+    whole = filled(pm.Jackknife(pm.CurveCounter(max_points=4096)), labels, values, weights, units)
+    parts = (
+        filled(whole.empty(), *(a[at : at + 500_000] for a in (labels, values, weights, units)))
+        for at in range(0, rows, 500_000)
+    )
+    assert whole.to_bytes() == sum(parts).to_bytes()

@@ -1,0 +1,86 @@
+"""The page in Debian's Chromium, which can resolve no name."""
+
+import shutil
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from jobs.samples import CLASS_OPTIONS, class_predictions, two_models
+from playwright.sync_api import sync_playwright
+
+import pymetrics as pm
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def opened(tmp_path):
+    events = []
+    with sync_playwright() as playwright:
+        options = ["--host-resolver-rules=MAP * ~NOTFOUND"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
+        page = browser.new_page()
+        for event in ("console", "pageerror", "dialog", "request"):
+            page.on(event, lambda what: events.append(getattr(what, "url", what)))
+
+        def open_page(report):
+            report.write(tmp_path / "a.html")
+            page.goto((tmp_path / "a.html").as_uri())
+            return page
+
+        yield open_page
+        browser.close()
+    assert events == [(tmp_path / "a.html").as_uri()]
+
+
+def report_of(models):
+    rows = two_models()
+    rows = rows.append_column(
+        "day", pa.array(np.datetime64("2024-01-01") + np.arange(len(rows)) % 9)
+    )
+    rows = rows.append_column("odd", pa.array([MARKUP * 4] * len(rows)))
+    for name in models[1:]:
+        rows = rows.append_column(name, rows["new"])
+    return pm.evaluate(
+        rows, label="y", scores=models, baseline="old", by=["k", "day", "odd"], unit="user"
+    )
+
+
+def test_it_opens_with_the_verdict_and_sorts_and_filters(opened):
+    page = opened(report_of(["new"]))
+    assert page.inner_text("h1") == "new is better than old overall, but worse in 1 slice"
+    assert page.locator("figcaption", has_text="over time").count() == 3
+    assert MARKUP in page.inner_text("body")
+
+    def names(section):
+        return section.locator("tbody tr:visible td:first-child").all_inner_texts()
+
+    differences, by_k = (page.locator("section").nth(place) for place in (0, 1))
+    assert (names(differences)[0], names(differences)[-1]) == ("k=b", "k=d")
+    assert names(by_k)[0] == "b"
+    for expected in ("dcba", "abcd"):
+        by_k.locator("th", has_text="rows").click()
+        assert names(by_k) == list(expected)
+    by_k.locator("input[type=number]").fill("1000")
+    assert names(by_k) == ["a", "b"]
+    by_k.locator("input[type=search]").fill("B")
+    assert names(by_k) == ["b"]
+    differences.locator("th", has_text="higher").click()
+    assert names(differences)[0] == "k=b"
+
+
+@pytest.mark.parametrize("kind", ["one model", "five models", "classes"])
+def test_it_prints_without_cutting_columns(opened, kind):
+    if kind == "classes":
+        page = opened(pm.evaluate(class_predictions(), **CLASS_OPTIONS, baseline="guess"))
+    else:
+        page = opened(
+            report_of(["new"] + [f"another model {n}" for n in range(4) if "five" in kind])
+        )
+    page.emulate_media(media="print")
+    for width in (1030, 700):  # A4 within its margins, on its side and upright
+        page.set_viewport_size({"width": width, "height": 700})
+        rights = page.eval_on_selector_all(
+            "table", "all => all.map(t => t.getBoundingClientRect().right)"
+        )
+        assert 0 < max(rights) <= width

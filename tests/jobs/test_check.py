@@ -1,0 +1,114 @@
+"""`pymetrics check`."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import pymetrics as pm
+from jobs.samples import two_models
+
+TABLE = two_models()
+
+
+@pytest.fixture(autouse=True)
+def states(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save("both", TABLE, scores="new", baseline="old")
+
+
+def save(path, rows, **options):
+    pm.evaluate(rows, **{"label": "y", "by": "k", "unit": "user"} | options).save(path)
+
+
+def failures(command, line):
+    status, out, _ = command(f"check {line}")
+    found = re.findall(r"^FAIL (\S+) on ([^:]+): (\w+)", out, re.M)
+    assert (status, out.splitlines()[-1][:6]) == ((3, "failed") if found else (0, "passed"))
+    return [" ".join(each) for each in found]
+
+
+def test_on_all_rows_the_plain_figure_decides(command):
+    auc = pm.load("both").curve("new").roc_auc()
+    save("plain", TABLE, scores="new", unit=None)
+    assert failures(command, f"plain --require roc_auc>={auc!r}") == []
+    assert failures(command, f"plain --require roc_auc>{auc!r}") == ["new all rows roc_auc"]
+    assert "slices are not judged" in command("check plain --require roc_auc>0")[1]
+    save("undefined", TABLE, scores="new", thresholds=[2, 0.5], by=None)
+    assert failures(command, "undefined --require precision>0") == ["new all rows precision"]
+    assert failures(command, "undefined --require precision>0 --threshold 0.5") == []
+
+
+def test_a_slice_fails_only_beyond_noise(command):
+    in_c = pm.load("both").curve("new", {"k": "c"}).roc_auc()
+    assert failures(command, f"both --require roc_auc>={in_c + 0.01}") == ["new k=b roc_auc"]
+    assert failures(command, "both --require log_loss<=0.45") == ["new k=b log_loss"]
+    assert failures(command, "both --require roc_auc>=0.8 --score old") == []
+    assert "1 of 4 slices had too few rows" in command("check both --require roc_auc>=0.5")[1]
+
+
+def test_drops(command):
+    rules = "--max-drop roc_auc=0.01 --max-drop log_loss=0"
+    assert failures(command, f"both {rules}") == ["new k=b roc_auc", "new k=b log_loss"]
+    assert failures(command, "both --max-drop roc_auc=0.2") == []
+    save("old", TABLE, scores="old")
+    save("new", TABLE[:6600], scores="new")
+    assert failures(command, f"new --against old {rules}") == failures(command, f"both {rules}")
+    assert "vanished: k=d" in command(f"check new --against old {rules}")[1]
+    assert failures(command, "old --against new --max-drop brier=0.01") == [
+        "old all rows brier",
+        "old k=a brier",
+    ]
+
+
+def test_a_figure_that_has_become_undefined_or_infinite(command):
+    k, y, old = (TABLE[name].to_numpy() for name in ("k", "y", "old"))
+    broken = TABLE.append_column("silent", pa.array(np.where(k > "b", 0, old)))
+    save("broken", broken, scores="silent", baseline="old")
+    for rule in ("--max-drop precision=1", "--require precision>=0"):
+        assert failures(command, f"broken {rule}") == ["silent k=c precision"]
+    assert "silent k=c log_loss" in failures(command, "broken --max-drop log_loss=9")
+    assert "silent k=c recall" in failures(command, "broken --max-drop recall=0.1")
+    save("negatives", TABLE.filter((k != "c") | ~y), scores="old")
+    assert failures(command, "negatives --require recall>=0.1") == []
+
+
+def test_unchanged_slices_seldom_fail(command):
+    failed = 0
+    for seed in range(10):
+        for name in ("old", "new"):
+            rng = np.random.default_rng([seed, name == "old"])
+            y = rng.random(30_000) < 0.3
+            rows = {"y": y, "p": rng.normal(size=len(y)) + y, "k": np.arange(len(y)) % 200}
+            save(name, pa.table(rows), scores="p", unit=None, intervals=True, curves=False)
+        failed += any("k=" in f for f in failures(command, "new --against old --max-drop recall=0"))
+    assert failed <= 2
+
+
+def test_classes_are_checked_by_their_macro_average(command):
+    guess = np.where(TABLE["new"].to_numpy() > 0.3, True, False)
+    save("classes", TABLE.append_column("guess", pa.array(guess)), predicted="guess")
+    assert failures(command, "classes --require f1>=0.7 --require accuracy>0.5") == ["guess k=b f1"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("both", 2, "needs a rule"),
+        ("both --require recall", 2, "quotes"),
+        ("both --max-drop recall=-1", 2, "not like"),
+        ("both --require auc>0", 1, "no figure 'auc'.*roc_auc"),
+        ("both --max-drop base_rate=0", 1, "no figure 'base_rate'"),
+        ("both --require f1>0 --score other", 1, "no score 'other'"),
+        ("both --require f1>0 --threshold 0.4", 1, "threshold 0.4"),
+        ("alone --max-drop f1=0", 1, "nothing to compare with"),
+        ("pair --against alone --max-drop f1=0", 1, "nothing with which to compare 'new'"),
+    ],
+)
+def test_a_rule_that_could_not_fail_is_a_mistake(command, line, status, message):
+    save("alone", TABLE, scores="old")
+    save("pair", TABLE, scores=["old", "new"])
+    found, out, err = command(f"check {line}")
+    assert (found, out) == (status, "")
+    assert re.search(message, err)

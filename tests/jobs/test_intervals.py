@@ -1,0 +1,229 @@
+"""Intervals and comparisons in jobs have the figures of a `Jackknife` on the same rows."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+
+import pymetrics as pm
+from jobs.samples import CLASS_OPTIONS, NAMES, class_predictions, two_models, write_shards
+from pymetrics._counts.intervals import holm
+from pymetrics._jobs.reading import blocks
+
+TABLE = two_models()
+OPTIONS = {
+    "label": "y",
+    "scores": "new",
+    "baseline": "old",
+    "weight": "w",
+    "by": "k",
+    "unit": "user",
+}
+TEMPLATES = {
+    **dict.fromkeys(["precision", "recall", "f1", "fpr"], pm.ThresholdCounter([0.3])),
+    **dict.fromkeys(["roc_auc", "average_precision"], pm.CurveCounter()),
+    **dict.fromkeys(["log_loss", "brier"], pm.CalibrationCounter([0, 1])),
+}
+
+
+def counter_of(model, key, metric, unit=True):
+    y, scores, w, k, user = (TABLE[name].to_numpy() for name in ("y", model, "w", "k", "user"))
+    counter = pm.Jackknife(TEMPLATES[metric])
+    counter.update(
+        y, scores, ((k == key) | (key == "")) * (w if unit else 1), user if unit else None
+    )
+    return counter
+
+
+@pytest.mark.parametrize("unit", [True, False])
+def test_the_table(unit):
+    options = OPTIONS | ({} if unit else {"unit": None, "weight": None})
+    table = pm.evaluate(TABLE, **options, thresholds=[0.3], level=0.9).table(min_precision=0.6)
+    assert (b"rows as independent" in (table.schema.metadata or {}).get(b"notes", b"")) != unit
+    for row in table.to_pylist():
+        for metric in TEMPLATES:
+            expected = counter_of(row["score"], row["slice_value"], metric, unit).estimate(
+                metric, 0.9
+            )
+            found = [row[metric + end] for end in ("", "_ci_low", "_ci_high")]
+            np.testing.assert_allclose(found, np.ravel(expected[:3]), rtol=1e-12)
+        point = counter_of(row["score"], row["slice_value"], "roc_auc", unit).best(
+            "recall", min_precision=0.6, confidence=0.9
+        )
+        np.testing.assert_equal(
+            [row["best_threshold"], row["best_flagged"]],
+            [point.threshold, point.tp + point.fp] if point else [np.nan] * 2,
+        )
+
+
+def test_the_comparison():
+    rows = pm.evaluate(TABLE, **OPTIONS, thresholds=[0.3]).comparison().to_pylist()
+    assert len(rows) == 5 * len(TEMPLATES)
+    for row in rows:
+        new, old = (
+            counter_of(model, row["slice_value"], row["metric"]) for model in ("new", "old")
+        )
+        value, low, high, _, p_value = np.ravel(new.difference(old, row["metric"]))
+        found = [row[name] for name in ("difference", "ci_low", "ci_high", "p_value")]
+        np.testing.assert_allclose(found, [value, low, high, p_value], rtol=1e-9)
+        assert row["threshold"] == (0.3 if isinstance(new.template, pm.ThresholdCounter) else None)
+    for metric in ("roc_auc", "log_loss"):
+        total, *slices = own = [row for row in rows if row["metric"] == metric]
+        assert total["p_adjusted"] == total["p_value"]
+        np.testing.assert_equal(
+            [r["p_adjusted"] for r in slices], holm(np.array([r["p_value"] for r in slices]))
+        )
+        assert [row["verdict"] for row in own] == [
+            "better",
+            "better",
+            "worse",
+            "unclear",
+            "too few",
+        ]
+
+
+def test_with_a_unit_any_sharding_has_the_same_bits(tmp_path, rng):
+    whole = pm.evaluate(TABLE, **OPTIONS)
+    shuffled = TABLE.take(rng.permutation(len(TABLE)))
+    total = sum(pm.evaluate(shuffled[at : at + 900], **OPTIONS) for at in range(0, len(TABLE), 900))
+    assert total.to_bytes() == whole.to_bytes()
+    write_shards(shuffled[1000:], tmp_path, 3)
+    as_floats = shuffled[:1000].set_column(
+        TABLE.column_names.index("user"), "user", shuffled["user"][:1000].cast(pa.float64())
+    )
+    pyarrow.csv.write_csv(as_floats, tmp_path / "a.csv")
+    for other in (pm.from_bytes(total.to_bytes()), pm.evaluate(tmp_path, **OPTIONS)):
+        assert str(other.comparison().to_pylist()) == str(whole.comparison().to_pylist())
+
+
+def test_without_a_unit_a_row_is_known_by_its_place_in_its_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 10_000)
+    monkeypatch.setattr("pymetrics._jobs.reading.csv.SEARCHED_BYTES", 100)
+    monkeypatch.setattr("pymetrics._jobs.reading.typed.CHUNK_ROWS", 700)
+    options = OPTIONS | {"unit": None}
+    pyarrow.csv.write_csv(TABLE, tmp_path / "a.csv")
+    pq.write_table(TABLE, tmp_path / "b", row_group_size=1000)
+    (tmp_path / "c").write_text(
+        "".join(f"{row}\n" for row in TABLE.to_pylist()).replace("'", '"').lower()
+    )
+    tables = [pm.evaluate(s, **options).table() for s in (TABLE, *sorted(tmp_path.iterdir()))]
+    assert len({str(table["roc_auc_ci_low"].to_pylist()) for table in tables}) == 1
+
+
+def test_against_an_older_report():
+    options = {"label": "y", "by": ("k", "y"), "intervals": True}
+    old = pm.evaluate(TABLE, scores="old", **options | {"by": [("y", "k")]})
+    new = pm.evaluate(TABLE, scores="new", **options | {"by": [("k", "y")]})
+    together = pm.evaluate(TABLE, scores="new", baseline="old", **options | {"by": [("k", "y")]})
+    assert str(new.comparison(old).to_pylist()) == str(together.comparison().to_pylist())
+    assert b"same order" not in new.comparison(old).schema.metadata[b"notes"]
+    unpaired = new.comparison(pm.evaluate(TABLE[::-1], scores="old", **options))
+    assert b"same order" in unpaired.schema.metadata[b"notes"]
+    assert unpaired["ci_low"][0].as_py() < new.comparison(old)["ci_low"][0].as_py()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"unit": None}, "differ in unit"),
+        ({"unit": "k"}, "differ in unit"),
+        (
+            {"unit": None, "baseline": None, "scores": ["old", "new"]},
+            "differ in intervals|made with intervals",
+        ),
+    ],
+)
+def test_other_blocks_neither_merge_nor_compare(change, message):
+    ours, theirs = pm.evaluate(TABLE, **OPTIONS), pm.evaluate(TABLE, **OPTIONS | change)
+    for mistake in (ours.merge, ours.comparison):
+        with pytest.raises(ValueError, match=message):
+            mistake(theirs)
+
+
+@pytest.mark.parametrize(
+    "units", [[1, None], [1.5, np.nan], ["a", ""], pa.array(["a", None]).dictionary_encode()]
+)
+def test_a_missing_unit_is_an_error(units):
+    with pytest.raises(ValueError, match="row 2, column 'u': the unit is missing"):
+        pm.evaluate(
+            pa.table({"y": [0, 1], "p": [0.1, 0.2], "u": units}), label="y", scores="p", unit="u"
+        )
+
+
+def test_a_model_without_losses_and_thresholds_of_its_own():
+    rows = TABLE.append_column("logit", pa.array(np.log(TABLE["new"].to_numpy())))
+    thresholds = {"logit": [-1, -2], "old": [0.3]}
+    report = pm.evaluate(rows, **OPTIONS | {"scores": "logit"}, thresholds=thresholds)
+    report = pm.from_bytes(report.to_bytes())
+    found = {(row["metric"], row["threshold"]) for row in report.comparison().to_pylist()}
+    assert found == {("roc_auc", None), ("average_precision", None)} | {
+        (m, -1) for m in ("precision", "recall", "f1", "fpr")
+    }
+    assert report.table()["brier_ci_low"].null_count == 10
+
+
+def test_classes(tmp_path):
+    table = class_predictions().append_column("user", pa.array(np.arange(2000) // 2))
+    options = CLASS_OPTIONS | {"unit": "user", "baseline": "guess"}
+    report = pm.from_bytes(pm.evaluate(write_shards(table, tmp_path, 3), **options).to_bytes())
+    kept = [row for row in table.to_pylist() if row["y"] != "?" and row["country"] == "FR"]
+    y, logits, w, user = (
+        np.array([row[name] for row in kept]) for name in ("y", "logits", "w", "user")
+    )
+    confusion, curves = (
+        pm.Jackknife(pm.ConfusionCounter(NAMES)),
+        pm.Jackknife(pm.PerClass(pm.CurveCounter())),
+    )
+    confusion.update(y, logits, w, user)
+    curves.update(list(map(NAMES.index, y)), logits, w, user)
+    rows = report.table()[-len(NAMES) - 2 :].to_pydict()
+    for name, counter in {"f1": confusion, "accuracy": confusion, "roc_auc": curves}.items():
+        np.testing.assert_allclose(rows[f"{name}_ci_low"][:-2], counter.estimate(name).low)
+    for name, macro in {
+        "f1": confusion.estimate(lambda c: c.f1("macro")),
+        "roc_auc": curves.estimate(lambda c: np.mean([own.roc_auc() for own in c.values()])),
+    }.items():
+        assert rows[f"{name}_ci_high"][-2] - rows[f"{name}_ci_low"][-2] == pytest.approx(
+            macro.high - macro.low, rel=0.03
+        )
+    first = report.comparison().to_pylist()[0]
+    assert (first["score"], first["metric"], first["verdict"]) == ("listed", "accuracy", "better")
+    report.write(tmp_path / "a.html")
+    assert "<h1>wide is better than guess" in (tmp_path / "a.html").read_text()
+
+
+@pytest.fixture
+def job(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pyarrow.csv.write_csv(TABLE, "rows.csv")
+    return "rows.csv --label y --score new --baseline old --by k"
+
+
+def test_the_command_gives_the_comparison(command, job):
+    status, out, err = command(f"evaluate {job} --min-precision 0.6 --out a.csv --save a.pym")
+    assert status == 0
+    assert "new is better than old overall, but worse in 1 slice." in out
+    assert "It is worse in 1 of 4 slices: k=b." in out
+    assert re.search(r"F1 at 0.5 .*\(see note\)", out) and "flags" in out
+    assert "rows as independent" in err and "default threshold" in err
+    assert pyarrow.csv.read_csv("a.csv")["verdict"] == pm.load("a.pym").comparison()["verdict"]
+    assert command("merge a.pym --min-precision 0.6 --out a.csv")[1] == out
+
+
+def test_a_default_threshold_alone_gives_no_verdict(command, job):
+    assert "No verdict on new against old" in command(f"evaluate {job} --no-curves --out a.html")[1]
+    assert "new is better than old" in command(f"evaluate {job} --no-curves --thresholds 0.3")[1]
+
+
+def test_the_page_has_every_slice_at_the_threshold_that_ships(tmp_path):
+    report = pm.evaluate(TABLE, **OPTIONS)
+    report.write(tmp_path / "a.html", min_precision=0.6)
+    page = (tmp_path / "a.html").read_text()
+    chosen = report.table(0.6)["best_threshold"][5].as_py()
+    assert f"score &gt; {chosen:.3g} <small>{chosen!r}</small>" in page
+    recalls = [report.curve("new", {"k": key}).at(chosen).recall for key in "abc"]
+    assert all(f"<td>{recall:.4f}" in page for recall in recalls)
+    assert f'<td>recall<td class="name">new<td>{np.ptp(recalls):.4f}' in page

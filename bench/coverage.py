@@ -24,12 +24,14 @@ Metric = str | Callable[[Any], Any]
 
 
 class Design(NamedTuple):
-    """Neither weights nor cluster sizes go with the rest, so they change no true figure."""
+    """The spread of weights and the sizes of clusters go with nothing, and change no truth."""
 
     rows: int = 2000
     base_rate: float = 0.2
     weight_spread: float = 0  # of their logarithm
     sizes: str | None = None  # of clusters, which share half of the variance of labels and scores
+    separations: tuple[float, float] = SEPARATIONS
+    negative_weight: float = 1  # above 1, the negatives are a sample
 
 
 DESIGNS = {
@@ -41,6 +43,13 @@ DESIGNS = {
     "100 positives, lognormal(1) weights": Design(base_rate=0.05, weight_spread=1),
     "100 positives, lognormal(1.5) weights": Design(base_rate=0.05, weight_spread=1.5),
     "100 positives, clustered": Design(base_rate=0.05, sizes="lognormal"),
+    "One negative in 20 sampled": Design(base_rate=0.5, negative_weight=20),
+}
+# Shown, though the blocks cannot keep their promise for every figure there.
+HARD_DESIGNS = {
+    "20 positives": Design(base_rate=0.01),
+    "Near-perfect, 100 positives": Design(base_rate=0.05, separations=(4.2, 4)),
+    "Near-perfect, lognormal(1.5) weights": Design(weight_spread=1.5, separations=(4.2, 4)),
 }
 
 
@@ -65,14 +74,14 @@ class Rows:
             return own
         return (own + self._rng.standard_normal(self._size)[self.units]) / np.sqrt(2)
 
-    def binary(self, correlation: float = 0.8, separations=SEPARATIONS) -> tuple[np.ndarray, list]:
+    def binary(self, correlation: float = 0.8, separations=None) -> tuple[np.ndarray, list]:
         """Labels, and each model's calibrated probabilities."""
         rate = self._design.base_rate
         labels, first = self._truth < NormalDist().inv_cdf(rate), self.noise()
         noises = first, correlation * first + np.sqrt(1 - correlation**2) * self.noise()
         logits = [
             np.log(rate / (1 - rate)) + d * (x + d * labels - d / 2)
-            for d, x in zip(separations, noises, strict=True)
+            for d, x in zip(separations or self._design.separations, noises, strict=True)
         ]
         return labels, [1 / (1 + np.exp(-each)) for each in logits]
 
@@ -85,7 +94,10 @@ class Rows:
 
     def counted(self, template: Any, labels: np.ndarray, scores: np.ndarray) -> pm.Jackknife:
         counter = pm.Jackknife(template)
-        counter.update(labels, scores, self.weights, self.units)
+        weights, of_negatives = self.weights, self._design.negative_weight
+        if of_negatives != 1:
+            weights = np.where(labels, 1, of_negatives) * (1 if weights is None else weights)
+        counter.update(labels, scores, weights, self.units)
         return counter
 
 
@@ -109,6 +121,7 @@ FIGURES: dict[str, tuple[str, Metric, bool]] = {
     "ΔF1": ("rates", "f1", True),
     "ΔAUC": ("areas", "roc_auc", True),
     "ΔAP": ("areas", "average_precision", True),
+    "balanced accuracy": ("rates", "balanced_accuracy", False),
     "MCC": ("rates", "mcc", False),
     "log loss": ("losses", "log_loss", False),
     "Brier": ("losses", "brier", False),
@@ -138,8 +151,8 @@ def intervals(design: Design, seed: int, headings: list[str]) -> np.ndarray:
 
 
 @cache
-def truths(base_rate: float, population: int) -> dict[str, float]:
-    values = intervals(Design(population, base_rate), 10**9, list(FIGURES))[:, 0]
+def truths(population: Design) -> dict[str, float]:
+    values = intervals(population, 10**9, list(FIGURES))[:, 0]
     return dict(zip(FIGURES, values, strict=True))
 
 
@@ -147,20 +160,26 @@ def coverage(
     design: Design, headings: list[str], runs: int, population: int = POPULATION
 ) -> dict[str, tuple[float, float]]:
     """The share of the given intervals that hold the truth, and the share that are withheld."""
-    truth = np.array([truths(design.base_rate, population)[heading] for heading in headings])
+    true = truths(design._replace(rows=population, weight_spread=0, sizes=None))
+    truth = np.array([true[heading] for heading in headings])
     _, low, high = np.array([intervals(design, seed, headings) for seed in range(runs)]).transpose(
         2, 0, 1
     )
     given, held = (~np.isnan(low)).sum(axis=0), ((low <= truth) & (truth <= high)).sum(axis=0)
-    return dict(zip(headings, zip(held / given, 1 - given / runs, strict=True), strict=True))
+    return dict(
+        zip(headings, zip(held / np.maximum(given, 1), 1 - given / runs, strict=True), strict=True)
+    )
 
 
-def false_alarms(design: Design, runs: int, slices: int = 200) -> float:
-    """The share of runs in which a slice fails, though new and old rows come from one model."""
+def false_alarms(design: Design, runs: int, slices: int = 200, growth: int = 1) -> float:
+    """The share of runs in which a slice fails, though new and old rows come from one model.
+
+    The new state has `growth` times the rows.
+    """
     rules = [gate.Rule(metric, "drop", 0) for metric in ("recall", "precision", "roc_auc")]
 
     def report(seed: int) -> Any:
-        rows = Rows(design._replace(rows=design.rows * slices), seed)
+        rows = Rows(design._replace(rows=design.rows * slices * (1 if seed % 2 else growth)), seed)
         labels, (scores, _) = rows.binary()
         units = np.arange(len(labels)) if rows.units is None else rows.units
         columns = {"y": labels, "p": scores, "unit": units + seed * 10**7, "slice": units % slices}
@@ -176,9 +195,9 @@ def false_alarms(design: Design, runs: int, slices: int = 200) -> float:
 
 def missed_precision(
     design: Design, runs: int, least: float = 0.9, separation: float = 2.5
-) -> tuple[float, float]:
-    """The share of runs whose threshold has a lower true precision, and the mean true recall."""
-    rate, misses, recall = design.base_rate, 0, 0.0
+) -> tuple[float, float, float]:
+    """Shares of runs that get a threshold and that get a bad one, and the mean true recall."""
+    rate, found, misses, recall = design.base_rate, 0, 0, 0.0
     for seed in range(runs):
         rows = Rows(design, seed)
         labels, (scores, _) = rows.binary(separations=(separation, separation))
@@ -187,9 +206,10 @@ def missed_precision(
             odds = point.threshold / (1 - point.threshold) * (1 - rate) / rate
             cut = np.log(odds) / separation + separation / 2
             caught, alarms = NormalDist().cdf(separation - cut), NormalDist().cdf(-cut)
-            misses += rate * caught < least * (rate * caught + (1 - rate) * alarms)
-            recall += caught
-    return misses / runs, recall / runs
+            flagged = rate * caught + (1 - rate) * alarms * design.negative_weight
+            found, recall = found + 1, recall + caught
+            misses += rate * caught < least * flagged
+    return found / runs, misses / runs, recall / runs
 
 
 def error_against_delong(correlation: float, design: Design, runs: int) -> float:
@@ -207,31 +227,34 @@ def error_against_delong(correlation: float, design: Design, runs: int) -> float
 def run() -> None:
     harness.heading(f"Coverage of 95% intervals in {RUNS:,} runs, in percent (and withheld)")
     print("| Rows |", " | ".join(FIGURES), "|")
-    for name, design in DESIGNS.items():
+    for name, design in (DESIGNS | HARD_DESIGNS).items():
         found = coverage(design, list(FIGURES), RUNS)
         cells = (
             f"{held:.1%}"[:-1] + f" ({100 * out:.0f})" * (out >= 0.005)
             for held, out in found.values()
         )
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
-        harness.missed += [
-            f"coverage of {h}: {name}" for h in WITH_TARGET if not 0.93 <= found[h][0] <= 0.98
-        ]
+        for heading in WITH_TARGET if name in DESIGNS else ():
+            if not 0.93 <= found[heading][0] <= 0.98:
+                harness.missed.append(f"coverage of {heading}: {name}")
+    print("Outside 93% to 98%:", "; ".join(harness.missed) or "none")
 
     harness.heading("200 unchanged slices of 500 rows, three rules that allow no drop, 300 runs")
     for name, design in list(DESIGNS.items())[:3]:
         harness.target(name, 100 * false_alarms(design._replace(rows=500), 300), 5, "% fail")
+    failed = false_alarms(Design(500, separations=(4.2, 4)), 300, growth=5)
+    harness.target("Near-perfect, against a fifth of the rows", 100 * failed, 5, "% fail")
 
     harness.heading(f"A threshold for a precision of 0.9 in {RUNS:,} runs")
     for rows in (1000, 10_000):
-        for name, design in list(DESIGNS.items())[:4]:
-            missed, recall = missed_precision(design._replace(rows=rows), RUNS)
+        for name, design in [*list(DESIGNS.items())[:4], list(DESIGNS.items())[-1]]:
+            given, missed, recall = missed_precision(design._replace(rows=rows), RUNS)
             harness.target(
                 f"{rows:,} rows: {name.partition(',')[0]}",
                 100 * missed,
                 6,
                 "% miss",
-                f"recall {recall:.2f}",
+                f"found in {given:.0%}, recall {recall:.2f}",
             )
 
     harness.heading("The error of a paired AUC difference against DeLong's, 40 runs")
@@ -246,3 +269,4 @@ def run() -> None:
 
 if __name__ == "__main__":
     run()
+    raise SystemExit(bool(harness.missed))

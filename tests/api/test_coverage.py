@@ -19,7 +19,7 @@ def test_intervals_cover(design):
 
 @pytest.mark.parametrize("design", [Design(5000), Design(10_000, weight_spread=1.5)])
 def test_a_chosen_threshold_keeps_its_precision(design):
-    missed, recall = coverage.missed_precision(design, runs=150)
+    _, missed, recall = coverage.missed_precision(design, runs=150)
     assert missed <= 0.08
     assert recall > 0.2
 

@@ -359,3 +359,68 @@ def test_few_groups_counted_in_slots_have_the_bits_of_the_sort(rng, scores, weig
         for at in range(0, rows, 500_000)
     )
     assert whole.to_bytes() == sum(parts).to_bytes()
+
+
+def wrapped(template, *batch, **more):
+    counter = pm.Jackknife(template)
+    counter.update(*batch, **more)
+    return counter
+
+
+AT_HALF = pm.ThresholdCounter([0.5])
+
+
+@pytest.mark.parametrize("units", [None, np.arange(2000)])
+def test_a_heavy_false_alarm_may_have_gone_unseen(units):
+    labels, flagged = np.arange(2000) < 1000, np.arange(2000) < 300
+    batch = labels, flagged, np.where(labels, 1, 100)
+    counter = wrapped(AT_HALF, *batch, units=units)
+    assert counter.estimate("precision").low < 300 / 400
+    assert counter.best("recall", min_precision=0.9) is None
+    assert wrapped(AT_HALF, labels, flagged, units=units).best("recall", min_precision=0.9)
+
+
+def test_a_side_without_a_miss_is_still_unsure():
+    few = wrapped(AT_HALF, np.ones(15), np.ones(15), units=np.arange(15))
+    many = wrapped(AT_HALF, np.ones(5000), np.arange(5000) % 10 > 0, units=np.arange(5000) + 99)
+    found = few.difference(many, "recall")
+    assert found.low < 0 < found.high < 0.12
+    assert found.p_value > 0.1
+
+
+def test_a_rare_class_without_a_miss_is_still_unsure():
+    labels = np.arange(20_015) < 15
+    flagged = labels | (np.arange(20_015) % 20 == 0)
+    for template in (AT_HALF, pm.ConfusionCounter(2)):
+        found = wrapped(template, labels * 1, flagged * 1).estimate("balanced_accuracy")
+        assert 0.85 < found.low < (0.82 + 0.95) / 2 + 0.01
+    assert wrapped(AT_HALF, labels, flagged).estimate("youden").low < 0.78
+
+
+def test_best_finds_a_precise_top_of_few_rows():
+    labels = np.append(np.ones(200), np.arange(8500) % 10 == 0)
+    counter = wrapped(pm.CurveCounter(), labels, -np.arange(len(labels)))
+    assert counter.best("recall", min_precision=0.9).tp >= 200
+
+
+def test_eight_units_are_never_enough():
+    for first in range(0, 400, 8):
+        units = first + np.arange(ROWS) % 8
+        assert math.isnan(wrapped(pm.CurveCounter(), Y, NEW, units=units).estimate("roc_auc").low)
+
+
+def test_no_figure_of_coarse_blocks_has_an_interval(rng):
+    labels = rng.random(400_000) < 0.5
+    z = rng.normal(size=len(labels)) + labels
+    scores = np.where(np.arange(len(labels)) % 2, 0.5 + 1e-9 * z, 1 / (1 + np.exp(-z)))
+    counter = wrapped(pm.CurveCounter(max_points=1 << 20), labels, scores)
+    for metric in ("roc_auc", "ks", "eer", lambda counts: counts.roc_auc()):
+        assert math.isnan(counter.estimate(metric).low)
+
+
+def test_groups_with_other_kinds_of_keys_do_not_compare():
+    numbers, texts = (pm.PerGroup(pm.Jackknife(AT_HALF)) for _ in range(2))
+    numbers.update(Y, NEW, groups=0)
+    texts.update(Y, NEW, groups="0")
+    with pytest.raises(TypeError, match="all integers"):
+        numbers.difference(texts, "recall")

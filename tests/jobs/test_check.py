@@ -112,3 +112,39 @@ def test_a_rule_that_could_not_fail_is_a_mistake(command, line, status, message)
     found, out, err = command(f"check {line}")
     assert (found, out) == (status, "")
     assert re.search(message, err)
+
+
+def test_what_has_no_counterpart_is_never_passed_over(command):
+    save("unsliced", TABLE, scores="old", by=None)
+    save("fewer", TABLE[:6600], scores="old")
+    save("new", TABLE, scores="new", thresholds=[0.5])
+    assert "not sliced by k" in command("check new --against unsliced --max-drop roc_auc=1")[2]
+    out = command("check new --against fewer --max-drop roc_auc=1")[1]
+    assert "new, so no drop was judged: k=d" in out
+    assert "lacks are left out: 1" in str(
+        pm.load("new").comparison(pm.load("fewer")).schema.metadata
+    )
+    save("two", TABLE, scores=["new", "old"], thresholds={"new": [0.2], "old": [0.7]})
+    assert "'old' was counted at none" in command("check two --require recall>0 --threshold 0.2")[2]
+
+
+def test_a_threshold_meets_itself_or_names_its_counterpart(command):
+    for name, thresholds in {"two": [0.5, 0.7], "high": [0.7], "low": [0.3]}.items():
+        save(name, TABLE, scores="new", thresholds=thresholds)
+    assert failures(command, "high --against two --max-drop recall=0") == []
+    assert "at 0.7 (before, at 0.3)" in command("check high --against low --max-drop recall=0")[1]
+
+
+def test_an_unchanged_slice_is_judged(command):
+    out = command("check both --against both --max-drop log_loss=0")[1]
+    assert "1 of 4 slices had too few rows" in out
+
+
+def test_a_limit_within_wide_bounds_is_not_met(command):
+    save("coarse", TABLE, scores="new", max_points=8, by=None)
+    low, high = pm.load("coarse").curve("new").roc_auc_bounds()
+    assert failures(command, f"coarse --require roc_auc>={low}") == []
+    for rule in (f"--require roc_auc>={low + 0.001}", "--against coarse --max-drop roc_auc=0.001"):
+        status, out, _ = command(f"check coarse {rule}")
+        assert (status, "only known to lie between" in out) == (3, True)
+    assert high - low > 0.01

@@ -11,6 +11,8 @@ import pytest
 import pymetrics as pm
 from jobs.samples import CLASS_OPTIONS, NAMES, class_predictions, two_models, write_shards
 from pymetrics._counts.intervals import holm
+from pymetrics._jobs.output.texts import interval_text
+from pymetrics._jobs.output.verdict import verdicts_of
 from pymetrics._jobs.reading import blocks
 
 TABLE = two_models()
@@ -227,3 +229,33 @@ def test_the_page_has_every_slice_at_the_threshold_that_ships(tmp_path):
     recalls = [report.curve("new", {"k": key}).at(chosen).recall for key in "abc"]
     assert all(f"<td>{recall:.4f}" in page for recall in recalls)
     assert f'<td>recall<td class="name">new<td>{np.ptp(recalls):.4f}' in page
+
+
+def test_plain_thresholds_are_the_baselines_too(command, job):
+    assert "baseline at" not in command(f"evaluate {job} --thresholds 0.2 --save a.pym")[1]
+    assert set(pm.load("a.pym").table()["threshold"].to_pylist()) == {0.2}
+    assert "F1 at 0.2 (baseline at 0.5)" in command(f"evaluate {job} --thresholds new=0.2")[1]
+
+
+def test_many_thresholds_do_not_put_noise_into_the_verdict():
+    claims = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        labels = rng.random(2000) < 0.5
+        rows = {name: 1 / (1 + np.exp(0.5 - labels - rng.normal(size=2000))) for name in "ab"}
+        options = {"scores": "a", "baseline": "b", "thresholds": np.arange(1, 10) / 10}
+        report = pm.evaluate(pa.table({"y": labels, **rows}), label="y", **options)
+        [verdict] = verdicts_of(report.comparison(), report._contents.job)
+        claims += len(verdict.sentences) > 1
+    assert claims <= 2
+
+
+@pytest.mark.parametrize("more", [{"max_points": 8}, {}, {"inclusive": True}])
+def test_the_page_has_the_chosen_thresholds_own_figures_and_intervals(tmp_path, more):
+    report = pm.evaluate(TABLE, **OPTIONS | more)
+    report.write(tmp_path / "a.html", min_precision=0.6)
+    chosen = report.table(0.6)["best_threshold"][5].as_py()
+    given = pm.evaluate(TABLE, **OPTIONS | more | {"thresholds": [chosen]}).table().to_pylist()
+    for row in given[5 : 6 if more else 9]:
+        interval = interval_text(row, "precision")
+        assert f"{row['precision']:.4f} <small>{interval}" in (tmp_path / "a.html").read_text()

@@ -24,7 +24,7 @@ from pymetrics._counters.plain import Counter, Indices
 from pymetrics._counters.sampling import sampled
 from pymetrics._counters.wrapper import Axes, Results, Wrapper
 from pymetrics._counts import intervals
-from pymetrics._counts.figures import Formula
+from pymetrics._counts.figures import Formula, names_from, resolve_metric
 from pymetrics._counts.intervals import Difference, Estimate, Sampled
 from pymetrics._inputs.keys import Key, index_keys, kind_of, read_keys
 from pymetrics._inputs.units import read_units
@@ -158,6 +158,9 @@ class PerGroup(Wrapper[Key]):
             counter._require_blocks()
         ours, theirs, differences = self.counts(), other.counts(), {}
         require_comparable(self._core, other._core)
+        resolve_metric(metric, names_from(*self._plain._sources))
+        intervals.checked_level(level)
+        kind_of([*ours, *theirs])  # 0 and "0" would silently have no key in common
         for key in filter(theirs.__contains__, ours):
             new, old = self._sampled(key, metric), other._sampled(key, metric)
             if new.value.ndim:

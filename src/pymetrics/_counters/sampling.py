@@ -44,13 +44,15 @@ def sampled(
     without_each = zip(*map(blocks.without_each, range(len(groups))), strict=True)
     others = np.stack(list(map(of, without_each)), axis=-1)
     _require_aligned(value, others)
+    if blocks.is_coarse().any():
+        others[:] = np.nan
     return Sampled(value, "plain", Spread.of(others, blocks.smaller_class().min()))
 
 
 def _require_aligned(value: Any, others: Any) -> None:
     if others.shape[:-1] != value.shape:
         raise ValueError(
-            "the blocks of a bounded curve have fewer points than it has, so a value for each "
+            "the blocks of a bounded curve have other points than it has, so a value for each "
             "threshold has no interval; use a ThresholdCounter or an exact curve"
         )
 
@@ -62,7 +64,9 @@ def safest_point(
     thresholds, by_block = blocks.candidates()
     if not len(thresholds):
         return None
-    safe = safe_thresholds(by_block, bool(blocks.are_rows[0]), goal, confidence)
+    safe = safe_thresholds(
+        by_block, bool(blocks.are_rows[0]), blocks.unit_weights[0], goal, confidence
+    )
     counts = Counts._of(
         thresholds.copy(), by_block.sum(axis=-1), core.plain._settings()["inclusive"]
     )

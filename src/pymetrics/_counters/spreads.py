@@ -22,6 +22,7 @@ from pymetrics._counts.counts import Counts
 from pymetrics._counts.figures import FIGURES
 from pymetrics._counts.intervals import Spread, effective_units, without_each
 from pymetrics._counts.rates import Floats
+from pymetrics._counts.unseen import unit_weights, unseen_steps
 
 # Past these, so much of an area lies within the blocks' cells that its spread would look too small.
 _WIDEST_GAPS = {"roc_auc": 0.02, "average_precision": 0.1}
@@ -51,6 +52,7 @@ class Blocks(ABC):
 
     def named(self, name: str) -> Spread:
         others = self.of_formula(FIGURES[name].formula)
+        others[self.is_coarse()] = np.nan
         return Spread.of(others, _for_each(self.smaller_class(), others))
 
     @cached_property
@@ -61,21 +63,41 @@ class Blocks(ABC):
         rows = self._core.rows_by_block()[self._groups]
         return (self.class_weights().sum(axis=1) == rows).all(axis=1)
 
-    def _share(self, name: str, others: Floats, table: Floats) -> Spread:
+    @cached_property
+    def unit_weights(self) -> Floats:
+        """By group and true class: what one more wrong or right unit may be expected to weigh."""
+        weights = self.class_weights()
+        typical = np.where(self.are_rows[:, None], 1, unit_weights(weights))
+        if self._by_rows:
+            return typical
+        # A unit's many rows of a common class do not all go wrong at once. A row's weight is at
+        # least its class's total over all rows.
+        rows = self._core.rows_by_block()[self._groups].sum(axis=1, keepdims=True)
+        lightest = typical.min(axis=1, keepdims=True, initial=np.inf, where=typical > 0)
+        of_a_row = weights.sum(axis=-1) / np.maximum(rows, 1)
+        return np.asarray(np.maximum(of_a_row, np.minimum(typical, lightest)))
+
+    def is_coarse(self, area: str = "roc_auc") -> Any:
+        """By group."""
+        return np.zeros(len(self._groups), bool)
+
+    def _share(self, name: str, others: Floats, table: Floats, unseen: Any) -> Spread:
         """`table` has tp, fp, fn and any tn, by block."""
         times = FIGURES[name].denominator or ()
         weight: Any = sum(n * counts for n, counts in zip(times, table, strict=False) if n)
         is_counted = _for_each(self.are_rows & (max(times) == 1), others)
-        return Spread.of(
-            others, effective_units(weight), np.where(is_counted, weight.sum(axis=-1), np.nan)
-        )
+        trials = np.where(is_counted, weight.sum(axis=-1), np.nan)
+        return Spread.of(others, effective_units(weight), trials, unseen)
 
-    def _of_counts(self, name: str, table: Floats) -> Spread:
+    def of_counts(self, name: str, table: Floats) -> Spread:
+        """`table` is by count, group, threshold and block."""
+        weights = self.unit_weights.T[..., None]
+        unseen = unseen_steps(FIGURES[name].formula, table.sum(axis=-1), *weights)
         flat = without_each(table).reshape(4, -1)
         others = FIGURES[name].formula(Counts._of(flat[0], flat, False)).reshape(table.shape[1:])
         if FIGURES[name].denominator:
-            return self._share(name, others, table)
-        return Spread.of(others, _for_each(self.smaller_class(), others))
+            return self._share(name, others, table, unseen)
+        return Spread.of(others, _for_each(self.smaller_class(), others), unseen=unseen)
 
 
 def _for_each(of_groups: Any, others: Floats) -> Any:
@@ -100,7 +122,12 @@ class ThresholdBlocks(Blocks):
 
     def named(self, name: str) -> Spread:
         is_rate = "threshold" in FIGURES[name].sources
-        return self._of_counts(name, self._table) if is_rate else super().named(name)
+        return self.of_counts(name, self._table) if is_rate else super().named(name)
+
+    def near(self, threshold: float) -> tuple[Floats, Any]:
+        place = np.abs(self._plain.thresholds - threshold).argmin()
+        is_exact = self._plain.thresholds[place] == threshold
+        return self._table[:, :, place], np.full(len(self._groups), is_exact)
 
     def candidates(self) -> tuple[Floats, Floats]:
         """Of the one group: thresholds that fall, and the counts at them by block."""
@@ -128,6 +155,22 @@ class CurveBlocks(Blocks):
     def class_weights(self) -> Floats:
         return self._areas[:, 2 * BLOCKS : 4 * BLOCKS].reshape(-1, 2, BLOCKS)
 
+    def is_coarse(self, area: str = "roc_auc") -> Any:
+        return self._areas[:, 4 * BLOCKS + [*_WIDEST_GAPS].index(area)] > _WIDEST_GAPS[area]
+
+    def near(self, threshold: float) -> tuple[Floats, Any]:
+        """The counts by group and block at each curve's next point, and whether that is it."""
+        tables, thresholds = [], []
+        for index in range(len(self._groups)):
+            cells, blocks, *weights, ends = self._cells(index)
+            inclusive = self._plain.inclusive
+            place = ends.searchsorted(threshold, "left" if inclusive else "right") - (not inclusive)
+            sides = (cells >= place) * BLOCKS + blocks
+            by_side = [np.bincount(sides, own, 2 * BLOCKS) for own in weights]
+            tables.append(_swept(np.reshape(by_side, (2, 2, BLOCKS)))[:, 1])
+            thresholds.append(ends[place])
+        return np.stack(tables, axis=1), np.equal(thresholds, threshold)
+
     def _cells(self, index: int) -> tuple[Any, Any, Floats, Floats, Floats]:
         """Each entry's cell, block, negatives and positives, and the ascending thresholds."""
         groups = nested(self._groups[index : index + 1], BLOCKS)
@@ -151,11 +194,11 @@ class CurveBlocks(Blocks):
         if "threshold" in FIGURES[name].sources:
             if len(self._groups) > 1:
                 raise ValueError("each curve has its own thresholds; use a ThresholdCounter")
-            return self._of_counts(name, self._by_block()[1][:, None])
+            return self.of_counts(name, self._by_block()[1][:, None])
         if name not in _WIDEST_GAPS:
             return super().named(name)
         place = [*_WIDEST_GAPS].index(name)
-        is_coarse = self._areas[:, 4 * BLOCKS + place, None] > _WIDEST_GAPS[name]
+        is_coarse = self.is_coarse(name)[:, None]
         others = np.where(is_coarse, np.nan, self._areas[:, place * BLOCKS : (place + 1) * BLOCKS])
         return Spread.of(
             others, effective_units(self.class_weights()[:, 1]) if place else self.smaller_class()
@@ -262,6 +305,16 @@ class ConfusionBlocks(Blocks):
     def without_each(self, index: int) -> Iterator[Confusion]:
         return iter(self._without_each)
 
+    def _unseen(self, name: str, average: str | None) -> Any:
+        table = np.concatenate([self._table[:3].sum(axis=-1), 0 * self._table[:1, ..., 0]])
+        of_all = 1.0 if self.are_rows[0] else unit_weights(self.class_weights().sum(axis=1))
+        steps = unseen_steps(FIGURES[name].formula, table, np.asarray(of_all), self.unit_weights)
+        if average is None:
+            return steps
+        support = table[0] + table[2]
+        shares = support if average == "weighted" else table.any(axis=0)
+        return [np.linalg.norm(step * shares / (shares.sum() or 1)) for step in steps]
+
     def named(self, name: str, average: str | None = None) -> Spread:
         weights = self.class_weights()
         if average:
@@ -269,13 +322,19 @@ class ConfusionBlocks(Blocks):
             units = (
                 self.smaller_class() if average == "macro" else effective_units(weights.sum(axis=1))
             )
-            return Spread.of(others, units)
+            return Spread.of(others, units, unseen=self._unseen(name, average))
         others = self.of_formula(FIGURES[name].formula)
         if "class" in FIGURES[name].sources:
-            return self._share(name, others, self._table[:3])
+            return self._share(name, others, self._table[:3], self._unseen(name, None))
         if name == "accuracy":
-            return self._share(name, others, weights.sum(axis=1)[None])
-        if name == "balanced_accuracy" or weights.shape[1] < 2:
+            of_all = weights.sum(axis=1)
+            unit = np.where(self.are_rows, 1, unit_weights(of_all))
+            right_and_wrong = self._table[:4].sum(axis=(2, 3)) * [[1], [0], [1], [0]]
+            unseen = unseen_steps(Counts.recall, right_and_wrong, unit, unit)
+            return self._share(name, others, of_all[None], unseen)
+        if name == "balanced_accuracy":
+            return Spread.of(others, self.smaller_class(), unseen=self._unseen("recall", "macro"))
+        if weights.shape[1] < 2:
             return Spread.of(others, self.smaller_class())
         rarer = np.delete(weights, weights.sum(axis=-1).argmax(), axis=1).sum(axis=1)
         return Spread.of(others, effective_units(rarer))

@@ -15,6 +15,7 @@ from pymetrics._counts.rates import Floats
 from pymetrics._inputs import options
 
 MIN_UNITS = 10
+SELDOM = 4  # units; the blocks tell the spread of an outcome that has more
 _NO_SPREAD = 1e-13  # relative to the figure; less is rounding
 
 
@@ -43,11 +44,18 @@ class Spread(NamedTuple):
     others: Floats  # the figure without each block, along the last axis; only their spread counts
     units: Floats  # the effective number of units behind it
     trials: Floats  # for a share of independent, unweighted rows, their number; else NaN
+    # Outcomes that were seen seldom or never show in no spread. What one more unit of them would
+    # take from the figure, and add to it:
+    fall: Floats
+    rise: Floats
 
     @staticmethod
-    def of(others: Floats, units: Floats, trials: Any = np.nan) -> Spread:
-        shape = others.shape[:-1]
-        return Spread(others, np.broadcast_to(units, shape), np.broadcast_to(trials, shape))
+    def of(others: Floats, units: Any, trials: Any = np.nan, unseen: Any = (0.0, 0.0)) -> Spread:
+        parts = (np.broadcast_to(part, others.shape[:-1]) for part in (units, trials, *unseen))
+        return Spread(others, *parts)
+
+    def unseen(self, sign: int) -> Floats:
+        return self.rise if sign > 0 else self.fall
 
 
 class Sampled(NamedTuple):
@@ -90,8 +98,10 @@ def without_each(by_block: Floats) -> Floats:
 def effective_units(by_block: Floats) -> Floats:
     """Kish's number, from how unevenly hashing has spread a weight over the blocks."""
     shares = by_block / by_block.sum(axis=-1, keepdims=True)
-    spread = by_block.shape[-1] * shares.var(axis=-1, ddof=1)
-    return np.asarray(np.where(spread > 0, 1 / spread, np.count_nonzero(by_block, axis=-1)))
+    blocks, filled = by_block.shape[-1], np.count_nonzero(by_block, axis=-1)
+    spread = blocks * shares.var(axis=-1, ddof=1)
+    most = -blocks * np.log1p(-filled / blocks)  # that would leave so many blocks empty
+    return np.asarray(np.where(spread > 0, np.minimum(1 / spread, most), filled))
 
 
 @np.errstate(all="ignore")
@@ -116,6 +126,20 @@ def wilson(share: Any, trials: Any, quantile: Any) -> tuple[Floats, Floats]:
     return np.clip(low, 0, share), np.clip(high, share, 1)
 
 
+def _unseen_reach(step: Floats, quantile: Any) -> Floats:
+    """That of Wilson's interval from a share of 0, if each unit is worth `step`."""
+    return np.asarray(quantile**2 * step / (1 + quantile**2 * step))
+
+
+def _quantile_reaching(reach: Callable[[Floats], Floats], distance: Floats) -> Floats:
+    """By bisection, since `reach` grows with the quantile."""
+    low, high = np.full(distance.shape, -20.0), np.full(distance.shape, 14.0)  # logarithms
+    for _ in range(48):
+        is_low = reach(np.exp(middle := (low + high) / 2)) < distance
+        low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
+    return np.asarray(np.exp(low))
+
+
 class _Error(NamedTuple):
     size: Floats  # NaN if it is withheld
     freedom: Floats
@@ -125,7 +149,7 @@ class _Error(NamedTuple):
 @np.errstate(all="ignore")
 def _error_of(figure: Sampled) -> _Error:
     assert figure.spread is not None
-    value, (others, units, trials) = figure.value, figure.spread
+    value, (others, units, trials, *_) = figure.value, figure.spread
     error, freedom = jackknife(others, value)
     is_known = (units >= MIN_UNITS) & np.isfinite(value + error)
     if figure.scale != "share":
@@ -141,6 +165,12 @@ def _error_of(figure: Sampled) -> _Error:
     )
 
 
+def _steps_of(figure: Sampled, sign: int) -> Floats:
+    """Wilson's interval on the counts themselves already allows for what was not seen."""
+    assert figure.spread is not None
+    return np.where(figure.spread.trials > 0, 0, figure.spread.unseen(sign))
+
+
 @np.errstate(all="ignore")
 def estimate(figure: Sampled, level: float) -> Estimate:
     value, error = figure.value, _error_of(figure)
@@ -148,11 +178,17 @@ def estimate(figure: Sampled, level: float) -> Estimate:
     reach, (below, above) = quantile * error.size, figure.margins()
     if figure.scale == "share":
         low, high = wilson(value, error.trials, quantile)
-        low, high = np.maximum(low - below, 0), np.minimum(high + above, 1)
     elif figure.scale == "log":
         low, high = value * np.exp(-reach / value), value * np.exp(reach / value)
     else:
         low, high = value - reach, value + reach
+    down, up = (
+        np.where(step > 0, np.hypot(reach, _unseen_reach(step, quantile)), 0)
+        for step in (_steps_of(figure, -1), _steps_of(figure, 1))
+    )
+    low, high = np.minimum(low, value - down), np.maximum(high, value + up)
+    if figure.scale == "share":
+        low, high = np.maximum(low - below, 0), np.minimum(high + above, 1)
     return Estimate(value, low, high, error.size)
 
 
@@ -170,7 +206,14 @@ def chance_of_missing(figure: Sampled, limit: float, sign: int) -> Floats:
         t = np.log(max(limit, 0) / value) * value / error.size
     else:
         t = (limit - value) / error.size
-    return np.where(figure.units >= MIN_UNITS, student.upper_tail(sign * t, error.freedom), np.nan)
+    t, step, short = np.array(sign * t), _steps_of(figure, sign), np.asarray(sign * (limit - value))
+    if (at := (step > 0) & (t > 0)).any():
+        size, step = error.size[at], step[at]
+        reaching = _quantile_reaching(
+            lambda q: np.hypot(q * size, _unseen_reach(step, q)), short[at]
+        )
+        t[at] = np.minimum(t[at], reaching)
+    return np.where(figure.units >= MIN_UNITS, student.upper_tail(t, error.freedom), np.nan)
 
 
 class Contrast:
@@ -190,17 +233,31 @@ class Contrast:
         (new_below, new_above), (old_below, old_above) = new.margins(), old.margins()
         self._margins = {-1: new_below + old_above, 1: new_above + old_below}
 
-    def _newcombe(self, sign: int, at: Any) -> Callable[[Any], Floats]:
+    def _steps(self, sign: int) -> tuple[Floats, Floats]:
+        """What an unseen unit on either side would move the difference in that direction."""
+        assert self._new.spread is not None and self._old.spread is not None
+        return self._new.spread.unseen(sign), self._old.spread.unseen(-sign)
+
+    def _reach(self, sign: int, at: Any) -> Callable[[Any], Floats]:
         """How far the interval reaches in that direction, for a quantile."""
-        new, old, units = self._new.value[at], self._old.value[at], self.units[at]
-        return lambda quantile: np.hypot(
-            wilson(new, units, quantile)[sign > 0] - new,
-            wilson(old, units, quantile)[sign < 0] - old,
-        )
+        error, is_flat = self._error[at], self._is_flat[at]
+        steps = [step[at] for step in self._steps(sign)]
+        sides = [(side.value[at], side.units[at]) for side in (self._new, self._old)]
+
+        def reach(quantile: Floats) -> Floats:
+            unseen = np.hypot(*(_unseen_reach(step, quantile) for step in steps))
+            if is_flat.any():
+                ends = (
+                    wilson(value, units, quantile)[is_high] - value
+                    for (value, units), is_high in zip(sides, (sign > 0, sign < 0), strict=True)
+                )
+                unseen = np.maximum(unseen, np.where(is_flat, np.hypot(*ends), 0))
+            return np.asarray(np.hypot(quantile * error, unseen))
+
+        return reach
 
     def _end(self, sign: int, level: float) -> Floats:
-        quantile = student.quantile((1 - level) / 2, self._freedom)
-        reach = np.where(self._is_flat, self._newcombe(sign, ...)(quantile), quantile * self._error)
+        reach = self._reach(sign, ...)(student.quantile((1 - level) / 2, self._freedom))
         return np.asarray(self.value + sign * (reach + self._margins[sign]))
 
     @np.errstate(all="ignore")
@@ -209,12 +266,9 @@ class Contrast:
         short = np.asarray(sign * (limit - self.value) - self._margins[sign])
         t = np.array(short / self._error)
         t[self._is_flat] = 0
-        if (at := self._is_flat & (short > 0)).any():
-            reach, low, high = self._newcombe(sign, at), np.zeros(at.sum()), np.full(at.sum(), 1e6)
-            for _ in range(60):
-                is_low = reach(middle := (low + high) / 2) < short[at]
-                low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
-            t[at] = low
+        is_curved = self._is_flat | (np.add(*self._steps(sign)) > 0)
+        if (at := is_curved & (short > 0) & ~np.isnan(t)).any():
+            t[at] = _quantile_reaching(self._reach(sign, at), short[at])
         return student.upper_tail(t, self._freedom)
 
     @np.errstate(all="ignore")

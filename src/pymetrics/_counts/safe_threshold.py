@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from pymetrics._counts import student
 from pymetrics._counts.choosing import Goal
-from pymetrics._counts.intervals import MIN_UNITS, effective_units, jackknife, wilson, without_each
+from pymetrics._counts.intervals import (
+    MIN_UNITS,
+    SELDOM,
+    effective_units,
+    jackknife,
+    wilson,
+    without_each,
+)
 from pymetrics._counts.rates import Floats
 
 # Precision is hard to show on few rows, so its main run starts where the flagged rows reach a
@@ -25,7 +32,7 @@ class _Share:
     """hits / (hits + misses) at each threshold, from sums by threshold and block."""
 
     @np.errstate(all="ignore")
-    def __init__(self, hits: Floats, misses: Floats, are_rows: bool) -> None:
+    def __init__(self, hits: Floats, misses: Floats, are_rows: bool, miss_weight: float) -> None:
         tried = hits + misses
         self.weight = tried.sum(axis=-1)
         self._value = hits.sum(axis=-1) / self.weight
@@ -33,9 +40,11 @@ class _Share:
         if not are_rows:
             error, self._freedom = jackknife(without_each(hits) / without_each(tried), 1)
             units = effective_units(tried)
-            # A heavy miss that has yet to come shows in no error, but heavy hits show in `units`.
             by_error = np.where(error > 0, self._value * (1 - self._value) / error**2, np.inf)
-            self.trials = np.where(units >= MIN_UNITS, np.minimum(by_error, units), 0)
+            # A heavy miss that has yet to come shows in no error.
+            is_seldom = misses.sum(axis=-1) < SELDOM * miss_weight
+            most = np.minimum(units, np.where(is_seldom, self.weight / miss_weight, np.inf))
+            self.trials = np.where(units >= MIN_UNITS, np.minimum(by_error, most), 0)
 
     def reaches(self, least: float, risk: float) -> NDArray[np.bool_]:
         quantile = student.quantile(risk, self._freedom) if risk < 0.5 else 0
@@ -43,23 +52,26 @@ class _Share:
 
 
 def safe_thresholds(
-    by_block: Floats, are_rows: bool, goal: Goal, confidence: float
+    by_block: Floats, are_rows: bool, unit_weights: Floats, goal: Goal, confidence: float
 ) -> NDArray[np.bool_]:
     """`by_block` has tp, fp, fn and tn, by falling threshold and by block.
 
-    `are_rows` says that those count independent rows of weight 1.
+    `are_rows` says that those count independent rows of weight 1. `unit_weights` are those of
+    a typical negative and a typical positive.
     """
-    tp, fp, fn, tn = by_block
+    (tp, fp, fn, tn), (negative, positive) = by_block, unit_weights
     risk = (1 - confidence) / max(sum(limit is not None for limit in goal[1:]), 1)
     safe = np.ones(len(tp), bool)
     if goal.min_precision is not None:
-        precision = _Share(tp, fp, are_rows)
+        precision = _Share(tp, fp, are_rows, negative)
         safe &= _precise(precision, float((tp + fn)[0].sum()), goal.min_precision, risk)
     if goal.min_recall is not None:
-        reached = _Share(tp, fn, are_rows).reaches(goal.min_recall, risk)
+        reached = _Share(tp, fn, are_rows, positive).reaches(goal.min_recall, risk)
         safe &= np.logical_and.accumulate(reached[::-1])[::-1]
     if goal.max_fpr is not None:
-        safe &= np.logical_and.accumulate(_Share(tn, fp, are_rows).reaches(1 - goal.max_fpr, risk))
+        safe &= np.logical_and.accumulate(
+            _Share(tn, fp, are_rows, negative).reaches(1 - goal.max_fpr, risk)
+        )
     return safe
 
 
@@ -74,8 +86,9 @@ def _precise(precision: _Share, positives: float, least: float, risk: float) -> 
     starts = np.searchsorted(precision.weight, positives * np.array(_STARTS))
     main = min(max(starts[-1], np.searchsorted(trials, fewest[-1])), size - 1)
     risks = {int(main): risk}
-    for start, share, needed in zip(starts[:-1].tolist(), _SHARES_OF_RISK, fewest, strict=False):
-        if start < main and trials[start] >= 2 * needed:
+    early = np.maximum(starts, np.searchsorted(trials, 2 * fewest))[:-1]
+    for start, share in zip(early.tolist(), _SHARES_OF_RISK, strict=False):
+        if start < main:
             risks[start] = risks.get(start, 0) + share * risk
             risks[int(main)] -= share * risk
 

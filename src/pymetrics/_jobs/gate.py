@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pymetrics._counts.bounded import WIDEST_GAP
 from pymetrics._counts.intervals import (
     MIN_UNITS,
     Contrast,
+    Sampled,
     chance_of_missing,
     effective_units,
     holm,
@@ -21,6 +23,7 @@ from pymetrics._jobs.contents import Contents, Part
 from pymetrics._jobs.job import Slicing
 from pymetrics._jobs.measuring import SliceFigures, measured, metrics_of, record_of
 from pymetrics._jobs.pairing import Pair, by_threshold, paired, pairs_of
+from pymetrics._jobs.slices import as_record
 
 RISK = 0.05  # of failing any slice that meets all its rules
 _ROUNDING = 1e-12  # a drop of exactly the limit passes
@@ -40,6 +43,8 @@ class Failure(NamedTuple):
     value: float
     before: float | None  # for a drop
     chance: float  # adjusted; NaN if no test decided
+    old_threshold: float | None
+    bounds: tuple[float, float] | None  # where they leave the rule open
 
 
 class _Judged(NamedTuple):
@@ -52,12 +57,16 @@ class _Judged(NamedTuple):
     before: Floats | None
     fails: Any  # without any test
     chances: Floats
+    old_thresholds: Mapping[Any, float] = {}
+    bounds: tuple[Floats, Floats] | None = None  # of the value, or of the drop
+    is_same: Any = np.False_
 
 
 @dataclass
 class Outcome:
     failures: list[Failure] = field(default_factory=list)
     vanished: list[tuple[Slicing, str]] = field(default_factory=list)
+    appeared: list[tuple[Slicing, str]] = field(default_factory=list)  # with nothing to drop from
     judged: set[tuple[Slicing, str]] = field(default_factory=set)
     too_few: set[tuple[Slicing, str]] = field(default_factory=set)  # for at least one rule
     lacks_intervals: bool = False  # so that some rule judged no slice
@@ -77,9 +86,21 @@ def check(
         raise ValueError(f"there is no score {model!r}; the scores are {list(job.models)}")
     for unknown in set(thresholds).difference(*(job.thresholds.get(m, ()) for m in models)):
         raise ValueError(f"no score that is checked was counted at the threshold {unknown!r}")
+    for model in models if thresholds else ():
+        if not set(thresholds).intersection(job.thresholds[model]):
+            raise ValueError(
+                f"{model!r} was counted at none of these thresholds; add one of its own, or leave "
+                "it out with --score"
+            )
     drops = [rule for rule in rules if rule.relation == "drop"]
     pairs = {pair.model: pair for pair in pairs_of(new, old)} if drops or old else {}
     outcome.vanished = Pair(new, "", old, "").vanished() if old else []
+    outcome.appeared = Pair(new, "", old, "").appeared() if old and drops else []
+    for slicing in {s for s, _ in outcome.appeared if old and set(s) not in map(set, old.job.by)}:
+        raise ValueError(
+            f"the older state is not sliced by {as_record(slicing)}, so no drop could be found "
+            "there; evaluate both with the same --by"
+        )
     outcome.lacks_intervals = bool(job.by) and not (
         job.intervals and (not drops or (old or new).job.intervals)
     )
@@ -111,6 +132,7 @@ def _required(contents: Contents, model: str, rules: Sequence[Rule]) -> Iterator
             for rule in rules:
                 figure = by_threshold(figures.summary(rule.metric))
                 undefined, chances = ~np.isfinite(figure.value), np.full(figure.value.shape, np.nan)
+                bounds = None
                 if slicing:
                     chances = chance_of_missing(
                         figure, rule.limit, 1 if ">" in rule.relation else -1
@@ -118,7 +140,9 @@ def _required(contents: Contents, model: str, rules: Sequence[Rule]) -> Iterator
                     # A slice without positives has no recall, whatever the model does.
                     fails = undefined & _is_large(figures, of_each_class=True)
                 else:
-                    fails = undefined | ~_TESTS[rule.relation](figure.value, rule.limit)
+                    meets = [_TESTS[rule.relation](end, rule.limit) for end in _ends(figure)]
+                    fails = undefined | ~(meets[0] & meets[1])
+                    bounds = _ends(figure) if (meets[0] != meets[1]).any() else None
                 yield _Judged(
                     rule,
                     figures.parts,
@@ -127,7 +151,15 @@ def _required(contents: Contents, model: str, rules: Sequence[Rule]) -> Iterator
                     None,
                     fails,
                     chances,
+                    bounds=bounds,
                 )
+
+
+def _ends(figure: Sampled) -> tuple[Floats, Floats]:
+    """Its certain bounds, where they are too far apart for the value to stand for them."""
+    low, high = figure.bounds or (figure.value, figure.value)
+    is_wide = high - low > WIDEST_GAP
+    return np.where(is_wide, low, figure.value), np.where(is_wide, high, figure.value)
 
 
 def _dropped(pair: Pair, rules: Sequence[Rule], thresholds: Sequence[float]) -> Iterator[_Judged]:
@@ -150,15 +182,17 @@ def _dropped(pair: Pair, rules: Sequence[Rule], thresholds: Sequence[float]) -> 
                     )
             sign = 1 if record_of(rule.metric).higher_is_better else -1
             undefined, chances = ~np.isfinite(ours.value), np.full(ours.value.shape, np.nan)
+            bounds = None
             if new.slicing:
                 chances = Contrast(ours, theirs).chance_of_missing(-sign * rule.limit, sign)
                 was_known = np.isfinite(theirs.value) & (theirs.units >= MIN_UNITS)
                 fails = undefined & was_known & _is_large(new, of_each_class=False)
             else:
                 with np.errstate(invalid="ignore"):
-                    fails = undefined | ~(
-                        sign * (theirs.value - ours.value) <= rule.limit + _ROUNDING
-                    )
+                    ends = zip(_ends(theirs), _ends(ours)[::-1], strict=True)
+                    least, most = np.sort([sign * (before - now) for before, now in ends], axis=0)
+                fails = undefined | ~(most <= rule.limit + _ROUNDING)
+                bounds = (least, most) if (fails & (least <= rule.limit)).any() else None
             yield _Judged(
                 rule,
                 new.parts,
@@ -167,6 +201,9 @@ def _dropped(pair: Pair, rules: Sequence[Rule], thresholds: Sequence[float]) -> 
                 theirs.value,
                 fails,
                 chances,
+                pair.thresholds(),
+                bounds,
+                (ours.value == theirs.value) & (ours.units >= MIN_UNITS),
             )
 
 
@@ -200,13 +237,12 @@ def _decide(judged: list[_Judged], wanted: Sequence[float], outcome: Outcome) ->
         fails = is_chosen & (one.fails | (chance <= RISK))
         for row, place in np.argwhere(fails).tolist():
             before = None if one.before is None else float(one.before[row, place])
-            value = float(one.values[row, place])
-            outcome.failures.append(
-                Failure(
-                    one.rule, parts[row], one.thresholds[place], value, before, chance[row, place]
-                )
-            )
-        is_open = (is_chosen & np.isnan(chance) & ~fails).any(axis=1)
+            value, threshold = float(one.values[row, place]), one.thresholds[place]
+            bounds = one.bounds and (one.bounds[0][row, place], one.bounds[1][row, place])
+            found = value, before, chance[row, place], one.old_thresholds.get(threshold), bounds
+            outcome.failures.append(Failure(one.rule, parts[row], threshold, *found))
+        # An unchanged figure has no spread, and needs no test.
+        is_open = (is_chosen & np.isnan(chance) & ~fails & ~one.is_same).any(axis=1)
         for part, unjudged in zip(parts, is_open, strict=True):
             if part.slicing:
                 (outcome.too_few if unjudged else outcome.judged).add(part[1:3])

@@ -146,6 +146,13 @@ def _area(found: Floats, spread: Spread | None) -> tuple[Sampled, Flags]:
     ), withheld > 0
 
 
+def _counts_at(counts: Counts, threshold: float) -> tuple[Sequence[float], bool]:
+    try:
+        return counts.at(threshold)[2:6], True
+    except ValueError:
+        return counts._table[:, np.abs(counts.thresholds - threshold).argmin()].tolist(), False
+
+
 class ScoreFigures(SliceFigures):
     @cached_property
     def table(self) -> Floats:
@@ -211,6 +218,37 @@ class ScoreFigures(SliceFigures):
 
     def summary(self, name: str) -> Sampled:
         return self.figure(name)
+
+    def rates_at(
+        self, threshold: float, names: Sequence[str]
+    ) -> tuple[Floats, Flags, dict[str, Sampled]]:
+        """At any threshold: the counts by slice, whether they are exact, and these figures."""
+        points = [_counts_at(self.finest(part), threshold) for part in self.parts]
+        table = np.array([counts for counts, _ in points]).T.copy()
+        is_exact = np.array([is_exact for _, is_exact in points])
+        spreads: dict[str, Spread] = {}
+        if self.job.intervals:
+
+            def read(blocks: Any) -> tuple[Any, ...]:
+                by_block, is_there = blocks.near(threshold)
+                own = (blocks.of_counts(name, by_block[:, :, None]) for name in names)
+                return by_block.sum(axis=-1).T, is_there, *(part[:, 0] for s in own for part in s)
+
+            found = zip(*self._of_blocks(AREAS if self.job.curves else RATES, read), strict=True)
+            of_blocks, is_there, *parts = map(self._gathered, found)
+            # The threshold was chosen among the blocks' points, which the curve itself may lack.
+            table, is_exact = (
+                np.where(is_there & ~is_exact, of_blocks.T, table),
+                is_exact | is_there,
+            )
+            size = len(Spread._fields)
+            spreads = {name: Spread(*parts[size * n :][:size]) for n, name in enumerate(names)}
+        counts = Counts._of(table[0], table, False)
+        figures = {
+            name: Sampled(FIGURES[name].formula(counts), FIGURES[name].scale, spreads.get(name))
+            for name in names
+        }
+        return table, is_exact, figures
 
     def safest_points(self, goal: Goal) -> Iterator[OperatingPoint | None]:
         for counter, [group] in self._each_slice(AREAS if self.job.curves else RATES):
@@ -328,8 +366,6 @@ def _averages(by_class: Floats, support: Floats) -> list[Floats]:
 
 
 def _side_by_side(spreads: Sequence[Spread]) -> Spread:
-    others, units, trials = zip(*spreads, strict=True)
+    others, *fields = zip(*spreads, strict=True)
     rows = [own.reshape(-1, own.shape[-1]) for own in others]
-    return Spread(
-        np.vstack(rows), *(np.hstack([own.ravel() for own in field]) for field in (units, trials))
-    )
+    return Spread(np.vstack(rows), *(np.hstack([own.ravel() for own in field]) for field in fields))

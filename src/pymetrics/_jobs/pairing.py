@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pymetrics._counts.intervals import Sampled
 from pymetrics._jobs.contents import Contents
-from pymetrics._jobs.job import Slicing
+from pymetrics._jobs.job import JobSpec, Slicing
 from pymetrics._jobs.measuring import SliceFigures, measured, metrics_of, slices_at_once
 from pymetrics._jobs.slices import as_key, from_key
 from pymetrics._jobs.spelling import class_name
@@ -46,11 +46,28 @@ class Pair(NamedTuple):
             yield from zip(new, old, strict=True)
 
     def vanished(self) -> list[tuple[Slicing, str]]:
-        backwards = Pair(self.old, self.old_model, self.new, self.model)
-        present = {slicing: backwards._old_keys(slicing)[1] for slicing in self.old.job.by}
-        return [
-            (s, key) for s in self.old.job.by for key in self.old.keys(s) if key not in present[s]
-        ]
+        return Pair(self.old, self.old_model, self.new, self.model).appeared()
+
+    def appeared(self) -> list[tuple[Slicing, str]]:
+        known = {slicing: self._old_keys(slicing)[1] for slicing in self.new.job.by}
+        return [(s, key) for s in known for key in self.new.keys(s) if key not in known[s]]
+
+    def thresholds(self) -> dict[float, float]:
+        """Each of ours that has a counterpart, with that."""
+        return counterparts(self.new.job, self.model, self.old.job, self.old_model)
+
+
+def _places(ours: Sequence[float], theirs: Sequence[float]) -> list[int]:
+    """The same thresholds if they have all of ours; else the first, the second and so on."""
+    places = {threshold: place for place, threshold in enumerate(theirs)}
+    if all(threshold in places for threshold in ours):
+        return [places[threshold] for threshold in ours]
+    return list(range(min(len(ours), len(theirs))))
+
+
+def counterparts(new: JobSpec, model: str, old: JobSpec, old_model: str) -> dict[float, float]:
+    ours, theirs = new.thresholds.get(model, ()), old.thresholds.get(old_model, ())
+    return {own: theirs[at] for own, at in zip(ours, _places(ours, theirs), strict=False)}
 
 
 def pairs_of(new: Contents, old: Contents | None) -> list[Pair]:
@@ -97,7 +114,9 @@ def by_threshold(figure: Sampled) -> Sampled:
 
 
 def paired(new: SliceFigures, old: SliceFigures, metric: str) -> tuple[Sampled, Sampled]:
-    """The first thresholds of both, the second, and so on."""
-    ours, theirs = by_threshold(new.summary(metric)), by_threshold(old.summary(metric))
-    shared = slice(None), slice(min(ours.value.shape[1], theirs.value.shape[1]))
-    return ours.at(shared), theirs.at(shared)
+    """At the thresholds that have a counterpart."""
+    ours, theirs = new.summary(metric), old.summary(metric)
+    if ours.value.ndim == 1:
+        return by_threshold(ours), by_threshold(theirs)
+    places = _places(new.job.thresholds[new.model], old.job.thresholds[old.model])
+    return ours.at((slice(None), slice(len(places)))), theirs.at((slice(None), places))

@@ -77,7 +77,7 @@ def _show(contents: Contents, options: Namespace) -> None:
             terminal.print_table(table, job, stdout)
         else:
             if min_precision is not None:
-                terminal.print_chosen(table, stdout)
+                terminal.print_chosen(table, job, stdout)
             terminal.print_comparison(comparison, job, stdout)
     for note in notes_of(comparison, table):
         say(f"note: {note}")
@@ -99,7 +99,8 @@ def _job(options: Namespace) -> JobSpec:
     for score, values in options.thresholds or ():
         thresholds.setdefault(score, []).extend(values)
     if for_the_rest := thresholds.pop("", None):
-        thresholds = dict.fromkeys(options.score or [""], for_the_rest) | thresholds
+        models = [*options.score, *filter(None, [options.baseline])] if options.score else [""]
+        thresholds = dict.fromkeys(models, for_the_rest) | thresholds
     return make_job(
         label=options.label,
         scores=options.score,

@@ -7,12 +7,13 @@ import pyarrow as pa
 
 from pymetrics._counts.intervals import MIN_UNITS, Contrast, holm
 from pymetrics._jobs.contents import Contents
-from pymetrics._jobs.job import DEFAULT_THRESHOLDS, JobSpec
+from pymetrics._jobs.job import DEFAULT_THRESHOLDS
 from pymetrics._jobs.measuring import AREA_COLUMNS, RATE_COLUMNS, record_of
 from pymetrics._jobs.output.table_rows import TableRows, with_notes
 from pymetrics._jobs.pairing import Pair, paired, pairs_of
 
 BETTER, WORSE, UNCLEAR, TOO_FEW = "better", "worse", "unclear", "too few"
+AT_DEFAULT = DEFAULT_THRESHOLDS * 2  # a threshold and its counterpart
 
 _OF_SCORES = (*AREA_COLUMNS, "log_loss", "brier", *RATE_COLUMNS, "fpr")
 _OF_CLASSES = ("accuracy", *RATE_COLUMNS, *AREA_COLUMNS)
@@ -32,15 +33,20 @@ def make_comparison(new: Contents, old: Contents | None) -> pa.Table:
         raise ValueError("a comparison needs reports that were made with intervals (--intervals)")
     if not pairs:
         raise ValueError(f"the older report has none of the models {list(new.job.models)}")
-    notes = [_AT_DEFAULT] * (old is None and shares_default_threshold(new.job))
+    matched = [both for pair in pairs for both in pair.thresholds().items()]
+    notes = [_AT_DEFAULT] * (AT_DEFAULT in matched)
+    if unlike := [
+        f"{ours:.12g} against {theirs:.12g}" for ours, theirs in matched if ours != theirs
+    ]:
+        listed = ", ".join(unlike[:4]) + ", ..." * (len(unlike) > 4)
+        notes.append(f"rates are compared at each side's own thresholds: {listed}")
+    if appeared := pairs[0].appeared():
+        notes.append(f"slices that the older report lacks are left out: {len(appeared):,}")
     if old is not None and new.job.unit is None:
-        ours, theirs = (figures.class_weights()[0] for figures in next(pairs[0].runs()))
-        notes += [_UNPAIRED] * (not np.array_equal(*(w[w.any(axis=1)] for w in (ours, theirs))))
+        weights = [figures.class_weights()[0] for figures in next(pairs[0].runs())]
+        present = [own[own.any(axis=1)] for own in weights]
+        notes += [_UNPAIRED] * (not np.array_equal(present[0], present[1]))
     return with_notes(pa.concat_tables(map(_compared, pairs)), notes, new.job)
-
-
-def shares_default_threshold(job: JobSpec) -> bool:
-    return set(job.thresholds.values()) == {DEFAULT_THRESHOLDS}
 
 
 def _compared(pair: Pair) -> pa.Table:

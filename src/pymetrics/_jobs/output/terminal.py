@@ -18,10 +18,10 @@ from rich.table import Table
 from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.measuring import AREA_COLUMNS, AVERAGES, LOSS_COLUMNS, RATE_COLUMNS
 from pymetrics._jobs.output import texts
-from pymetrics._jobs.output.comparison import BETTER, WORSE, shares_default_threshold
+from pymetrics._jobs.output.comparison import BETTER, WORSE
 from pymetrics._jobs.output.table_rows import BEST_COLUMNS, COUNT_COLUMNS
 from pymetrics._jobs.output.texts import HEADINGS, Row, select
-from pymetrics._jobs.output.verdict import verdicts_of
+from pymetrics._jobs.output.verdict import is_at_default, verdicts_of
 from pymetrics._runtime.escaping import printable
 
 Line = dict[str, str]
@@ -36,10 +36,16 @@ _MOST_CLASSES, _WEAKEST_CLASSES, _MOST_UNCLEAR_SLICES = 40, 20, 20
 def print_table(table: pa.Table, job: JobSpec, stream: TextIO) -> None:
     if job.scores:
         _print_scores(table, stream)
+        _explain_flagged(table, job, stream)
     else:
         _print_classes(table, job, stream)
     if job.intervals:
         stream.write(f"\nIn brackets are {texts.level_text(job)} confidence intervals.\n")
+
+
+def _explain_flagged(table: pa.Table, job: JobSpec, stream: TextIO) -> None:
+    if job.weight is not None and "best_flagged" in table.column_names:
+        stream.write("\nWhat a threshold flags is a sum of weights, not a number of rows.\n")
 
 
 def _slices(table: pa.Table, heading: str, lines: list[Line]) -> Iterator[tuple[Line, list[Row]]]:
@@ -129,23 +135,24 @@ def print_comparison(comparison: pa.Table, job: JobSpec, stream: TextIO) -> None
             is_named = row["slice_by"] or not place
             where = [texts.slice_of_row(row), texts.figure(row, "rows")] if is_named else ["", ""]
             metric, chance = texts.metric_name(row, job), texts.chance_text(row["p_adjusted"])
-            is_moot = row["threshold"] is not None and shares_default_threshold(job)
-            said = "(see note)" if is_moot else row["verdict"]
+            said = "(see note)" if is_at_default(row) else row["verdict"]
             entries = [*where, metric, baseline, value, change, ends, chance, said]
             lines.append(dict(zip(columns, entries, strict=True)))
         stream.write("\n" * bool(number))
         _print(lines, columns, stream)
         words = [f"{verdict.headline}.", *verdict.sentences]
+        words += ["--format csv lists every slice."] * (len(slices) < len(verdict.slices))
         stream.write("\n" + "".join(f"{printable(sentence)}\n" for sentence in words))
 
 
-def print_chosen(table: pa.Table, stream: TextIO) -> None:
+def print_chosen(table: pa.Table, job: JobSpec, stream: TextIO) -> None:
     """The threshold that `--min-precision` chose for each score on all rows."""
     totals = {row["score"]: row for row in select(table, slice_by="").to_pylist()}
     lines = [
         _lines({"score": printable(name)}, row, BEST_COLUMNS)[0] for name, row in totals.items()
     ]
     _print(lines, ["score", *BEST_COLUMNS], stream)
+    _explain_flagged(table, job, stream)
     stream.write("\n")
 
 

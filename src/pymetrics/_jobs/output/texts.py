@@ -93,7 +93,8 @@ def metric_name(row: Row, job: JobSpec) -> str:
     """Of a row of the comparison."""
     name = HEADINGS[row["metric"]].replace("avg", "average")
     if row["threshold"] is not None:
-        return f"{name} at {row['threshold']:.4g}"
+        ours, theirs = row["threshold"], row.get("baseline_threshold", row["threshold"])
+        return f"{name} at {ours:.4g}" + ("" if ours == theirs else f" (baseline at {theirs:.4g})")
     return name if job.scores or row["metric"] == "accuracy" else f"macro {name}"
 
 

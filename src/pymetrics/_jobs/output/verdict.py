@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
+from pymetrics._counts.intervals import holm
 from pymetrics._jobs.job import JobSpec
-from pymetrics._jobs.output.comparison import (
-    BETTER,
-    TOO_FEW,
-    UNCLEAR,
-    WORSE,
-    shares_default_threshold,
-)
+from pymetrics._jobs.output.comparison import AT_DEFAULT, BETTER, TOO_FEW, UNCLEAR, WORSE
 from pymetrics._jobs.output.texts import (
     Row,
     change_texts,
@@ -24,13 +21,15 @@ from pymetrics._jobs.output.texts import (
     select,
     slice_of_row,
 )
+from pymetrics._jobs.pairing import counterparts
 
+MIXED = "mixed"
 _MOST_NAMED = 4
 
 
 class Verdict(NamedTuple):
     model: str
-    kind: str  # BETTER, WORSE or UNCLEAR
+    kind: str  # BETTER, WORSE, UNCLEAR or MIXED
     headline: str
     sentences: list[str]
     totals: list[Row]  # on all rows; the first is the metric that decides
@@ -42,11 +41,20 @@ def verdicts_of(comparison: pa.Table, job: JobSpec) -> list[Verdict]:
     return [_verdict(model, select(comparison, score=model), job) for model in models]
 
 
+def is_at_default(row: Row) -> bool:
+    """Rates at a threshold that nobody chose say nothing of which model is better."""
+    return (row["threshold"], row.get("baseline_threshold")) == AT_DEFAULT
+
+
 def _verdict(model: str, table: pa.Table, job: JobSpec) -> Verdict:
     """One metric decides, chosen beforehand: taking whichever is significant would mislead."""
     totals = select(table, slice_by="").to_pylist()
     metric = "accuracy" if not job.scores else "roc_auc" if job.curves else "f1"
-    place = [row["metric"] for row in totals].index(metric)
+    theirs = counterparts(job, model, job, str(job.baseline))
+    for row in totals:
+        row["baseline_threshold"] = theirs.get(row["threshold"])
+    places = [place for place, row in enumerate(totals) if row["metric"] == metric]
+    place = min(places, key=lambda place: is_at_default(totals[place]))
     slices = (
         table.take(list(range(len(totals) + place, len(table), len(totals))))
         if len(table) > len(totals)
@@ -59,7 +67,7 @@ def _verdict(model: str, table: pa.Table, job: JobSpec) -> Verdict:
         TOO_FEW: f"There are too few rows to compare {model} with {baseline}",
     }.get(kind, f"{model} is {kind} than {baseline}")
     sentences = [_size(main, job)]
-    if metric == "f1" and shares_default_threshold(job):
+    if is_at_default(main):
         kind, headline = UNCLEAR, f"No verdict on {model} against {baseline}"
         sentences.append(
             "That may only show which of them the default threshold suits. Keep curves, or give "
@@ -70,6 +78,7 @@ def _verdict(model: str, table: pa.Table, job: JobSpec) -> Verdict:
         if worse_in and kind != WORSE:
             joint = "but" if kind == BETTER else "and it is"
             headline += f" overall, {joint} worse in {worse_in:,} slice{'s' * (worse_in > 1)}"
+            kind = MIXED
         sentences += [*_other_metrics(totals[1:], job), *_by_slice(slices)]
     return Verdict(model, UNCLEAR if kind == TOO_FEW else kind, headline, sentences, totals, slices)
 
@@ -83,12 +92,19 @@ def _size(row: Row, job: JobSpec) -> str:
 
 
 def _other_metrics(totals: Sequence[Row], job: JobSpec) -> list[str]:
-    shown = [row for row in totals if row["threshold"] is None or not shares_default_threshold(job)]
+    """Among many metrics some differ by chance, so only those that outlast Holm's are named."""
+    shown = [row for row in totals if not is_at_default(row)]
+    is_clear = holm(np.array([row["p_value"] for row in shown])) <= 1 - job.level
+    clear = list(compress(shown, is_clear))
     named = {
-        kind: [metric_name(row, job) for row in shown if row["verdict"] == kind]
+        kind: [metric_name(row, job) for row in clear if row["verdict"] == kind]
         for kind in (WORSE, BETTER)
     }
-    return [f"It is {kind} by {_listed(names)}." for kind, names in named.items() if names]
+    sentences = [f"It is {kind} by {_listed(names)}." for kind, names in named.items() if names]
+    for row in shown:
+        if math.isinf(row["value"]) and math.isfinite(row["baseline"]):
+            sentences.append(f"Its {metric_name(row, job)} is infinite: it was certain, and wrong.")
+    return sentences
 
 
 def _by_slice(slices: pa.Table) -> list[str]:

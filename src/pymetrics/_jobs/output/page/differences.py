@@ -17,11 +17,10 @@ from pymetrics._jobs.output.comparison import (
     TOO_FEW,
     UNCLEAR,
     WORSE,
-    shares_default_threshold,
 )
 from pymetrics._jobs.output.page.grid import MOST_ROWS, Cell, Grid, Whisker
 from pymetrics._jobs.output.texts import Row
-from pymetrics._jobs.output.verdict import Verdict, verdicts_of
+from pymetrics._jobs.output.verdict import Verdict, is_at_default, verdicts_of
 
 _ORDER = pa.array([WORSE, BETTER, UNCLEAR, TOO_FEW])
 
@@ -48,10 +47,11 @@ def _view(verdict: Verdict, job: JobSpec) -> ComparisonView:
         "verdict",
     ]
     # Rates at a threshold that nobody chose stand with the thresholds, and without a verdict.
-    rows = [
-        r for r in verdict.totals if r["threshold"] is None or not shares_default_threshold(job)
+    rows = [row for row in verdict.totals if not is_at_default(row)]
+    totals = [
+        [Cell(texts.metric_name(row, job)), *_cells(row, _span([row]))] for row in rows[:MOST_ROWS]
     ]
-    totals = [[Cell(texts.metric_name(row, job)), *_cells(row, _span([row]))] for row in rows]
+    on_all_rows = Grid(["on all rows", *headings], totals, len(rows))
 
     slices = verdict.slices
     ranks = pc.index_in(slices["verdict"], _ORDER).to_numpy()
@@ -68,7 +68,7 @@ def _view(verdict: Verdict, job: JobSpec) -> ComparisonView:
     return ComparisonView(
         verdict,
         texts.metric_name(verdict.totals[0], job),
-        Grid(["on all rows", *headings], totals, len(totals)),
+        on_all_rows,
         Grid(["slice", "rows", *headings], by_slice, len(slices), "clear differences first"),
     )
 

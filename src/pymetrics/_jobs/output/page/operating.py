@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from pymetrics._counts.choosing import Goal
 from pymetrics._counts.counts import Counts
-from pymetrics._counts.figures import FIGURES
-from pymetrics._jobs.contents import Contents, Part
+from pymetrics._counts.intervals import estimate
+from pymetrics._jobs.contents import Contents
 from pymetrics._jobs.job import Slicing
+from pymetrics._jobs.measuring import measured
 from pymetrics._jobs.output.page.grid import PLAIN_HEADINGS, Cell, Grid, figure_cell
 from pymetrics._jobs.output.table_rows import COUNT_COLUMNS
 from pymetrics._jobs.output.texts import count_text, select
@@ -41,27 +42,22 @@ def operating(contents: Contents, table: pa.Table, score: str) -> Operating:
     if chosen is None or math.isnan(chosen):
         return Operating(given[nearest], False, tables)
 
-    inexact, read = 0, contents.curve if job.curves else contents.counts
+    inexact = 0
     for slicing, rows in tables.items():
-        points = [_at(read(Part(score, slicing, key)), chosen) for key in contents.keys(slicing)]
-        inexact += sum(not is_exact for _, is_exact in points)
-        by_count = np.array([point for point, _ in points]).reshape(-1, 4).T.copy()
-        counts = Counts._of(by_count[0], by_count, job.inclusive)
+        runs = []
+        for figures in measured(contents, score, slicing, contents.keys(slicing)):
+            by_count, is_exact, rates = figures.rates_at(chosen, RATES)
+            inexact += int((~is_exact).sum())
+            runs.append(dict(zip(COUNT_COLUMNS, by_count, strict=True)))
+            for name, rate in rates.items():
+                runs[-1][name] = rate.value
+                if job.intervals:
+                    _, low, high, _ = estimate(rate, job.level)
+                    runs[-1] |= {f"{name}_ci_low": low, f"{name}_ci_high": high}
         columns = dict(zip(rows.column_names, rows.columns, strict=True))
-        columns |= dict(zip(COUNT_COLUMNS, by_count, strict=True))
-        for name in RATES:
-            columns[name] = FIGURES[name].formula(counts)
-            # Those intervals are for the given threshold. Whether there is one holds for any.
-            columns[f"{name}_judged"] = columns.pop(f"{name}_ci_low", np.zeros(len(rows)))
+        columns |= {name: np.hstack([r[name] for r in runs]) for name in (runs or [{}])[0]}
         tables[slicing] = pa.table(columns)
     return Operating(chosen, True, tables, inexact)
-
-
-def _at(counts: Counts, threshold: float) -> tuple[Sequence[float], bool]:
-    try:
-        return counts.at(threshold)[2:6], True
-    except ValueError:
-        return counts._table[:, np.abs(counts.thresholds - threshold).argmin()].tolist(), False
 
 
 def threshold_cell(threshold: float, rule: str = "") -> Cell:

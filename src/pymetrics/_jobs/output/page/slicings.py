@@ -88,8 +88,8 @@ def _gaps(tables: Sequence[pa.Table], job: JobSpec) -> Grid:
             )
             behind = np.dot(FIGURES[name].denominator or (), counts) / counts.sum(axis=0)
             is_large = np.rint(behind * table["rows"].to_numpy()) >= LEAST_ROWS
-            for column in {f"{name}_ci_low", f"{name}_judged"} & set(table.column_names):
-                is_large &= ~np.isnan(_floats(table, column))
+            if job.intervals:
+                is_large &= ~np.isnan(_floats(table, f"{name}_ci_low"))
             if len(large := np.flatnonzero(is_large)) < 2:
                 continue
             ends = table.take(large[np.argsort(values[large], kind="stable")[[0, -1]]]).to_pylist()

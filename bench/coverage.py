@@ -230,7 +230,7 @@ def run() -> None:
     for name, design in (DESIGNS | HARD_DESIGNS).items():
         found = coverage(design, list(FIGURES), RUNS)
         cells = (
-            f"{held:.1%}"[:-1] + f" ({100 * out:.0f})" * (out >= 0.005)
+            f"{held:.1%}"[:-1] + f" ({100 * out:.0f})" * bool(out >= 0.005)
             for held, out in found.values()
         )
         print(f"| {name} |", " | ".join(cells), "|", flush=True)

@@ -1,9 +1,12 @@
-"""`CounterMetric` against torchmetrics' own binned curve, with that one's input checks off.
+"""`pymetrics.torchmetrics` against torchmetrics itself, with that one's input checks off.
 
 Run alone with `python -m bench.libraries`.
 """
 
 from __future__ import annotations
+
+from functools import partial
+from types import ModuleType
 
 import numpy as np
 
@@ -41,15 +44,47 @@ def compare(rows: int, calls: int, limit: float) -> None:
     )
     own, other = (1e6 * times[name] / calls for name in ("ours", "theirs"))
     detail = f"{own:,.0f} us against {other:,.0f} us: {other / own:.0f} times as fast"
-    name = f"CounterMetric.update, {rows:,} rows"
+    name = f"CounterMetric.update, 200 thresholds, {rows:,} rows"
     harness.target(name, 100 * own / other, 100 * limit, "% of theirs", detail)
 
 
+def compare_collections(rows: int, times_as_fast: float, classes: int = 20) -> None:
+    import torch
+    import torchmetrics
+
+    import pymetrics.torchmetrics
+
+    torch.manual_seed(0)
+    targets = torch.randint(classes, (100, rows))
+    logits = torch.randn(100, rows, classes) + 2 * torch.eye(classes)[targets]
+    batches = list(zip(logits.softmax(2), targets, strict=True))
+    results = {}
+
+    def epoch(name: str, library: ModuleType) -> None:
+        options = {"task": "multiclass", "num_classes": classes, "validate_args": False}
+        kinds = library.Accuracy, library.AUROC, library.AveragePrecision
+        members = [library.F1Score(average="macro", **options), *(k(**options) for k in kinds)]
+        collection = torchmetrics.MetricCollection(members)
+        for batch in batches:
+            collection.update(*batch)
+        results[name] = collection.compute()
+
+    libraries = {"ours": pymetrics.torchmetrics, "theirs": torchmetrics}
+    jobs = {name: partial(epoch, name, library) for name, library in libraries.items()}
+    own, other = harness.race(jobs, rounds=3 if rows > 1000 else 9).values()
+    torch.testing.assert_close(results["ours"], results["theirs"])
+    detail = f"{1e3 * own:,.0f} ms against {1e3 * other:,.0f} ms: {other / own:.1f} times as fast"
+    name = f"Four metrics of {classes} classes, 100 x {rows:,} rows"
+    harness.target(name, 100 * own / other, 100 / times_as_fast, "% of theirs", detail)
+
+
 def run() -> None:
-    harness.heading("Under other libraries: 200 thresholds")
+    harness.heading("Under other libraries")
     if harness.peer("torchmetrics"):
         compare(rows=100_000, calls=10, limit=1 / 30)
         compare(rows=256, calls=500, limit=1)
+        compare_collections(rows=10_000, times_as_fast=10)
+        compare_collections(rows=256, times_as_fast=3)
 
 
 if __name__ == "__main__":

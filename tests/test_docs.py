@@ -3,7 +3,6 @@
 import ast
 import doctest
 import importlib
-import pkgutil
 import re
 from pathlib import Path
 
@@ -13,7 +12,12 @@ from doc_examples import PAGES, ROOT, blocks, run_page
 import pymetrics as pm
 
 HEAVY_MODULES = ("pymetrics.dask", "pymetrics.spark", "pymetrics.torchmetrics")
-MODULES = [module.name for module in pkgutil.walk_packages(pm.__path__, "pymetrics.")]
+MODULES = [
+    ".".join(["pymetrics", *path.relative_to(pm.__path__[0]).with_suffix("").parts]).removesuffix(
+        ".__init__"
+    )
+    for path in sorted(Path(pm.__path__[0]).rglob("*.py"))
+]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
@@ -24,7 +28,7 @@ def test_examples(page, tmp_path, monkeypatch):
 
 
 def test_docstrings():
-    names = ["pymetrics", *(name for name in MODULES if name not in HEAVY_MODULES)]
+    names = [name for name in MODULES if not name.startswith(HEAVY_MODULES)]
     results = [doctest.testmod(importlib.import_module(name)) for name in names]
     assert sum(result.failed for result in results) == 0
     assert sum(result.attempted for result in results) > 40

@@ -21,7 +21,8 @@ def test_examples(page, tmp_path, monkeypatch):
 
 
 def test_docstrings():
-    modules = [importlib.import_module(f"pymetrics.{n}") for n in ("dask", "spark", "torchmetrics")]
+    names = "dask", "spark", "torchmetrics"
+    modules = [importlib.import_module(f"pymetrics.{n}") for n in names]
     results = [doctest.testmod(module) for module in modules]
     assert sum(result.failed for result in results) == 0
     assert sum(result.attempted for result in results) > 0

@@ -173,13 +173,18 @@ def test_a_collection_keeps_lookalikes_apart():
     assert collection["low"].counter.rows == 0
 
 
-def test_machinery_that_needs_registered_state_is_refused():
-    collection = torchmetrics.MetricCollection(
-        {"a": make_metric("curve"), "b": make_metric("curve")}, compute_groups=[["a", "b"]]
-    )
-    collection.update(**make_batch("curve", 0))
+def test_machinery_that_needs_other_state_is_refused():
+    def grouped(first):
+        members = {"a": first, "b": CounterMetric(pm.CurveCounter(), "roc_auc")}
+        collection = torchmetrics.MetricCollection(members, compute_groups=[["a", "b"]])
+        collection.update(torch.tensor([0.1, 0.9]), torch.tensor([0, 1]))
+        return collection.compute()
+
+    assert grouped(make_metric("curve")) == {"a": 1, "b": 1}
+    with pytest.raises(ValueError, match="compute_groups"):
+        grouped(make_metric("thresholds"))
     with pytest.raises(RuntimeError, match="compute_groups"):
-        collection.compute()
+        grouped(torchmetrics.classification.BinaryRecall())
     with pytest.raises(ValueError, match="full_state_update"):
         torchmetrics.wrappers.Running(make_metric("curve"))
 
@@ -264,6 +269,21 @@ def run_rank(rank, meeting_place):
         assert_counts(stepwise(**shards[rank]), case, *shards[:2])
         assert_counts(stepwise.compute(), case, *shards[:2])
 
+    saved, batch = make_metric("curve"), make_batch("curve", 0)
+    saved.persistent(True)
+    empty = saved.state_dict()
+    saved.update(**batch)
+    for state in (empty, saved.state_dict()):
+        resumed = make_metric("curve")
+        resumed.load_state_dict(state)
+        resumed.update(**make_batch("curve", 1 + rank))
+        if state is not empty:
+            with pytest.raises(RuntimeError, match="restored the same rows"):
+                resumed.compute()
+            resumed.reset()
+            resumed.update(**make_batch("curve", 1 + rank))
+        assert_counts(resumed.compute(), "curve", make_batch("curve", 1), make_batch("curve", 2))
+
     unlike = CounterMetric(pm.ThresholdCounter([rank]), "f1")
     unlike.update([1], [1])
     with pytest.raises(ValueError, match="settings differ"):
@@ -296,3 +316,54 @@ def test_a_mistyped_call_leaves_the_metric_usable():
             call(scores, labels, weight=labels)
     metric.update(scores, labels)
     assert metric.compute() == 1
+
+
+@pytest.mark.parametrize("call", ["update", "forward"])
+def test_inside_a_compiled_step(call):
+    metric, batches = make_metric("curve"), [make_batch("curve", seed) for seed in range(3)]
+    step = torch.compile(lambda p, y, w: getattr(metric, call)(p * 1, y, w), backend="eager")
+    for batch in batches:
+        step(*batch.values())
+    assert_counts(torch.compile(lambda: metric.compute(), backend="eager")(), "curve", *batches)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
+def test_a_distributed_checkpoint(tmp_path):
+    from torch.distributed import checkpoint
+
+    saved, fresh, batch = make_metric("curve"), make_metric("curve"), make_batch("curve", 0)
+    saved.persistent(True), fresh.persistent(True)
+    saved.update(**batch)
+    checkpoint.save(
+        saved.state_dict(), storage_writer=checkpoint.FileSystemWriter(tmp_path), no_dist=True
+    )
+    state = fresh.state_dict()
+    checkpoint.load(state, storage_reader=checkpoint.FileSystemReader(tmp_path), no_dist=True)
+    fresh.load_state_dict(state)
+    assert_counts(fresh.compute(), "curve", batch)
+
+
+def test_what_the_first_release_saved():
+    """Both hold the rows (0.2, 0), (0.3, 1), (0.6, 0) and (0.9, 1)."""
+    saved = Path(__file__).parents[1] / "saved" / "1"
+    metric = make_metric("curve")
+    metric.load_state_dict(torch.load(saved / "metric-checkpoint.pt", weights_only=True))
+    for restored in (metric, pickle.loads((saved / "metric.pickle").read_bytes())):
+        assert restored.compute() == 0.75
+        restored(torch.tensor([0.1, 1.0]), torch.tensor([0, 1]))
+        assert restored.compute() == 8 / 9
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
+def test_a_distributed_checkpoint_of_the_first_release(tmp_path):
+    from torch.distributed import checkpoint
+
+    utilities = pytest.importorskip("torch.distributed.checkpoint.format_utils")
+    saved = torch.load(
+        Path(__file__).parents[1] / "saved/1/metric-checkpoint.pt", weights_only=True
+    )
+    checkpoint.save(saved, checkpoint_id=tmp_path / "folder", no_dist=True)
+    utilities.dcp_to_torch_save(tmp_path / "folder", tmp_path / "file")
+    metric = make_metric("curve")
+    metric.load_state_dict(torch.load(tmp_path / "file", weights_only=True))
+    assert metric.compute() == 0.75

@@ -49,6 +49,23 @@ py::array_t<bool> fine_enough(CurveState& state) {
   return fine;
 }
 
+// Of each group: its area and the weight of its positives.
+py::array_t<double> areas(CurveState& state, bool roc) {
+  py::array_t<double> table = new_table(2, state.groups());
+  double* const out = table.mutable_data();
+  run(state.load(), [&](Job& job) {
+    const std::vector<const Cells*> curves = state.all_cells(job);
+    const CurveState::Busy busy(state);
+    for (size_t group = 0; group < curves.size(); ++group) {
+      job.checkpoint();
+      const CellArea found =
+          area_of_cells(roc ? AreaKind::kRoc : AreaKind::kAveragePrecision, *curves[group], job);
+      out[group] = found.area.value, out[curves.size() + group] = found.totals.tp;
+    }
+  });
+  return table;
+}
+
 void bind_curve_state(py::module_& module) {
   bind_scored_state<CurveState>(module, "CurveState", [](CurveState&, const Batch&) {})
       .def(py::init<size_t, size_t>())
@@ -66,6 +83,7 @@ void bind_curve_state(py::module_& module) {
              });
              return py::make_tuple(area.value, area.low, area.high);
            })
+      .def("areas", areas)
       .def("fine_enough", fine_enough)
       .def("to_refine", [](CurveState& state, size_t group) {
         return with_cells(state, group, [](const Cells& cells) { return RefinedCurve(cells); });

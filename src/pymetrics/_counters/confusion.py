@@ -105,7 +105,9 @@ class ConfusionCounter(Counter[Confusion]):
 
     def update(self, labels: Any, predictions: Any, weights: Any = None) -> None:
         """Count a batch. If it is refused or interrupted, the counter stays as it was."""
-        batch = self._read_batch(labels, predictions, weights)
+        self._add(self._read_batch(labels, predictions, weights))
+
+    def _add(self, batch: PredictedBatch) -> None:
         with self._lock:
             self._count(self._core, batch)
 

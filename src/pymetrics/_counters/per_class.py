@@ -59,7 +59,9 @@ class PerClass(Wrapper[int]):
 
     def update(self, labels: Any, scores: Any, weights: Any = None) -> None:
         """Count a batch, for all classes or none. The first fixes the number of classes."""
-        batch = self._read_batch(labels, scores, weights)
+        self._add(self._read_batch(labels, scores, weights))
+
+    def _add(self, batch: Batch) -> None:
         with self._lock:
             require_classes(self._core.groups, batch.classes, "scores")
             self._plain._count(self._writable_core(), batch)

@@ -20,6 +20,15 @@ _PLAIN_NUMBERS = frozenset([bool, int, float])
 NULL_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 
 
+class RaggedError(ValueError):
+    def __init__(self, argument: str, rows: list[Array]) -> None:
+        super().__init__(argument, rows)
+        self.argument, self.rows = argument, rows
+
+    def __str__(self) -> str:
+        return f"{self.argument} must have rows of one shape"
+
+
 def as_numbers(data: Any, name: str) -> Array:
     if type(data) is np.ndarray and data.dtype in KERNEL_DTYPES:
         return data
@@ -90,7 +99,7 @@ def _from_sequence(items: list[Any] | tuple[Any, ...], name: str) -> Array:
         rows = [as_stored(item, f"{name}[{i}]") for i, item in enumerate(items)]
         arrays = [row.decoded() if isinstance(row, Categories) else to_numpy(row) for row in rows]
         if len({array.shape for array in arrays}) > 1:
-            raise ValueError(f"{name} must have rows of one shape")
+            raise RaggedError(name, arrays)
         return stack(arrays)
     if len(kinds) == 1 and kinds <= _PLAIN_NUMBERS:
         array = np.array(items)

@@ -9,11 +9,13 @@ import numpy as np
 
 from pymetrics import _core
 from pymetrics._inputs import options, shapes
-from pymetrics._inputs.arrays import Array, as_numbers, to_numpy
+from pymetrics._inputs.arrays import Array, RaggedError, as_numbers, to_numpy
 from pymetrics._inputs.batch import IGNORED, Batch, Rules
 from pymetrics._tf.counted import Share, divide
 from pymetrics._tf.running_mean import MeanBacked
 from pymetrics._tf.stream import Names, Pair, start
+
+_NO_LABEL = np.iinfo(np.int64).min  # fills a row without labels
 
 
 class _Ranked(NamedTuple):
@@ -22,6 +24,7 @@ class _Ranked(NamedTuple):
     labels: Batch
     predictions: Batch
     k: int | None  # None if the predictions are picks already
+    unlabelled: Array | None  # of ragged labels, the empty rows
 
     def sets(self) -> tuple[Array, Array, Array | None]:
         """After checking them: label ids, picked ids and weights, each with a row per row."""
@@ -40,6 +43,8 @@ class _Ranked(NamedTuple):
                 matrix(np.require(to_numpy(ids), np.int64, ["C", "A"]))
                 for ids in (self.labels.arrays[1], picks)
             )
+        if self.unlabelled is not None:
+            labels[self.unlabelled] = _NO_LABEL
         return (
             labels,
             picks,
@@ -47,9 +52,26 @@ class _Ranked(NamedTuple):
         )
 
 
+def _padded(labels: Any) -> tuple[Array, Array | None]:
+    """A row is a set, so a short one can repeat its last label. Also says which rows are empty."""
+    try:
+        return as_numbers(labels, "labels"), None
+    except RaggedError as ragged:
+        if ragged.argument != "labels" or any(row.ndim > 1 for row in ragged.rows):
+            raise
+        rows = ragged.rows
+    sizes = np.array([row.size for row in rows])
+    flat = as_numbers([label for row in rows for label in row.ravel().tolist()] + [0], "labels")
+    places = (
+        np.minimum(np.arange(sizes.max()), sizes[:, None] - 1) + (sizes.cumsum() - sizes)[:, None]
+    )
+    places[sizes == 0] = -1
+    return flat[places], sizes == 0
+
+
 def _read(labels: Any, predictions: Any, weights: Any, k: int | None, least_rank: int) -> _Ranked:
     name = "predictions_idx" if k is None else "predictions"
-    labels, predictions = as_numbers(labels, "labels"), as_numbers(predictions, name)
+    (labels, unlabelled), predictions = _padded(labels), as_numbers(predictions, name)
     weights = None if weights is None else as_numbers(weights, "weights")
     if predictions.ndim < least_rank:
         raise ValueError(
@@ -58,7 +80,7 @@ def _read(labels: Any, predictions: Any, weights: Any, k: int | None, least_rank
     rows = predictions.shape[:-1]
     if k is not None and k > predictions.shape[-1]:
         raise ValueError(f"k is {k}, but predictions has only {predictions.shape[-1]} classes")
-    sets = labels[..., None] if labels.shape == rows else labels
+    sets = labels[..., None] if labels.shape == rows and unlabelled is None else labels
     if sets.shape[:-1] != rows or not sets.ndim:
         raise ValueError(
             f"labels must have the shape {rows}, or that and one more axis, but has {labels.shape}"
@@ -77,9 +99,8 @@ def _read(labels: Any, predictions: Any, weights: Any, k: int | None, least_rank
         return Batch(rules, (None, array, by_row), (None, given, weights))
 
     mode = "whole" if k is None else "finite"
-    return _Ranked(
-        batch(sets, labels, "whole", "labels"), batch(predictions, predictions, mode, name), k
-    )
+    both = batch(sets, labels, "whole", "labels"), batch(predictions, predictions, mode, name)
+    return _Ranked(*both, k, unlabelled)
 
 
 class _SetShare(Share):
@@ -99,6 +120,8 @@ class _SetShare(Share):
         labels, picks, weights = batch.sets()
         ids, among = (picks, labels) if self._of_picks else (labels, picks)
         flags = _core.match_sets(ids, among)
+        if batch.unlabelled is not None and not self._of_picks:
+            flags[batch.unlabelled] = IGNORED
         if self._class_id is not None:
             flags[ids != self._class_id] = IGNORED
         self.add_flags(flags, weights)
@@ -204,7 +227,7 @@ def recall_at_k(
     `predictions` has the shape (..., classes) and `labels` (...) or (..., m). Ties go to the lower
     class. `class_id` keeps that one class on both sides. NaN while there is nothing to divide by.
 
-    A label outside the classes, such as -1, is a miss: pad a row by repeating one of its labels.
+    A label outside the classes, such as -1, is a miss. Rows of labels may differ in length.
     """
     k = options.whole_number(k, "k", 0)
     metric = _SetShare(of_picks=False, k=k, class_id=class_id)

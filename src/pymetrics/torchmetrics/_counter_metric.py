@@ -1,0 +1,118 @@
+"""Any counter, and any figure of it, as a `torchmetrics.Metric`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Real
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+
+from pymetrics._counters.counters import CurveCounter
+from pymetrics._counters.per_class import PerClass
+from pymetrics._counters.per_group import PerGroup
+from pymetrics._counters.streaming import Streaming
+from pymetrics._counts.by_threshold import OperatingPoint
+from pymetrics._counts.figures import names_from, resolve_metric
+from pymetrics.torchmetrics._counting import CountingMetric
+from pymetrics.torchmetrics._libraries import torch
+
+_RANGES = ("roc_auc_bounds", "average_precision_bounds", "roc_auc_interval")
+
+
+def _as_tensors(value: Any) -> Any:
+    if isinstance(value, OperatingPoint):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {str(key): _as_tensors(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(_as_tensors, value))
+    if value is None:  # from `best`, when no threshold qualifies
+        value = math.nan
+    if isinstance(value, (Real, list, np.ndarray, np.generic)):
+        array = np.array(value)
+        return torch.from_numpy(array) if array.dtype.kind in "biuf" else value
+    return value
+
+
+def _is_by_class(counter: Streaming) -> bool:
+    return isinstance(counter.template if isinstance(counter, PerGroup) else counter, PerClass)
+
+
+class CounterMetric(CountingMetric):
+    """Counts with its own copy of the empty `counter`; `compute` gives `result` as tensors.
+
+    `result` is a function of `counter.counts()`, or the name of one of its methods. A name gives a
+    row for each class of a `PerClass`, and a dict for a `PerGroup`. Other keywords are those of
+    `torchmetrics.Metric`.
+
+    >>> import torch
+    >>> import pymetrics as pm
+    >>> metric = CounterMetric(pm.CurveCounter(), "roc_auc")
+    >>> metric.update(torch.tensor([0.2, 0.3, 0.6, 0.9]), torch.tensor([0, 1, 0, 1]))
+    >>> metric.compute()
+    tensor(0.7500, dtype=torch.float64)
+    """
+
+    __module__ = "pymetrics.torchmetrics"  # pickles name it
+
+    def __init__(
+        self, counter: Streaming, result: str | Callable[[Any], Any], **kwargs: Any
+    ) -> None:
+        if not isinstance(counter, Streaming):
+            raise TypeError(
+                f"counter must be one of pymetrics' counters, but is {type(counter).__name__}"
+            )
+        if counter.rows:
+            raise ValueError("counter must be empty; pass counter.empty()")
+        plain: Any = getattr(counter, "_plain", counter)
+        resolve_metric(result, names_from(*plain._sources) + _RANGES * ("curve" in plain._sources))
+        if (
+            _is_by_class(counter)
+            and isinstance(plain, CurveCounter)
+            and result in names_from("threshold")
+        ):
+            raise ValueError(
+                f"each class's curve has its own thresholds, so {result!r} makes no one tensor; "
+                f"use a ThresholdCounter as the template, or a function as the result"
+            )
+        super().__init__(counter, **kwargs)
+        self._result = result
+
+    @property
+    def _counter(self) -> Any:
+        return self._shared.counter
+
+    def update(self, preds: Any, target: Any, weights: Any = None, *, groups: Any = None) -> None:
+        """Count a batch. `groups` is for a `PerGroup`. A refused batch changes no count."""
+        if isinstance(self._counter, PerGroup):
+            self._counter.update(target, preds, weights, groups=groups)
+        elif groups is None:
+            self._counter.update(target, preds, weights)
+        else:
+            raise TypeError(f"groups needs a PerGroup, not a {type(self._counter).__name__}")
+
+    def compute(self) -> Any:
+        """The result over the rows of all processes, on the CPU. Every process must call it."""
+        counts = self._counter.counts()
+        if callable(self._result):
+            return _as_tensors(self._result(counts))
+
+        def of_group(own: Any) -> Any:
+            method = methodcaller(str(self._result))
+            return list(map(method, own.values())) if _is_by_class(self._counter) else method(own)
+
+        if isinstance(self._counter, PerGroup):
+            return _as_tensors({key: of_group(own) for key, own in counts.items()})
+        return _as_tensors(of_group(counts))
+
+    def _filter_kwargs(self, **kwargs: Any) -> dict[str, Any]:
+        # A collection offers every keyword to every member, and only some members want groups.
+        if not isinstance(self._counter, PerGroup):
+            kwargs.pop("groups", None)
+        return dict(super()._filter_kwargs(**kwargs))
+
+    def extra_repr(self) -> str:
+        return f"{self._counter!r}, {self._result!r}"

@@ -95,7 +95,7 @@ def test_page_copes_with_any_range_of_scores(tmp_path, scores, curves):
     rows = pa.table({"y": [0, 1], "p": scores})
     report = pm.evaluate(rows, label="y", scores="p", thresholds=[*scores, np.inf], curves=curves)
     for page in [Page(report, tmp_path), Page(report.empty(), tmp_path)]:
-        assert page.tags.count("svg") == 3 + ("reliability" in page.source)
+        assert page.tags.count("svg") == 3 + ("Reliability of" in page.source)
         assert not re.search(r' d="[^"]*(nan|-|\d{4})', page.source)
 
 

@@ -58,8 +58,9 @@ class Reader {
   size_t rows() const { return rows_; }
 
   // Calls use(block) over rows [begin, end), which are numbered in no promised order.
+  // Inlined, its scratch would also fill the stack of a caller that hands the work to threads.
   template <class Use>
-  void read(size_t begin, size_t end, Use&& use) const {
+  PM_NOINLINE void read(size_t begin, size_t end, Use&& use) const {
     Scratch scratch;
     Block block;
     for (size_t blocks = 1; begin < end; begin += kBlock, ++blocks) {

@@ -15,7 +15,8 @@ import torchmetrics
 from torchmetrics.utilities.exceptions import TorchMetricsUserError
 
 import pymetrics as pm
-from pymetrics.torchmetrics import CounterMetric
+from pymetrics.torchmetrics import CounterMetric, MetricCollection
+from pymetrics.torchmetrics._sharing import _CAN_SHARE
 
 GRID = [0.2, 0.5, 0.8]
 
@@ -180,8 +181,9 @@ def test_machinery_that_needs_other_state_is_refused():
         collection.update(torch.tensor([0.1, 0.9]), torch.tensor([0, 1]))
         return collection.compute()
 
-    assert grouped(make_metric("curve")) == {"a": 1, "b": 1}
-    with pytest.raises(ValueError, match="compute_groups"):
+    if _CAN_SHARE:
+        assert grouped(make_metric("curve")) == {"a": 1, "b": 1}
+    with pytest.raises((ValueError, RuntimeError), match="compute_groups"):
         grouped(make_metric("thresholds"))
     with pytest.raises(RuntimeError, match="compute_groups"):
         grouped(torchmetrics.classification.BinaryRecall())
@@ -338,7 +340,10 @@ def test_a_distributed_checkpoint(tmp_path):
         saved.state_dict(), storage_writer=checkpoint.FileSystemWriter(tmp_path), no_dist=True
     )
     state = fresh.state_dict()
-    checkpoint.load(state, storage_reader=checkpoint.FileSystemReader(tmp_path), no_dist=True)
+    # Before torch 2.3, `load` needs a process group.
+    checkpoint.load_state_dict(
+        state, storage_reader=checkpoint.FileSystemReader(tmp_path), no_dist=True
+    )
     fresh.load_state_dict(state)
     assert_counts(fresh.compute(), "curve", batch)
 
@@ -367,3 +372,48 @@ def test_a_distributed_checkpoint_of_the_first_release(tmp_path):
     metric = make_metric("curve")
     metric.load_state_dict(torch.load(tmp_path / "file", weights_only=True))
     assert metric.compute() == 0.75
+
+
+@pytest.mark.filterwarnings("ignore:The ``compute`` method")
+@pytest.mark.parametrize("kind", [torchmetrics.MetricCollection, MetricCollection])
+def test_members_that_share_counts_behave_as_if_each_had_its_own(kind):
+    names = "abc"
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        members = {
+            name: CounterMetric(pm.ThresholdCounter([0.5]), lambda c: c.tp) for name in names
+        }
+        collection, expected = kind(members), dict.fromkeys(names, 0)
+        batch = torch.ones(1), torch.ones(1)
+        for _ in range(40):
+            action, name = rng.integers(13), names[rng.integers(3)]
+            if rng.random() < 0.7:  # else the very same tensors again
+                batch = (torch.ones(rng.integers(1, 1000)),) * 2
+            member = collection[name] if rng.random() < 0.3 else getattr(collection, name)
+            if action < 5:
+                if action < 3:
+                    collection.update(*batch)
+                else:
+                    assert collection(*batch) == dict.fromkeys(names, len(batch[0]))
+                expected = {key: rows + len(batch[0]) for key, rows in expected.items()}
+            elif action < 7:
+                (member.update if action == 5 else member)(*batch)
+                expected[name] += len(batch[0])
+            elif action == 7:
+                member.reset()
+                expected[name] = 0
+            elif action == 8:
+                collection.reset()
+                expected = dict.fromkeys(names, 0)
+            elif action == 9:
+                collection = collection.clone()
+            elif action == 10:
+                collection.a.persistent(True)
+                member.load_state_dict(collection.a.state_dict())
+                expected[name] = expected["a"]
+            elif action == 11:
+                member.merge_state(collection.a)
+                expected[name] += expected["a"]
+            if action == 12:
+                assert collection.compute() == expected
+        assert collection.compute() == expected

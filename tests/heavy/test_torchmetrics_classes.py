@@ -191,6 +191,7 @@ def test_mcc_without_variety():
         (lambda: ours.MultilabelRecall(2)([[0.5, 0.5]], [1]), "target must have the shape"),
         (lambda: ours.MulticlassAUROC(3)([[0.5, 0.5]], [1]), r"\(N, 3"),
         (lambda: ours.MulticlassRecall(3, 2)([[0.5, torch.nan, 0]], [1]), "NaN"),
+        (lambda: ours.BinaryRecall().add_state("n", torch.tensor(0)), "add_state"),
         (lambda: setattr(ours.BinaryRecall(), "threshold", 0.3), "setter|set attribute"),
     ],
 )
@@ -268,12 +269,32 @@ def test_members_with_other_rows_or_their_own_update_stay_apart():
     assert collection.compute() == {"a": 1, "b": 0.75, "c": 0, "d": 1}
 
 
-def test_members_that_share_counts_refuse_different_batches():
-    first, second, one = ours.BinaryRecall(), ours.BinaryPrecision(), torch.tensor([1])
-    ours.MetricCollection([first, second]).update(torch.tensor([0.9]), one)
-    first.update(torch.tensor([0.1]), one)
-    with pytest.raises(RuntimeError, match="shares its counts"):
-        second.update(torch.tensor([0.9]), one)
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_wrapper_by_class_in_a_collection_and_its_checkpoint(names):
+    def made(library):
+        by_class = torchmetrics.ClasswiseWrapper(library.MulticlassRecall(CLASSES, average=None))
+        both = dict(zip(names, [by_class, library.MulticlassF1Score(CLASSES)], strict=True))
+        return torchmetrics.MetricCollection(both, compute_groups=library is ours)
+
+    own, other, restored = made(ours), made(theirs), made(ours)
+    for seed, call in enumerate(["update", "update", "forward", "update"]):
+        for collection in (own, other):
+            getattr(collection, call)(*batch("multiclass", seed))
+    own.persistent(True)
+    restored.load_state_dict(own.state_dict())
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the wrapper itself has had no update
+        assert_same(restored.compute(), other.compute())
+
+
+def test_counts_of_other_settings_are_refused():
+    saved, metric = ours.MulticlassAccuracy(3, top_k=2), ours.MulticlassAccuracy(3)
+    saved.persistent(True)
+    with pytest.raises(ValueError, match="top_k=2"):
+        metric.load_state_dict(saved.state_dict())
+    for state in (saved, saved.metric_state):
+        with pytest.raises(ValueError, match="top_k=2"):
+            metric.merge_state(state)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -117,7 +117,11 @@ REFUSED = {
     "not UTF-8": (LONG.encode() + b'{"y":1,"p":1,"city":"K\xf6ln"}', "line 1102.*UTF-8"),
     "cut short": (LONG + '{"y": 1, "p": 0.', "line 1102: this is not valid JSON"),
     "cut in the middle": (LONG + '{"y": 1, "p": 0\n' + LONG, "line 1102: this is not valid JSON"),
-    "null rows": (LONG + "null\n" * 50, "line 1102: a row must be an object"),
+    # To pyarrow 18, that is a row without values.
+    "null rows": (
+        LONG + "null\n" * 50,
+        "line 1102(: a row must be an object|, field 'p': .*missing)",
+    ),
     "a slice that no row has": (LONG.replace("city", "town"), "no column 'city'.*'town'"),
     "a bad row of a document": (json.dumps([*ROWS, {"y": 1}]), "row 5, field 'p': .*missing"),
     "two lists": (json.dumps({"a": ROWS, "b": ROWS}), "could be 'a', 'b'; .*--sql"),

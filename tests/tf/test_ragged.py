@@ -36,7 +36,8 @@ def test_ragged_labels(rng, kind, class_id):
 def test_a_row_without_labels_has_no_average_precision():
     scores = [[0.5, 0.4, 0.1]] * 3
     assert pm.average_precision_at_k([[1], [], [0, 2]], scores, 2)[1]() == (0.5 + 0 + 0.5) / 3
-    assert pm.precision_at_k([[], [], []], scores, 2)[1]() == 0
+    for empty in ([[], [], []], pa.array([[]] * 3, pa.list_(pa.int64()))):
+        assert pm.precision_at_k(empty, scores, 2)[1]() == 0
 
 
 @pytest.mark.parametrize(

@@ -157,7 +157,7 @@ def _from_arrow(data: Any, name: str) -> Values:
     if isinstance(data, arrow.RunEndEncodedArray):
         return _from_arrow(arrow.array(data.to_pylist(), data.type.value_type), name)
     lists = isinstance(data, (arrow.ListArray, arrow.LargeListArray))
-    if lists and len(data.value_lengths().unique()) == 1:
+    if lists and len(data.value_lengths().unique()) == 1 and len(data[0]):
         data = arrow.FixedSizeListArray.from_arrays(data.flatten(), len(data[0]))
     if isinstance(data, arrow.FixedSizeListArray):
         flat = _from_arrow(data.flatten(), name)

@@ -61,12 +61,12 @@ def _padded(labels: Any) -> tuple[Array, Array | None]:
             raise
         rows = ragged.rows
     sizes = np.array([row.size for row in rows])
-    flat = as_numbers([label for row in rows for label in row.ravel().tolist()] + [0], "labels")
+    flat = as_numbers([label for row in rows for label in row.ravel().tolist()], "labels")
     places = (
         np.minimum(np.arange(sizes.max()), sizes[:, None] - 1) + (sizes.cumsum() - sizes)[:, None]
     )
     places[sizes == 0] = -1
-    return flat[places], sizes == 0
+    return np.append(flat, flat.dtype.type(0))[places], sizes == 0
 
 
 def _read(labels: Any, predictions: Any, weights: Any, k: int | None, least_rank: int) -> _Ranked:

@@ -53,6 +53,10 @@ class ClassificationMetric(CountingMetric):
     def _way_of_counting(self) -> object:
         return self._tally
 
+    def _settings(self) -> str:
+        names = "task", "classes", "top_k", "ignore_index"
+        return ", ".join(f"{name}={getattr(self._options, name)}" for name in names)
+
     def update(self, preds: Any, target: Any, weights: Any = None) -> None:
         """Count a batch. A refused one changes no count."""
         self._tally.add(self._shared.counter, preds, target, weights)

@@ -24,4 +24,5 @@ class MetricCollection(torchmetrics.MetricCollection):  # type: ignore[misc]
         ):
             self._merge_compute_groups()
             self._groups_checked = True
+            self._compute_groups_create_state_ref()
         return values

@@ -1,17 +1,23 @@
-"""A counter in the form in which the members of a `MetricCollection` can share it."""
+"""How the members of a `MetricCollection` share a counter, while each keeps its own rows.
+
+A collection groups members whose states look equal. From then on it updates only the first of a
+group, and hands that one's state to the others, whatever has become of theirs. So each set of rows
+has a version. A member takes the state if it stands for the rows that it should have by now, and
+else keeps its own and counts the batch itself.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import os
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pymetrics.torchmetrics._libraries import torch
 
 DIGEST_SIZE = 16
-NOT_RESTORED = bytes(DIGEST_SIZE)
+NO_ROWS = bytes(DIGEST_SIZE)  # as a version, and as an origin
 
 
 def digest(data: bytes) -> bytes:
@@ -22,48 +28,57 @@ def as_tensor(data: bytes) -> torch.Tensor:
     return torch.frombuffer(bytearray(data), dtype=torch.uint8)
 
 
+class Call:
+    """The arguments of an update. A tensor is held weakly, or its whole graph would stay alive."""
+
+    def __init__(self, args: Sequence[object], kwargs: Mapping[str, object]) -> None:
+        values = *args, *kwargs.values()
+        self.identity = *map(id, values), *kwargs
+        self._names, self._references = list(kwargs), list(map(_reference, values))
+
+    def arguments(self) -> tuple[list[object], dict[str, object]] | None:
+        values = [reference() for reference in self._references]
+        if (*map(id, values), *self._names) != self.identity:
+            return None
+        positional = len(values) - len(self._names)
+        return values[:positional], dict(zip(self._names, values[positional:], strict=True))
+
+
+def _reference(argument: object) -> Callable[[], object]:
+    return weakref.ref(argument) if isinstance(argument, torch.Tensor) else lambda: argument
+
+
 class SharedCounter(list["torch.Tensor"]):
-    """A collection joins members whose states are equal lists of tensors after its first batch.
+    """To a collection this is a list of one tensor, equal for all counters that count alike."""
 
-    So this is a list of one tensor, a fingerprint. Two are equal if the counters count alike, began
-    from the same rows, and have had that one batch at most.
-    """
-
-    def __init__(
-        self, counter: Any, kind: bytes, updates: int, origin: bytes = NOT_RESTORED
-    ) -> None:
-        super().__init__([as_tensor(digest(kind + origin))])
-        self.counter, self.kind = counter, kind
+    def __init__(self, counter: Any, kind: bytes, version: bytes, origin: bytes = NO_ROWS) -> None:
+        super().__init__([as_tensor(kind)])
+        self.counter, self.kind, self.version = counter, kind, version
         self.origin = origin  # the digest of the checkpoint that it began from
-        self.updates = self._first_update = updates
         self.is_shared = False
-        self.of_batch: SharedCounter | None = None  # the latest batch alone, if that was counted
-        self._latest: list[Callable[[], object]] = []
+        self.previous = version
+        self.latest: Call | None = None  # that led from there, if a collection made it
+        self.of_latest: SharedCounter | None = None  # that batch alone, if it was counted
+        self.is_due = False  # the collection gave that batch to this counter alone
 
     def __deepcopy__(self, memo: dict[int, Any]) -> SharedCounter:
-        return SharedCounter(
-            self.counter._copy(), self.kind, self.updates, self.origin
-        ).make_unique()
+        twin = SharedCounter(self.counter._copy(), self.kind, self.version)
+        twin.__dict__ = self.__dict__ | {"counter": twin.counter, "is_shared": False}
+        return twin
+
+    def detached(self) -> SharedCounter:
+        """With the same rows, to change without another member seeing it."""
+        counter = self.counter._copy() if self.is_shared else self.counter
+        return SharedCounter(counter, self.kind, self.version, self.origin)
 
     def clear(self) -> None:
         """`Metric.reset` calls this, but other members may still need the counts."""
 
-    def make_unique(self) -> SharedCounter:
-        self[0] = as_tensor(os.urandom(DIGEST_SIZE))
-        return self
+    def note_rows(self, call: Call | None = None, is_due: bool = False) -> None:
+        self.previous, self.version = self.version, os.urandom(DIGEST_SIZE)
+        self.latest, self.of_latest, self.is_due = call, None, is_due
 
-    def note_batch(self, arguments: Iterable[object]) -> None:
-        self.updates += 1
-        self.of_batch = None
-        if self.updates == self._first_update + 2:
-            self.make_unique()
-        if self.is_shared:
-            self._latest = list(map(_reference, arguments))
-
-    def was_latest(self, arguments: Iterable[object]) -> bool:
-        return [id(reference()) for reference in self._latest] == list(map(id, arguments))
-
-
-def _reference(argument: object) -> Callable[[], object]:
-    """A tensor would keep its whole graph alive."""
-    return weakref.ref(argument) if isinstance(argument, torch.Tensor) else lambda: argument
+    def came_from(self, version: bytes, call: Call | None) -> bool:
+        if not (call and self.latest):
+            return False
+        return self.previous == version and self.latest.identity == call.identity

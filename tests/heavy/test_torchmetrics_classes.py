@@ -314,3 +314,18 @@ def test_torchmetrics_wrappers_and_compiling():
         return collection.compute()
 
     assert_same(results(ours), results(theirs))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_whole_models_distributed_checkpoint(tmp_path):
+    from torch.distributed import checkpoint
+    from torch.distributed.checkpoint.state_dict import get_model_state_dict, set_model_state_dict
+
+    saved, fresh = (ours.MetricCollection(members(ours)) for _ in range(2))
+    saved.persistent(True), fresh.persistent(True)
+    saved.update(*batch("multiclass", 0))
+    checkpoint.save(get_model_state_dict(saved), checkpoint_id=tmp_path, no_dist=True)
+    state = get_model_state_dict(fresh)
+    checkpoint.load(state, checkpoint_id=tmp_path, no_dist=True)
+    set_model_state_dict(fresh, state)
+    assert_same(fresh.compute(), saved.compute())

@@ -53,7 +53,8 @@ class ClassificationMetric(CountingMetric):
     def _way_of_counting(self) -> object:
         return self._tally
 
-    def _settings(self) -> str:
+    @property
+    def counting(self) -> str:
         names = "task", "classes", "top_k", "ignore_index"
         return ", ".join(f"{name}={getattr(self._options, name)}" for name in names)
 

@@ -24,7 +24,7 @@ from pymetrics.torchmetrics._shared import (
 )
 from pymetrics.torchmetrics._sharing import SHARED, SharingMetric
 
-_STATE_KEY, _SETTINGS_KEY = "counter", "counting"  # in checkpoints
+_STATE_KEY, _SETTINGS_KEY = "counter", "counting"  # in checkpoints; torch wants attributes so named
 
 
 def _bytes_of(state: torch.Tensor | str) -> bytes:
@@ -46,20 +46,21 @@ class CountingMetric(SharingMetric):
     def add_state(self, *args: Any, **kwargs: Any) -> None:
         raise TypeError("add_state is not supported by pymetrics; keep that in a metric of its own")
 
-    def _settings(self) -> str:
-        """Those that give the counts their meaning, and that the counter does not know."""
+    @property
+    def counting(self) -> str:
+        """The settings that give the counts their meaning, and that the counter does not know."""
         return ""
 
     def _require_settings(self, theirs: str) -> None:
-        if theirs != self._settings():
-            raise ValueError(f"the metrics' settings differ: {self._settings()!r} and {theirs!r}")
+        if theirs != self.counting:
+            raise ValueError(f"the metrics' settings differ: {self.counting!r} and {theirs!r}")
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         own = state.pop(SHARED).detached()
         return state | {
             "_counter": own.counter,
-            "_version": own.version,
+            "_rows_version": own.version,
             "_origin": own.origin,
             "_counted": None,
         }
@@ -69,7 +70,7 @@ class CountingMetric(SharingMetric):
         own = self.__dict__
         # Pickles of 0.1.0 have neither a version nor an origin, and this flag of their own.
         self._persistent.setdefault(SHARED, own.pop("_in_state_dict", False))
-        version = own.get("_version") or os.urandom(DIGEST_SIZE)
+        version = own.get("_rows_version") or os.urandom(DIGEST_SIZE)
         self._start(own.pop("_counter"), version, own.pop("_origin", NO_ROWS))
 
     def __hash__(self) -> int:
@@ -86,7 +87,7 @@ class CountingMetric(SharingMetric):
         """The counter's `to_bytes()` as a uint8 tensor, and likewise any further settings."""
         entries = {
             _STATE_KEY: self._shared.counter.to_bytes(),
-            _SETTINGS_KEY: self._settings().encode(),
+            _SETTINGS_KEY: self.counting.encode(),
         }
         return {key: as_tensor(data) for key, data in entries.items() if data}
 
@@ -95,7 +96,7 @@ class CountingMetric(SharingMetric):
         self._refuse_while_synced()
         if isinstance(incoming_state, CountingMetric):
             other, origin = incoming_state._shared.counter, incoming_state._shared.origin
-            self._require_settings(incoming_state._settings())
+            self._require_settings(incoming_state.counting)
         elif isinstance(incoming_state, dict) and _STATE_KEY in incoming_state:
             other, origin = from_bytes(_bytes_of(incoming_state[_STATE_KEY])), NO_ROWS
             self._require_settings(_bytes_of(incoming_state.get(_SETTINGS_KEY, "")).decode())
@@ -114,7 +115,7 @@ class CountingMetric(SharingMetric):
         return total
 
     def _sync_dist(self, dist_sync_fn: Callable[..., Any], process_group: Any = None) -> None:
-        shared, settings = self._shared, digest(self._settings().encode())
+        shared, settings = self._shared, digest(self.counting.encode())
         own = as_tensor(shared.origin + settings + shared.counter.to_bytes()).to(self.device)
         messages = list(
             map(_bytes_of, dist_sync_fn(own, group=process_group or self.process_group))
@@ -143,7 +144,7 @@ class CountingMetric(SharingMetric):
             # Text, as torch.distributed.checkpoint refuses a tensor whose length varies, and not
             # every torch.load takes bytes.
             state[prefix + _STATE_KEY] = base64.b64encode(self._shared.counter.to_bytes()).decode()
-            if settings := self._settings():
+            if settings := self.counting:
                 state[prefix + _SETTINGS_KEY] = settings
         return state
 

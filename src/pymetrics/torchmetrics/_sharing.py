@@ -30,7 +30,7 @@ class SharingMetric(torchmetrics.Metric):  # type: ignore[misc]
     """Attributes that change with each batch go straight to `__dict__`, as Module's way is slow."""
 
     _shared: SharedCounter
-    _version: bytes  # of the rows that this member has had
+    _rows_version: bytes  # of the rows that this member has had
     _asked: str | None = None  # what a collection is calling
     _offered: bytes | None = None  # the version last handed over
     _counted: Call | None = None  # the collection's batch that this one has had since
@@ -55,7 +55,7 @@ class SharingMetric(torchmetrics.Metric):  # type: ignore[misc]
     def _hold(self, shared: SharedCounter, updates: int = 0) -> None:
         count = self._update_count + updates
         self.__dict__.update(
-            _shared=shared, _version=shared.version, _update_count=count, _computed=None
+            _shared=shared, _rows_version=shared.version, _update_count=count, _computed=None
         )
 
     def _filter_kwargs(self, **kwargs: Any) -> dict[str, Any]:
@@ -105,7 +105,7 @@ class SharingMetric(torchmetrics.Metric):  # type: ignore[misc]
 
     def _was_just_added(self, call: Call | None) -> bool:
         """By a member that shares the counter."""
-        return self._shared.came_from(self._version, call) and self._shared.is_shared
+        return self._shared.came_from(self._rows_version, call) and self._shared.is_shared
 
     def _wrap_update(self, update: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(update)

@@ -32,15 +32,15 @@ def streamed(rows: Rows, max_points: int | None) -> float:
 
 
 def speed() -> None:
-    harness.heading("Curves: ten million rows, two threads, against np.sort of the same scores")
-    worst = Worst()
+    harness.heading("Curves: ten million rows, two threads, against np.sort of balanced scores")
+    worst, balanced = Worst(), {np.dtype(t): make("balanced", ROWS, t).scores for t in ("f4", "f8")}
     for shape in (*SHAPES, "logits"):
         wide = make(shape, ROWS, "f8")
         weighted = Rows(wide.labels, wide.scores.astype("f4"), wide.weights.astype("f4"))
         plain, wide = weighted.unweighted(), wide.unweighted()
         exact = auc_by_numpy(plain)
         for name, limit, rows, job, expected, tolerance in [
-            ("roc_auc_score, float32", 0.75, plain, auc, exact, 1e-10),
+            ("roc_auc_score, float32", 0.6, plain, auc, exact, 1e-10),
             ("roc_auc_score, float64", 1, wide, auc, auc_by_numpy(wide), 1e-10),
             ("roc_auc_score, float32, weighted", 2, weighted, auc, auc_by_numpy(weighted), 1e-10),
             ("Streamed exact curve", 2.5, plain, partial(streamed, max_points=None), exact, 1e-10),
@@ -54,7 +54,7 @@ def speed() -> None:
             ),
         ]:
             assert abs(job(rows) - expected) < tolerance, (name, shape)
-            sort = partial(np.sort, rows.scores)
+            sort = partial(np.sort, balanced[rows.scores.dtype])
             worst.race(name, limit, "x sort", shape, ROWS, partial(job, rows), sort, 9)
     worst.report()
 

@@ -122,7 +122,7 @@ def race_parquet(folder: Path, rows: pa.Table) -> None:
     target("Parquet, 200 thresholds, 50 slices", "thresholds", "scan", 2, "x scan")
     if duckdb:
         target("the same, against DuckDB", "thresholds", "sql", 1, "x DuckDB")
-    target("the same, with curves", "curves", "scan", 6, "x scan")
+    target("the same, with curves and calibration", "curves", "scan", 5, "x scan")
     for curves in (False, True):
         report = evaluate(folder, curves)
         seconds = harness.race({"table": report.table}, rounds=1)["table"]

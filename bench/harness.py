@@ -13,6 +13,8 @@ from pathlib import Path
 from types import ModuleType
 
 import pymetrics as pm
+from pymetrics import _core
+from pymetrics._counters import thresholds
 
 missed: list[str] = []
 
@@ -44,6 +46,20 @@ def threads(count: int) -> Iterator[None]:
         yield
     finally:
         pm.set_num_threads(before)
+
+
+@contextmanager
+def portable_path() -> Iterator[None]:
+    def select(name: str) -> None:
+        _core.select_simd(name)
+        thresholds._prepare.cache_clear()  # prepared thresholds keep their path
+
+    before = _core.simd()
+    select("baseline")
+    try:
+        yield
+    finally:
+        select(before)
 
 
 def peer(module: str) -> ModuleType | None:

@@ -36,15 +36,10 @@ def compare(title: str, rows: Rows, ours: Job, peers: dict[str, Job], slow: str 
     return ns
 
 
-def our_recall(thresholds: np.ndarray, rows: Rows, simd: str = "") -> np.ndarray:
-    before = _core.simd()
-    _core.select_simd(simd or before)
-    prepared._prepare.cache_clear()
+def our_recall(thresholds: np.ndarray, rows: Rows) -> np.ndarray:
     counter = pm.ThresholdCounter(thresholds)
     for batch in rows.batches(BATCH):
         counter.update(*batch)
-    _core.select_simd(before)
-    prepared._prepare.cache_clear()
     return counter.counts().recall()
 
 
@@ -134,9 +129,9 @@ def at_thresholds(weighted: Rows) -> None:
         ("Recall at 200 even thresholds, weighted", EVEN, weighted),
     ]:
         peers = recall_peers(thresholds, rows.weights is not None)
-        peers["pymetrics, portable path"] = partial(our_recall, thresholds, simd="baseline")
+        peers["pymetrics, portable path"] = harness.portable_path()(partial(our_recall, thresholds))
         slow = "TensorFlow v1, torchmetrics" if thresholds is EVEN else ""
-        title += ", in batches of 100,000 (which pymetrics counts on one thread)"
+        title += ", in batches of 100,000"
         ns = compare(title, rows, partial(our_recall, thresholds), peers, slow)
         if "Keras" in ns and thresholds is EVEN:
             ratio = ns["pymetrics, portable path"] / ns["Keras"]

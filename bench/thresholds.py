@@ -55,19 +55,62 @@ def small_batches() -> None:
     harness.heading("Thresholds: 256 rows, 200 thresholds")
     y, p, _ = make("balanced", 256)
     counter, t = pm.ThresholdCounter(EVEN), EVEN.astype("f4")
-    update_op = pm.recall_at_thresholds(thresholds=EVEN)[1]
+    recall, precision = pm.recall_at_thresholds(thresholds=EVEN)[1], pm.precision()[1]
+    decided, calls = p > 0.5, 2000
+    value, auc = pm.auc()
+    stream = make("balanced", 10**7 + 256 * calls * 15).unweighted().batches(10**7)
+    seen, unseen = next(stream), next(stream)
+    auc(*seen)
+    fresh = iter(list(unseen.batches(256)))
     jobs = {
         "update": lambda: counter.update(y, p),
         "numpy": lambda: np.bincount(2 * np.searchsorted(t, p) + y),
         "count": lambda: pm.count(y, p, thresholds=EVEN),
-        "update_op": lambda: update_op(y, p),
+        "update_op of precision": lambda: precision(y, decided),
+        "update_op of recall_at_thresholds": lambda: recall(y, p),
+        "update_op of auc, on a full curve": lambda: auc(*next(fresh)),
     }
-    times = harness.race({name: harness.repeated(job, 5000) for name, job in jobs.items()}, 15)
-    us = {name: time / 5000 * 1e6 for name, time in times.items()}
-    for name, limit, against in [("update", 0.5, "numpy"), ("count", 5, "update")]:
+    times = harness.race({name: harness.repeated(job, calls) for name, job in jobs.items()}, 15)
+    whole = pm.count(*(np.concatenate(pair) for pair in zip(seen[:2], unseen[:2], strict=True)))
+    assert abs(value() - whole.roc_auc()) < 1e-4
+    us = {name: time / calls * 1e6 for name, time in times.items()}
+    for name, limit, against in [
+        ("update", 0.5, "numpy"),
+        ("count", 5, "update"),
+        ("update_op of precision", 1, "numpy"),
+        ("update_op of recall_at_thresholds", 1, "numpy"),
+        ("update_op of auc, on a full curve", 10, "numpy"),
+    ]:
         detail = f"{us[name]:.2f} us against {us[against]:.2f}"
         harness.target(f"256-row {name}", us[name] / us[against], limit, f"x {against}", detail)
-    harness.note("256-row update_op, which returns the recalls", f"{us['update_op']:7.2f} us")
+
+
+def streamed(batches: list[Rows], threads: int) -> None:
+    with harness.threads(threads):
+        counter = pm.ThresholdCounter(EVEN)
+        for batch in batches:
+            counter.update(*batch)
+
+
+def on_portable_path(rows: Rows) -> pm.Counts:
+    with harness.portable_path():
+        return count(rows, EVEN)
+
+
+def threads_and_paths() -> None:
+    harness.heading("Thresholds: 200 even ones, ten million rows, worst score shape")
+    worst, n = Worst(), 10**7
+    for shape in SHAPES:
+        weighted = make(shape, n)
+        batches = list(weighted.unweighted().batches(100_000))
+        two, one = (partial(streamed, batches, threads) for threads in (2, 1))
+        worst.race("Batches of 100,000, two threads", 0.7, "x one thread", shape, n, two, one)
+        for name, rows in {"": weighted.unweighted(), ", weighted": weighted}.items():
+            portable, best = partial(on_portable_path, rows), partial(count, rows, EVEN)
+            assert portable() == best()
+            unit = f"x {pm.build_info()['simd']}"
+            worst.race(f"The portable path{name}", 1.5, unit, shape, n, portable, best)
+    worst.report()
 
 
 def footprint() -> None:
@@ -98,5 +141,6 @@ print(time.perf_counter() - start)
 
 def run() -> None:
     large_batches()
+    threads_and_paths()
     small_batches()
     footprint()

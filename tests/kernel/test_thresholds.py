@@ -48,10 +48,7 @@ def test_scores_on_and_beside_every_threshold(rng, grid, dtype, inclusive):
 
 def test_the_grids_reach_every_ranking_method(simd):
     methods = {pm.ThresholdCounter(grid)._prepared.method(False) for grid in GRIDS.values()}
-    expected = {"compare", "even", "packed", "search"} | (
-        {"even formula"} if simd == "avx2" else set()
-    )
-    assert methods == expected
+    assert methods == {"compare", "even formula", "even", "packed", "search"}
 
 
 @pytest.mark.parametrize("weights", ref.WEIGHT_SHAPES)

@@ -1,20 +1,21 @@
 #include "base/job.hpp"
 
 #include <algorithm>
-#include <condition_variable>
 #include <exception>
 #include <mutex>
-#include <vector>
+
+#include "base/workers.hpp"
 
 namespace pm {
 namespace {
 
-// Starting and joining a thread costs about as much as counting 2^16 rows.
-constexpr size_t kRowsPerWorker = size_t{1} << 18;
+// Waking a worker and adding up its share costs about as much as counting 2^13 rows.
+constexpr size_t kRowsPerWorker = size_t{1} << 15;
 constexpr std::chrono::milliseconds kPollInterval{100};
 
 std::atomic<int> limit{1};
 std::atomic<int> busy{0};
+[[maybe_unused]] const bool registered = around_fork(nullptr, nullptr, [] { busy = 0; });
 
 struct Stopped {};
 
@@ -41,7 +42,6 @@ class ThreadClaim {
 
 int thread_limit() { return limit; }
 void set_thread_limit(int threads) { limit = threads; }
-void forget_threads_after_fork() { busy = 0; }
 
 Job::Job(void (*poll)()) : poll_(poll) { prepare_to_throw(); }
 
@@ -63,8 +63,6 @@ void Job::spread(size_t tasks, size_t workers, const std::function<void(size_t, 
   const ThreadClaim claim(std::min(tasks, workers));
   std::atomic<size_t> next{0};
   std::mutex mutex;
-  std::condition_variable finishing;
-  size_t finished = 0;
   std::exception_ptr failure;
 
   const auto guarded = [&](const auto& step) {
@@ -77,7 +75,7 @@ void Job::spread(size_t tasks, size_t workers, const std::function<void(size_t, 
       stopped_ = true;
     }
   };
-  const auto work = [&](size_t worker) {
+  const std::function<void(size_t)> work = [&](size_t worker) {
     guarded([&] {
       for (size_t task; (task = next++) < tasks;) {
         checkpoint();
@@ -86,28 +84,9 @@ void Job::spread(size_t tasks, size_t workers, const std::function<void(size_t, 
     });
   };
 
-  std::vector<std::thread> helpers;
-  try {
-    for (size_t worker = 1; worker < size_t(claim.threads); ++worker) {
-      helpers.emplace_back([&, worker] {
-        const StandardFloatMode float_mode;
-        prepare_to_throw();
-        work(worker);
-        const std::lock_guard lock(mutex);
-        ++finished;
-        finishing.notify_one();
-      });
-    }
-  } catch (const std::exception&) {
-    // The system has no more threads to give; those that started share the tasks.
-  }
+  Crew crew(size_t(claim.threads) - 1, work);
   work(0);
-  const auto all_finished = [&] {
-    std::unique_lock lock(mutex);
-    return finishing.wait_for(lock, kPollInterval, [&] { return finished == helpers.size(); });
-  };
-  while (!all_finished()) guarded([&] { checkpoint(); });
-  for (std::thread& helper : helpers) helper.join();
+  while (!crew.finish(kPollInterval)) guarded([&] { checkpoint(); });
   stopped_ = false;
   if (failure) std::rethrow_exception(failure);
 }

@@ -13,7 +13,6 @@ namespace pm {
 // The most threads that all running jobs use together, their callers' threads included.
 int thread_limit();
 void set_thread_limit(int threads);
-void forget_threads_after_fork();
 
 // A host may have set flush-to-zero, which would change comparisons and rounding.
 class StandardFloatMode {
@@ -31,7 +30,7 @@ class Job {
   // `poll` throws to stop the job. Only the thread that made the job calls it.
   explicit Job(void (*poll)() = nullptr);
 
-  // The threads worth starting for `rows` rows of light work.
+  // The threads worth using for `rows` rows of light work.
   static size_t workers_for(size_t rows);
 
   // Throws if the job should stop. Cheap, and safe on any worker.

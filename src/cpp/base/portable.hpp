@@ -18,6 +18,9 @@
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
+#ifndef _WIN32
+#include <pthread.h>
+#endif
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "pymetrics needs a little-endian processor"
@@ -117,6 +120,15 @@ static inline void restore_float_mode(uint64_t before) {
   _mm_setcsr(unsigned(before));
 #elif defined(__aarch64__) && defined(__GNUC__)
   __asm__ volatile("msr fpcr, %0" ::"r"(before) : "memory");
+#endif
+}
+
+// Any of the three may be null. False where there is no fork.
+static inline bool around_fork([[maybe_unused]] void (*before)(), [[maybe_unused]] void (*in_parent)(), [[maybe_unused]] void (*in_child)()) {
+#ifdef _WIN32
+  return false;
+#else
+  return pthread_atfork(before, in_parent, in_child) == 0;
 #endif
 }
 

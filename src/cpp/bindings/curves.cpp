@@ -77,10 +77,8 @@ void bind_curve_state(py::module_& module) {
            })
       .def("roc_area",
            [](CurveState& state) {
-             const Area area = with_cells(state, 0, [](const Cells& cells) {
-               return run(cells.size() / 8,
-                          [&](Job& job) { return area_of_cells(AreaKind::kRoc, cells, job).area; });
-             });
+             check_group(0, state.groups());
+             const Area area = run(work(state), [&](Job& job) { return state.roc_area(job); });
              return py::make_tuple(area.value, area.low, area.high);
            })
       .def("areas", areas)

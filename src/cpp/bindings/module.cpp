@@ -65,7 +65,6 @@ PYBIND11_MODULE(_core, module) {
   module.attr("compiler") = PM_COMPILER;
   module.def("thread_limit", thread_limit);
   module.def("set_thread_limit", set_thread_limit);
-  module.def("forget_threads_after_fork", forget_threads_after_fork);
   module.def("simd", [] { return kernels().name; });
   module.def("select_simd", select_kernels);
   module.def("available_simd", [] {

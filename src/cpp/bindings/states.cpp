@@ -16,6 +16,21 @@ py::array_t<double> threshold_counts(const ThresholdState& state, size_t group) 
   return table;
 }
 
+// At each threshold, part / (part + rest), or 0 for neither. Both are places among tp, fp, fn, tn.
+py::array_t<double> share(const ThresholdState& state, size_t part, size_t rest) {
+  check_group(0, state.groups());
+  require(part < 4 && rest < 4, "no such count");
+  const size_t size = state.thresholds().size();
+  py::array_t<double> shares(static_cast<py::ssize_t>(size));
+  Buffer<double> table(4 * size);
+  Job job;
+  state.counts(0, {table.data(), size}, job);
+  const double *const parts = table.data() + part * size, *const rests = table.data() + rest * size;
+  double* const out = shares.mutable_data();
+  for (size_t k = 0; k < size; ++k) out[k] = parts[k] / (parts[k] + rests[k] + (parts[k] == 0));
+  return shares;
+}
+
 // A table of `rows` by `columns` for each of `groups`, which write(group, table, job) fills.
 template <class State, class Write>
 py::array_t<double> tables_of(const State& state, const Indices& groups, size_t rows,
@@ -116,6 +131,7 @@ void bind_states(py::module_& module) {
       [](ThresholdState& state, const Batch& batch) { state.thresholds().prepare_for(batch); })
       .def(py::init<std::shared_ptr<Thresholds>, size_t>())
       .def("counts", threshold_counts)
+      .def("share", share)
       .def("counts_of", counts_of_groups);
 
   bind_scored_state<CalibrationState>(

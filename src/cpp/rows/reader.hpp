@@ -46,7 +46,7 @@ struct BlockFormat {
   static BlockFormat of(const Batch& batch) { return {batch.wide_scores(), batch.wide_weights()}; }
 };
 
-// Rows that a worker takes at a time.
+// The most rows that a worker takes at a time.
 constexpr size_t kPiece = 64 * kBlock;
 
 // Shared by the workers of one job.
@@ -85,7 +85,7 @@ class Reader {
   template <class Use>
   void read_all(size_t workers, Use&& use) const {
     guard([&] {
-      job_.parallel_ranges(rows_, argmax_ ? argmax_->piece() : kPiece, workers,
+      job_.parallel_ranges(rows_, piece_for(workers), workers,
                            [&](size_t begin, size_t end, size_t worker) {
                              read(begin, end, [&](const Block& block) { use(block, worker); });
                            });
@@ -106,6 +106,7 @@ class Reader {
 
   Reader(const Batch& batch, BlockFormat format, Job& job, const AxisOrder& order);
 
+  size_t piece_for(size_t workers) const;
   Argument load(size_t begin, size_t n, Scratch& scratch, Block& block) const;
   const uint32_t* load_classes(size_t begin, size_t n, Scratch& scratch) const;
   const uint32_t* load_groups(size_t begin, size_t n, const uint32_t* classes,

@@ -115,8 +115,8 @@ struct FloatKernels {
   void (*convert)(DType, const void* in, size_t n, bool exact, F* out);
   bool (*all_finite)(const F*, size_t n);
   bool (*all_in_unit_interval)(const F*, size_t n);
-  // Copies while it looks; `in` may be `out`. If any value is NaN, `*greatest` is NaN or `*least`
-  // is not above 0.
+  // Copies while it looks; `in` may be `out`. If any value is NaN, `*greatest` is NaN and `*least`
+  // is 0.
   void (*extremes)(const F* in, size_t n, F* out, F* least, F* greatest);
   // places = 2 * rank + label
   void (*rank)(const RankPlan<F>&, const F* scores, const uint8_t* labels, size_t n,
@@ -145,7 +145,6 @@ struct FloatKernels {
 
 struct Kernels {
   const char* name;
-  bool has_even_formula;
   // Returns `out`, or `in` if it can serve as it is. `*seen` is the OR of the results.
   const uint8_t* (*labels)(DType, const void* in, size_t n, const LabelRule&, uint8_t* out,
                            uint8_t* seen);
@@ -164,7 +163,7 @@ struct Kernels {
   // out = outer * size + inner; `out` may be either
   void (*number)(const uint32_t* outer, uint32_t size, const uint32_t* inner, size_t n,
                  uint32_t* out);
-  // The greatest of the top 32 bits of each value.
+  // The top 32 bits of the greatest value. None is negative.
   uint32_t (*top_bits)(const double* values, size_t n);
   // Writes the rounded values from `cut` up, and 0 for others. Bit i of `small` marks those above
   // 0.

@@ -91,14 +91,8 @@ inline void unit_blocks(DType dtype, const void* units, size_t n, uint32_t* out)
 inline void number(const uint32_t* outer, uint32_t size, const uint32_t* inner, size_t n,
                    uint32_t* out) {
   size_t i = 0;
-#ifdef __AVX2__
-  const auto load = [&](const uint32_t* values) {
-    return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(values + i));
-  };
-  for (const __m256i sizes = _mm256_set1_epi32(int32_t(size)); i + 8 <= n; i += 8)
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i),
-                        _mm256_add_epi32(_mm256_mullo_epi32(load(outer), sizes), load(inner)));
-#endif
+  for (const Vector sizes = splat(size); i + kLanes<uint32_t> <= n; i += kLanes<uint32_t>)
+    store(out + i, add<uint32_t>(multiply<uint32_t>(load(outer + i), sizes), load(inner + i)));
   for (; i < n; ++i) out[i] = outer[i] * size + inner[i];
 }
 

@@ -6,21 +6,10 @@
 namespace pm::PM_TARGET {
 
 inline uint8_t or_of_bytes(const uint8_t* bytes, size_t n) {
-  uint8_t any = 0;
   size_t i = 0;
-#ifdef __AVX2__
-  const auto load = [&](size_t vector) {
-    return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes + i) + vector);
-  };
-  __m256i lanes = _mm256_setzero_si256();
-  for (; i + 128 <= n; i += 128)
-    lanes = _mm256_or_si256(lanes, _mm256_or_si256(_mm256_or_si256(load(0), load(1)),
-                                                   _mm256_or_si256(load(2), load(3))));
-  alignas(32) uint64_t words[4];
-  _mm256_store_si256(reinterpret_cast<__m256i*>(words), lanes);
-  uint64_t word = words[0] | words[1] | words[2] | words[3];
-  word |= word >> 32, word |= word >> 16, any = uint8_t(word | word >> 8);
-#endif
+  uint64_t word = any_bits(bytes, n, i, [](Vector v) { return v; });
+  word |= word >> 32, word |= word >> 16;
+  auto any = uint8_t(word | word >> 8);
   for (; i < n; ++i) any |= bytes[i];
   return any;
 }

@@ -1,52 +1,29 @@
 // Converting a block. A new dtype is one line in `with_values`.
 #pragma once
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
-#include "simd/kernels.hpp"
+#include "simd/vector.hpp"
 
 namespace pm::PM_TARGET {
 
-template <class T>
-constexpr bool kIsFloat = T(0.5) != T(0);
-
 inline void widen_f16(const uint16_t* __restrict in, size_t n, float* __restrict out) {
   size_t i = 0;
-#ifdef __AVX2__
-  for (; i + 8 <= n; i += 8) {
-    const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(in + i));
-    _mm256_storeu_ps(out + i, _mm256_cvtph_ps(halves));
-  }
-#endif
-  for (; i < n; ++i) {
-    const uint32_t magnitude = in[i] & 0x7fffu, sign = uint32_t(in[i] & 0x8000u) << 16;
-    const uint32_t rebiased = (magnitude << 13) + (magnitude >= 0x7c00 ? 224u << 23 : 112u << 23);
-    const uint32_t subnormal = bit_cast<uint32_t>(float(int32_t(magnitude)) * 0x1p-24f);
-    const uint32_t is_normal = 0u - uint32_t(magnitude >= 0x400);
-    out[i] = bit_cast<float>(sign | (is_normal & rebiased) | (~is_normal & subnormal));
-  }
+  for (; i + kLanes<float> <= n; i += kLanes<float>) store(out + i, load_halves(in + i));
+  for (; i < n; ++i) out[i] = widened_half(in[i]);
 }
 
 // Writes the low halves of 64-bit integers. True if they are all below 2^31, as they mostly are.
 inline bool narrow(const uint64_t* __restrict in, size_t n, uint32_t* __restrict out) {
-  uint64_t seen = 0;
+  Vector any = splat(0u);
   size_t i = 0;
-#ifdef __AVX2__
-  __m256 lanes = _mm256_setzero_ps();
   for (; i + 8 <= n; i += 8) {
     prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(in + i) + 8 * kBlock));
-    const auto* const halves = reinterpret_cast<const float*>(in + i);
-    const __m256 a = _mm256_loadu_ps(halves), b = _mm256_loadu_ps(halves + 8);
-    lanes = _mm256_or_ps(lanes, _mm256_or_ps(a, b));
-    const __m256i low = _mm256_castps_si256(_mm256_shuffle_ps(a, b, 0x88));
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i), _mm256_permute4x64_epi64(low, 0xd8));
+    for (size_t k = 0; k < 8; k += kLanes<uint32_t>) {
+      const Vector a = load(in + i + k), b = load(in + i + k + kLanes<uint64_t>);
+      any = either(any, either(a, b));
+      store(out + i + k, low_halves(a, b));
+    }
   }
-  seen = _mm256_testz_si256(_mm256_castps_si256(lanes), _mm256_set1_epi64x(~int64_t{INT32_MAX}))
-             ? 0
-             : UINT64_MAX;
-#endif
+  uint64_t seen = any_bits(any);
   for (; i < n; ++i) seen |= in[i], out[i] = uint32_t(in[i]);
   return seen <= INT32_MAX;
 }

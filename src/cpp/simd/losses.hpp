@@ -50,7 +50,15 @@ bool losses(const F* __restrict scores, const uint8_t* __restrict labels, size_t
 }
 
 inline uint32_t top_bits(const double* values, size_t n) {
-  return greatest_top_bits(values, n, UINT32_MAX);
+  const auto at = [&](size_t i, size_t vector) {
+    return load(values + i + vector * kLanes<double>);
+  };
+  Vector high = splat(0.0);
+  size_t i = 0;
+  for (; i + 4 * kLanes<double> <= n; i += 4 * kLanes<double>)
+    high = max<double>(high, max<double>(max<double>(at(i, 0), at(i, 1)), max<double>(at(i, 2), at(i, 3))));
+  for (; i < n; ++i) high = max<double>(high, splat(values[i]));
+  return uint32_t(Lanes<uint64_t>(spread_max<double>(high)).at[0] >> 32) & INT32_MAX;
 }
 
 inline void sift(const double* __restrict values, size_t n, double cut, double* __restrict large,
@@ -59,21 +67,13 @@ inline void sift(const double* __restrict values, size_t n, double cut, double* 
     const size_t count = n - first < 64 ? n - first : 64;
     uint64_t flags = 0;
     size_t k = 0;
-#ifdef __AVX2__
-    constexpr int kDropped = 53 - kValueBits;
-    const __m256i half = _mm256_set1_epi64x(int64_t{1} << (kDropped - 1)),
-                  kept = _mm256_set1_epi64x(-(int64_t{1} << kDropped));
-    for (; k + 4 <= count; k += 4) {
-      const __m256d value = _mm256_loadu_pd(values + first + k);
-      const __m256d is_large = _mm256_cmp_pd(value, _mm256_set1_pd(cut), _CMP_GE_OQ);
-      const __m256i rounded =
-          _mm256_and_si256(_mm256_add_epi64(_mm256_castpd_si256(value), half), kept);
-      _mm256_storeu_pd(large + first + k, _mm256_and_pd(_mm256_castsi256_pd(rounded), is_large));
-      const __m256d is_small =
-          _mm256_andnot_pd(is_large, _mm256_cmp_pd(value, _mm256_setzero_pd(), _CMP_GT_OQ));
-      flags |= uint64_t(_mm256_movemask_pd(is_small)) << k;
+    constexpr uint64_t kDropped = uint64_t{1} << (53 - kValueBits);
+    for (; k + kLanes<double> <= count; k += kLanes<double>) {
+      const Vector value = load(values + first + k), is_large = at_least<double>(value, splat(cut));
+      const Vector rounded = both(add<uint64_t>(value, splat(kDropped / 2)), splat(0 - kDropped));
+      store(large + first + k, both(rounded, is_large));
+      flags |= uint64_t{mask<double>(without(greater<double>(value, splat(0.0)), is_large))} << k;
     }
-#endif
     for (; k < count; ++k) {
       const double value = values[first + k];
       large[first + k] = value >= cut ? rounded_value(value) : 0;

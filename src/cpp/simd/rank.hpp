@@ -1,11 +1,7 @@
 // Placing a block's scores: among thresholds, or in the bins and keys of a sort.
 #pragma once
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
-#include "simd/kernels.hpp"
+#include "simd/vector.hpp"
 
 namespace pm::PM_TARGET {
 
@@ -17,76 +13,41 @@ PM_INLINE T clamp(T value, T low, T high) {
 
 PM_INLINE uint32_t place(uint32_t rank, uint8_t label) { return 2 * rank + (label & 1u); }
 
-#ifdef __AVX2__
-constexpr bool kHasEvenFormula = true;
-
-// Eight rows at a time. The last few go through the same instructions, so that a plan that was
-// verified on some rows holds for all.
-template <class Ranks>
-PM_INLINE void rank_by_eights(const float* scores, const uint8_t* labels, size_t n,
-                              uint32_t* places, Ranks ranks) {
-  const auto eight = [&](const float* s, const uint8_t* y, uint32_t* out) {
-    const __m256i rank = ranks(_mm256_loadu_ps(s));
-    const __m256i label =
-        _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(y)));
-    const __m256i bit = _mm256_and_si256(label, _mm256_set1_epi32(1));
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
-                        _mm256_add_epi32(_mm256_add_epi32(rank, rank), bit));
-  };
-  size_t i = 0;
-  for (; i + 8 <= n; i += 8) eight(scores + i, labels + i, places + i);
-  if (i == n) return;
-  float last_scores[8] = {};
-  uint8_t last_labels[8] = {};
-  uint32_t last_cells[8];
-  std::memcpy(last_scores, scores + i, (n - i) * sizeof(float));
-  std::memcpy(last_labels, labels + i, n - i);
-  eight(last_scores, last_labels, last_cells);
-  std::memcpy(places + i, last_cells, (n - i) * sizeof(uint32_t));
-}
-
 // Computing the threshold takes a quarter of the time that gathering it does.
-template <int kComparison>
+template <bool kInclusive>
 void rank_even_formula(const RankPlan<float>& plan, const float* scores, const uint8_t* labels,
                        size_t n, uint32_t* places) {
-  const __m256 scale = _mm256_set1_ps(plan.scale), offset = _mm256_set1_ps(plan.offset);
-  const __m256 last = _mm256_set1_ps(float(plan.size - 1)), origin = _mm256_set1_ps(plan.origin);
-  const __m256 step = _mm256_set1_ps(plan.step), step_tail = _mm256_set1_ps(plan.step_tail);
-  rank_by_eights(scores, labels, n, places, [&](__m256 score) {
-    const __m256 position =
-        _mm256_max_ps(_mm256_fmadd_ps(score, scale, offset), _mm256_setzero_ps());
-    const __m256i guess = _mm256_cvttps_epi32(_mm256_min_ps(position, last));
-    const __m256 k = _mm256_add_ps(_mm256_cvtepi32_ps(guess), origin);
-    const __m256 threshold = _mm256_fmadd_ps(k, step, _mm256_mul_ps(k, step_tail));
-    return _mm256_sub_epi32(guess,
-                            _mm256_castps_si256(_mm256_cmp_ps(score, threshold, kComparison)));
-  });
+  constexpr size_t kWidth = kLanes<float>;
+  const Vector scale = splat(plan.scale), offset = splat(plan.offset), origin = splat(plan.origin);
+  const Vector last = splat(float(plan.size - 1));
+  const Vector step = splat(plan.step), step_tail = splat(plan.step_tail);
+  const auto places_of = [&](const float* first_score, const uint8_t* first_label) {
+    const Vector score = load(first_score);
+    const Vector position = max<float>(multiply_add(score, scale, offset), splat(0.0f));
+    const Vector guess = truncated(min<float>(position, last));
+    const Vector k = add<float>(to_floats(guess), origin);
+    const Vector threshold = multiply_add(k, step, multiply<float>(k, step_tail));
+    const Vector rank = subtract<uint32_t>(
+        guess, kInclusive ? at_least<float>(score, threshold) : greater<float>(score, threshold));
+    return add<uint32_t>(add<uint32_t>(rank, rank), both(load_bytes(first_label), splat(1u)));
+  };
+  size_t i = 0;
+  for (; i + kWidth <= n; i += kWidth) store(places + i, places_of(scores + i, labels + i));
+  if (i == n) return;
+  // The last few go through the same instructions, so that a verified plan holds for all rows.
+  float last_scores[kWidth] = {};
+  uint8_t last_labels[kWidth] = {};
+  std::memcpy(last_scores, scores + i, (n - i) * sizeof(float));
+  std::memcpy(last_labels, labels + i, n - i);
+  const Lanes<uint32_t> last_places(places_of(last_scores, last_labels));
+  std::memcpy(places + i, last_places.at, (n - i) * sizeof(uint32_t));
 }
-#else
-constexpr bool kHasEvenFormula = false;
-#endif
 
-// Hardware gathers, and the compiler's stand-ins for them, take up to twice as long.
 template <class T>
 void gather(const T* __restrict table, const uint32_t* __restrict indexes, size_t n,
             T* __restrict out) {
   size_t i = 0;
-#ifdef __AVX2__
-  for (; i + 8 <= n; i += 8) {
-    const auto at = [&](size_t k) { return table + indexes[i + k]; };
-    if constexpr (sizeof(T) == 4) {
-      const auto value = [&](size_t k) { return bit_cast<int32_t>(*at(k)); };
-      auto* const halves = reinterpret_cast<__m128i*>(out + i);
-      _mm_storeu_si128(halves, _mm_setr_epi32(value(0), value(1), value(2), value(3)));
-      _mm_storeu_si128(halves + 1, _mm_setr_epi32(value(4), value(5), value(6), value(7)));
-    } else {
-      const auto two = [&](size_t k) {
-        _mm_storeu_pd(out + i + k, _mm_loadh_pd(_mm_load_sd(at(k)), at(k + 1)));
-      };
-      two(0), two(2), two(4), two(6);
-    }
-  }
-#endif
+  for (; i + kLanes<T> <= n; i += kLanes<T>) store(out + i, gathered(table, indexes + i));
   for (; i < n; ++i) out[i] = table[indexes[i]];
 }
 
@@ -109,12 +70,11 @@ void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
       }
       return;
     case Plan::kEvenFormula:
-#ifdef __AVX2__
       if constexpr (sizeof(F) == 4) {
-        if (plan.inclusive) return rank_even_formula<_CMP_GE_OQ>(plan, scores, labels, n, places);
-        return rank_even_formula<_CMP_GT_OQ>(plan, scores, labels, n, places);
+        if (plan.inclusive) return rank_even_formula<true>(plan, scores, labels, n, places);
+        return rank_even_formula<false>(plan, scores, labels, n, places);
       }
-#endif
+      [[fallthrough]];
     case Plan::kEven:
       for (size_t i = 0; i < n; ++i)
         indexes[i] =

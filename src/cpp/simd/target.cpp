@@ -26,7 +26,6 @@ constexpr FloatKernels<F> kFloatKernels = {
 
 const Kernels kKernels = {
     PM_NAME(PM_TARGET),
-    kHasEvenFormula,
     labels,
     class_ids,
     match_ids,

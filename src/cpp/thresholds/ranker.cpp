@@ -25,7 +25,7 @@ Ranker<F>::Ranker(const std::vector<double>& sorted, bool inclusive, const Kerne
   plan_.thresholds = cuts_.data();
   plan_.method = RankPlan<F>::kCompare;
   if (sorted.size() <= kMaxCompared) return;
-  if (try_even(sorted, inclusive, kernels.has_even_formula && sizeof(F) == 4)) return;
+  if (try_even(sorted, inclusive)) return;
   build_table(false);
   // Stretching a key costs less than one step of the search.
   const int plain_steps = plan_.steps;
@@ -34,18 +34,21 @@ Ranker<F>::Ranker(const std::vector<double>& sorted, bool inclusive, const Kerne
 }
 
 template <class F>
-bool Ranker<F>::try_even(const std::vector<double>& sorted, bool inclusive, bool try_formula) {
+bool Ranker<F>::try_even(const std::vector<double>& sorted, bool inclusive) {
   const double step = (sorted.back() - sorted.front()) / double(sorted.size() - 1);
   const double origin = sorted.front() / step;
   plan_.scale = F(1 / step);
   plan_.offset = F(0.5 - origin);
   if (!std::isfinite(plan_.scale) || !std::isfinite(plan_.offset)) return false;
   plan_.origin = F(origin);
-  plan_.step = F(step);
-  plan_.step_tail = F(step - double(plan_.step));
   plan_.inclusive = inclusive;
   plan_.method = RankPlan<F>::kEvenFormula;
-  if (try_formula && ranks_every_score_right()) return true;
+  // Where a multiply-add rounds twice, a step with fewer bits keeps the first product exact.
+  for (const int spare_bits : {0, bit_width(sorted.size())}) {
+    plan_.step = bit_cast<F>(Bits<F>(bit_cast<Bits<F>>(F(step)) >> spare_bits << spare_bits));
+    plan_.step_tail = F(step - double(plan_.step));
+    if (sizeof(F) == 4 && ranks_every_score_right()) return true;
+  }
   plan_.method = RankPlan<F>::kEven;
   return ranks_every_score_right();
 }

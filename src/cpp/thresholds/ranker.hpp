@@ -25,7 +25,7 @@ class Ranker {
   const char* method() const;
 
  private:
-  bool try_even(const std::vector<double>& sorted, bool inclusive, bool try_formula);
+  bool try_even(const std::vector<double>& sorted, bool inclusive);
   void build_table(bool stretch);
   bool ranks_every_score_right() const;
 

@@ -62,5 +62,3 @@ def configure_from_environment() -> None:
     simd = os.environ.get("PYMETRICS_SIMD")
     if simd and not _core.select_simd(simd):
         warn(f"PYMETRICS_SIMD={simd} is ignored; this machine can run {_core.available_simd()}")
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=_core.forget_threads_after_fork)

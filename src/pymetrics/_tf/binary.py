@@ -5,31 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from pymetrics._counters.counters import ThresholdCounter
-from pymetrics._counts.counts import Counts
-from pymetrics._counts.rates import Floats
-from pymetrics._tf.counted import VARIABLES, AtThresholds, Decided, Formula, divide
+from pymetrics._tf.counted import VARIABLES, Decided, FromCounts
 from pymetrics._tf.stream import Names, Pair, start
 
 
-def _precision(counts: Counts) -> Floats:
-    return divide(counts.tp, counts.tp + counts.fp)
-
-
-def _recall(counts: Counts) -> Floats:
-    return divide(counts.tp, counts.tp + counts.fn)
-
-
-def _column(column: str) -> tuple[Formula, tuple[str]]:
-    return (lambda counts: getattr(counts, column).copy()), (column,)
-
-
-def _at_thresholds(
-    function: str, thresholds: Any, formula: Formula, columns: Any, *common: Any
-) -> Pair:
+def _at_thresholds(function: str, thresholds: Any, columns: tuple[str, ...], *common: Any) -> Pair:
     counter = ThresholdCounter(thresholds)
-    return start(
-        function, AtThresholds(counter, formula, columns), *common, thresholds=counter.thresholds
-    )
+    # The rates show all four counts as their variables, as in TensorFlow.
+    metric = FromCounts(counter, columns, columns if len(columns) == 1 else tuple(VARIABLES))
+    return start(function, metric, *common, thresholds=counter.thresholds)
 
 
 def precision(
@@ -75,7 +59,7 @@ def precision(
     """
     return start(
         "precision",
-        Decided(_precision, ("tp", "fp")),
+        Decided("tp", "fp"),
         (labels, predictions, weights),
         metrics_collections,
         updates_collections,
@@ -133,8 +117,7 @@ def recall_at_thresholds(
     return _at_thresholds(
         "recall_at_thresholds",
         thresholds,
-        _recall,
-        tuple(VARIABLES),
+        ("tp", "fn"),
         arrays,
         metrics_collections,
         updates_collections,
@@ -153,7 +136,7 @@ def recall(
     """Streaming tp / (tp + fn), or 0 without positives. Arguments as for `precision`."""
     return start(
         "recall",
-        Decided(_recall, ("tp", "fn")),
+        Decided("tp", "fn"),
         (labels, predictions, weights),
         metrics_collections,
         updates_collections,
@@ -175,8 +158,7 @@ def precision_at_thresholds(
     return _at_thresholds(
         "precision_at_thresholds",
         thresholds,
-        _precision,
-        tuple(VARIABLES),
+        ("tp", "fp"),
         arrays,
         metrics_collections,
         updates_collections,
@@ -195,7 +177,7 @@ def true_positives(
     """The weight of positives predicted positive. Arguments as for `precision`."""
     return start(
         "true_positives",
-        Decided(*_column("tp")),
+        Decided("tp"),
         (labels, predictions, weights),
         metrics_collections,
         updates_collections,
@@ -217,7 +199,7 @@ def true_positives_at_thresholds(
     return _at_thresholds(
         "true_positives_at_thresholds",
         thresholds,
-        *_column("tp"),
+        ("tp",),
         arrays,
         metrics_collections,
         updates_collections,
@@ -236,7 +218,7 @@ def false_positives(
     """The weight of negatives predicted positive. Arguments as for `precision`."""
     return start(
         "false_positives",
-        Decided(*_column("fp")),
+        Decided("fp"),
         (labels, predictions, weights),
         metrics_collections,
         updates_collections,
@@ -258,7 +240,7 @@ def false_positives_at_thresholds(
     return _at_thresholds(
         "false_positives_at_thresholds",
         thresholds,
-        *_column("fp"),
+        ("fp",),
         arrays,
         metrics_collections,
         updates_collections,
@@ -277,7 +259,7 @@ def false_negatives(
     """The weight of positives predicted negative. Arguments as for `precision`."""
     return start(
         "false_negatives",
-        Decided(*_column("fn")),
+        Decided("fn"),
         (labels, predictions, weights),
         metrics_collections,
         updates_collections,
@@ -299,7 +281,7 @@ def false_negatives_at_thresholds(
     return _at_thresholds(
         "false_negatives_at_thresholds",
         thresholds,
-        *_column("fn"),
+        ("fn",),
         arrays,
         metrics_collections,
         updates_collections,
@@ -318,7 +300,7 @@ def true_negatives(
     """The weight of negatives predicted negative. Arguments as for `precision`."""
     return start(
         "true_negatives",
-        Decided(*_column("tn")),
+        Decided("tn"),
         (labels, predictions, weights),
         metrics_collections,
         updates_collections,
@@ -340,7 +322,7 @@ def true_negatives_at_thresholds(
     return _at_thresholds(
         "true_negatives_at_thresholds",
         thresholds,
-        *_column("tn"),
+        ("tn",),
         arrays,
         metrics_collections,
         updates_collections,

@@ -25,8 +25,6 @@ VARIABLES = {
     "tn": "true_negatives",
 }
 
-Formula = Callable[[Counts], Any]
-
 
 def divide(numerator: Any, denominator: Any, undefined: float = 0.0) -> Floats:
     quotient = np.full(np.shape(numerator), undefined, np.float64)
@@ -75,7 +73,7 @@ class Scored(CounterBacked):
         return self._count(batch)
 
     def _count(self, batch: Batch) -> None:
-        self.counter._add(batch)
+        batch.run(self.counter._core.update)
 
     def _shaped(self, values: Any) -> Any:
         return values
@@ -88,22 +86,38 @@ class Scored(CounterBacked):
 
 
 class AtThresholds(Scored):
-    def __init__(self, counter: Any, formula: Formula, columns: Any = tuple(VARIABLES)) -> None:
+    def __init__(self, counter: ThresholdCounter, formula: Callable[[Counts], Any]) -> None:
         super().__init__(counter)
-        self._formula, self._columns = formula, columns
+        self._formula = formula
 
     def result(self) -> Any:
-        return self._shaped(self._formula(self.counter.counts()))
+        return self._formula(self.counter.counts())
 
 
-class Decided(AtThresholds):
+class FromCounts(Scored):
+    """One count, or the first one's share of two."""
+
+    def __init__(
+        self, counter: ThresholdCounter, columns: tuple[str, ...], shown: tuple[str, ...]
+    ) -> None:
+        super().__init__(counter)
+        self._places = [list(VARIABLES).index(name) for name in columns]
+        self._columns = shown
+
+    def result(self) -> Any:
+        # Straight from the kernel, as making `Counts` would cost more than a small update.
+        core, places = self.counter._core, self._places
+        return self._shaped(core.share(*places) if len(places) == 2 else core.counts(0)[places[0]])
+
+
+class Decided(FromCounts):
     """Labels and predictions both cast to bool."""
 
     expected = Rules("binary", "binary", names=NAMES, casts=True)
     accepted = Rules("truthy", "truthy", names=NAMES, casts=True)
 
-    def __init__(self, formula: Formula, columns: tuple[str, ...]) -> None:
-        super().__init__(ThresholdCounter([0.5]), formula, columns)
+    def __init__(self, *columns: str) -> None:
+        super().__init__(ThresholdCounter([0.5]), columns, columns)
 
     def _shaped(self, values: Any) -> Any:
         return values[0]

@@ -66,12 +66,15 @@ class Stream:
 
     def whole_batch(self, arrays: tuple[Any, ...]) -> tuple[Any, ...] | None:
         """`arrays` if they are a batch, None if there are none at all."""
-        *required, _ = zip(self.metric.arguments, arrays, strict=True)
-        missing = [name for name, array in required if array is None]
-        if not missing:
+        for array in arrays[:-1]:
+            if array is None:
+                break
+        else:
             return arrays
         if all(array is None for array in arrays):
             return None
+        *required, _ = zip(self.metric.arguments, arrays, strict=True)
+        missing = [name for name, array in required if array is None]
         raise IncompleteBatchError(
             f"{self.function} needs {' and '.join(missing)} too: a batch is given whole, and "
             f"weights belong to the batch that they come with"
@@ -177,25 +180,26 @@ class UpdateOp:
 
     def __call__(self, *arrays: Any, **named: Any) -> Any:
         stream = self._stream
+        metric = stream.metric
         fed = stream.whole_batch(self._by_position(arrays, named))
         with stream.lock:
             if fed is not None:
                 stream.require_counted("count another batch")
             elif stream.given is None or arrays or named:
-                call = f"update_op({', '.join(stream.metric.arguments[:-1])})"
+                call = f"update_op({', '.join(metric.arguments[:-1])})"
                 if arrays or named:
                     raise TypeError(f"the batch is None; call {call} with arrays")
                 raise RuntimeError(f"{stream.function}() was given no batch to count; call {call}")
-            stream.metric.add(stream.metric.read(*(fed or stream.given or ())))
+            metric.add(metric.read(*(fed or stream.given or ())))
             stream.pending = False
-            return stream.metric.update_result()
+            return metric.update_result()
 
     def _by_position(self, arrays: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         names = self._stream.metric.arguments
         rest = names[len(arrays) :]
-        if len(arrays) > len(names) or any(name not in rest for name in named):
+        if len(arrays) > len(names) or (named and not named.keys() <= set(rest)):
             raise TypeError(f"this update_op takes ({', '.join(names)}), each at most once")
-        return (*arrays, *map(named.get, rest))
+        return arrays + (tuple(map(named.get, rest)) if named else (None,) * len(rest))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return UpdateOp, (self._stream,)

@@ -49,7 +49,7 @@ def speed() -> None:
         job = partial(per_group, rows, slices)
         worst.race("PerGroup, 100 groups", 4, "x plain count", shape, SCORES, job, plain, 15)
         job = partial(pm.group_roc_auc, labels, scores, users)
-        sort = partial(np.sort, scores)
+        sort = partial(np.sort, make("balanced", SCORES).scores)
         worst.race("group_roc_auc, a million groups", 5, "x sort", shape, SCORES, job, sort, 3)
 
     truth, guess = rng.integers(0, 20, (2, SCORES))

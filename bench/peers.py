@@ -12,8 +12,6 @@ import numpy as np
 import pymetrics as pm
 from bench import harness
 from bench.workloads import EVEN, Rows, counts_by_numpy, make
-from pymetrics import _core
-from pymetrics._counters import thresholds as prepared
 
 ROWS, BATCH = 10**7, 100_000
 FEW_ROWS = 500_000  # for those that take rows x thresholds

@@ -16,6 +16,10 @@ rng, n = np.random.default_rng(0), {n}
 labels, scores, weights = rng.random(n, "f4") < 0.5, rng.random(n, "f4"), rng.random(n, "f4")
 rows, wide = Rows(labels, scores), Rows(labels, rng.random(n))
 ids, users = rng.integers(0, 20, n, "u1"), rng.integers(0, n // 10, n)
+def jackknife(template, figure):
+    counter = pm.Jackknife(template)
+    counter.update(labels, scores, units=users)
+    counter.estimate(figure)
 """
 JOBS = {
     "200 thresholds, weighted": "pm.count(labels, scores, weights=weights, thresholds=EVEN)",
@@ -25,6 +29,10 @@ JOBS = {
     "PerClass, 20 classes": "per_class(ids[::20], scores.reshape(-1, 20))",
     "PerGroup, 20 groups": "per_group(rows, ids)",
     "group_roc_auc, ten rows a group": "pm.group_roc_auc(labels, scores, users)",
+    "ConfusionCounter, 20 classes": "pm.ConfusionCounter(20).update(ids, ids[::-1])",
+    "CalibrationCounter": "pm.CalibrationCounter().update(labels, scores)",
+    "Jackknife, 200 thresholds": "jackknife(pm.ThresholdCounter(EVEN), 'recall')",
+    "Jackknife, bounded curve": "jackknife(pm.CurveCounter(max_points=65_536), 'roc_auc')",
     "mean_iou": "pm.mean_iou(ids, ids[::-1], 20)[1]()",
     "recall_at_k, 5 of 100": "pm.recall_at_k(ids[::100], scores.reshape(-1, 100), 5)[1]()",
     "mean_squared_error": "pm.mean_squared_error(scores, weights)[1]()",

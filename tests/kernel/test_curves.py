@@ -116,6 +116,43 @@ def test_counting_in_slots_gives_what_sorting_does(rng, scores):
         if not begin:
             in_slots.counts()
     assert in_slots.to_bytes() == by_sorting.to_bytes()
+    assert by_sorting._core.slotted_rows == 0
+    # These two soon leave the range of the first batch's table, which is then given up.
+    leaves_range = scores in ("sorted", "cluster among outliers")
+    assert in_slots._core.slotted_rows == (0 if leaves_range else n - 20_000)
+
+
+@pytest.mark.parametrize("scores", ref.SCORE_SHAPES)
+@pytest.mark.parametrize("max_points", [None, 3000])
+def test_an_area_that_is_kept_up_to_date_has_the_bits_of_a_fresh_one(rng, scores, max_points):
+    counter, sizes = pm.CurveCounter(max_points=max_points), [1, 2500, *[1, 7, 60] * 25, 4000, 30]
+    data = ref.rows(rng, sum(sizes), "none", scores)
+    for step, piece in enumerate(np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])):
+        labels, own, _ = ref.take(data, piece)
+        counter.update(labels, own, 0.5 if step == len(sizes) - 1 else None)
+        if step % 11 == 5:
+            counter.counts()
+        if step % 13 == 6:
+            counter.merge(counter)
+        if step % 7 != 3:
+            found = counter._core.roc_area()
+            copy = pm.from_bytes(counter.to_bytes())
+            np.testing.assert_array_equal(found, copy._core.roc_area())
+            np.testing.assert_array_equal(found[0], copy._core.areas(True)[0, 0])
+            np.testing.assert_allclose(found[1:], copy.counts().roc_auc_bounds(), 0, 2e-14)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("keys", [2000, 20_000, 200_000, 4_000_000])
+@pytest.mark.parametrize("ties", [0, 31, 32, 256, 300])
+def test_pairs_are_counted_right_at_any_density(rng, dtype, keys, ties):
+    """Neighbouring numbers, of which one may have more negatives than a slot holds."""
+    steps = np.concatenate([rng.integers(keys, size=6000), np.full(ties, keys // 2)])
+    labels = np.concatenate([rng.random(6000) < steps[:6000] / keys, np.zeros(ties, bool)])
+    scores = (1 + steps * np.finfo(dtype).eps).astype(dtype)
+    negatives = np.sort(steps[~labels])
+    twice_won = sum(negatives.searchsorted(steps[labels], side).sum() for side in ("left", "right"))
+    assert direct_areas(labels, scores, None)[0] == twice_won / (2 * labels.sum() * len(negatives))
 
 
 def test_dtypes_and_weights_may_change_between_batches():

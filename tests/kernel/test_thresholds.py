@@ -157,3 +157,13 @@ def test_thresholds_that_crowd_near_1(ends, dtype, inclusive):
     above = scores[:, None] >= cuts if inclusive else scores[:, None] > cuts
     counts = pm.count(np.ones(len(scores)), scores, thresholds=thresholds, inclusive=inclusive)
     assert counts.tp.tolist() == above.sum(axis=0).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("inclusive", [False, True])
+def test_rows_in_order_with_a_few_out_of_place(rng, dtype, inclusive):
+    scores = np.sort(rng.integers(-3, 24, 120_000) / 20).astype(dtype)
+    scores[rng.integers(len(scores), size=30)] = rng.integers(21, size=30) / 20
+    labels, thresholds = rng.random(len(scores)) < 0.3, np.linspace(0, 1, 11)
+    for step in (1, -1):
+        check(labels[::step].copy(), scores[::step].copy(), thresholds, inclusive=inclusive)

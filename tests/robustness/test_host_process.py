@@ -115,6 +115,31 @@ def test_callers_on_many_threads_share_one_limit():
     assert 1 <= int(output(program)) <= 3
 
 
+@linux_only
+def test_workers_are_kept_sleep_and_do_not_live_through_a_fork():
+    program = """
+        import os, signal, time, numpy as np, pymetrics as pm
+        def threads():
+            return set(os.listdir("/proc/self/task"))
+        def workers_after_counting():
+            rows = np.broadcast_to(True, 10**5), np.broadcast_to(0.7, 10**5)
+            assert pm.count(*rows, thresholds=[0.5]).tp == 10**5
+            return threads() - {str(os.getpid())}
+        first = workers_after_counting()
+        print(len(first), workers_after_counting() == first)
+        start = time.process_time()
+        time.sleep(0.5)
+        print(time.process_time() - start < 0.1, flush=True)
+        if not (child := os.fork()):
+            signal.alarm(60)
+            os._exit(len(workers_after_counting()))
+        print(os.WEXITSTATUS(os.waitpid(child, 0)[1]), len(threads()))
+        print(len(workers_after_counting()))
+    """
+    found = output(program, PYMETRICS_NUM_THREADS="2", OPENBLAS_NUM_THREADS="1")
+    assert found.split() == ["1", "True", "True", "1", "1", "1"]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_one_counter_on_several_python_threads(kind):
     shared, alone = KINDS[kind](), KINDS[kind]()
@@ -205,7 +230,21 @@ def test_flush_to_zero_in_the_host_changes_nothing():
 
 
 @linux_only
-@pytest.mark.parametrize("kind", ["thresholds", "exact", "bounded", "classes"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "thresholds",
+        "exact",
+        "bounded",
+        "classes",
+        "confusion",
+        "calibration",
+        "class-calibration",
+        "jackknife",
+        "jackknife-curve",
+        "jackknife-confusion",
+    ],
+)
 def test_ctrl_c_stops_a_call_that_would_take_hours_and_loses_nothing(kind):
     program = """
         import os, signal, sys, threading, numpy as np
@@ -214,8 +253,9 @@ def test_ctrl_c_stops_a_call_that_would_take_hours_and_loses_nothing(kind):
         before, shape = counter.to_bytes(), (2**45, 3)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        rows = np.broadcast_to(True, shape), np.broadcast_to(np.float32(1), shape)
         try:
-            counter.update(np.broadcast_to(True, shape), np.broadcast_to(np.float32(1), shape))
+            counter.update(*rows, **{"units": 7} if "jackknife" in sys.argv[1] else {})
         except KeyboardInterrupt:
             print(counter.to_bytes() == before)
     """
@@ -224,7 +264,18 @@ def test_ctrl_c_stops_a_call_that_would_take_hours_and_loses_nothing(kind):
 
 @linux_only
 @pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer maps terabytes")
-@pytest.mark.parametrize("kind", ["exact", "group-curves", "groups"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "exact",
+        "group-curves",
+        "groups",
+        "group-calibration",
+        "group-confusion",
+        "confusion",
+        "jackknife-curve",
+    ],
+)
 def test_running_out_of_memory_loses_nothing(kind):
     program = """
         import resource, sys, numpy as np, pymetrics as pm
@@ -233,10 +284,14 @@ def test_running_out_of_memory_loses_nothing(kind):
         rows = rng.random(n) < 0.5, rng.random(n), rng.random(n)
         keys = {"groups": np.arange(n) % 50_000} if "group" in sys.argv[1] else {}
         counter = KINDS[sys.argv[1]]()
+        if "confusion" in sys.argv[1]:
+            rows = *rng.integers(4 if keys else 50_000, size=(2, n)), rows[2]
+        if "jackknife" in sys.argv[1]:
+            keys = {"units": np.arange(n)}
         if sys.argv[1] == "groups":
             counter = pm.PerGroup(pm.ThresholdCounter(np.arange(30)))
         expected, refusals = counter.empty(), 0
-        for spare in range(4, 200, 24):
+        for spare in range(4, 400, 24):
             mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
             resource.setrlimit(resource.RLIMIT_AS, (mapped + (spare << 20), -1))
             try:

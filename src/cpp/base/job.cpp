@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 #include <mutex>
+#include <vector>
 
 #include "base/workers.hpp"
 
@@ -59,9 +60,14 @@ void Job::checkpoint() {
   if (!first) poll_();
 }
 
-void Job::spread(size_t tasks, size_t workers, const std::function<void(size_t, size_t)>& run) {
+void Job::spread(size_t tasks, size_t workers, bool in_stretches,
+                 const std::function<void(size_t, size_t)>& run) {
   const ThreadClaim claim(std::min(tasks, workers));
-  std::atomic<size_t> next{0};
+  struct alignas(128) Stretch {
+    std::atomic<size_t> taken{0};
+  };
+  std::vector<Stretch> stretches(in_stretches ? size_t(claim.threads) : 1);
+  const size_t length = (tasks - 1) / stretches.size() + 1;
   std::mutex mutex;
   std::exception_ptr failure;
 
@@ -77,9 +83,13 @@ void Job::spread(size_t tasks, size_t workers, const std::function<void(size_t, 
   };
   const std::function<void(size_t)> work = [&](size_t worker) {
     guarded([&] {
-      for (size_t task; (task = next++) < tasks;) {
-        checkpoint();
-        run(task, worker);
+      for (size_t turn = 0; turn < stretches.size(); ++turn) {
+        const size_t own = (worker + turn) % stretches.size(),
+                     end = std::min(tasks, (own + 1) * length);
+        for (size_t task; (task = own * length + stretches[own].taken++) < end;) {
+          checkpoint();
+          run(task, worker);
+        }
       }
     });
   };

@@ -42,9 +42,10 @@ class Job {
   }
 
   // Calls run(task, worker) for every task, with worker < workers. Rethrows the first exception.
+  // Tasks start in order, or with `in_stretches` each worker keeps to neighbours while it can.
   template <class Run>
-  void parallel(size_t tasks, size_t workers, Run&& run) {
-    if (tasks > 1 && workers > 1) return spread(tasks, workers, std::ref(run));
+  void parallel(size_t tasks, size_t workers, Run&& run, bool in_stretches = false) {
+    if (tasks > 1 && workers > 1) return spread(tasks, workers, in_stretches, std::ref(run));
     for (size_t task = 0; task < tasks; ++task) {
       if (task) checkpoint();
       run(task, size_t{0});
@@ -54,14 +55,17 @@ class Job {
   // Calls run(begin, end, worker) over [0, size) in pieces of `piece`.
   template <class Run>
   void parallel_ranges(size_t size, size_t piece, size_t workers, Run&& run) {
-    parallel((size + piece - 1) / piece, workers, [&](size_t task, size_t worker) {
-      const size_t begin = task * piece;
-      run(begin, size - begin < piece ? size : begin + piece, worker);
-    });
+    parallel((size + piece - 1) / piece, workers,
+             [&](size_t task, size_t worker) {
+               const size_t begin = task * piece;
+               run(begin, size - begin < piece ? size : begin + piece, worker);
+             },
+             /*in_stretches=*/true);
   }
 
  private:
-  void spread(size_t tasks, size_t workers, const std::function<void(size_t, size_t)>& run);
+  void spread(size_t tasks, size_t workers, bool in_stretches,
+              const std::function<void(size_t, size_t)>& run);
 
   StandardFloatMode float_mode_;
   void (*poll_)();

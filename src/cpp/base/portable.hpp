@@ -17,6 +17,9 @@
 #endif
 #ifdef __linux__
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #endif
 #ifndef _WIN32
 #include <pthread.h>
@@ -124,11 +127,29 @@ static inline void restore_float_mode(uint64_t before) {
 }
 
 // Any of the three may be null. False where there is no fork.
-static inline bool around_fork([[maybe_unused]] void (*before)(), [[maybe_unused]] void (*in_parent)(), [[maybe_unused]] void (*in_child)()) {
+static inline bool around_fork([[maybe_unused]] void (*before)(),
+                               [[maybe_unused]] void (*in_parent)(),
+                               [[maybe_unused]] void (*in_child)()) {
 #ifdef _WIN32
   return false;
 #else
   return pthread_atfork(before, in_parent, in_child) == 0;
+#endif
+}
+
+// The main thread's stack is mapped as it is used, and where a memory limit forbids that, the
+// process is killed in place of getting an error. So the kernel's share is mapped up front.
+static inline void reserve_stack() {
+#ifdef __linux__
+  constexpr size_t kBytes = size_t{1} << 19;
+  const auto touch = []() PM_NOINLINE {
+    [[maybe_unused]] volatile char room[kBytes];
+    room[0] = 0;
+  };
+  rlimit limit;
+  if (syscall(SYS_gettid) == getpid() && !getrlimit(RLIMIT_STACK, &limit) &&
+      limit.rlim_cur >= 4 * kBytes)
+    touch();
 #endif
 }
 

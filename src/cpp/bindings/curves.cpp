@@ -82,6 +82,7 @@ void bind_curve_state(py::module_& module) {
              return py::make_tuple(area.value, area.low, area.high);
            })
       .def("areas", areas)
+      .def_property_readonly("slotted_rows", &CurveState::slotted_rows)
       .def("fine_enough", fine_enough)
       .def("to_refine", [](CurveState& state, size_t group) {
         return with_cells(state, group, [](const Cells& cells) { return RefinedCurve(cells); });

@@ -51,6 +51,7 @@ void translate(std::exception_ptr error) {
 
 PYBIND11_MODULE(_core, module) {
   using namespace pm;
+  reserve_stack();
   bad_value_type = py::exception<BadValue>(module, "BadValue", PyExc_ValueError).release().ptr();
   py::register_local_exception_translator(translate);
   py::class_<Rules>(module, "Rules").def(py::init(&make_rules));

@@ -87,12 +87,6 @@ Reader::Reader(const Batch& batch, BlockFormat format, Job& job, const AxisOrder
       argmax_(batch.rules.scores == ScoreMode::kArgmax ? std::make_unique<Argmax>(batch, order)
                                                        : nullptr) {}
 
-// Several for each worker, so that one that starts late still finishes with the others.
-size_t Reader::piece_for(size_t workers) const {
-  const size_t most = argmax_ ? argmax_->piece() : kPiece;
-  return workers == 1 ? most : std::min(most, (rows_ / (4 * workers * kBlock) + 1) * kBlock);
-}
-
 Argument Reader::load(size_t begin, size_t n, Scratch& scratch, Block& block) const {
   block.size = n;
   const uint32_t* const classes = load_classes(begin, n, scratch);

@@ -84,9 +84,14 @@ class Reader {
   // Calls use(block, worker) over all rows.
   template <class Use>
   void read_all(size_t workers, Use&& use) const {
+    // Many pieces for each worker, so that one that starts late still finishes with the others.
+    const size_t piece = std::min(kPiece, (rows_ / (16 * workers * kBlock) + 1) * kBlock);
     guard([&] {
-      job_.parallel_ranges(rows_, piece_for(workers), workers,
-                           [&](size_t begin, size_t end, size_t worker) {
+      job_.parallel_ranges(rows_,
+                           argmax_       ? argmax_->piece()
+                           : workers > 1 ? piece
+                                         : kPiece,
+                           workers, [&](size_t begin, size_t end, size_t worker) {
                              read(begin, end, [&](const Block& block) { use(block, worker); });
                            });
     });
@@ -106,7 +111,6 @@ class Reader {
 
   Reader(const Batch& batch, BlockFormat format, Job& job, const AxisOrder& order);
 
-  size_t piece_for(size_t workers) const;
   Argument load(size_t begin, size_t n, Scratch& scratch, Block& block) const;
   const uint32_t* load_classes(size_t begin, size_t n, Scratch& scratch) const;
   const uint32_t* load_groups(size_t begin, size_t n, const uint32_t* classes,

@@ -22,22 +22,26 @@ PM_INLINE void fetch_stretch(const Lookahead& ahead, size_t row) {
   }
 }
 
-// Calls visit(row, place, copy) for every row, fetching later input meanwhile.
+// Calls visit(row, place, copy) for sixteen rows.
 template <class Visit>
-PM_INLINE void for_each_row(const uint32_t* places, size_t n, const Lookahead& ahead, Visit visit) {
+PM_INLINE void for_sixteen(const uint32_t* places, size_t first, Visit visit) {
   const auto two = [&](size_t row, size_t copy) {
     uint64_t pair;  // one load for both, since loads are what the loop runs out of
     std::memcpy(&pair, places + row, sizeof pair);
     visit(row, uint32_t(pair), copy), visit(row + 1, pair >> 32, copy + 1);
   };
-  const auto sixteen = [&](size_t row) {
-    two(row, 0), two(row + 2, 2), two(row + 4, 0), two(row + 6, 2);
-    two(row + 8, 0), two(row + 10, 2), two(row + 12, 0), two(row + 14, 2);
-  };
+  two(first, 0), two(first + 2, 2), two(first + 4, 0), two(first + 6, 2);
+  two(first + 8, 0), two(first + 10, 2), two(first + 12, 0), two(first + 14, 2);
+}
+
+// The same for every row, fetching later input meanwhile.
+template <class Visit>
+PM_INLINE void for_each_row(const uint32_t* places, size_t n, const Lookahead& ahead, Visit visit) {
   size_t i = 0;
   for (; i + kStretch <= n; i += kStretch) {
     fetch_stretch(ahead, i);
-    sixteen(i), sixteen(i + 16), sixteen(i + 32), sixteen(i + 48);
+    for_sixteen(places, i, visit), for_sixteen(places, i + 16, visit);
+    for_sixteen(places, i + 32, visit), for_sixteen(places, i + 48, visit);
   }
   for (; i < n; ++i) visit(i, places[i], 0);
 }
@@ -139,8 +143,9 @@ void count_above(const F* scores, const uint8_t* labels, size_t n, F threshold,
   static_assert(kBlock / kVectorBytes < 256, "the byte counters would overflow");
   for (constexpr size_t kQuarter = kLanes<float>; i + kVectorBytes <= n; i += kVectorBytes) {
     if (i % kStretch == 0) fetch_stretch(ahead, i);
-    const Vector hits = both(ones, flag_bytes(exceeds(i), exceeds(i + kQuarter),
-                                              exceeds(i + 2 * kQuarter), exceeds(i + 3 * kQuarter)));
+    const Vector hits =
+        both(ones, flag_bytes(exceeds(i), exceeds(i + kQuarter), exceeds(i + 2 * kQuarter),
+                              exceeds(i + 3 * kQuarter)));
     above_bytes = add<uint8_t>(above_bytes, hits);
     positive_bytes = add<uint8_t>(positive_bytes, both(hits, load(labels + i)));
   }

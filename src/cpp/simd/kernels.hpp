@@ -64,9 +64,9 @@ template <class F>
 struct RankPlan {
   enum Method : uint8_t {
     kCompare,      // with every threshold
-    kEvenFormula,  // guess by arithmetic, compute that threshold, compare
+    kEvenFormula,  // float32: guess by arithmetic, compute that threshold, compare
     kEven,         // guess by arithmetic, load that threshold, compare
-    kPacked,       // look up the top bits; adding the low bits carries past a threshold
+    kPacked,       // float32: look up the top bits; adding the low bits carries past a threshold
     kSearch,       // look up the top bits, then bisect `steps` times
   } method;
   uint32_t size;
@@ -107,7 +107,7 @@ static PM_INLINE double rounded_value(double value) {
 
 // Rows take turns among this many copies of a table when they crowd into a few places, where each
 // would wait for the last one's store.
-constexpr uint32_t kCopies = 4;
+constexpr uint32_t kCopies = 4, kSmallCopies = 8;
 
 template <class F>
 struct FloatKernels {
@@ -130,6 +130,8 @@ struct FloatKernels {
   void (*bins)(const BinPlan<F>&, const F* scores, size_t n, uint32_t* out);
   // ordered(score) << 1 | label
   void (*pack)(const F* scores, const uint8_t* labels, size_t n, Bits<F>* out);
+  // Of any number of such keys.
+  void (*key_range)(const Bits<F>* packed, size_t n, Bits<F>* least, Bits<F>* greatest);
   // Back to scores of one sign, and their float64 keys: `stretched` if asked, else `ordered`.
   void (*unpack)(const Bits<F>* packed, size_t n, bool negative, bool stretch, double* scores,
                  uint64_t* keys);
@@ -174,6 +176,10 @@ struct Kernels {
   bool (*crowded)(const uint32_t* places, size_t n);
   void (*add_ones)(const uint32_t* places, size_t n, uint32_t copy_stride, uint32_t* counts,
                    const Lookahead&);
+  // `rank` and `add_ones` in one, for a whole block and a plan of kEvenFormula or kPacked.
+  // It uses kSmallCopies.
+  void (*count_ranks)(const RankPlan<float>&, const float* scores, const uint8_t* labels,
+                      uint32_t copy_stride, uint32_t* counts, const Lookahead&);
   FloatKernels<float> f32;
   FloatKernels<double> f64;
 };

@@ -1,7 +1,7 @@
 // Placing a block's scores: among thresholds, or in the bins and keys of a sort.
 #pragma once
 
-#include "simd/vector.hpp"
+#include "simd/add.hpp"
 
 namespace pm::PM_TARGET {
 
@@ -13,34 +13,86 @@ PM_INLINE T clamp(T value, T low, T high) {
 
 PM_INLINE uint32_t place(uint32_t rank, uint8_t label) { return 2 * rank + (label & 1u); }
 
-// Computing the threshold takes a quarter of the time that gathering it does.
-template <bool kInclusive>
-void rank_even_formula(const RankPlan<float>& plan, const float* scores, const uint8_t* labels,
-                       size_t n, uint32_t* places) {
-  constexpr size_t kWidth = kLanes<float>;
+template <class F>
+PM_INLINE Bits<F> table_key(const RankPlan<F>& plan, F score) {
+  return clamp(ordered(score), plan.low, plan.high) - plan.low;
+}
+
+// For the two methods that rank a vector at a time: calls use(places_from), where places_from(row)
+// gives the places of a vector of rows. `n` is a whole number of vectors.
+template <class Use>
+PM_INLINE void with_vector_ranks(const RankPlan<float>& shared_plan, const float* scores,
+                                 const uint8_t* labels, size_t n, Use use) {
+  const RankPlan<float> plan = shared_plan;
+  const auto places = [=](size_t row, Vector rank) {
+    return add<uint32_t>(add<uint32_t>(rank, rank), both(load_bytes(labels + row), splat(1u)));
+  };
+  if (plan.method == RankPlan<float>::kPacked) {
+    alignas(32) uint32_t offsets[kBlock], indexes[kBlock];
+    for (size_t i = 0; i < n; ++i)
+      indexes[i] = (offsets[i] = table_key(plan, scores[i])) >> plan.shift;
+    return use([&, table = plan.table, shift = plan.shift](size_t row) {
+      const Vector carried = add<uint32_t>(gathered(table, indexes + row), load(offsets + row));
+      return places(row, shifted_right(carried, shift));
+    });
+  }
+  // Computing the threshold takes a quarter of the time that gathering it does.
   const Vector scale = splat(plan.scale), offset = splat(plan.offset), origin = splat(plan.origin);
   const Vector last = splat(float(plan.size - 1));
   const Vector step = splat(plan.step), step_tail = splat(plan.step_tail);
-  const auto places_of = [&](const float* first_score, const uint8_t* first_label) {
-    const Vector score = load(first_score);
-    const Vector position = max<float>(multiply_add(score, scale, offset), splat(0.0f));
-    const Vector guess = truncated(min<float>(position, last));
-    const Vector k = add<float>(to_floats(guess), origin);
-    const Vector threshold = multiply_add(k, step, multiply<float>(k, step_tail));
-    const Vector rank = subtract<uint32_t>(
-        guess, kInclusive ? at_least<float>(score, threshold) : greater<float>(score, threshold));
-    return add<uint32_t>(add<uint32_t>(rank, rank), both(load_bytes(first_label), splat(1u)));
+  const auto by_formula = [=](auto passes) {
+    return [=](size_t row) {
+      const Vector score = load(scores + row);
+      const Vector position = max<float>(multiply_add(score, scale, offset), splat(0.0f));
+      const Vector guess = truncated(min<float>(position, last));
+      const Vector k = add<float>(to_floats(guess), origin);
+      const Vector threshold = multiply_add(k, step, multiply<float>(k, step_tail));
+      return places(row, subtract<uint32_t>(guess, passes(score, threshold)));
+    };
   };
-  size_t i = 0;
-  for (; i + kWidth <= n; i += kWidth) store(places + i, places_of(scores + i, labels + i));
-  if (i == n) return;
+  if (plan.inclusive)
+    return use(by_formula([](Vector a, Vector b) { return at_least<float>(a, b); }));
+  use(by_formula([](Vector a, Vector b) { return greater<float>(a, b); }));
+}
+
+inline void rank_in_vectors(const RankPlan<float>& plan, const float* scores, const uint8_t* labels,
+                            size_t n, uint32_t* places) {
+  constexpr size_t kWidth = kLanes<float>;
+  const size_t rest = n % kWidth, whole = n - rest;
+  with_vector_ranks(plan, scores, labels, whole, [&](auto places_from) {
+    for (size_t i = 0; i < whole; i += kWidth) store(places + i, places_from(i));
+  });
+  if (!rest) return;
   // The last few go through the same instructions, so that a verified plan holds for all rows.
   float last_scores[kWidth] = {};
   uint8_t last_labels[kWidth] = {};
-  std::memcpy(last_scores, scores + i, (n - i) * sizeof(float));
-  std::memcpy(last_labels, labels + i, n - i);
-  const Lanes<uint32_t> last_places(places_of(last_scores, last_labels));
-  std::memcpy(places + i, last_places.at, (n - i) * sizeof(uint32_t));
+  uint32_t last_places[kWidth];
+  std::memcpy(last_scores, scores + whole, rest * sizeof(float));
+  std::memcpy(last_labels, labels + whole, rest);
+  rank_in_vectors(plan, last_scores, last_labels, kWidth, last_places);
+  std::memcpy(places + whole, last_places, rest * sizeof(uint32_t));
+}
+
+// Ranking keeps the vector units busy and adding the others, so each stretch is added while the
+// next is ranked.
+inline void count_ranks(const RankPlan<float>& plan, const float* scores, const uint8_t* labels,
+                        uint32_t copy_stride, uint32_t* counts, const Lookahead& ahead) {
+  uint32_t firsts[kSmallCopies];
+  for (uint32_t copy = 0; copy < kSmallCopies; ++copy) firsts[copy] = copy * copy_stride;
+  with_vector_ranks(plan, scores, labels, kBlock, [&](auto places_from) {
+    alignas(32) uint32_t places[kBlock];
+    const auto rank_sixteen = [&](size_t row) {
+      for (size_t k = 0; k < 16; k += kLanes<float>)
+        store(places + row + k,
+              add<uint32_t>(places_from(row + k), load(firsts + k % kSmallCopies)));
+    };
+    for (size_t row = 0; row < kStretch; row += 16) rank_sixteen(row);
+    for (size_t row = 0; row < kBlock; row += 16) {
+      if (row % kStretch == 0) fetch_stretch(ahead, row);
+      if (row + kStretch < kBlock) rank_sixteen(row + kStretch);
+      for_sixteen(places, row, [&](size_t, size_t place, size_t) { ++counts[place]; });
+    }
+  });
 }
 
 template <class T>
@@ -60,7 +112,6 @@ void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
   const Plan plan = shared_plan;
   alignas(32) uint32_t indexes[kBlock];
   alignas(32) F cuts[kBlock];
-  const auto key = [&](F score) { return clamp(ordered(score), plan.low, plan.high) - plan.low; };
   switch (plan.method) {
     case Plan::kCompare:
       for (size_t i = 0; i < n; ++i) places[i] = place(scores[i] > plan.thresholds[0], labels[i]);
@@ -70,11 +121,9 @@ void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
       }
       return;
     case Plan::kEvenFormula:
-      if constexpr (sizeof(F) == 4) {
-        if (plan.inclusive) return rank_even_formula<true>(plan, scores, labels, n, places);
-        return rank_even_formula<false>(plan, scores, labels, n, places);
-      }
-      [[fallthrough]];
+    case Plan::kPacked:
+      if constexpr (sizeof(F) == 4) rank_in_vectors(plan, scores, labels, n, places);
+      return;
     case Plan::kEven:
       for (size_t i = 0; i < n; ++i)
         indexes[i] =
@@ -83,15 +132,6 @@ void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
       for (size_t i = 0; i < n; ++i)
         places[i] = place(indexes[i] + (scores[i] > cuts[i]), labels[i]);
       return;
-    case Plan::kPacked: {
-      alignas(32) uint32_t offsets[kBlock];
-      for (size_t i = 0; i < n; ++i)
-        indexes[i] = (offsets[i] = uint32_t(key(scores[i]))) >> plan.shift;
-      gather(plan.table, indexes, n, places);
-      for (size_t i = 0; i < n; ++i)
-        places[i] = place((places[i] + offsets[i]) >> plan.shift, labels[i]);
-      return;
-    }
     case Plan::kSearch:
       if (plan.stretch) {
         for (size_t i = 0; i < n; ++i) {
@@ -100,7 +140,8 @@ void rank(const RankPlan<F>& shared_plan, const F* __restrict scores,
               uint32_t(((raised < plan.high ? raised : plan.high) - plan.low) >> plan.shift);
         }
       } else {
-        for (size_t i = 0; i < n; ++i) indexes[i] = uint32_t(key(scores[i]) >> plan.shift);
+        for (size_t i = 0; i < n; ++i)
+          indexes[i] = uint32_t(table_key(plan, scores[i]) >> plan.shift);
       }
       gather(plan.table, indexes, n, places);
       for (uint32_t half = 1u << plan.steps >> 1; half; half >>= 1) {
@@ -127,6 +168,14 @@ template <class F>
 void pack(const F* __restrict scores, const uint8_t* __restrict labels, size_t n,
           Bits<F>* __restrict out) {
   for (size_t i = 0; i < n; ++i) out[i] = ordered(scores[i]) << 1 | (labels[i] & 1u);
+}
+
+template <class F>
+void key_range(const Bits<F>* packed, size_t n, Bits<F>* least, Bits<F>* greatest) {
+  Bits<F> low = packed[0], high = low;
+  for (size_t i = 0; i < n; ++i)
+    low = packed[i] < low ? packed[i] : low, high = packed[i] > high ? packed[i] : high;
+  *least = low, *greatest = high;
 }
 
 template <class F>

@@ -18,10 +18,11 @@ namespace pm::PM_TARGET {
 
 template <class F>
 constexpr FloatKernels<F> kFloatKernels = {
-    convert<F>, all_finite<F>,  all_in_unit_interval<F>, extremes<F>,
-    rank<F>,    count_above<F>, add_weights<F>,          bins<F>,
-    pack<F>,    unpack<F>,      argmax_of_rows<F>,       raise_highest<F>,
-    losses<F>,
+    convert<F>,       all_finite<F>, all_in_unit_interval<F>,
+    extremes<F>,      rank<F>,       count_above<F>,
+    add_weights<F>,   bins<F>,       pack<F>,
+    key_range<F>,     unpack<F>,     argmax_of_rows<F>,
+    raise_highest<F>, losses<F>,
 };
 
 const Kernels kKernels = {
@@ -40,6 +41,7 @@ const Kernels kKernels = {
     count_positives,
     crowded,
     add_ones,
+    count_ranks,
     kFloatKernels<float>,
     kFloatKernels<double>,
 };

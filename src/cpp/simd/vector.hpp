@@ -5,6 +5,7 @@
 //
 //   load, store, splat, both, either, without     Any lanes. without(a, b) is a & ~b.
 //   add, subtract, multiply                       As the lanes' type does.
+//   shifted_right                                 32 bits.
 //   multiply_add                                  float32; it may round once or twice.
 //   min, max                                      Floats. A quiet NaN in `a` gives `b`.
 //   greater, at_least, equal, unordered, mask     Floats. `mask` has a bit for each true lane.

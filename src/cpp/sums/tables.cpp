@@ -18,7 +18,8 @@ uint32_t copy_stride(const uint32_t* places, size_t n, size_t table_size) {
 }  // namespace
 
 void CountTable::make_room(size_t rows) {
-  if (empty()) recent_ = Buffer<uint32_t>::zeros(places_ * copies_for(places_));
+  if (empty())
+    recent_ = Buffer<uint32_t>::zeros(places_ * (is_small() ? kSmallCopies : copies_for(places_)));
   if ((recent_rows_ += rows) <= UINT32_MAX) return;
   Buffer<uint64_t> totals(places_);
   for (size_t place = 0; place < places_; ++place) totals[place] = (*this)[place];
@@ -30,7 +31,7 @@ void CountTable::make_room(size_t rows) {
 void CountTable::add(const uint32_t* places, size_t n, const Lookahead& ahead) {
   make_room(n);
   const uint32_t stride = copy_stride(places, n, places_);
-  used_copies_ |= stride != 0;
+  if (stride) used_copies_ = std::max(used_copies_, kCopies);
   kernels().add_ones(places, n, stride, recent_.data(), ahead);
 }
 
@@ -41,8 +42,7 @@ void CountTable::add_to(size_t place, uint32_t count) {
 
 uint64_t CountTable::operator[](size_t place) const {
   uint64_t count = earlier_.size() ? earlier_[place] : 0;
-  for (size_t copy = 0; copy < (used_copies_ ? kCopies : 1); ++copy)
-    count += recent_[copy * places_ + place];
+  for (size_t copy = 0; copy < used_copies_; ++copy) count += recent_[copy * places_ + place];
   return count;
 }
 

@@ -16,6 +16,15 @@ class CountTable {
 
   void add(const uint32_t* places, size_t n, const Lookahead& ahead);
   void add_to(size_t place, uint32_t count);
+  // True if kSmallCopies of it fit the first-level cache.
+  bool is_small() const { return places_ * kSmallCopies * sizeof(uint32_t) <= 32 << 10; }
+  // For a small table: add(copy_stride, counts) adds `rows` rows to its copies.
+  template <class Add>
+  void add_with(size_t rows, Add add) {
+    make_room(rows);
+    used_copies_ = kSmallCopies;
+    add(uint32_t(places_), recent_.data());
+  }
   bool empty() const { return !recent_.size(); }
   uint64_t operator[](size_t place) const;
 
@@ -24,7 +33,7 @@ class CountTable {
 
   size_t places_;
   uint64_t recent_rows_ = 0;
-  bool used_copies_ = false;
+  uint32_t used_copies_ = 1;
   Buffer<uint32_t> recent_;
   Buffer<uint64_t> earlier_;
 };

@@ -19,6 +19,13 @@ class Tally {
   void add(const Block& block, uint32_t* places, const double* const* values = nullptr);
   // For unweighted rows without groups or terms that the caller has counted. Needs tables.
   void add_counted(size_t place, uint32_t rows);
+  // The same, by way of `CountTable::add_with`, if the table is small.
+  bool has_small_table() const { return counts_.is_small(); }
+  template <class Add>
+  void add_with(size_t rows, Add add) {
+    counts_.add_with(rows, add);
+    unit_rows_ += rows;
+  }
 
   bool listed() const { return listed_; }
   uint64_t rows() const { return unit_rows_ + weighted_rows_; }

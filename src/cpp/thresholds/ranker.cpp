@@ -16,7 +16,7 @@ constexpr F kInfinity = std::numeric_limits<F>::infinity();
 
 template <class F>
 Ranker<F>::Ranker(const std::vector<double>& sorted, bool inclusive, const Kernels& kernels)
-    : kernels_(kernels_for<F>(kernels)) {
+    : kernels_(kernels) {
   // A search may probe past the end by as many places as there are thresholds.
   cuts_.assign(2 * sorted.size() + 1, kInfinity<F>);
   for (size_t k = 0; k < sorted.size(); ++k)

@@ -16,7 +16,25 @@ class Ranker {
 
   // places = 2 * rank + label
   void rank(const F* scores, const uint8_t* labels, size_t n, uint32_t* places) const {
-    kernels_.rank(plan_, scores, labels, n, places);
+    kernels_for<F>(kernels_).rank(plan_, scores, labels, n, places);
+  }
+
+  size_t rank_of(F score) const {
+    const uint8_t label = 0;
+    uint32_t place;
+    rank(&score, &label, 1, &place);
+    return place / 2;
+  }
+
+  // True if `count` applies.
+  bool can_count() const {
+    return plan_.method == plan_.kEvenFormula || plan_.method == plan_.kPacked;
+  }
+  // Adds 1 at the place of each row of a whole block.
+  void count(const F* scores, const uint8_t* labels, uint32_t copy_stride, uint32_t* counts,
+             const Lookahead& ahead) const {
+    if constexpr (sizeof(F) == 4)
+      kernels_.count_ranks(plan_, scores, labels, copy_stride, counts, ahead);
   }
 
   // A score is positive at threshold k exactly when it exceeds cut(k).
@@ -29,7 +47,7 @@ class Ranker {
   void build_table(bool stretch);
   bool ranks_every_score_right() const;
 
-  const FloatKernels<F>& kernels_;
+  const Kernels& kernels_;
   std::vector<F> cuts_;
   std::vector<uint32_t> table_;
   RankPlan<F> plan_{};

@@ -1,5 +1,6 @@
 #include "thresholds/threshold_state.hpp"
 
+#include <limits>
 #include <numeric>
 
 namespace pm {
@@ -26,14 +27,47 @@ void count_apart(const Ranker<F>& ranker, size_t thresholds, const Block& block,
   }
 }
 
+// Rows in order of score mostly come a bucket at a time, and would each wait for the last one's
+// sum.
+template <class F>
+bool count_in_one_bucket(const Ranker<F>& ranker, const Block& block, Tally& tally) {
+  const F* const scores = static_cast<const F*>(block.scores);
+  const size_t n = block.size;
+  int direction = 0;
+  for (size_t k = 0, step = (n - 1) / 8; k < 8; ++k) {
+    const F a = scores[k * step], b = scores[(k + 1) * step];
+    direction |= (a < b) | (a > b) << 1;
+  }
+  if (direction == 3) return false;
+  const size_t rank = ranker.rank_of(scores[0]);
+  const F low = rank ? ranker.cut(rank - 1) : std::numeric_limits<F>::lowest(),
+          high = ranker.cut(rank);
+  if (!(scores[n - 1] > low && scores[n - 1] <= high)) return false;
+  uint32_t above_low[2], above_high[2];
+  kernels_for<F>().count_above(scores, block.labels, n, high, {}, above_high);
+  if (above_high[0] || above_high[1]) return false;
+  kernels_for<F>().count_above(scores, block.labels, n, low, block.ahead, above_low);
+  if (above_low[0] + above_low[1] != n) return false;
+  tally.add_counted(2 * rank, above_low[0]), tally.add_counted(2 * rank + 1, above_low[1]);
+  return true;
+}
+
 template <class F>
 void add_block(Thresholds& thresholds, const Block& block, Tally& tally) {
   const Ranker<F>& ranker = thresholds.ranker<F>();
-  if (thresholds.size() <= kMaxCountedApart && !tally.listed() && !block.groups &&
-      block.unit_weights())
-    return count_apart(ranker, thresholds.size(), block, tally);
+  const F* const scores = static_cast<const F*>(block.scores);
+  if (!tally.listed() && !block.groups && block.unit_weights()) {
+    if (thresholds.size() <= kMaxCountedApart)
+      return count_apart(ranker, thresholds.size(), block, tally);
+    if (count_in_one_bucket(ranker, block, tally)) return;
+    if (tally.has_small_table() && block.size == kBlock && ranker.can_count()) {
+      return tally.add_with(kBlock, [&](uint32_t copy_stride, uint32_t* counts) {
+        ranker.count(scores, block.labels, copy_stride, counts, block.ahead);
+      });
+    }
+  }
   alignas(64) uint32_t places[kBlock];
-  ranker.rank(static_cast<const F*>(block.scores), block.labels, block.size, places);
+  ranker.rank(scores, block.labels, block.size, places);
   tally.add(block, places);
 }
 

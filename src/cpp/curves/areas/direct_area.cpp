@@ -4,6 +4,7 @@
 
 #include "curves/areas/cell_area.hpp"
 #include "curves/areas/item_sweep.hpp"
+#include "curves/areas/pair_count.hpp"
 #include "curves/sorting/partition.hpp"
 #include "curves/sorting/radix_sort.hpp"
 #include "curves/state/cells_from_slots.hpp"
@@ -11,14 +12,13 @@
 namespace pm {
 namespace {
 
-// Each part is counted while its sort has it in cache, since pairs across parts need only totals.
+// Each part is counted on its own, since pairs across parts need only totals.
 template <class Item>
 DirectArea roc_by_pairs(Partition<Item>& split, Job& job) {
   std::vector<PairCount> counts(split.parts.size());
-  for_each_part(split, job, [&](size_t index, Buffer<Item>& scratch) {
+  for_each_part<PairCounter<Item>>(split, job, [&](size_t index, PairCounter<Item>& counter) {
     const Part& part = split.parts[index];
-    sort_by_score(&split.items[part.begin], part.size(), scratch, job);
-    counts[index] = count_pairs(&split.items[part.begin], part.size());
+    counts[index] = counter.count(&split.items[part.begin], part.size(), job);
   });
   PairCount all{0, 0, 0};
   for (const PairCount& count : counts) {

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "curves/areas/item_sweep.hpp"
+#include "curves/areas/pair_count.hpp"
 #include "curves/sorting/partition.hpp"
 #include "curves/sorting/radix_sort.hpp"
 

@@ -111,30 +111,4 @@ Summed sweep_items(const Item* items, size_t n, LabelSums sums, Summed area) {
   return area;
 }
 
-// The unweighted ROC area is a count of pairs, which needs no rounding and no branch.
-struct PairCount {
-  uint64_t positives, negatives;
-  uint64_t twice_won;  // two for each positive above a negative, one for each tie
-};
-
-constexpr size_t kMaxPairCounted = size_t{1} << 32;
-
-template <class Item>
-PairCount count_pairs(const Item* items, size_t n) {
-  uint64_t positives = 0, below = 0, positives_below = 0, twice_won = 0;
-  auto previous = n ? items[0].key() : 0;
-  for (size_t i = 0; i < n; ++i) {
-    const uint64_t tied = 0 - uint64_t(items[i].key() == previous), label = items[i].label();
-    previous = items[i].key();
-    const uint64_t negatives = i - positives;
-    below = (below & tied) | (negatives & ~tied);
-    positives_below = (positives_below & tied) | (positives & ~tied);
-    // A positive beats the negatives below and ties with the rest; a negative only adds ties.
-    twice_won +=
-        ((below + negatives) & (0 - label)) | ((positives - positives_below) & (label - 1));
-    positives += label;
-  }
-  return {positives, n - positives, twice_won};
-}
-
 }  // namespace pm

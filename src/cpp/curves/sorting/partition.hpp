@@ -92,12 +92,13 @@ Partition<Item> partition(const Reader& reader, const PartRule& rule, Job& job, 
     for (size_t slice = 0; slice < slices; next += sizes[slice++][part])
       cursors[slice].push_back({next, next + sizes[slice][part]});
   }
-  read_slices([&](size_t slice, const Block& block, const uint32_t* bins) {
+  read_slices([&](size_t slice, const Block& block, uint32_t* bins) {
     const auto items = make_items(block);
     Cursor* const own = cursors[slice].data();
     const uint32_t* const part = part_of.data();
+    for (size_t i = 0, n = block.size; i < n; ++i) bins[i] = part[bins[i]];
     for (size_t i = 0, n = block.size; i < n; ++i) {
-      Cursor& cursor = own[part[bins[i]]];
+      Cursor& cursor = own[bins[i]];
       Item* const place = cursor.next;
       if (PM_UNLIKELY(place == cursor.end)) throw InputChanged{};
       cursor.next = place + 1;
@@ -139,7 +140,7 @@ BinPlan<F> plan_bins(const Reader& reader, KeyOf key_of) {
   std::sort(sample.begin(), sample.end());
   const size_t outliers = sample.size() / 256;
   const Bits<F> low = sample[outliers], span = sample[sample.size() - 1 - outliers] - low;
-  const int shift = std::max(bit_width(span) - std::min(bit_width(rows) - 7, 16), 0);
+  const int shift = std::max(bit_width(span) - std::min(bit_width(rows) - 7, 13), 0);
   return {low, shift, uint32_t(span >> shift) + 1};
 }
 
@@ -162,7 +163,8 @@ ScoreParts<Item> partition_by_score(const Batch& batch, Job& job) {
 }
 
 // Calls run(index, scratch) for every part, the largest first so that threads finish together.
-template <class Item, class Run>
+// The scratch is a buffer of items, unless another type is named.
+template <class Scratch = void, class Item, class Run>
 void for_each_part(const Partition<Item>& partition, Job& job, Run&& run) {
   const std::vector<Part>& parts = partition.parts;
   const size_t workers = Job::workers_for(8 * partition.items.size());
@@ -171,7 +173,7 @@ void for_each_part(const Partition<Item>& partition, Job& job, Run&& run) {
   if (workers > 1)
     std::stable_sort(order.begin(), order.end(),
                      [&](size_t a, size_t b) { return parts[a].size() > parts[b].size(); });
-  std::vector<Buffer<Item>> scratch(workers);
+  std::vector<std::conditional_t<std::is_void_v<Scratch>, Buffer<Item>, Scratch>> scratch(workers);
   job.parallel(parts.size(), workers,
                [&](size_t task, size_t worker) { run(order[task], scratch[worker]); });
 }

@@ -215,6 +215,7 @@ bool CurveState::fold_in_slots(RowLog& log, Job& job) {
   if (!found && known.size() == groups()) found = cells_like(known, batch, job);
   if (!found) return false;
   push(std::move(*found));
+  slotted_rows_ += log.rows();
   log.truncate(0);
   return true;
 }

@@ -53,6 +53,9 @@ class CurveState {
   // Rows and cells together: a measure of how long a call may take.
   size_t load() const { return logged() + cells_; }
 
+  // How many rows went from the log to slots, so that tests can tell which route ran.
+  uint64_t slotted_rows() const { return slotted_rows_; }
+
   void update(const Batch& batch, const Destination& to, Job& job);
   void merge(CurveState& other, const Destination& to, Job& job);
 
@@ -96,7 +99,7 @@ class CurveState {
   std::function<void(CurveState&, Job&)> unfinished_fold_;
   size_t unfinished_rows_ = 0;
   std::optional<RocPairs> roc_pairs_;  // as of the last `roc_area`
-  uint64_t total_rows_ = 0;
+  uint64_t total_rows_ = 0, slotted_rows_ = 0;
   size_t cells_ = 0;  // roughly
   bool busy_ = false;
 };

@@ -22,7 +22,7 @@ constexpr size_t kVectorBytes = sizeof(Vector);
                   : sizeof(T) == 1 ? PM_ON(op, u8)    \
                   : sizeof(T) == 4 ? op##_u32(a, b)   \
                                    : PM_ON(op, u64))
-#define PM_COMPARISON(name, op)                                         \
+#define PM_COMPARISON(name, op)                                           \
   PM_BINARY(name, sizeof(T) == 4 ? op##_f32(PM_AS(f32, a), PM_AS(f32, b)) \
                                  : PM_FROM(u64, op##_f64(PM_AS(f64, a), PM_AS(f64, b))))
 
@@ -65,6 +65,7 @@ PM_INLINE Vector spread_max(Vector v) {
   return sizeof(F) == 4 ? splat(vmaxvq_f32(PM_AS(f32, v))) : splat(vmaxvq_f64(PM_AS(f64, v)));
 }
 
+PM_INLINE Vector shifted_right(Vector v, int by) { return vshlq_u32(v, vdupq_n_s32(-by)); }
 PM_INLINE Vector truncated(Vector v) { return PM_FROM(s32, vcvtq_s32_f32(PM_AS(f32, v))); }
 PM_INLINE Vector to_floats(Vector v) { return PM_FROM(f32, vcvtq_f32_s32(PM_AS(s32, v))); }
 

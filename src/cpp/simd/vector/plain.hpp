@@ -24,13 +24,13 @@ PM_INLINE Vector of_lanes(Make make) {
   return v;
 }
 
-#define PM_LANEWISE(name, Result, formula)                  \
-  template <class T = uint64_t>                             \
-  PM_INLINE Vector name(Vector first, Vector second) {      \
-    return of_lanes<Result>([&](size_t k) {                 \
+#define PM_LANEWISE(name, Result, formula)                   \
+  template <class T = uint64_t>                              \
+  PM_INLINE Vector name(Vector first, Vector second) {       \
+    return of_lanes<Result>([&](size_t k) {                  \
       const T a = lane<T>(first, k), b = lane<T>(second, k); \
-      return formula;                                       \
-    });                                                     \
+      return formula;                                        \
+    });                                                      \
   }
 
 // clang-format off
@@ -80,6 +80,9 @@ PM_INLINE Vector spread_max(Vector v) {
   return greatest;
 }
 
+PM_INLINE Vector shifted_right(Vector v, int by) {
+  return of_lanes<uint32_t>([&](size_t k) { return lane<uint32_t>(v, k) >> by; });
+}
 PM_INLINE Vector truncated(Vector v) {
   return of_lanes<int32_t>([&](size_t k) { return lane<float>(v, k); });
 }

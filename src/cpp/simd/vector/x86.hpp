@@ -46,10 +46,10 @@ PM_INLINE Vector splat(T value) {
   PM_INLINE Vector name(Vector a, Vector b) { \
     return result;                            \
   }
-#define PM_ARITHMETIC(name, op)                               \
-  PM_BINARY(name, kIsFloat<T>      ? PM_ON_FLOATS(op)         \
-                  : sizeof(T) == 1 ? PM_OP(op##_epi8)(a, b)   \
-                  : sizeof(T) == 4 ? PM_OP(op##_epi32)(a, b)  \
+#define PM_ARITHMETIC(name, op)                              \
+  PM_BINARY(name, kIsFloat<T>      ? PM_ON_FLOATS(op)        \
+                  : sizeof(T) == 1 ? PM_OP(op##_epi8)(a, b)  \
+                  : sizeof(T) == 4 ? PM_OP(op##_epi32)(a, b) \
                                    : PM_OP(op##_epi64)(a, b))
 
 PM_ARITHMETIC(add, add)
@@ -62,6 +62,9 @@ PM_INLINE unsigned mask(Vector v) {
   return unsigned(sizeof(F) == 4 ? PM_OP(movemask_ps)(f32(v)) : PM_OP(movemask_pd)(f64(v)));
 }
 
+PM_INLINE Vector shifted_right(Vector v, int by) {
+  return PM_OP(srl_epi32)(v, _mm_cvtsi32_si128(by));
+}
 PM_INLINE Vector truncated(Vector v) { return PM_OP(cvttps_epi32)(f32(v)); }
 PM_INLINE Vector to_floats(Vector v) { return bits(PM_OP(cvtepi32_ps)(v)); }
 
@@ -99,7 +102,7 @@ PM_INLINE __m128i gathered_half(const T* table, const uint32_t* indexes) {
 
 #ifdef __AVX2__
 
-#define PM_COMPARISON(name, predicate)                                          \
+#define PM_COMPARISON(name, predicate)                                            \
   PM_BINARY(name, sizeof(T) == 4 ? bits(_mm256_cmp_ps(f32(a), f32(b), predicate)) \
                                  : bits(_mm256_cmp_pd(f64(a), f64(b), predicate)))
 PM_COMPARISON(greater, _CMP_GT_OQ)
@@ -178,8 +181,8 @@ PM_INLINE Vector load_bytes(const uint8_t* from) {
 
 // The steps of `widened_half`, in four lanes.
 PM_INLINE Vector load_halves(const uint16_t* from) {
-  const Vector halves = _mm_unpacklo_epi16(
-      _mm_loadl_epi64(reinterpret_cast<const __m128i*>(from)), _mm_setzero_si128());
+  const Vector halves = _mm_unpacklo_epi16(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from)),
+                                           _mm_setzero_si128());
   const Vector magnitude = both(halves, splat(0x7fffu)), bias = splat(112u << 23);
   const Vector is_normal = _mm_cmpgt_epi32(magnitude, splat(0x3ffu));
   const Vector more_bias = both(_mm_cmpgt_epi32(magnitude, splat(0x7bffu)), bias);

@@ -336,3 +336,16 @@ def test_a_bad_mark_is_refused(form):
 def test_bad_options_and_scores_are_refused(name, args, options, message):
     with pytest.raises(ValueError, match=message):
         getattr(ours, name)(*args, **options)
+
+
+def test_weighted_figures_have_the_same_bits_in_any_order(rng):
+    rows = rng.integers(3, size=5000), rng.dirichlet([1, 1, 1], 5000), rng.lognormal(0, 3, 5000)
+    found = set()
+    for _ in range(8):
+        order = rng.permutation(5000)
+        labels, probabilities, weights = (array[order] for array in rows)
+        loss = ours.log_loss(labels, probabilities, sample_weight=weights)
+        found.add(
+            (loss, ours.accuracy_score(labels, probabilities.argmax(1), sample_weight=weights))
+        )
+    assert len(found) == 1

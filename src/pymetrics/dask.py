@@ -23,7 +23,7 @@ _FAN_IN = 4  # a merging task holds this many states at once
 
 
 def evaluate(source: Any, **options: Any) -> Report:
-    """`pymetrics.evaluate` on the current Dask client: the same options, and the same bits.
+    """`pymetrics.evaluate` on the current Dask client: the same options, and the same counts.
 
     `source` is a Dask DataFrame, or files that this process and the workers see at the same paths
     or URLs.

@@ -27,7 +27,7 @@ _FAN_IN = 16
 
 
 def evaluate(dataframe: Any, **options: Any) -> Report:
-    """`pymetrics.evaluate` on a Spark DataFrame: the same options, and the same bits.
+    """`pymetrics.evaluate` on a Spark DataFrame: the same options, and the same counts.
 
     Each partition is counted apart, and the counts merge in a tree on the cluster; only the last
     comes back. The executors need pymetrics and pyarrow installed.

@@ -8,11 +8,13 @@ import warnings
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pytest
 import torch
 import torchmetrics
 from torchmetrics import classification as theirs
 
+import pymetrics as pm
 from pymetrics import torchmetrics as ours
 from pymetrics.torchmetrics._tallies import Tally
 
@@ -329,3 +331,34 @@ def test_a_whole_models_distributed_checkpoint(tmp_path):
     checkpoint.load(state, checkpoint_id=tmp_path, no_dist=True)
     set_model_state_dict(fresh, state)
     assert_same(fresh.compute(), saved.compute())
+
+
+def test_a_curve_of_logits_does_not_take_probabilities():
+    logits, probabilities = ours.BinaryAUROC(from_logits=True), ours.BinaryAUROC()
+    probabilities.persistent(True), logits.persistent(True)
+    with pytest.raises(ValueError, match="from_logits"):
+        logits.merge_state(probabilities)
+    with pytest.raises((ValueError, RuntimeError), match="from_logits"):
+        logits.load_state_dict(probabilities.state_dict())
+
+
+def test_logits_are_read_like_any_other_input():
+    metric = ours.BinaryAccuracy(from_logits=True)
+    with pytest.raises((ValueError, TypeError), match="mask"):
+        metric.update(np.ma.array([3.0, -2], mask=[0, 1]), [1, 0])
+    with pytest.raises(ValueError, match="give logits as floats"):
+        metric.update(torch.tensor([3, -2]), [1, 0])
+    assert metric([3.0, -2], [1, 1]) == 0.5
+
+
+def test_a_formula_of_one_member_changes_no_other():
+    precision, recall = ours.BinaryPrecision(), ours.BinaryRecall()
+    collection, rows = ours.MetricCollection([precision, recall]), ([0.9, 0.2], [1, 1])
+    collection.update(*rows), collection.update(*rows), (1 - precision).update(*rows)
+    assert (precision.counter.rows, recall.counter.rows) == (6, 4)
+
+
+def test_a_jackknife_of_classes_gives_a_row_for_each():
+    metric = ours.CounterMetric(pm.Jackknife(pm.PerClass(pm.CurveCounter())), "roc_auc")
+    metric.update([[0.9, 0.8], [0.2, 0.3]], [0, 1])
+    assert metric.compute().tolist() == [1, 0]

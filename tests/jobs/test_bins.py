@@ -110,3 +110,11 @@ def test_from_a_text_file(command, tmp_path):
     assert [row["slice_value"] for row in rows] == [
         "", '2024-01,"[-1, 10)"', "2024-01,", "[-inf, 0.5)", "[0.5, inf)"
     ]  # fmt: skip
+
+
+def test_a_missing_value_does_not_round_the_integers_beside_it():
+    edge = 1_700_000_000_000_000_000
+    rows = pa.table({"y": [0, 1, 1], "p": [0.1, 0.9, 0.8], "t": [edge - 1, edge, None]})
+    assert pm.evaluate(rows, label="y", scores="p", bins={"t": [edge]}).table()[
+        "rows"
+    ].to_pylist() == [3, 1, 1, 1]

@@ -148,3 +148,25 @@ def test_a_limit_within_wide_bounds_is_not_met(command):
         status, out, _ = command(f"check coarse {rule}")
         assert (status, "only known to lie between" in out) == (3, True)
     assert high - low > 0.01
+
+
+def test_a_slice_whose_scores_are_constant_is_judged_by_its_plain_figure(command):
+    k, old = (TABLE[name].to_numpy() for name in ("k", "old"))
+    save(
+        "stuck",
+        TABLE.append_column("stuck", pa.array(np.where(k == "c", 0.5, old))),
+        scores="stuck",
+    )
+    for rule in ("log_loss<=0.6", "brier<=0.2", "roc_auc>=0.6"):
+        assert failures(command, f"stuck --require {rule}") == [
+            f"stuck k=c {re.split('[<>]', rule)[0]}"
+        ]
+    assert failures(command, "stuck --require log_loss<=0.7") == []
+    assert "1 of 4 slices had too few rows" in command("check stuck --require log_loss<=0.7")[1]
+    y = np.arange(600) % 2
+    rows = pa.table(
+        {"y": y, "k": ["a"] * 600, "user": range(600), "b": 0.25 + y / 2, "a": 0.75 - y / 2}
+    )
+    save("flat", rows, scores="a", baseline="b")
+    assert failures(command, "flat --max-drop brier=0.5") == []
+    assert failures(command, "flat --max-drop brier=0.4") == ["a all rows brier", "a k=a brier"]

@@ -230,3 +230,20 @@ def test_a_thousand_classes_stay_readable(command):
     assert page.count('class="right"') == 19
     assert "100.0% of 700, predicted as 30" in page
     assert len(page) < 150_000
+
+
+def test_a_masked_logit_beside_an_ignored_row_of_nan():
+    rows = pa.table({"y": [0, 1, -1], "s": [[1, -np.inf], [0, 1], [np.nan, np.nan]]})
+    report = pm.evaluate(rows, label="y", class_scores={"m": "s"}, ignore_label=-1)
+    assert (report.rows, report.confusion("m").accuracy()) == (2, 1)
+
+
+def test_merging_names_classes_that_look_alike_and_takes_either_spelling_of_a_label():
+    def report(name, ignored):
+        rows = pa.table({"y": [name, "dog"], "p": [name, "dog"]})
+        return pm.evaluate(rows, label="y", predicted="p", ignore_label=ignored)
+
+    with pytest.warns(pm.MetricsWarning, match="'Cat' and 'cat' look like one"):
+        assert (report("cat", -1) + report("Cat", "-1")).rows == 4
+    with pytest.raises(ValueError, match="differ in ignore_label"):
+        report("cat", -1) + report("cat", "-2")

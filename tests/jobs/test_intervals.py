@@ -259,3 +259,10 @@ def test_the_page_has_the_chosen_thresholds_own_figures_and_intervals(tmp_path, 
     for row in given[5 : 6 if more else 9]:
         interval = interval_text(row, "precision")
         assert f"{row['precision']:.4f} <small>{interval}" in (tmp_path / "a.html").read_text()
+
+
+def test_a_model_that_the_older_report_lacks_is_named():
+    new, old = (
+        pm.evaluate(two_models(), label="y", scores=s, unit="user") for s in (["old", "new"], "old")
+    )
+    assert "older report lacks are left out: new" in str(new.comparison(old).schema.metadata)

@@ -84,7 +84,7 @@ def test_rows_that_are_lists(evaluate):
 
 def test_shards_of_one_row_and_without_a_key(tmp_path):
     (tmp_path / "a.jsonl").write_text(lines([{"y": 1, "p": 1, "history": ROWS}]))
-    (tmp_path / "b.jsonl").write_text(lines([{"y": 1, "p": 1, "City": "?"}, *ROWS]))
+    (tmp_path / "b.jsonl").write_text(lines([{"y": 1, "p": 1, "town": "?"}, *ROWS]))
     table = pm.evaluate(tmp_path, label="y", scores="p", by="city").table()
     assert table["rows"].to_pylist() == [6, 2, 1, 3]
 
@@ -213,3 +213,10 @@ def test_every_kind_of_arrow_list_and_map():
         assert pm.evaluate(rows, label="y", class_scores="s").confusion("s").accuracy() == 0.5
     rows = pa.table({"y": [0, 1, 0], "s": pa.array(pairs, pa.map_(pa.string(), pa.float64()))})
     assert pm.evaluate(rows, label="y", scores="s.b").curve("s.b").roc_auc() == 1
+
+
+def test_a_field_that_rows_spell_in_two_ways_is_refused(tmp_path):
+    path = tmp_path / "rows.jsonl"
+    path.write_text('{"y": 1, "p": 0.9, "Group": "a"}\n{"y": 0, "p": 0.2, "group": "b"}\n')
+    with pytest.raises(ValueError, match="'Group' and others as 'group'"):
+        pm.evaluate(path, label="y", scores="p", by="group")

@@ -219,3 +219,23 @@ def test_output_that_is_cut_short_fails(form, unbuffered):
         1,
         b"pymetrics: error: standard output: File too large\n",
     )
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " "])
+@pytest.mark.parametrize("top", ["", "y,prob\n"])
+def test_rows_above_the_header_are_no_title(tmp_path, separator, top):
+    path, rows = tmp_path / "shuffled.txt", "1,0.9\n0,0.2\n"
+    path.write_text((top + rows + "y,p\n" + rows).replace(",", separator))
+    with pytest.raises(ValueError, match=f"line {1 + bool(top)}: this looks like a row, but the"):
+        pm.evaluate(path, label="y", scores="p")
+    path.write_text(("seed,42\n# 1,2\ny,p\n" + rows).replace(",", separator))
+    assert pm.evaluate(path, label="y", scores="p").rows == 2
+
+
+def test_empty_shards_of_one_name_merge(tmp_path):
+    for folder, row in {"a": "1,0.9", "b": "0,0.2"}.items():
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "part-0.csv").write_text(f"y,p\n{row}\n")
+        (tmp_path / folder / "part-1.csv").write_text("y,p\n")
+    a, b = (pm.evaluate(tmp_path / folder, label="y", scores="p") for folder in "ab")
+    assert (pm.from_bytes(a.to_bytes()) + b).rows == 2

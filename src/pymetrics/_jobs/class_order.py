@@ -81,17 +81,9 @@ def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) 
             f"{model!r} predicts {name!r} where the labels have {by_fold[_likeness(name)]!r}; "
             "spell each class one way, or if they differ, list both in classes (--classes)"
         )
-    first: dict[str, str] = {}
-    alike = [
-        (first[folded(n)], n)
-        for n in sorted(labels | predicted)
-        if first.setdefault(folded(n), n) != n
-    ]
-    if alike:
-        warn(
-            f"the classes {alike[0][0]!r} and {alike[0][1]!r} look like one, but are counted apart"
-        )
-    elif min(len(labels), len(predicted)) > 1 and not labels & predicted:
+    if warn_of_look_alikes(labels | predicted):
+        return
+    if min(len(labels), len(predicted)) > 1 and not labels & predicted:
         warn(f"no prediction can be right: {both}")
     elif len(labels) == len(predicted) == 2 and labels != predicted:
         warn(f"the two sides may name a class in two ways: {both}")
@@ -99,6 +91,16 @@ def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) 
         for shift in (-1, 1):
             if {str(int(name) + shift) for name in labels} == predicted:
                 warn(f"one side may number the classes from 0 and the other from 1: {both}")
+
+
+def warn_of_look_alikes(names: Iterable[str]) -> bool:
+    """True if it warned."""
+    first: dict[str, str] = {}
+    for name in sorted(names):
+        if (twin := first.setdefault(folded(name), name)) != name:
+            warn(f"the classes {twin!r} and {name!r} look like one, but are counted apart")
+            return True
+    return False
 
 
 def _likeness(name: str) -> str:

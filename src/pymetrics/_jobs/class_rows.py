@@ -160,7 +160,7 @@ class ClassReader:
 
 def _with_lowest(scores: NDArray[Any]) -> NDArray[Any]:
     """In place of -inf, as for a masked logit. A row of nothing else is left to be refused."""
-    if scores.dtype.kind != "f" or scores.min() != -np.inf:
+    if scores.dtype.kind != "f" or np.fmin.reduce(scores, axis=None) != -np.inf:
         return scores
     lowest = np.where(scores.max(axis=1) > -np.inf, np.finfo(scores.dtype).min, -np.inf)
     return np.asarray(np.maximum(scores, lowest[:, None].astype(scores.dtype)))

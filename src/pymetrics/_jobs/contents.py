@@ -14,7 +14,7 @@ from pymetrics._counts.confusion import Confusion
 from pymetrics._counts.counts import Counts
 from pymetrics._counts.rates import Floats
 from pymetrics._jobs.bins import slice_of
-from pymetrics._jobs.class_order import ClassOrder
+from pymetrics._jobs.class_order import ClassOrder, warn_of_look_alikes
 from pymetrics._jobs.counter_set import CounterKey, CounterSet
 from pymetrics._jobs.details import CALIBRATION, DetailSet, Found
 from pymetrics._jobs.growing import GrowingMap
@@ -102,6 +102,11 @@ class Contents:
         counters = {
             which: counter + other.counters[which] for which, counter in self.counters.items()
         }
+        for which in counters if self.job.classes is None else ():
+            if which.score in self.job.predicted and which.slicing == self.job.counted_slicings[0]:
+                names = counters[which]._core.names
+                if len(names) > len(self.counters[which]._core.names):
+                    warn_of_look_alikes(names)
         details = self.details
         if other.rows:
             details = {place: own + other.details[place] for place, own in details.items()}
@@ -153,8 +158,10 @@ class Contents:
         """With slices there is no counter for all rows: pooling any one slicing gives its bits."""
         if which in self.counters:
             return self.counters[which]
-        fewest = min(self.job.by, key=lambda slicing: len(self.rows_by_key(slicing)))
-        return self._once(which, self.counters[which._replace(slicing=fewest)]._pooled)
+        return self._once(which, self.counters[which._replace(slicing=self._coarsest())]._pooled)
+
+    def _coarsest(self) -> Slicing:
+        return min(self.job.counted_slicings, key=lambda slicing: len(self.rows_by_key(slicing)))
 
     def _place(self, part: Part, curve: bool) -> tuple[Any, int]:
         """The part's counter, and its group there."""
@@ -185,7 +192,7 @@ class Contents:
         """The number of the model's curves in each slice."""
         if not self.job.has_curves(model) or self.job.scores:
             return int(self.job.has_curves(model))
-        counter = self.counters[CounterKey(model, (*self.job.by, ())[0], True)]
+        counter = self.counters[CounterKey(model, self.job.counted_slicings[0], True)]
         return int(counter.rows // max(self.rows, 1))
 
     def tables(self, score: str, slicing: Slicing, keys: Sequence[str]) -> Floats:
@@ -196,13 +203,12 @@ class Contents:
             return np.asarray(counter._core.counts_of(np.array(groups, np.uint32)).swapaxes(0, 1))
 
     def has_details(self, model: str, kind: str) -> bool:
-        return kind in self.details[model, (*self.job.by, ())[0]]
+        return kind in self.details[model, self.job.counted_slicings[0]]
 
     def details_of(self, model: str, slicing: Slicing, keys: Sequence[str]) -> list[Found]:
         if slicing:
             return self.details[model, slicing].of_slices(keys)
-        fewest = min(self.job.by or [()], key=lambda slicing: len(self.rows_by_key(slicing)))
-        return self._once(("details", model), self.details[model, fewest].of_all_rows)
+        return self._once(("details", model), self.details[model, self._coarsest()].of_all_rows)
 
     def calibration(self, part: Part) -> Calibration | None:
         """None for a model that has no such sums."""

@@ -29,7 +29,7 @@ def counter_keys(job: JobSpec) -> list[CounterKey]:
     return [
         CounterKey(model, slicing, curve)
         for model in job.models
-        for slicing in job.by or [()]
+        for slicing in job.counted_slicings
         for curve in ([False, True] if job.has_curves(model) else [False])
     ]
 

@@ -62,7 +62,7 @@ def new_details(job: JobSpec) -> DetailSet:
     return {
         (model, slicing): Details(job, _templates(job, model))
         for model in job.models
-        for slicing in job.by or [()]
+        for slicing in job.counted_slicings
     }
 
 

@@ -50,9 +50,10 @@ def evaluate(
     DuckDB do. `columns` names those of a file without a header. In a column's name, `a.b` is a
     nested field and `a[0]` a list's first item.
 
-    The models are columns of `scores`, counted at `thresholds`: 0.5, a list, or a list for each
-    score. Or else they are columns of `predicted` classes, and `class_scores`: for each name, a
-    column of lists or a column for each of `classes`. Without `classes`, labels are positions.
+    The models are columns of `scores`, counted at `thresholds`: a list, [0.5] by default, or a list
+    for each score. Or else they are columns of `predicted` classes, and `class_scores`: for each
+    name, a column of lists or a column for each of `classes`. Without `classes`, labels are
+    positions.
 
     Each entry of `by` is a column to slice by, or a tuple of columns to slice by together. `bins`
     slices a column by ranges between edges, or by "hour", "day", "week" or "month".

@@ -59,7 +59,7 @@ class _Judged(NamedTuple):
     chances: Floats
     old_thresholds: Mapping[Any, float] = {}
     bounds: tuple[Floats, Floats] | None = None  # of the value, or of the drop
-    is_same: Any = np.False_
+    is_flat: Any = np.False_  # so that the plain figure decides
 
 
 @dataclass
@@ -132,15 +132,17 @@ def _required(contents: Contents, model: str, rules: Sequence[Rule]) -> Iterator
             for rule in rules:
                 figure = by_threshold(figures.summary(rule.metric))
                 undefined, chances = ~np.isfinite(figure.value), np.full(figure.value.shape, np.nan)
-                bounds = None
+                meets = [_TESTS[rule.relation](end, rule.limit) for end in _ends(figure)]
+                bounds, is_flat = None, np.False_
                 if slicing:
                     chances = chance_of_missing(
                         figure, rule.limit, 1 if ">" in rule.relation else -1
                     )
+                    is_flat = _has_no_spread(chances, figure)
                     # A slice without positives has no recall, whatever the model does.
                     fails = undefined & _is_large(figures, of_each_class=True)
+                    fails |= is_flat & ~(meets[0] | meets[1])
                 else:
-                    meets = [_TESTS[rule.relation](end, rule.limit) for end in _ends(figure)]
                     fails = undefined | ~(meets[0] & meets[1])
                     bounds = _ends(figure) if (meets[0] != meets[1]).any() else None
                 yield _Judged(
@@ -152,9 +154,17 @@ def _required(contents: Contents, model: str, rules: Sequence[Rule]) -> Iterator
                     fails,
                     chances,
                     bounds=bounds,
+                    is_flat=is_flat,
                 )
 
 
+def _has_no_spread(chances: Floats, *figures: Sampled) -> Any:
+    """Where there is no test though the units are enough, as for constant or unchanged scores."""
+    are_known = [np.isfinite(figure.value) & (figure.units >= MIN_UNITS) for figure in figures]
+    return np.isnan(chances) & np.all(are_known, axis=0)
+
+
+@np.errstate(invalid="ignore")
 def _ends(figure: Sampled) -> tuple[Floats, Floats]:
     """Its certain bounds, where they are too far apart for the value to stand for them."""
     low, high = figure.bounds or (figure.value, figure.value)
@@ -182,15 +192,17 @@ def _dropped(pair: Pair, rules: Sequence[Rule], thresholds: Sequence[float]) -> 
                     )
             sign = 1 if record_of(rule.metric).higher_is_better else -1
             undefined, chances = ~np.isfinite(ours.value), np.full(ours.value.shape, np.nan)
-            bounds = None
+            with np.errstate(invalid="ignore"):
+                ends = zip(_ends(theirs), _ends(ours)[::-1], strict=True)
+                least, most = np.sort([sign * (before - now) for before, now in ends], axis=0)
+            bounds, is_flat = None, np.False_
             if new.slicing:
                 chances = Contrast(ours, theirs).chance_of_missing(-sign * rule.limit, sign)
+                is_flat = _has_no_spread(chances, ours, theirs)
                 was_known = np.isfinite(theirs.value) & (theirs.units >= MIN_UNITS)
                 fails = undefined & was_known & _is_large(new, of_each_class=False)
+                fails |= is_flat & (least > rule.limit + _ROUNDING)
             else:
-                with np.errstate(invalid="ignore"):
-                    ends = zip(_ends(theirs), _ends(ours)[::-1], strict=True)
-                    least, most = np.sort([sign * (before - now) for before, now in ends], axis=0)
                 fails = undefined | ~(most <= rule.limit + _ROUNDING)
                 bounds = (least, most) if (fails & (least <= rule.limit)).any() else None
             yield _Judged(
@@ -203,7 +215,7 @@ def _dropped(pair: Pair, rules: Sequence[Rule], thresholds: Sequence[float]) -> 
                 chances,
                 pair.thresholds(),
                 bounds,
-                (ours.value == theirs.value) & (ours.units >= MIN_UNITS),
+                is_flat,
             )
 
 
@@ -241,8 +253,7 @@ def _decide(judged: list[_Judged], wanted: Sequence[float], outcome: Outcome) ->
             bounds = one.bounds and (one.bounds[0][row, place], one.bounds[1][row, place])
             found = value, before, chance[row, place], one.old_thresholds.get(threshold), bounds
             outcome.failures.append(Failure(one.rule, parts[row], threshold, *found))
-        # An unchanged figure has no spread, and needs no test.
-        is_open = (is_chosen & np.isnan(chance) & ~fails & ~one.is_same).any(axis=1)
+        is_open = (is_chosen & np.isnan(chance) & ~fails & ~one.is_flat).any(axis=1)
         for part, unjudged in zip(parts, is_open, strict=True):
             if part.slicing:
                 (outcome.too_few if unjudged else outcome.judged).add(part[1:3])

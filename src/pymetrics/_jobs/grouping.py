@@ -33,7 +33,10 @@ def _column_keys(chunk: Chunk, name: str, job: JobSpec) -> Keys:
     elif isinstance(bins, str):
         codes, values = binned(arrays.times(chunk.categories[name], place, name), bins)
     else:
-        codes, values = binned(arrays.numbers_or_nan(chunk.numbers[name], place, name), bins)
+        numbers, rows = arrays.present_numbers(chunk.numbers[name], place, name)
+        of_numbers, values = binned(numbers, bins)
+        codes = np.full(len(chunk), values.index(None))
+        codes[rows] = of_numbers
     check_slice_count([name], len(values))
     try:
         return codes, [

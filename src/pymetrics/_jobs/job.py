@@ -64,6 +64,11 @@ class JobSpec:
         return *self.scores, *self.predicted, *self.class_scores
 
     @property
+    def counted_slicings(self) -> tuple[Slicing, ...]:
+        """Those that have counters. All rows have their own only if there are no slices."""
+        return self.by or ((),)
+
+    @property
     def default_curves(self) -> bool:
         """Whether the curves' figures must be right or withheld."""
         return self.max_points == DEFAULT_POINTS

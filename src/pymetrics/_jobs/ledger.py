@@ -56,7 +56,13 @@ class Ledger(NamedTuple):
 
 def ledger_of(found: Sequence[InputFile], has_rows: Callable[[InputFile], bool]) -> Ledger:
     """Refuses a run that holds a copy of one of its files."""
-    entries = ask_each(_entry_for, found, any(file.remote for file in found))
+
+    def entry_for(file: InputFile) -> Entry:
+        # Empty shards are all alike, and have nothing to count twice.
+        is_empty = file.size < _LEAST_TELLING_BYTES and not has_rows(file)
+        return Entry(file.path, "", "") if is_empty else _entry_for(file)
+
+    entries = ask_each(entry_for, found, any(file.remote for file in found))
     by_content = defaultdict(list)
     for file, entry in zip(found, entries, strict=True):
         by_content[entry.content].append(file)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from pymetrics import _core
 from pymetrics._inputs.arrays import Array, as_numbers, as_values, to_numpy
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.categories import Categories
@@ -18,6 +19,7 @@ from pymetrics.sklearn._target import whole_numbers
 T = TypeVar("T")
 
 RULES = Rules(names=("y_true", "y_score"))
+_ALL_BELOW = _core.Thresholds(np.ones(1), False)
 
 
 def _without_single_column(array: Array) -> Array:
@@ -91,7 +93,11 @@ def read_weights(sample_weight: Any, rows: int, source: str = "y_true") -> Array
 
 
 def total_weight(weights: Array | None, rows: int) -> float:
-    return float(rows if weights is None else to_numpy(weights).sum(dtype=np.float64))
+    """Added by the kernel, so that it has the bits of the counts in any order."""
+    if weights is None:
+        return float(rows)
+    arrays = None, np.broadcast_to(np.float32(0), weights.shape), weights
+    return float(Batch(RULES, arrays, arrays).run(_ALL_BELOW.count).sum())
 
 
 def check_scores(scores: Array) -> None:

@@ -37,7 +37,7 @@ def listing(classes: list[Label]) -> str:
 class Target:
     """Labels with their sorted `classes`."""
 
-    def __init__(self, values: Values, name: str = "y_true") -> None:
+    def __init__(self, values: Values) -> None:
         self.shape = values.shape
         self._id_of: dict[Label, Label]
         if isinstance(values, Categories):
@@ -48,14 +48,14 @@ class Target:
                 self._ids = values.look_up([code_of[text] for text in values.values])
             self._id_of = {values.values[int(code)]: code for code in _distinct(self._ids)}
         else:
-            self._ids = whole_numbers(to_numpy(values), name)
+            self._ids = whole_numbers(to_numpy(values), "y_true")
             self._id_of = {label: label for label in _distinct(self._ids)}
         self.classes = sorted(self._id_of)
         self.multilabel = len(self.shape) == 2
         self.multiclass = len(self.classes) > 2
         if self.multilabel and (self.multiclass or isinstance(values, Categories)):
             raise ValueError(
-                f"{name} of shape {self.shape} must be a multi-label matrix of 0 and 1, "
+                f"y_true of shape {self.shape} must be a multi-label matrix of 0 and 1, "
                 f"but holds {self.listing()}"
             )
 

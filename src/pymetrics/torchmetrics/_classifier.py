@@ -56,7 +56,8 @@ class ClassificationMetric(CountingMetric):
     @property
     def counting(self) -> str:
         names = "task", "classes", "top_k", "ignore_index"
-        return ", ".join(f"{name}={getattr(self._options, name)}" for name in names)
+        settings = [f"{name}={getattr(self._options, name)}" for name in names]
+        return ", ".join(settings + ["from_logits=True"] * self._tally.keeps_logits)
 
     def update(self, preds: Any, target: Any, weights: Any = None) -> None:
         """Count a batch. A refused one changes no count."""

@@ -37,8 +37,10 @@ def _as_tensors(value: Any) -> Any:
     return value
 
 
-def _is_by_class(counter: Streaming) -> bool:
-    return isinstance(counter.template if isinstance(counter, PerGroup) else counter, PerClass)
+def _is_by_class(counter: Any) -> bool:
+    return isinstance(counter, PerClass) or (
+        hasattr(counter, "template") and _is_by_class(counter.template)
+    )
 
 
 class CounterMetric(CountingMetric):

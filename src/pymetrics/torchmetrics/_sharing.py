@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -24,6 +25,16 @@ def uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """torch.compile cannot trace the kernel, and runs this as it is."""
     wrapped: Callable[..., Any] = torch.compiler.disable(function)
     return wrapped
+
+
+def _is_for_a_formula() -> bool:
+    """Whether `_filter_kwargs` was called for one such as `1 - metric`, which feeds it alone."""
+    if torch._dynamo.is_compiling():
+        return False
+    frame = sys._getframe(1)
+    while frame.f_code.co_name == "_filter_kwargs" and frame.f_back:
+        frame = frame.f_back
+    return bool(frame.f_globals.get("__name__") == "torchmetrics.metric")
 
 
 class SharingMetric(torchmetrics.Metric):  # type: ignore[misc]
@@ -60,7 +71,8 @@ class SharingMetric(torchmetrics.Metric):  # type: ignore[misc]
 
     def _filter_kwargs(self, **kwargs: Any) -> dict[str, Any]:
         """A collection calls this right before `update` or `forward`."""
-        self.__dict__["_asked"] = _UPDATE
+        if not _is_for_a_formula():
+            self.__dict__["_asked"] = _UPDATE
         return dict(super()._filter_kwargs(**kwargs)) if kwargs else kwargs
 
     def __setattr__(self, name: str, value: Any) -> None:

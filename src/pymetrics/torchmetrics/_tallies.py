@@ -21,7 +21,7 @@ from pymetrics._inputs.faults import BadValueError
 from pymetrics._inputs.predictions import read_predictions
 from pymetrics.torchmetrics._libraries import torch
 
-BINARY, MULTICLASS, MULTILABEL = TASKS = "binary", "multiclass", "multilabel"
+BINARY, MULTICLASS, MULTILABEL = "binary", "multiclass", "multilabel"
 _CLASS_AXIS = 1
 _NAMES = {"labels": "target", "predictions": "preds"}
 _REMEDIES = {
@@ -48,11 +48,17 @@ class Tally(ABC):
             self._add(counter, preds, target, weights)
         except BadValueError as error:
             name, remedy = _NAMES.get(error.argument, error.argument), _REMEDIES.get(error.need, "")
+            if self.from_logits and error.need == NEEDS["unit interval"]:
+                remedy = "integers are taken as predicted labels, so give logits as floats"
             remedy = "" if error.value != error.value else remedy  # NaN is no logit either
             raise BadValueError(name, error.index, error.value, error.need, remedy) from None
 
     def _needs_probabilities(self) -> bool:
         return True
+
+    @property
+    def keeps_logits(self) -> bool:
+        return self.from_logits and not self._needs_probabilities()
 
     @cached_property
     def _rules(self) -> Rules:
@@ -63,7 +69,9 @@ class Tally(ABC):
         return counter if self.task == BINARY else PerClass(counter, _CLASS_AXIS)
 
     def _probabilities(self, logits: Any) -> Any:
-        logits = torch.as_tensor(logits).detach()
+        if not isinstance(logits, torch.Tensor):
+            logits = torch.tensor(to_numpy(as_numbers(logits, "preds")).copy())
+        logits = logits.detach()
         if not logits.is_floating_point():  # predicted labels
             return logits
         # In 16 bits, far too many would become equal.

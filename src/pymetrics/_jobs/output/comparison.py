@@ -40,6 +40,10 @@ def make_comparison(new: Contents, old: Contents | None) -> pa.Table:
     ]:
         listed = ", ".join(unlike[:4]) + ", ..." * (len(unlike) > 4)
         notes.append(f"rates are compared at each side's own thresholds: {listed}")
+    if left_out := [
+        m for m in new.job.models if m not in (new.job.baseline, *(p.model for p in pairs))
+    ]:
+        notes.append(f"models that the older report lacks are left out: {', '.join(left_out)}")
     if appeared := pairs[0].appeared():
         notes.append(f"slices that the older report lacks are left out: {len(appeared):,}")
     if old is not None and new.job.unit is None:

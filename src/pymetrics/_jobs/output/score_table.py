@@ -68,8 +68,8 @@ def score_table(contents: Contents, min_precision: float | None) -> pa.Table:
 
 def _ranks_backwards(figures: ScoreFigures) -> bool:
     """By the spread that chance gives the ROC AUC of as many rows."""
-    _, (highest,) = figures.figure("roc_auc").bounds or (0, [1])
-    if not highest < 0.5:
+    bounds = figures.figure("roc_auc").bounds
+    if not (bounds and (highest := bounds[1][0]) < 0.5):
         return False
     tp, fp, _ = figures.finest(figures.parts[0])._steps()
     sizes = tp[0], fp[0]

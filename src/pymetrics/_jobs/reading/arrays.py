@@ -71,22 +71,21 @@ def numbers(column: pa.Array, place: Place, name: str, exact: bool = True) -> ND
     return np.asarray(column.to_numpy())
 
 
-def numbers_or_nan(column: pa.Array, place: Place, name: str) -> NDArray[Any]:
-    """With NaN for a missing value."""
+def present_numbers(
+    column: pa.Array, place: Place, name: str
+) -> tuple[NDArray[Any], NDArray[np.bool_] | slice]:
+    """The values that are not missing, and their rows."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary.take(column.indices)
     if is_text(column.type):
         column = without_missing(pc.utf8_trim_whitespace(column))
     if not column.null_count:
-        return numbers(column, place, name, exact=False)
+        return numbers(column, place, name, exact=False), slice(None)
     present = column.is_valid().to_numpy(zero_copy_only=False)
-    values = np.zeros(0)
-    if present.any():
-        among = place._replace(numbers=_Picked(place.numbers, np.flatnonzero(present).__getitem__))
-        values = numbers(column.drop_null(), among, name, exact=False)
-    filled = np.full(len(column), np.nan, values.dtype if values.dtype.kind == "f" else np.float64)
-    filled[present] = values
-    return filled
+    if not present.any():
+        return np.zeros(0), present
+    among = place._replace(numbers=_Picked(place.numbers, np.flatnonzero(present).__getitem__))
+    return numbers(column.drop_null(), among, name, exact=False), present
 
 
 def lists(column: pa.Array, place: Place, name: str, width: int | None) -> NDArray[Any]:

@@ -6,7 +6,7 @@ import codecs
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -16,11 +16,11 @@ from pymetrics._jobs.reading.csv_bytes import SPACES, single_spaced
 from pymetrics._jobs.reading.input_file import InputFile
 from pymetrics._jobs.reading.nested import steps_into
 from pymetrics._jobs.reading.other_formats import refuse_by_name
+from pymetrics._jobs.spelling import number_in
 
 SEARCHED_BYTES = 1 << 20
 _SEARCHED_LINES = 200
 _SEPARATORS = ",;\t|"
-_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NO_HEADER = "If the file has no header, name its columns with columns (--columns)"
 
 
@@ -70,6 +70,21 @@ class _Start:
         following = next(self.rows(row.separator, row.last_line), row)
         return len(following.fields) == len(row.fields)
 
+    def data_above(self, header: _Row) -> _Row | None:
+        """The first line above it that is no title, but looks like the first row below."""
+
+        def kinds(row: _Row) -> list[tuple[bool, bool]]:
+            return [(not field, number_in(field) is None) for field in row.fields]
+
+        below = next(self.rows(header.separator, header.last_line), None)
+        for row in takewhile(
+            lambda r: r.last_line < header.first_line, self.rows(header.separator)
+        ):
+            is_comment = self._lines[row.first_line - 1].startswith(b"#")
+            if below and not is_comment and kinds(row) == kinds(below):
+                return row
+        return None
+
 
 def find_header(start: bytes, file: InputFile, wanted: Wanted) -> Header:
     needed = [
@@ -105,7 +120,7 @@ def find_header(start: bytes, file: InputFile, wanted: Wanted) -> Header:
             len(row.fields),
         ),
     )
-    if not held(row) and not wanted.header and not start.startswith(_UTF_16):
+    if not held(row) and not wanted.header:
         refuse_by_name(file.name)
     if b"\0" in start or (not wanted.header and "\ufffd" in "".join(row.fields)):
         raise ValueError(
@@ -118,6 +133,11 @@ def find_header(start: bytes, file: InputFile, wanted: Wanted) -> Header:
 
 def _header(row: _Row, lines: _Start, file: InputFile, wanted: Wanted, hint: str = "") -> Header:
     layout = _layout(row.fields, file, wanted, hint)
+    if above := lines.data_above(row):
+        raise ValueError(
+            f"{file.name}, line {above.first_line}: this looks like a row, but the header is on "
+            f"line {row.first_line}; move the header to the top, or start a title with #"
+        )
     end = sum(map(len, lines.raw[: row.last_line]))
     return Header(row.fields, row.separator, layout, row.last_line, end)
 

@@ -32,7 +32,9 @@ def as_paths(source: object) -> list[Path] | None:
     """The paths that `source` gives, or None if it is some other kind of source."""
     if isinstance(source, str | os.PathLike):
         return [source]
-    if isinstance(source, list | tuple | set | Iterator) and not hasattr(source, "schema"):
+    if isinstance(source, list | tuple | set | Iterator) and not hasattr(
+        source, "__arrow_c_stream__"
+    ):
         paths = list(source)
         for path in paths:
             if not isinstance(path, str | os.PathLike):

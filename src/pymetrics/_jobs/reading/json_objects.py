@@ -136,8 +136,14 @@ class Fields(NamedTuple):
             found = dict.fromkeys(
                 filter(None, (steps_to(row, f".{name}") for row in objects[:SAMPLE_ROWS]))
             )
+            if len(found) > 1:
+                first, second, *_ = (".".join(map(str, steps)) for steps in found)
+                raise ValueError(
+                    f"{fields.origin}: some rows spell the field {name!r} as {first!r} and others "
+                    f"as {second!r}; spell it one way"
+                )
             if found:
-                fields.steps[name] = as_written if as_written in found else next(iter(found))
+                [fields.steps[name]] = found
             elif (key := match(name, list(partition))) and not key.rest:
                 fields.layout.constants[name] = [*partition.values()][key.positions[-1]]
             else:

@@ -8,7 +8,7 @@ CPP := $(shell find src/cpp tests/cpp -name '*.[ch]pp')
 SOURCES := pyproject.toml CMakeLists.txt $(shell find src -not -path '*__pycache__*')
 BUILD := install --no-build-isolation
 
-.PHONY: demo test test-all test-minimum lint format bench sanitize portability clean
+.PHONY: demo test test-all test-minimum lint format bench sanitize fuzz portability clean
 
 demo: $(VENV)/package
 	@"$(BIN)/python" examples/demo.py
@@ -28,6 +28,7 @@ lint: $(VENV)/lint-tools
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
+	"$(BIN)/stubtest" --concise --allowlist tests/stubtest_allowed.txt pymetrics._core
 	@"$(BIN)/clang-format" --dry-run --Werror $(CPP)
 
 format: $(VENV)/lint-tools
@@ -40,6 +41,10 @@ bench: $(VENV)/peers
 # The tests and a longer fuzz under AddressSanitizer and UBSan; the driver under ThreadSanitizer.
 sanitize: $(VENV)/test-tools
 	PATH="$(BIN):$$PATH" .ci/sanitize
+
+# Coverage-guided, for ten minutes each.
+fuzz: $(VENV)/test-tools
+	PATH="$(BIN):$$PATH" .ci/fuzz format-1 format-2 text
 
 # The driver with GCC and Clang, and on emulated aarch64 and x86-64 without AVX.
 portability: $(VENV)/build-tools

@@ -3,6 +3,7 @@
 import ast
 import doctest
 import importlib
+import inspect
 import re
 from pathlib import Path
 
@@ -44,34 +45,76 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
 
 
-def test_the_reference_names_everything_public():
-    text = (ROOT / "docs" / "api.md").read_text("utf-8")
-    classes = pm.Counts, pm.ThresholdCounter, pm.CurveCounter, pm.PerClass, pm.PerGroup, pm.Report
-    classes += (
-        pm.Confusion,
-        pm.ConfusionCounter,
-        pm.Calibration,
-        pm.CalibrationCounter,
-        pm.Jackknife,
-    )
-    members = [name for kind in classes for name in dir(kind) if not name.startswith("_")]
-    assert [name for name in pm.__all__ + members if not re.search(rf"\b{name}\b", text)] == []
+COUNTERS = "ThresholdCounter CurveCounter ConfusionCounter CalibrationCounter PerClass PerGroup"
+CLASSES_BY_SECTION = {
+    "Counters": [*COUNTERS.split(), "Jackknife"],
+    "Counts": ["Counts"],
+    "Confusion and Calibration": ["Confusion", "Calibration"],
+    "Files and clusters": ["Report"],
+}
 
 
-def test_the_stub_matches_the_extension():
-    def public(thing):
-        return {name for name in dir(thing) if not name.startswith("_")} - set(dir(ValueError))
+def reference():
+    """By section: each name that is set as code, with the arguments that it is shown with."""
+    _, *pieces = re.split(r"^## (.*)", (ROOT / "docs" / "api.md").read_text("utf-8"), flags=re.M)
+    return {
+        title: re.findall(r"`(?:pm\.)?(\w+)(\(.*?\))?`", text)
+        for title, text in zip(pieces[::2], pieces[1::2], strict=True)
+    }
 
+
+def test_the_reference_names_everything_public_in_its_place():
+    sections = {title: {name for name, _ in found} for title, found in reference().items()}
+    assert set(pm.__all__) - set().union(*sections.values()) == set()
+    for title, kinds in CLASSES_BY_SECTION.items():
+        members = {name for kind in kinds for name in dir(getattr(pm, kind)) if name[0] != "_"}
+        assert members - sections[title] == set(), title
+
+
+def test_the_reference_shows_the_real_arguments():
+    def shown(function):
+        parameters = inspect.signature(function).parameters.values()
+        bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+        return str(inspect.Signature(bare))
+
+    checked, wrong = 0, []
+    for title, found in reference().items():
+        owners = [pm, *(getattr(pm, kind) for kind in CLASSES_BY_SECTION.get(title, []))]
+        for name, arguments in found:
+            if arguments and "..." not in arguments:
+                real = [shown(getattr(owner, name)) for owner in owners if hasattr(owner, name)]
+                wrong += [(name, arguments, real)] * (arguments not in real)
+                checked += 1
+    assert wrong == []
+    assert checked > 60
+
+
+def test_the_stub_has_the_extensions_arguments():
+    """`make lint` runs stubtest, which cannot see the signatures in pybind11's docstrings."""
     stub = ast.parse(Path(pm.__file__).with_name("_core.pyi").read_text())
-    declared = {getattr(node, "name", None): node for node in stub.body}
+    classes = {node.name: node for node in stub.body if isinstance(node, ast.ClassDef)}
 
-    def members(name):
-        node = declared.get(name)
-        own = {getattr(member, "name", "_") for member in node.body} if node else set()
-        return own.union(*(members(base.id) for base in node.bases)) if node else own
+    def functions(node):
+        bases = [classes[base.id] for base in getattr(node, "bases", []) if base.id in classes]
+        own = [member for member in node.body if isinstance(member, ast.FunctionDef)]
+        return own + [function for base in bases for function in functions(base)]
 
-    names = {name for name in declared if name and not name.startswith("_")}
-    assert names | {"BLOCKS", "FIRST_NAMED_ID", "version", "compiler"} == public(pm._core)
-    for name in names:
-        if isinstance(declared[name], ast.ClassDef):
-            assert {m for m in members(name) if m[0] != "_"} == public(getattr(pm._core, name))
+    def declared(function):
+        arguments = function.args
+        names = [None] * len(arguments.posonlyargs) + [each.arg for each in arguments.args]
+        return [None if name == "self" else name for name in names], len(arguments.defaults)
+
+    def bound(function):
+        for arguments in re.findall(r"^(?:\d\. )?\w+\((?!\*)(.*)\) ->", function.__doc__, re.M):
+            names = re.findall(r"(?:^|, )(\w+): ", arguments)
+            named = [None if re.fullmatch(r"self|arg\d+", name) else name for name in names]
+            yield named, arguments.count(" = ")
+
+    public = {getattr(pm._core, name): node for name, node in classes.items() if name[0] != "_"}
+    checked = 0
+    for owner, node in {pm._core: stub, **public}.items():
+        for function in functions(node):
+            if not isinstance(real := getattr(owner, function.name), property):
+                assert declared(function) in list(bound(real)), function.name
+                checked += 1
+    assert checked > 60

@@ -1,4 +1,7 @@
-"""Makes the kernel's threads known to threadpoolctl, whether that is imported first or later."""
+"""Makes the kernel's threads known to threadpoolctl, whether that is imported first or later.
+
+Importing it here would be simpler, but sets KMP_DUPLICATE_LIB_OK for the whole process.
+"""
 
 from __future__ import annotations
 

@@ -240,3 +240,10 @@ def test_a_block_ends_where_the_parser_ends_a_row(seed, monkeypatch):
     for size in range(len(text) - len(lines[-1])):
         expected = max(end for end in ends if end <= size)
         assert csv_bytes.row_end(bytearray(text[:size].encode()), ",") == expected
+
+
+def test_a_ragged_row_that_is_not_utf_8_gets_its_line_and_no_traceback(tmp_path, capfd):
+    (path := tmp_path / "rows.csv").write_bytes(b"y,p\n1,0.9\n  \n0,0.2,caf\xe9\n")
+    with pytest.raises(ValueError, match="line 4: the header has 2 fields, but this row has 3"):
+        pm.evaluate(path, label="y", scores="p")
+    assert capfd.readouterr().err == ""

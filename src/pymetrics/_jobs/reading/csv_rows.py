@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +33,7 @@ _TOTALS = re.compile(rb"\s*(grand |sub)?(totals?|sum):?\s*", re.IGNORECASE)
 def data_rows(block: Block, header: Header, source: Source) -> tuple[Entries, Place]:
     """All but the blank rows. One that cannot be a prediction is an error."""
     origin, wanted, matches = source.file.name, source.wanted, header.layout.matches
-    entries, skipped, misfit = _split(block, header, origin)
+    entries, skipped, misfit = _split(block, header)
     breaks = {at: _line_breaks(c) for at, c in enumerate(entries) if _may_hold_line_break(c)}
     place = Place(origin, _lines(block.first_line, len(entries[0]), skipped, breaks), "line")
 
@@ -68,7 +69,7 @@ def data_rows(block: Block, header: Header, source: Source) -> tuple[Entries, Pl
 
 
 def _split(
-    block: Block, header: Header, origin: str
+    block: Block, header: Header
 ) -> tuple[Entries, list[int], tuple[pyarrow.csv.InvalidRow, int] | None]:
     """The entries; for each line that was skipped, the rows before it; and the first misfit."""
     skipped: list[int] = []
@@ -84,24 +85,27 @@ def _split(
     names = [str(index) for index in range(len(header.names))]
     if not data:
         return [pa.array([], pa.binary())] * len(names), [], None
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
+
+    def parse(text: bytes | bytearray, handler: Any = None) -> pa.Table:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(text),
             # Without threads, Arrow tells the handler which row it is given.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data), use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(text), use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=header.separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
-                invalid_row_handler=on_wrong_width,
+                invalid_row_handler=handler,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary())),
         )
-    except pa.ArrowInvalid as error:  # the handler gets no row that is not UTF-8
-        if found := re.search(r"Row #(\d+): Expected \d+ columns, got (\d+): (.*)", str(error)):
-            where = f"{origin}, line {block.first_line + int(found[1]) - 1} or later"
-            raise _width_error(where, header, int(found[2]), found[3]) from None
-        raise
+
+    try:
+        table = parse(data)
+    except pa.ArrowInvalid:
+        # Arrow can only show a handler rows of UTF-8, which the blank ones are.
+        table = parse(data.decode(errors="replace").encode(), on_wrong_width)
+        table = table if misfits else parse(data, lambda _: "skip")
     entries = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
     return entries, skipped, misfits[0] if misfits else None
 

@@ -170,3 +170,10 @@ def test_a_slice_whose_scores_are_constant_is_judged_by_its_plain_figure(command
     save("flat", rows, scores="a", baseline="b")
     assert failures(command, "flat --max-drop brier=0.5") == []
     assert failures(command, "flat --max-drop brier=0.4") == ["a all rows brier", "a k=a brier"]
+
+
+def test_a_slice_that_flags_no_row_by_chance_does_not_fail(command):
+    y, k = np.arange(4000) % 2, np.arange(4000) // 200
+    p = np.where((y == 1) & (np.arange(4000) % 100 == 1) & (k > 0), 0.9, 0.1)
+    save("rare", pa.table({"y": y, "k": k, "user": range(4000), "p": p}), scores="p")
+    assert failures(command, "rare --require youden>=0.005") == []

@@ -238,12 +238,8 @@ def test_a_masked_logit_beside_an_ignored_row_of_nan():
     assert (report.rows, report.confusion("m").accuracy()) == (2, 1)
 
 
-def test_merging_names_classes_that_look_alike_and_takes_either_spelling_of_a_label():
-    def report(name, ignored):
-        rows = pa.table({"y": [name, "dog"], "p": [name, "dog"]})
-        return pm.evaluate(rows, label="y", predicted="p", ignore_label=ignored)
-
+def test_merging_names_classes_that_look_alike():
+    tables = (pa.table({"y": [name, "dog"], "p": [name, "dog"]}) for name in ("cat", "Cat"))
+    first, second = (pm.evaluate(rows, label="y", predicted="p") for rows in tables)
     with pytest.warns(pm.MetricsWarning, match="'Cat' and 'cat' look like one"):
-        assert (report("cat", -1) + report("Cat", "-1")).rows == 4
-    with pytest.raises(ValueError, match="differ in ignore_label"):
-        report("cat", -1) + report("cat", "-2")
+        assert (first + second).rows == 4

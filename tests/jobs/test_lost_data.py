@@ -239,3 +239,27 @@ def test_empty_shards_of_one_name_merge(tmp_path):
         (tmp_path / folder / "part-1.csv").write_text("y,p\n")
     a, b = (pm.evaluate(tmp_path / folder, label="y", scores="p") for folder in "ab")
     assert (pm.from_bytes(a.to_bytes()) + b).rows == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,0.9,a\ny,p,note\n1,0.7,\n0,0.1,c\n",
+        "1,0.9,a3f\ny,p,id\n1,0.7,123\n0,0.1,c9d\n",
+        "1;0,9\ny;p\n1;1\n0;0,1\n",
+    ],
+)
+def test_a_row_above_the_header_is_known_by_the_wanted_columns(tmp_path, text):
+    (path := tmp_path / "rows.csv").write_text(text)
+    with pytest.raises(ValueError, match="line 1: this looks like a row"):
+        pm.evaluate(path, label="y", scores="p")
+
+
+def test_a_title_as_wide_as_rows_of_words_is_a_title(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("Run,7\ny,p\nspam,0.9\nham,0.1\n")
+    assert pm.evaluate(path, label="y", scores="p", positive_label="spam").rows == 2
+    path.write_text("Model results\ny p\ncat cat\ndog dog\n")
+    assert pm.evaluate(path, label="y", predicted="p").rows == 2
+    path.write_text("dog cat\ny p\ncat cat\ndog dog\n")
+    with pytest.raises(ValueError, match="line 1: this looks like a row"):
+        pm.evaluate(path, label="y", predicted="p")

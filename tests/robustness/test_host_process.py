@@ -140,6 +140,41 @@ def test_workers_are_kept_sleep_and_do_not_live_through_a_fork():
     assert found.split() == ["1", "True", "True", "1", "1", "1"]
 
 
+@linux_only
+def test_workers_follow_their_callers_cores_and_take_no_signals():
+    program = """
+        import os, signal, numpy as np, pymetrics as pm
+        every = os.sched_getaffinity(0)
+        for cores in ({min(every)}, every, {max(every)}):
+            os.sched_setaffinity(0, cores)
+            pm.count(np.ones(10**5, bool), np.ones(10**5), thresholds=[0.5])
+            threads = map(int, os.listdir("/proc/self/task"))
+            print(list(map(os.sched_getaffinity, threads)) == [cores] * 2)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        os.kill(os.getpid(), signal.SIGTERM)
+        print(signal.sigwait([signal.SIGTERM]) == signal.SIGTERM)
+    """
+    found = output(program, PYMETRICS_NUM_THREADS="2", OPENBLAS_NUM_THREADS="1")
+    assert found.split() == ["True"] * 4
+
+
+@linux_only
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer's frames are larger")
+def test_importing_in_the_child_of_a_thread_with_a_small_stack():
+    program = """
+        import os, threading, numpy
+        def fork():
+            if not (child := os.fork()):
+                import pymetrics as pm
+                os._exit(int(pm.count([1], [1], thresholds=[0.5]).tp[0]))
+            print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        threading.stack_size(1 << 18)
+        (thread := threading.Thread(target=fork)).start()
+        thread.join()
+    """
+    assert output(program) == "1"
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_one_counter_on_several_python_threads(kind):
     shared, alone = KINDS[kind](), KINDS[kind]()

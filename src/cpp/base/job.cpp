@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/system_threads.hpp"
 #include "base/workers.hpp"
 
 namespace pm {

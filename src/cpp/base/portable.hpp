@@ -1,4 +1,4 @@
-// Everything that differs between compilers, processors and operating systems.
+// What differs between compilers, processors and operating systems, but for threads and vectors.
 //
 // Functions are `static` because the per-target files include this header: a shared copy that was
 // compiled for AVX2 could otherwise be linked into the portable path.
@@ -17,12 +17,6 @@
 #endif
 #ifdef __linux__
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#endif
-#ifndef _WIN32
-#include <pthread.h>
 #endif
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -123,33 +117,6 @@ static inline void restore_float_mode(uint64_t before) {
   _mm_setcsr(unsigned(before));
 #elif defined(__aarch64__) && defined(__GNUC__)
   __asm__ volatile("msr fpcr, %0" ::"r"(before) : "memory");
-#endif
-}
-
-// Any of the three may be null. False where there is no fork.
-static inline bool around_fork([[maybe_unused]] void (*before)(),
-                               [[maybe_unused]] void (*in_parent)(),
-                               [[maybe_unused]] void (*in_child)()) {
-#ifdef _WIN32
-  return false;
-#else
-  return pthread_atfork(before, in_parent, in_child) == 0;
-#endif
-}
-
-// The main thread's stack is mapped as it is used, and where a memory limit forbids that, the
-// process is killed in place of getting an error. So the kernel's share is mapped up front.
-static inline void reserve_stack() {
-#ifdef __linux__
-  constexpr size_t kBytes = size_t{1} << 19;
-  const auto touch = []() PM_NOINLINE {
-    [[maybe_unused]] volatile char room[kBytes];
-    room[0] = 0;
-  };
-  rlimit limit;
-  if (syscall(SYS_gettid) == getpid() && !getrlimit(RLIMIT_STACK, &limit) &&
-      limit.rlim_cur >= 4 * kBytes)
-    touch();
 #endif
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/job.hpp"
+#include "base/system_threads.hpp"
 
 namespace pm {
 
@@ -18,7 +19,8 @@ class Worker {
     thread_.join();
   }
 
-  void offer(const std::function<void(size_t)>& work, size_t number) {
+  void offer(const std::function<void(size_t)>& work, size_t number, const Cores& cores) {
+    cores_.change_to(cores, thread_);
     work_ = &work, number_ = number;
     set(kOffered);
   }
@@ -68,6 +70,7 @@ class Worker {
   std::atomic<State> state_{kIdle};
   const std::function<void(size_t)>* work_ = nullptr;
   size_t number_ = 0;
+  Cores cores_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::thread thread_;  // last, as it uses the others
@@ -84,6 +87,7 @@ Worker* hire() {
     const std::lock_guard lock(idle_mutex);
     if (first_idle) return std::exchange(first_idle, first_idle->next_idle);
   }
+  [[maybe_unused]] const SignalsBlocked blocked{};
   return new Worker;
 }
 
@@ -101,11 +105,12 @@ void resume_hiring() { idle_mutex.unlock(); }
 }  // namespace
 
 Crew::Crew(size_t size, const std::function<void(size_t)>& work) {
+  const Cores cores{};
   try {
     workers_.reserve(size);
     while (workers_.size() < size) {
       workers_.push_back(hire());
-      workers_.back()->offer(work, workers_.size());
+      workers_.back()->offer(work, workers_.size(), cores);
     }
   } catch (const std::exception&) {
     // Those that were hired share the tasks.

@@ -1,4 +1,5 @@
 // The extension module: rules, errors, threads and instruction sets.
+#include "base/system_threads.hpp"
 #include "bindings/bindings.hpp"
 #include "rows/reader.hpp"
 #include "simd/dispatch.hpp"

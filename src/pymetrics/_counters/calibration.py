@@ -31,7 +31,7 @@ def _inner_edges(edges: Any) -> Floats:
     values = options.threshold_array(edges, "edges")
     for bad, need in (
         (~((values >= 0) & (values <= 1)), "must lie in [0, 1]"),
-        (np.diff(values, prepend=-1) <= 0, "must ascend"),
+        (values <= np.append(-1, values[:-1]), "must ascend"),
     ):
         if bad.any():
             raise BadValueError("edges", first_index(bad), float(values[bad][0]), need)

@@ -26,7 +26,7 @@ def checked_bins(column: str, bins: Any) -> Bins:
         return options.one_of(bins, name, tuple(PERIODS))
     edges = options.threshold_array(bins, name)
     if not (
-        0 < len(edges) < MAX_SLICES and np.isfinite(edges).any() and (np.diff(edges) > 0).all()
+        0 < len(edges) < MAX_SLICES and np.isfinite(edges).any() and (edges[1:] > edges[:-1]).all()
     ):
         raise ValueError(
             f"{name} must be edges that ascend, such as [10, 100], but is {bins!r:.99}"

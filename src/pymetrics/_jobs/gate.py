@@ -17,6 +17,7 @@ from pymetrics._counts.intervals import (
     chance_of_missing,
     effective_units,
     holm,
+    jackknife,
 )
 from pymetrics._counts.rates import Floats
 from pymetrics._jobs.contents import Contents, Part
@@ -138,7 +139,7 @@ def _required(contents: Contents, model: str, rules: Sequence[Rule]) -> Iterator
                     chances = chance_of_missing(
                         figure, rule.limit, 1 if ">" in rule.relation else -1
                     )
-                    is_flat = _has_no_spread(chances, figure)
+                    is_flat = _is_constant_loss(figure)
                     # A slice without positives has no recall, whatever the model does.
                     fails = undefined & _is_large(figures, of_each_class=True)
                     fails |= is_flat & ~(meets[0] | meets[1])
@@ -158,10 +159,18 @@ def _required(contents: Contents, model: str, rules: Sequence[Rule]) -> Iterator
                 )
 
 
-def _has_no_spread(chances: Floats, *figures: Sampled) -> Any:
-    """Where there is no test though the units are enough, as for constant or unchanged scores."""
-    are_known = [np.isfinite(figure.value) & (figure.units >= MIN_UNITS) for figure in figures]
-    return np.isnan(chances) & np.all(are_known, axis=0)
+def _is_constant_loss(figure: Sampled, old: Sampled | None = None) -> Any:
+    """Where enough units all have one loss, or one change in it, which leaves nothing to test.
+
+    A rate has no spread either when some outcome is rare, but that is noise.
+    """
+    assert figure.spread is not None
+    others, units = figure.spread.others, figure.units
+    if old is not None and old.spread is not None:
+        with np.errstate(invalid="ignore"):
+            others, units = others - old.spread.others, np.minimum(units, old.units)
+    is_flat = jackknife(others, figure.value)[0] == 0
+    return is_flat & np.isfinite(figure.value) & (units >= MIN_UNITS) & (figure.scale == "log")
 
 
 @np.errstate(invalid="ignore")
@@ -198,10 +207,11 @@ def _dropped(pair: Pair, rules: Sequence[Rule], thresholds: Sequence[float]) -> 
             bounds, is_flat = None, np.False_
             if new.slicing:
                 chances = Contrast(ours, theirs).chance_of_missing(-sign * rule.limit, sign)
-                is_flat = _has_no_spread(chances, ours, theirs)
+                is_same = (ours.value == theirs.value) & (ours.units >= MIN_UNITS)
+                is_flat = is_same | _is_constant_loss(ours, theirs)
                 was_known = np.isfinite(theirs.value) & (theirs.units >= MIN_UNITS)
                 fails = undefined & was_known & _is_large(new, of_each_class=False)
-                fails |= is_flat & (least > rule.limit + _ROUNDING)
+                fails |= is_flat & ~is_same & (least > rule.limit + _ROUNDING)
             else:
                 fails = undefined | ~(most <= rule.limit + _ROUNDING)
                 bounds = (least, most) if (fails & (least <= rule.limit)).any() else None

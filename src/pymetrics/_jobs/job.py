@@ -118,7 +118,7 @@ def make_job(
     unit: str | None = None,
     baseline: str | None = None,
 ) -> JobSpec:
-    """Check `evaluate`'s arguments and spell them one way, so that equal jobs compare equal."""
+    """Check `evaluate`'s arguments, and give each setting one form in which jobs compare."""
     curves, inclusive = options.flag(curves, "curves"), options.flag(inclusive, "inclusive")
     CurveCounter(max_points=max_points)  # the counters own the rules for their settings
     scores, predicted = _names("scores", scores), _names("predicted", predicted)

@@ -16,7 +16,6 @@ from pymetrics._jobs.details import new_details
 from pymetrics._jobs.job import JobSpec
 from pymetrics._jobs.ledger import refuse_overwriting
 from pymetrics._jobs.saving import SETTINGS, dump_contents, restore_contents
-from pymetrics._jobs.spelling import class_name
 from pymetrics._runtime.extras import require
 from pymetrics._runtime.locks import new_lock
 from pymetrics._runtime.warnings import warn
@@ -200,8 +199,6 @@ class Report(State):
             raise TypeError(f"a Report merges only with a Report, not {type(other).__name__}")
         for name in (*SETTINGS, "models"):
             ours, theirs = getattr(self._job, name), getattr(other._job, name)
-            if name.endswith("_label") and None not in (ours, theirs):
-                ours, theirs = class_name(str(ours)), class_name(str(theirs))  # -1 is "-1"
             if ours != theirs:
                 raise ValueError(
                     f"cannot merge reports that differ in {name}: {ours!r:.200} and {theirs!r:.200}"

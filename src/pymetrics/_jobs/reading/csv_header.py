@@ -70,18 +70,18 @@ class _Start:
         following = next(self.rows(row.separator, row.last_line), row)
         return len(following.fields) == len(row.fields)
 
-    def data_above(self, header: _Row) -> _Row | None:
-        """The first line above it that is no title, but looks like the first row below."""
+    def data_above(self, header: _Row, positions: Sequence[int]) -> _Row | None:
+        """The first line above it that has, at `positions`, values like those of the rows below."""
 
-        def kinds(row: _Row) -> list[tuple[bool, bool]]:
-            return [(not field, number_in(field) is None) for field in row.fields]
+        def kind(field: str) -> str:
+            return "0" if number_in(field.replace(",", ".")) is not None else field
 
-        below = next(self.rows(header.separator, header.last_line), None)
-        for row in takewhile(
-            lambda r: r.last_line < header.first_line, self.rows(header.separator)
-        ):
+        rows = [r for r in self.rows(header.separator) if len(r.fields) == len(header.fields)]
+        below = [row for row in rows if row.first_line > header.last_line]
+        kinds = {at: {kind(row.fields[at]) for row in below} for at in positions}
+        for row in takewhile(lambda row: row.last_line < header.first_line, rows):
             is_comment = self._lines[row.first_line - 1].startswith(b"#")
-            if below and not is_comment and kinds(row) == kinds(below):
+            if not is_comment and all(kind(row.fields[at]) in kinds[at] for at in positions):
                 return row
         return None
 
@@ -133,7 +133,8 @@ def find_header(start: bytes, file: InputFile, wanted: Wanted) -> Header:
 
 def _header(row: _Row, lines: _Start, file: InputFile, wanted: Wanted, hint: str = "") -> Header:
     layout = _layout(row.fields, file, wanted, hint)
-    if above := lines.data_above(row):
+    filled = [m.positions[0] for name, m in layout.matches.items() if name not in wanted.optional]
+    if row.first_line > 1 and filled and (above := lines.data_above(row, filled)):
         raise ValueError(
             f"{file.name}, line {above.first_line}: this looks like a row, but the header is on "
             f"line {row.first_line}; move the header to the top, or start a title with #"

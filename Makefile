@@ -16,7 +16,7 @@ demo: $(VENV)/package
 	"$(VENV)/bin/pymetrics" evaluate examples/predictions.csv --label label --score forest --baseline logistic --by size
 
 test: $(VENV)/test-tools
-	$(PYTEST) --ignore tests/heavy
+	$(PYTEST) -n 2 --ignore tests/heavy
 
 test-all: test $(VENV)/heavy-tools
 	$(PYTEST) tests/heavy

@@ -20,6 +20,7 @@ from pymetrics._jobs import gate
 RUNS, POPULATION = 2000, 8_000_000
 SEPARATIONS = (1.6, 1.4)  # of the two models' classes, in standard deviations
 CLASS_SHARES = (0.5, 0.3, 0.2)
+GATED = ("recall", "precision", "roc_auc")
 Metric = str | Callable[[Any], Any]
 
 
@@ -171,26 +172,31 @@ def coverage(
     )
 
 
-def false_alarms(design: Design, runs: int, slices: int = 200, growth: int = 1) -> float:
+def false_alarms(design: Design, runs: int, slices: int = 200, growth: int = 1) -> np.ndarray:
     """The share of runs in which a slice fails, though new and old rows come from one model.
 
-    The new state has `growth` times the rows.
+    Then the shares in which a comparison gives some slice a verdict on each of GATED. The new state
+    has `growth` times the rows.
     """
-    rules = [gate.Rule(metric, "drop", 0) for metric in ("recall", "precision", "roc_auc")]
+    rules = [gate.Rule(metric, "drop", 0) for metric in GATED]
 
-    def report(seed: int) -> Any:
+    def report(seed: int) -> pm.Report:
         rows = Rows(design._replace(rows=design.rows * slices * (1 if seed % 2 else growth)), seed)
         labels, (scores, _) = rows.binary()
         units = np.arange(len(labels)) if rows.units is None else rows.units
         columns = {"y": labels, "p": scores, "unit": units + seed * 10**7, "slice": units % slices}
         columns["w"] = np.ones(len(labels)) if rows.weights is None else rows.weights
         options = {"weight": "w", "by": "slice", "unit": "unit", "thresholds": [0.3]}
-        return pm.evaluate(pa.table(columns), label="y", scores="p", **options)._contents
+        return pm.evaluate(pa.table(columns), label="y", scores="p", **options)
 
-    outcomes = (
-        gate.check(report(2 * run), report(2 * run + 1), rules, [], []) for run in range(runs)
-    )
-    return float(np.mean([any(f.part.slicing for f in outcome.failures) for outcome in outcomes]))
+    def alarms(new: pm.Report, old: pm.Report) -> list[bool]:
+        failures = gate.check(new._contents, old._contents, rules, [], []).failures
+        rows = new.comparison(old).select(["slice_by", "metric", "verdict"]).to_pylist()
+        found = {r["metric"] for r in rows if r["slice_by"] and r["verdict"] in ("better", "worse")}
+        return [any(f.part.slicing for f in failures), *(metric in found for metric in GATED)]
+
+    # Other seeds than those on which the gate's correction was chosen.
+    return np.mean([alarms(report(2 * k), report(2 * k + 1)) for k in range(500, 500 + runs)], 0)
 
 
 def missed_precision(
@@ -240,10 +246,12 @@ def run() -> None:
     print("Outside 93% to 98%:", "; ".join(harness.missed) or "none")
 
     harness.heading("200 unchanged slices of 500 rows, three rules that allow no drop, 300 runs")
-    for name, design in list(DESIGNS.items())[:3]:
-        harness.target(name, 100 * false_alarms(design._replace(rows=500), 300), 5, "% fail")
-    failed = false_alarms(Design(500, separations=(4.2, 4)), 300, growth=5)
-    harness.target("Near-perfect, against a fifth of the rows", 100 * failed, 5, "% fail")
+    cases = {name: (design._replace(rows=500), 1) for name, design in list(DESIGNS.items())[:3]}
+    cases["Near-perfect, against a fifth of the rows"] = Design(500, separations=(4.2, 4)), 5
+    for name, (design, growth) in cases.items():
+        failed, *verdicts = 100 * false_alarms(design, 300, growth=growth)
+        detail = ", ".join(f"{m} {share:.1f}%" for m, share in zip(GATED, verdicts, strict=True))
+        harness.target(name.partition(",")[0], failed, 5, "% fail", f"verdicts on {detail}")
 
     harness.heading(f"A threshold for a precision of 0.9 in {RUNS:,} runs")
     for rows in (1000, 10_000):

@@ -1,7 +1,9 @@
 """A short, seeded run of bench/coverage.py. Its limits are the full study's, widened for chance."""
 
+import numpy as np
 import pytest
 
+import pymetrics as pm
 from bench import coverage
 from bench.coverage import Design
 
@@ -28,3 +30,17 @@ def test_the_error_of_a_paired_difference_is_delongs():
     assert coverage.error_against_delong(0.999, Design(200_000), runs=8) == pytest.approx(
         1, abs=0.15
     )
+
+
+def test_a_small_near_perfect_sample_does_not_make_a_large_one_look_worse():
+    def counted(rows, seed):
+        made = coverage.Rows(Design(rows, separations=(4.2, 4)), seed)
+        labels, (scores, _) = made.binary()
+        counter = pm.Jackknife(pm.CurveCounter())
+        counter.update(labels, scores, units=np.arange(rows) + seed * 10**6)
+        return counter
+
+    found = [
+        counted(2500, 2 * k).difference(counted(500, 2 * k + 1), "roc_auc") for k in range(300)
+    ]
+    assert np.mean([difference.high < 0 for difference in found]) <= 0.04

@@ -105,7 +105,7 @@ def test_a_short_row_that_is_not_utf8(run):
     Path("rows.csv").write_text(ROWS + "Gr\xfc\xdfe\n", "latin-1")
     status, _, err = run(JOB)
     assert status == 1
-    assert err.startswith("pymetrics: error: rows.csv, line 8 or later: the header has 3 fields")
+    assert err.startswith("pymetrics: error: rows.csv, line 8: the header has 3 fields")
 
 
 def test_text_cannot_drive_the_terminal(run):

@@ -207,3 +207,9 @@ def test_periods_and_intervals_read_as_pandas_prints_them(tmp_path):
     printed = subprocess.check_output([*command, "--by", "month", "--by", "span"], text=True)
     assert "month=2024-02 " in printed
     assert "span=[0.5, 2.0) " in printed
+
+
+def test_a_slice_with_a_stray_full_stop_is_named():
+    rows = pa.table({"y": [0, 1], "p": [0.1, 0.9], "k": ["large", "large."]})
+    with pytest.warns(pm.MetricsWarning, match="look like one value"):
+        pm.evaluate(rows, label="y", scores="p", by="k")

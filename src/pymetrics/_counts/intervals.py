@@ -216,6 +216,22 @@ def chance_of_missing(figure: Sampled, limit: float, sign: int) -> Floats:
     return np.where(figure.units >= MIN_UNITS, student.upper_tail(t, error.freedom), np.nan)
 
 
+def _overlooked_error(*sides: Sampled) -> Floats:
+    """A side with far fewer units may have met none of the rare errors, and look the steadier.
+
+    So its units are taken to vary at least as much as the other side's, unless the figure has its
+    own allowance for unseen outcomes.
+    """
+    spreads = [(side.spread, side.value) for side in sides if side.spread]
+    first, second = (jackknife(spread.others, value)[0] ** 2 for spread, value in spreads)
+    ratio = sides[0].units / sides[1].units
+    large, small = np.where(ratio > 1, [first, second], [second, first])
+    is_allowed_for = sum(spread.fall + spread.rise for spread, _ in spreads) > 0
+    due = np.where(is_allowed_for, 0, large * np.maximum(ratio, 1 / ratio))
+    # Nothing up to twice the units, since their numbers are estimates.
+    return np.asarray(np.sqrt(np.fmax(due - np.maximum(small, 2 * large), 0)))
+
+
 class Contrast:
     """`new` minus `old`. A unit has one block in both, so their rows may overlap in any way."""
 
@@ -226,6 +242,7 @@ class Contrast:
         self.value, self.units = new.value - old.value, np.minimum(new.units, old.units)
         size = np.maximum(np.abs(new.value), np.abs(old.value))
         error, self._freedom = jackknife(new.spread.others - old.spread.others, size)
+        error = np.hypot(error, _overlooked_error(new, old))
         is_known = (self.units >= MIN_UNITS) & np.isfinite(self.value + error)
         # Without any spread, as in a fall from 1 to 0, shares still have Newcombe's interval.
         self._is_flat = is_known & (error == 0) & (new.scale == "share")
@@ -278,11 +295,9 @@ class Contrast:
         return Difference(self.value, low, high, self._error, np.minimum(2 * tail, 1))
 
 
-def holm(p_values: Floats) -> Floats:
-    """Adjusted for their number. Those that are NaN are no tests, and do not count."""
+def holm(p_values: Floats, power: float = 1) -> Floats:
+    """Adjusted for their number, to that power. Those that are NaN are no tests."""
     order = np.argsort(p_values, kind="stable")[: np.count_nonzero(~np.isnan(p_values))]
-    adjusted = np.full(len(p_values), np.nan)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(
-        max=1
-    )
+    adjusted, numbers = np.full(len(p_values), np.nan), np.arange(len(order), 0, -1)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * numbers**power).clip(max=1)
     return adjusted

@@ -27,6 +27,8 @@ from pymetrics._jobs.pairing import Pair, by_threshold, paired, pairs_of
 from pymetrics._jobs.slices import as_record
 
 RISK = 0.05  # of failing any slice that meets all its rules
+# Among hundreds of tests, 32 blocks make the smallest p-values two or three times too small.
+_TAIL_POWER = 1.15
 _ROUNDING = 1e-12  # a drop of exactly the limit passes
 _TESTS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
@@ -252,7 +254,8 @@ def _decide(judged: list[_Judged], wanted: Sequence[float], outcome: Outcome) ->
     ]
     chances = [np.where(own, one.chances, np.nan) for one, own in zip(judged, chosen, strict=True)]
     adjusted = np.split(
-        holm(np.concatenate([c.ravel() for c in chances])), np.cumsum([c.size for c in chances])
+        holm(np.concatenate([c.ravel() for c in chances]), _TAIL_POWER),
+        np.cumsum([c.size for c in chances]),
     )
     for one, is_chosen, flat in zip(judged, chosen, adjusted, strict=False):
         chance, parts = flat.reshape(one.values.shape), one.parts

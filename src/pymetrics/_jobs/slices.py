@@ -99,7 +99,7 @@ def likeness(text: str | None) -> str | None:
     if span := _DURATION.fullmatch(text):
         return f"{span['days'] or 0} days {int(span['hours'])}{span['rest']}"
     if not _NUMBER.fullmatch(text):
-        return text
+        return text.rstrip(".") or text
     number = float(text)
     if (
         len(text) > 12

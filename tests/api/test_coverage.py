@@ -44,3 +44,14 @@ def test_a_small_near_perfect_sample_does_not_make_a_large_one_look_worse():
         counted(2500, 2 * k).difference(counted(500, 2 * k + 1), "roc_auc") for k in range(300)
     ]
     assert np.mean([difference.high < 0 for difference in found]) <= 0.04
+
+
+def test_a_near_perfect_baseline_does_not_widen_a_difference_on_the_same_rows():
+    found = []
+    for seed in range(40):
+        made = coverage.Rows(Design(20_000, 0.5), seed)
+        labels, models = made.binary(1, (3, 5.5))
+        new, old = (made.counted(pm.CalibrationCounter(), labels, own) for own in models)
+        found.append(new.difference(old, "log_loss"))
+    values, _, _, errors, _ = np.transpose(found)
+    assert np.nanmean(errors) == pytest.approx(values.std(), rel=0.3)

@@ -177,3 +177,10 @@ def test_a_slice_that_flags_no_row_by_chance_does_not_fail(command):
     p = np.where((y == 1) & (np.arange(4000) % 100 == 1) & (k > 0), 0.9, 0.1)
     save("rare", pa.table({"y": y, "k": k, "user": range(4000), "p": p}), scores="p")
     assert failures(command, "rare --require youden>=0.005") == []
+
+
+def test_a_large_slice_that_flags_no_row_fails_a_limit_far_above(command):
+    y, k = np.arange(20_000) % 2, np.arange(20_000) < 2000
+    rows = {"y": y, "k": k, "user": range(20_000), "p": np.where(k, 0.3, y)}
+    save("stuck", pa.table(rows), scores="p")
+    assert failures(command, "stuck --require youden>=0.5") == ["p k=true youden"]

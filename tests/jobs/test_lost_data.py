@@ -247,6 +247,8 @@ def test_empty_shards_of_one_name_merge(tmp_path):
         "1,0.9,a\ny,p,note\n1,0.7,\n0,0.1,c\n",
         "1,0.9,a3f\ny,p,id\n1,0.7,123\n0,0.1,c9d\n",
         "1;0,9\ny;p\n1;1\n0;0,1\n",
+        "ham,0.1\ny,p\nspam,0.9\n",
+        "0,0.1\n1,0.9\ny,p\n",
     ],
 )
 def test_a_row_above_the_header_is_known_by_the_wanted_columns(tmp_path, text):
@@ -256,10 +258,11 @@ def test_a_row_above_the_header_is_known_by_the_wanted_columns(tmp_path, text):
 
 
 def test_a_title_as_wide_as_rows_of_words_is_a_title(tmp_path):
-    (path := tmp_path / "rows.csv").write_text("Run,7\ny,p\nspam,0.9\nham,0.1\n")
+    (path := tmp_path / "rows.csv").write_text("Run,seven\ny,p\nspam,0.9\nham,0.1\n")
     assert pm.evaluate(path, label="y", scores="p", positive_label="spam").rows == 2
     path.write_text("Model results\ny p\ncat cat\ndog dog\n")
     assert pm.evaluate(path, label="y", predicted="p").rows == 2
-    path.write_text("dog cat\ny p\ncat cat\ndog dog\n")
-    with pytest.raises(ValueError, match="line 1: this looks like a row"):
-        pm.evaluate(path, label="y", predicted="p")
+    for text in ("dog cat\ny p\ncat cat\ndog dog\n", "cat dog\ndog ant\ny p\nzebra zebra\n"):
+        path.write_text(text)
+        with pytest.raises(ValueError, match="line 1: this looks like a row"):
+            pm.evaluate(path, label="y", predicted="p")

@@ -200,9 +200,8 @@ class CurveBlocks(Blocks):
         place = [*_WIDEST_GAPS].index(name)
         is_coarse = self.is_coarse(name)[:, None]
         others = np.where(is_coarse, np.nan, self._areas[:, place * BLOCKS : (place + 1) * BLOCKS])
-        return Spread.of(
-            others, effective_units(self.class_weights()[:, 1]) if place else self.smaller_class()
-        )
+        units = effective_units(self.class_weights()[:, 1]) if place else self.smaller_class()
+        return Spread.of(others, units, size=units)
 
     def _by_block(self, most: int | None = None) -> tuple[Floats, Floats]:
         cells, blocks, *weights, thresholds = self._cells(0)
@@ -255,7 +254,8 @@ class CalibrationBlocks(Blocks):
             return spread
         # A loss that a few rows make up is mostly luck, and more of them are yet to come.
         losses = Sums(*totals).squared_error if name == "brier" else Sums(*totals).finite_log_loss
-        return spread._replace(units=np.minimum(spread.units, effective_units(losses)))
+        units = np.minimum(spread.units, effective_units(losses))
+        return spread._replace(units=units, size=spread.units)
 
 
 class ConfusionBlocks(Blocks):

@@ -48,10 +48,20 @@ class Spread(NamedTuple):
     # take from the figure, and add to it:
     fall: Floats
     rise: Floats
+    # Areas and losses have no such steps, but this measure of the sample, whatever the model.
+    size: Floats
 
     @staticmethod
-    def of(others: Floats, units: Any, trials: Any = np.nan, unseen: Any = (0.0, 0.0)) -> Spread:
-        parts = (np.broadcast_to(part, others.shape[:-1]) for part in (units, trials, *unseen))
+    def of(
+        others: Floats,
+        units: Any,
+        trials: Any = np.nan,
+        unseen: Any = (0.0, 0.0),
+        size: Any = np.nan,
+    ) -> Spread:
+        parts = (
+            np.broadcast_to(part, others.shape[:-1]) for part in (units, trials, *unseen, size)
+        )
         return Spread(others, *parts)
 
     def unseen(self, sign: int) -> Floats:
@@ -153,7 +163,8 @@ def _error_of(figure: Sampled) -> _Error:
     error, freedom = jackknife(others, value)
     is_known = (units >= MIN_UNITS) & np.isfinite(value + error)
     if figure.scale != "share":
-        return _Error(np.where(is_known & (error > 0), error, np.nan), freedom, trials)
+        has_width = (error > 0) | (np.minimum(figure.spread.fall, figure.spread.rise) > 0)
+        return _Error(np.where(is_known & has_width, error, np.nan), freedom, trials)
     spread, is_counted = value * (1 - value), trials > 0
     alike = np.where(
         is_known, np.where((error > 0) & (spread > 0), spread / error**2, units), np.nan
@@ -217,17 +228,15 @@ def chance_of_missing(figure: Sampled, limit: float, sign: int) -> Floats:
 
 
 def _overlooked_error(*sides: Sampled) -> Floats:
-    """A side with far fewer units may have met none of the rare errors, and look the steadier.
+    """A far smaller sample may have met none of the rare errors, and look the steadier.
 
-    So its units are taken to vary at least as much as the other side's, unless the figure has its
-    own allowance for unseen outcomes.
+    So its units are taken to vary at least as much as those of the larger.
     """
     spreads = [(side.spread, side.value) for side in sides if side.spread]
     first, second = (jackknife(spread.others, value)[0] ** 2 for spread, value in spreads)
-    ratio = sides[0].units / sides[1].units
+    ratio = spreads[0][0].size / spreads[1][0].size
     large, small = np.where(ratio > 1, [first, second], [second, first])
-    is_allowed_for = sum(spread.fall + spread.rise for spread, _ in spreads) > 0
-    due = np.where(is_allowed_for, 0, large * np.maximum(ratio, 1 / ratio))
+    due = large * np.maximum(ratio, 1 / ratio)
     # Nothing up to twice the units, since their numbers are estimates.
     return np.asarray(np.sqrt(np.fmax(due - np.maximum(small, 2 * large), 0)))
 

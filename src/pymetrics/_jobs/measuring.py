@@ -327,7 +327,8 @@ class ClassFigures(SliceFigures):
                 units[defined].min() if defined.any() else 0,
                 effective_units(weights.sum(axis=0)),
             ]
-            spreads.append(Spread.of(np.vstack([others, averages]), np.append(units, of_averages)))
+            units = np.append(units, of_averages)
+            spreads.append(Spread.of(np.vstack([others, averages]), units, size=units))
         return Spread(*map(np.array, zip(*spreads, strict=True)))
 
     def _measure(self, name: str) -> tuple[Sampled, Any]:

@@ -4,7 +4,7 @@
 //   points   `area_under`, for arrays of counts.
 //   cells    `area_of_cells`, for a curve's state, without making those arrays.
 //   items    `item_sweep`, for sorted rows, without making cells. `direct_area` and `group_auc` use
-//            it, and for an unweighted ROC area it counts pairs, which gives the same bits.
+//            it, or for an unweighted ROC area `pair_count`, which gives the same bits.
 #pragma once
 
 #include "base/job.hpp"

@@ -4,9 +4,8 @@
 // Rows that can be read again get a `RefinedCurve`, whose counts are exact:
 //
 //   wide_cells      Which cells could make a figure wrong, and how much each matters.
-//   locate          On the next pass, the wide cell of each row. Each gets a bounded curve of its
-//   own. refined_curve   Puts those curves in the places of their cells, and at last thins the
-//   result.
+//   locate          On the next pass, the wide cell of each row. Each gets a bounded curve.
+//   refined_curve   Puts those curves in the places of their cells, and at last thins the result.
 //
 // Rows that pass only once get a `StreamSummary`, whose counts are bounded:
 //

@@ -5,7 +5,8 @@ from __future__ import annotations
 import codecs
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -70,18 +71,27 @@ class _Start:
         following = next(self.rows(row.separator, row.last_line), row)
         return len(following.fields) == len(row.fields)
 
-    def data_above(self, header: _Row, positions: Sequence[int]) -> _Row | None:
-        """The first line above it that has, at `positions`, values like those of the rows below."""
+    def data_above(self, header: _Row, holds_numbers: Mapping[int, bool]) -> _Row | None:
+        """The first line above it that could be a row, by its values at the given positions."""
 
-        def kind(field: str) -> str:
-            return "0" if number_in(field.replace(",", ".")) is not None else field
+        def is_number(field: str) -> bool:
+            return number_in(field.replace(",", ".")) is not None
 
         rows = [r for r in self.rows(header.separator) if len(r.fields) == len(header.fields)]
         below = [row for row in rows if row.first_line > header.last_line]
-        kinds = {at: {kind(row.fields[at]) for row in below} for at in positions}
+        numeric = [
+            at
+            for at, is_known in holds_numbers.items()
+            if is_known or (below and all(is_number(row.fields[at]) for row in below))
+        ]
+        # Where all are words, only a class's coming again tells it from a title.
+        seen = Counter(row.fields[at] for row in rows if row != header for at in holds_numbers)
         for row in takewhile(lambda row: row.last_line < header.first_line, rows):
-            is_comment = self._lines[row.first_line - 1].startswith(b"#")
-            if not is_comment and all(kind(row.fields[at]) in kinds[at] for at in positions):
+            if (
+                not self._lines[row.first_line - 1].startswith(b"#")
+                and all(is_number(row.fields[at]) for at in numeric)
+                and (numeric or any(seen[row.fields[at]] > 1 for at in holds_numbers))
+            ):
                 return row
         return None
 
@@ -133,8 +143,12 @@ def find_header(start: bytes, file: InputFile, wanted: Wanted) -> Header:
 
 def _header(row: _Row, lines: _Start, file: InputFile, wanted: Wanted, hint: str = "") -> Header:
     layout = _layout(row.fields, file, wanted, hint)
-    filled = [m.positions[0] for name, m in layout.matches.items() if name not in wanted.optional]
-    if row.first_line > 1 and filled and (above := lines.data_above(row, filled)):
+    filled = {
+        found.positions[0]: name in wanted.numbers
+        for name, found in layout.matches.items()
+        if name not in wanted.optional
+    }
+    if row.first_line > 1 and (above := lines.data_above(row, filled)):
         raise ValueError(
             f"{file.name}, line {above.first_line}: this looks like a row, but the header is on "
             f"line {row.first_line}; move the header to the top, or start a title with #"

@@ -43,20 +43,20 @@ void argmax_in_lanes(const F* scores, size_t rows, size_t classes, F* highest, u
       high = max<F>(high, a), any_nan = either(any_nan, unordered<F>(a, a));
     }
     high = spread_max<F>(high);
-    highest[row] = PM_UNLIKELY(mask<F>(any_nan)) ? bit_cast<F>(Bits<F>(~kSignBit<F>)) : Lanes<F>(high).at[0];
+    highest[row] =
+        PM_UNLIKELY(mask<F>(any_nan)) ? bit_cast<F>(Bits<F>(~kSignBit<F>)) : Lanes<F>(high).at[0];
 
     // Up to 64 places at a time, so that a short row takes no branch that depends on its scores.
     const auto matches = [&](Vector v) { return uint64_t{mask<F>(equal<F>(v, high))}; };
     size_t first = 0;
     uint64_t hits = 0;
     for (; classes - first > 64; first += 32) {
-      for (size_t k = 0; k < 32; k += kWidth)
-        hits |= matches(load(scores + first + k)) << k;
+      for (size_t k = 0; k < 32; k += kWidth) hits |= matches(load(scores + first + k)) << k;
       if (hits) break;
     }
     if (!hits) {
-      hits = matches(tail) << (last - first) | uint64_t{1}
-                                                                        << (classes - 1 - first);
+      hits = matches(tail) << (last - first);
+      hits |= uint64_t{1} << (classes - 1 - first);
       for (size_t k = first; k < last; k += kWidth)
         hits |= matches(load(scores + k)) << (k - first);
     }

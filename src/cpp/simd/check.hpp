@@ -20,7 +20,8 @@ bool all_in_unit_interval(const F* values, size_t n) {
   constexpr uint64_t kSigns = uint64_t{kSignBit<F>} << 32 | kSignBit<F>;
   const Vector one = splat(F(1));
   size_t i = 0;
-  if (kSigns & any_bits(values, n, i, [&](Vector v) { return either(v, subtract<Bits<F>>(one, v)); }))
+  if (kSigns &
+      any_bits(values, n, i, [&](Vector v) { return either(v, subtract<Bits<F>>(one, v)); }))
     i = 0;
   Bits<F> outside = 0;
   for (; i < n; ++i) outside |= Bits<F>(!((values[i] >= 0) & (values[i] <= 1)));
@@ -46,7 +47,8 @@ void extremes(const F* in, size_t n, F* out, F* least, F* greatest) {
   }
   const Vector negated = subtract<F>(splat(F(0)), low);
   *least = any_bits(any_nan) ? F(0) : -Lanes<F>(spread_max<F>(negated)).at[0];
-  *greatest = any_bits(any_nan) ? bit_cast<F>(Bits<F>(~kSignBit<F>)) : Lanes<F>(spread_max<F>(high)).at[0];
+  *greatest =
+      any_bits(any_nan) ? bit_cast<F>(Bits<F>(~kSignBit<F>)) : Lanes<F>(spread_max<F>(high)).at[0];
 }
 
 }  // namespace pm::PM_TARGET

@@ -56,7 +56,8 @@ inline uint32_t top_bits(const double* values, size_t n) {
   Vector high = splat(0.0);
   size_t i = 0;
   for (; i + 4 * kLanes<double> <= n; i += 4 * kLanes<double>)
-    high = max<double>(high, max<double>(max<double>(at(i, 0), at(i, 1)), max<double>(at(i, 2), at(i, 3))));
+    high = max<double>(
+        high, max<double>(max<double>(at(i, 0), at(i, 1)), max<double>(at(i, 2), at(i, 3))));
   for (; i < n; ++i) high = max<double>(high, splat(values[i]));
   return uint32_t(Lanes<uint64_t>(spread_max<double>(high)).at[0] >> 32) & INT32_MAX;
 }

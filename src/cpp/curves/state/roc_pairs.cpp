@@ -53,9 +53,11 @@ void RocPairs::add(const Cells& cells, const Cells& more) {
     const uint64_t had[] = {known ? counts[2 * i] : 0, known ? counts[2 * i + 1] : 0};
     const uint64_t negatives = *more.sums[2 * j], positives = *more.sums[2 * j + 1];
     const uint64_t positives_above = positives_ - positives_below - had[1];
-    const uint64_t ties_before = had[0] * had[1], ties = (had[0] + negatives) * (had[1] + positives);
-    twice_won_ += 2 * (positives * (negatives_below + added.negatives) + negatives * positives_above) +
-                  ties - ties_before;
+    const uint64_t ties_before = had[0] * had[1],
+                   ties = (had[0] + negatives) * (had[1] + positives);
+    twice_won_ +=
+        2 * (positives * (negatives_below + added.negatives) + negatives * positives_above) + ties -
+        ties_before;
     if (level_) {
       Span span = more.spans[j];
       if (known) span.include(cells.spans[i]);

@@ -3,6 +3,7 @@
 // The last line is a digest of results for arbitrary weights, which must be the same everywhere.
 #include <cmath>
 #include <cstdio>
+#include <numeric>
 #include <random>
 
 #include "classes/key_index.hpp"
@@ -240,6 +241,46 @@ void check_calibration(Rows<F> rows, Job& job) {
   record(sums);
 }
 
+// The vector operations that counting float32 and float64 scores does not reach.
+void check_loops() {
+  bool widened = true;
+  for (uint32_t first = 0; first < 1 << 16; first += kBlock) {
+    std::vector<uint16_t> halves(kBlock);
+    std::iota(halves.begin(), halves.end(), uint16_t(first));
+    float wide[kBlock];
+    kernels().f32.convert(DType::kF16, halves.data(), kBlock, true, wide);
+    for (size_t i = 0; i < kBlock; ++i) {
+      const int exponent = halves[i] >> 10 & 31, fraction = halves[i] & 1023;
+      const float size = exponent == 31 ? INFINITY
+                                        : std::ldexp(float(fraction + 1024 * !!exponent),
+                                                     std::max(exponent, 1) - 25);
+      widened &= exponent == 31 && fraction ? std::isnan(wide[i])
+                                            : wide[i] == (halves[i] >> 15 ? -size : size);
+    }
+  }
+  expect(widened, "every float16");
+
+  for (size_t at = 0; at < 37; ++at) {
+    std::vector<int64_t> integers(37), found(37);
+    std::iota(integers.begin(), integers.end(), 5);
+    integers[at] <<= at % 2 * 32;
+    kernels().integers(DType::kI64, integers.data(), 37, found.data());
+    std::vector<double> scores(37, 0.5), copy(37);
+    double highest, least, greatest;
+    uint32_t place;
+    scores[at] = 0.75;
+    kernels().f64.argmax_of_rows(scores.data(), 1, 37, &highest, &place);
+    const bool finds_highest = highest == 0.75 && place == at;
+    scores[at] = NAN;
+    kernels().f64.argmax_of_rows(scores.data(), 1, 37, &highest, &place);
+    kernels().f64.extremes(scores.data(), 37, copy.data(), &least, &greatest);
+    const bool finds_nan = std::isnan(highest) && std::isnan(greatest) &&
+                           !kernels().f64.all_finite(scores.data(), 37) &&
+                           !kernels().f64.all_in_unit_interval(scores.data(), 37);
+    expect(found == integers && finds_highest && finds_nan, "an odd value in each lane");
+  }
+}
+
 template <class F>
 void check_counting(Job& job) {
   for (const auto& [distinct, weighted, arbitrary] : {std::tuple{1 << 20, false, false},
@@ -264,7 +305,7 @@ int main() {
     std::printf("path: %s\n", kernels().name);
     digest = 0;
     check_counting<float>(job), check_counting<double>(job);
-    check_refining(job), check_refusal(job), check_classes(job), check_axes(job);
+    check_refining(job), check_refusal(job), check_classes(job), check_axes(job), check_loops();
     digests.push_back(digest);
   }
   expect(digests.front() == digests.back(), "the same bits on every path");

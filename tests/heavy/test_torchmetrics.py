@@ -290,6 +290,8 @@ def run_rank(rank, meeting_place):
     unlike.update([1], [1])
     with pytest.raises(ValueError, match="settings differ"):
         unlike.compute()
+    # Right after a gather, torch 2.2 can deadlock here on a thread that waits for the GIL.
+    torch.distributed.barrier()
     torch.distributed.destroy_process_group()
     print("agreed")
 

@@ -6,6 +6,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -290,8 +291,8 @@ def run_rank(rank, meeting_place):
     unlike.update([1], [1])
     with pytest.raises(ValueError, match="settings differ"):
         unlike.compute()
-    # Right after a gather, torch 2.2 can deadlock here on a thread that waits for the GIL.
-    torch.distributed.barrier()
+    # torch 2.2 deadlocks if it joins a thread that still needs the GIL to free the last tensors.
+    time.sleep(1)
     torch.distributed.destroy_process_group()
     print("agreed")
 

@@ -115,7 +115,7 @@ struct FloatKernels {
   void (*convert)(DType, const void* in, size_t n, bool exact, F* out);
   bool (*all_finite)(const F*, size_t n);
   bool (*all_in_unit_interval)(const F*, size_t n);
-  // Copies while it looks; `in` may be `out`. If any value is NaN, `*greatest` is NaN and `*least`
+  // Copies, and then looks; `in` may be `out`. If any value is NaN, `*greatest` is NaN and `*least`
   // is 0.
   void (*extremes)(const F* in, size_t n, F* out, F* least, F* greatest);
   // places = 2 * rank + label

@@ -36,6 +36,13 @@ PM_INLINE float widened_half(uint16_t half) {
 
 }  // namespace pm::PM_TARGET
 
+// An operation on two vectors `a` and `b`, whose lanes are of type T.
+#define PM_BINARY(name, result)               \
+  template <class T>                          \
+  PM_INLINE Vector name(Vector a, Vector b) { \
+    return result;                            \
+  }
+
 #if defined(PM_X86) && !defined(PM_PLAIN_VECTORS)
 #include "simd/vector/x86.hpp"
 #elif (defined(__aarch64__) || defined(_M_ARM64)) && !defined(PM_PLAIN_VECTORS)

@@ -70,7 +70,7 @@ class Tally(ABC):
 
     def _probabilities(self, logits: Any) -> Any:
         if not isinstance(logits, torch.Tensor):
-            logits = torch.tensor(to_numpy(as_numbers(logits, "preds")).copy())
+            logits = torch.from_numpy(to_numpy(as_numbers(logits, "preds")).copy())
         logits = logits.detach()
         if not logits.is_floating_point():  # predicted labels
             return logits

@@ -12,11 +12,6 @@ constexpr size_t kVectorBytes = sizeof(Vector);
 #define PM_FROM(lanes, v) vreinterpretq_u32_##lanes(v)
 #define PM_ON(op, lanes) PM_FROM(lanes, op##_##lanes(PM_AS(lanes, a), PM_AS(lanes, b)))
 #define PM_ON_FLOATS(op) (sizeof(T) == 4 ? PM_ON(op, f32) : PM_ON(op, f64))
-#define PM_BINARY(name, result)               \
-  template <class T>                          \
-  PM_INLINE Vector name(Vector a, Vector b) { \
-    return result;                            \
-  }
 #define PM_ARITHMETIC(name, op)                       \
   PM_BINARY(name, kIsFloat<T>      ? PM_ON_FLOATS(op) \
                   : sizeof(T) == 1 ? PM_ON(op, u8)    \

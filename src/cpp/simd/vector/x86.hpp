@@ -41,11 +41,6 @@ PM_INLINE Vector splat(T value) {
 // `op` on float32 or float64 lanes, as T says.
 #define PM_ON_FLOATS(op) \
   (sizeof(T) == 4 ? bits(PM_OP(op##_ps)(f32(a), f32(b))) : bits(PM_OP(op##_pd)(f64(a), f64(b))))
-#define PM_BINARY(name, result)               \
-  template <class T>                          \
-  PM_INLINE Vector name(Vector a, Vector b) { \
-    return result;                            \
-  }
 #define PM_ARITHMETIC(name, op)                              \
   PM_BINARY(name, kIsFloat<T>      ? PM_ON_FLOATS(op)        \
                   : sizeof(T) == 1 ? PM_OP(op##_epi8)(a, b)  \

@@ -93,9 +93,9 @@ def test_any_cut_flip_or_addition_is_refused(kind):
 
 def test_a_newer_version_is_refused_by_name(tmp_path):
     body = bytearray(filled("exact", 1).to_bytes()[:-4])
-    body[8] = 4
+    body[8] = 5
     (tmp_path / "new.pym").write_bytes(body + struct.pack("<I", zlib.crc32(body)))
-    with pytest.raises(ValueError, match=r"new\.pym: .*version 4.*newer pymetrics"):
+    with pytest.raises(ValueError, match=r"new\.pym: .*version 5.*newer pymetrics"):
         pm.load(tmp_path / "new.pym")
 
 

@@ -19,7 +19,7 @@ from pymetrics._counters.state import check_save_path
 from pymetrics._io.sql import files_named_in
 from pymetrics._io.stores.finding import find_files
 from pymetrics._jobs.analysis.comparison import make_comparison
-from pymetrics._jobs.analysis.findings import search_sentences
+from pymetrics._jobs.analysis.found_slices import search_sentences
 from pymetrics._jobs.analysis.rows import notes_of
 from pymetrics._jobs.analysis.table import check_min_precision, make_table
 from pymetrics._jobs.api import evaluate_files, evaluate_query

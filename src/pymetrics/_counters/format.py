@@ -17,7 +17,7 @@ from pymetrics import _core
 from pymetrics._inputs import options
 
 MAGIC = b"\x89PYMETR\n"
-VERSION = 3
+VERSION = 4
 _PREFIX = struct.Struct("<8sII")  # magic, version, header length
 _CHECKSUM = struct.Struct("<I")
 _DTYPES = ("|u1", "<i8", "<u8", "<f8")

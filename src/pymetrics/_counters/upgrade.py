@@ -111,4 +111,14 @@ def _accumulators_from_2(job: dict[str, Any], parts: Sequence[Saved]) -> list[Sa
     return upgraded
 
 
-_STEPS = {1: _from_1, 2: _from_2}
+def _from_3(saved: Saved) -> Saved:
+    """A report's found slices gain a kind."""
+    if saved.kind != "Report":
+        return saved
+    job = saved.meta["job"]
+    for found in saved.meta["search"][1] if "search" in saved.meta else ():
+        found.append("hard" if job["baseline"] is None else "worse")
+    return saved
+
+
+_STEPS = {1: _from_1, 2: _from_2, 3: _from_3}

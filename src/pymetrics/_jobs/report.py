@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pymetrics._counters.format import Saved
 from pymetrics._counters.state import State
 from pymetrics._inputs import options
-from pymetrics._jobs.search.found import Found
 from pymetrics._jobs.settings import By, Names, _slicings, checked_names
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.ledger import Ledger, refuse_overwriting
@@ -234,16 +233,11 @@ class Report(State):
 
         The `reference` is the baseline's value in the slice, or else the model's on other rows.
         """
-        pa = extras.require("pyarrow", "files")
+        extras.require("pyarrow", "files")
+        from pymetrics._jobs.analysis.found_slices import found_table
+
         with self._lock:
-            search = self._state.search
-        if not search:
-            raise ValueError("no slices were searched; evaluate with find_slices (--find-slices)")
-        if search.obstacle:
-            raise ValueError(f"no slices could be searched, since {search.obstacle}")
-        kinds = [pa.string(), pa.string(), pa.int64(), pa.string(), *[pa.float64()] * 3]
-        schema = pa.schema(zip(Found._fields, kinds, strict=True))
-        return pa.Table.from_pylist([own._asdict() for own in search.found], schema)
+            return found_table(self._state.search)
 
     def metrics(self, where: Mapping[str, Any] | None = None) -> dict[str, float]:
         """The job's metrics on all rows or one slice, under keys such as "forest/roc_auc".

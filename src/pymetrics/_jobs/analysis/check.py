@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pymetrics._jobs.analysis.findings import found_in
+from pymetrics._jobs.analysis.found_slices import found_in
 from pymetrics._jobs.analysis.gate import Breach, Coverage, Outcome
 from pymetrics._jobs.analysis.pairing import row_counts
 from pymetrics._jobs.analysis.rows import caveats

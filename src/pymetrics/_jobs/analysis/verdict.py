@@ -23,12 +23,8 @@ from pymetrics._jobs.analysis.comparison import (
     WORSE,
     make_comparison,
 )
-from pymetrics._jobs.analysis.findings import (
-    found_in,
-    infinite_losses,
-    miscalibration,
-    search_sentences,
-)
+from pymetrics._jobs.analysis.findings import infinite_losses, miscalibration
+from pymetrics._jobs.analysis.found_slices import found_in, search_sentences
 from pymetrics._jobs.analysis.pairing import Pair, pairs_of
 from pymetrics._jobs.analysis.rows import caveats
 from pymetrics._jobs.render.blocks import Lead

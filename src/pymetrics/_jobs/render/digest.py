@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pymetrics._jobs.analysis.comparison import IDENTICAL, TOO_FEW, UNCLEAR, WORSE
-from pymetrics._jobs.analysis.findings import infinite_losses, search_leads
+from pymetrics._jobs.analysis.findings import infinite_losses
+from pymetrics._jobs.analysis.found_slices import search_leads
 from pymetrics._jobs.analysis.rows import notes_of
 from pymetrics._jobs.analysis.verdict import Verdict, verdicts_of
 from pymetrics._jobs.render import texts

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+WORSE, MISCALIBRATED, HARD = KINDS = "worse", "miscalibrated", "hard"
+
 
 class Found(NamedTuple):
     score: str
@@ -14,6 +16,7 @@ class Found(NamedTuple):
     value: float
     reference: float  # the baseline's in this slice, or else the model's on the other rows
     p_value: float
+    kind: str  # one of KINDS
 
 
 class Search(NamedTuple):
@@ -27,13 +30,14 @@ class Search(NamedTuple):
         return Search(self.columns, (), why)
 
     def dump(self) -> list[Any]:
-        found = [[*own[:4], *map(repr, own[4:])] for own in self.found]  # JSON has no infinity
+        # JSON has no infinity.
+        found = [[*own[:4], *map(repr, own[4:7]), own.kind] for own in self.found]
         return [list(self.columns), found, self.obstacle, list(self.notes)]
 
     @staticmethod
     def restore(saved: Any) -> Search:
         columns, rows, obstacle, notes = saved
-        found = [Found._make([*own[:4], *map(float, own[4:])]) for own in rows]
+        found = [Found._make([*own[:4], *map(float, own[4:7]), *own[7:]]) for own in rows]
         texts = [*columns, obstacle, *notes, *(own.slice for own in found)]
         if not columns or {*map(type, texts)} != {str} or {type(own.rows) for own in found} - {int}:
             raise ValueError("its found slices are malformed")

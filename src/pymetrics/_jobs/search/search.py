@@ -9,7 +9,7 @@ import numpy as np
 
 from pymetrics._jobs.search.criteria import Criterion, LowAuc, criterion_of
 from pymetrics._jobs.search.features import MOST_ALONE, Feature, features_within
-from pymetrics._jobs.search.found import Found, Search
+from pymetrics._jobs.search.found import HARD, WORSE, Found, Search
 from pymetrics._jobs.search.surveys import Candidate, Profile, Round
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._stats import discovery
@@ -96,4 +96,6 @@ def _described(
     value, reference = (float(getattr(own, criterion.result)()) for own in sides)
     name = ", ".join(features[at].names[own] for at, own in zip(*candidate, strict=True))
     rows = later.counters[model].rows_by_group()[True]
-    return Found(model, name, rows, criterion.metric, value, reference, p)
+    return Found(
+        model, name, rows, criterion.metric, value, reference, p, WORSE if baseline else HARD
+    )

@@ -8,7 +8,8 @@ from importlib.resources import files
 
 import pyarrow as pa
 
-from pymetrics._jobs.analysis.findings import infinite_losses, search_leads
+from pymetrics._jobs.analysis.findings import infinite_losses
+from pymetrics._jobs.analysis.found_slices import search_leads
 from pymetrics._jobs.analysis.rows import notes_of
 from pymetrics._jobs.analysis.table import make_table
 from pymetrics._jobs.analysis.verdict import verdicts_of

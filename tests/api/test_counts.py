@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+import warnings
 
 import matplotlib.figure
 import numpy as np
@@ -12,7 +13,8 @@ import scipy.stats
 from sklearn import metrics
 
 import pymetrics as pm
-from pymetrics._results.metrics import metric_named, names_from
+from pymetrics._results.metrics import LOWER, METRICS, Metric, metric_named, names_from
+from pymetrics._results.rates import ratio
 
 PER_THRESHOLD = [name for name in names_from("threshold") if hasattr(pm.Counts, name)]
 
@@ -311,3 +313,66 @@ def test_delongs_test_of_many_tied_and_signed_scores(rng, dtypes):
     error = math.sqrt(sum(gain.var(ddof=1) / len(gain) for gain in gains))
     test = pm.compare_roc_auc(labels, a, b[:, None])
     assert (test.difference, test.z) == pytest.approx((gains[0].mean(), gains[0].mean() / error))
+
+
+@pytest.mark.parametrize(
+    "template", [pm.CurveCounter(), pm.ThresholdCounter(np.arange(-99, 99) / 10)]
+)
+def test_the_best_false_positive_rate_is_the_lowest(rng, template):
+    labels, scores, _ = sample(rng, 2000)
+    counter = pm.Jackknife(template)
+    counter.update(labels, scores)
+    counts = counter.counts()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pm.MetricsWarning)  # of what the grid could hide
+        point, mirrored = (counts.best(name, min_recall=0.9) for name in ("fpr", "specificity"))
+    assert point.value == counts.fpr()[counts.recall() >= 0.9].min()
+    assert point.threshold == mirrored.threshold
+    safe = counter.best("fpr", min_recall=0.9)
+    assert safe.threshold == counter.best("specificity", min_recall=0.9).threshold
+    assert point.value <= safe.value < 0.8
+    assert counter.best("fpr").value == 0
+
+
+def test_best_warns_of_a_much_lower_value_between_thresholds():
+    counts = pm.Counts([0.2, 0.8], tp=[10, 5], fp=[8, 1], fn=[0, 5], tn=[2, 9])
+    with pytest.warns(pm.MetricsWarning, match=r"best value is 0\.8, .* could reach 0\.1;"):
+        assert counts.best("fpr", min_recall=0.9).threshold == 0.2
+    with pytest.warns(pm.MetricsWarning, match=r"no threshold meets .* could reach 0\.1;"):
+        assert counts.best("fpr", min_recall=0.9, max_fpr=0.5) is None
+
+
+def test_a_metric_without_a_better_side_needs_a_limit_that_holds_it_back():
+    curve = pm.count([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.9])
+    assert curve.best("selection_rate", min_precision=0.6).value == 0.75
+    with pytest.raises(ValueError, match=r"lambda counts: -counts\.selection_rate\(\)"):
+        curve.best("selection_rate", min_recall=0.5)
+    assert curve.best(lambda counts: -counts.selection_rate(), min_recall=0.5).value == -0.25
+
+
+@pytest.fixture
+def false_discoveries():
+    def formula(counts):
+        return ratio(counts.fp, counts.tp + counts.fp)
+
+    metric = Metric("false_discoveries", "FD", ("threshold", "class"), formula, direction=LOWER)
+    METRICS.append(metric)
+    yield metric.name
+    METRICS.remove(metric)
+
+
+def test_a_class_that_is_never_predicted_is_the_worst_where_lower_is_better(false_discoveries):
+    labels, predicted = [0, 0, 1, 2], [0, 0, 0, 2]
+    classes = pm.PerClass(pm.ThresholdCounter([0.5]))
+    classes.update(labels, np.eye(4)[predicted])  # the last class never occurs, and is left out
+    assert classes.macro(false_discoveries) == pytest.approx([(1 / 3 + 1 + 0) / 3])
+
+    groups = pm.PerGroup(pm.ConfusionCounter(4))
+    groups.update([*labels, 1], [*predicted, 1], groups=[0, 0, 0, 0, 1])
+    np.testing.assert_allclose(groups.macro(false_discoveries), [1 / 3, 0.5, 0, np.nan])
+    macro, weighted = repr(groups.counts()[0]).splitlines()[-2:]
+    assert (macro.split()[-2], weighted.split()[-2]) == ("0.4444", "0.4167")
+
+
+def test_without_positives_the_lowest_point_flags_nothing(false_discoveries):
+    assert pm.count([0, 0], [0.2, 0.7]).best(false_discoveries).fp == 0

@@ -136,7 +136,7 @@ class Jackknife(Streaming):
             raise TypeError(f"a {type(self._template).__name__} has no one threshold to choose")
         goal = Goal.of(metric, min_precision, min_recall, max_fpr)
         confidence = checked_level(confidence, "confidence")
-        if goal[1:] == (None, None, None):
+        if goal[2:] == (None, None, None):
             point: OperatingPoint | None = self.counts().best(metric)
             return point
         with self._lock:

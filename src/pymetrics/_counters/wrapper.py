@@ -15,7 +15,7 @@ from pymetrics._counters.plain import Counter, Indices, nested
 from pymetrics._counters.streaming import Streaming
 from pymetrics._inputs.arrays import Floats
 from pymetrics._results.bounded import WIDEST_QUIET_GAP
-from pymetrics._results.metrics import Formula, resolve_metric
+from pymetrics._results.metrics import Formula, metric_named, resolve_metric
 
 K = TypeVar("K")
 _AREAS = ("roc_auc", "average_precision")
@@ -142,6 +142,8 @@ class Wrapper(Streaming, Generic[K]):
         of classes, a method gives each class's mean, and a function gets each group's mapping.
         """
         formula = resolve_metric(metric, self._plain._sources)
+        if isinstance(metric, str):
+            formula = metric_named(metric, *self._plain._sources).for_average
         values = self._areas(metric)
         if values is None:
             values = self._values(formula, callable(metric))

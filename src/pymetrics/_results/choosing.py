@@ -11,28 +11,42 @@ from numpy.typing import NDArray
 from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Floats
 from pymetrics._results.by_threshold import ByThreshold, OperatingPoint
-from pymetrics._results.metrics import Formula, resolve_metric
+from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, Formula, metric_named, resolve_metric
 
 
 class Goal(NamedTuple):
     """What `best` looks for."""
 
     formula: Formula
+    sign: int  # the metric times this is to be as high as possible
     min_precision: float | None
     min_recall: float | None
     max_fpr: float | None
 
     @staticmethod
     def of(metric: str | Formula, *limits: float | None) -> Goal:
-        checked = (
+        min_precision, min_recall, max_fpr = (
             None if limit is None else options.real_number(limit, name, 0, 1)
-            for name, limit in zip(Goal._fields[1:], limits, strict=True)
+            for name, limit in zip(Goal._fields[2:], limits, strict=True)
         )
-        return Goal(resolve_metric(metric, ["threshold"]), *checked)
+        formula = resolve_metric(metric, ["threshold"])
+        direction = HIGHER if callable(metric) else metric_named(metric, "threshold").direction
+        # The most that a limit on false positives allows is a fair question. Flagging all is not.
+        if direction == NEITHER and min_precision is None and max_fpr is None:
+            raise ValueError(
+                f"neither a higher nor a lower {metric} is better; pass a function to maximise, "
+                f"such as lambda counts: -counts.{metric}() for the lowest"
+            )
+        return Goal(formula, direction or HIGHER, min_precision, min_recall, max_fpr)
+
+    @property
+    def _worst(self) -> float:
+        """Of a rate times the sign."""
+        return -1.0 if self.sign == LOWER else 0.0
 
     def _values(self, counts: ByThreshold) -> tuple[Floats, NDArray[np.bool_]]:
-        """The metric at each threshold, and where the limits are met."""
-        values = np.asarray(self.formula(counts), np.float64)
+        """The metric times the sign at each threshold, and where the limits are met."""
+        values = self.sign * np.asarray(self.formula(counts), np.float64)
         if values.shape != counts.thresholds.shape:
             raise ValueError(f"metric must give one value per threshold, not shape {values.shape}")
         within = np.ones(values.shape, bool)
@@ -52,23 +66,23 @@ class Goal(NamedTuple):
             return None
         highest = values[allowed].max()
         winners = allowed & (values == highest)
-        if highest == 0 and not (counts.tp + counts.fn).any():
+        if highest == self._worst and not (counts.tp + counts.fn).any():
             # With nothing to find, flagging nothing is right, though its F1 is undefined.
             winners |= within & np.isnan(values) & (counts.fp == 0)
         places = np.flatnonzero(winners)
         at = int(places[np.argmax(counts.thresholds[places])])
-        return counts._point(at, float(values[at]))
+        return counts._point(at, self.sign * float(values[at]))
 
     def much_better_than(
         self, point: OperatingPoint | None, corners: Iterable[ByThreshold], gap: float
     ) -> float | None:
-        """The most that the rows between two thresholds could reach, if that is far more."""
-        known = 0.0 if point is None else point.value
+        """The best that the rows between two thresholds could reach, if that is far better."""
+        known = self._worst if point is None else self.sign * point.value
         most = known
         for hidden in corners:
             values, within = self._values(hidden)
             most = float(values.max(initial=most, where=within & ~np.isnan(values)))
-        return most if most - known > gap * max(1, abs(known)) else None
+        return self.sign * most if most - known > gap * max(1, abs(known)) else None
 
 
 def among_thresholds(counts: ByThreshold, threshold: float) -> int:

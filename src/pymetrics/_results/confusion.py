@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Floats
-from pymetrics._results.metrics import metric_named, names_from
+from pymetrics._results.metrics import Metric, metric_named, names_from
 from pymetrics._results.plot import plot_matrix
 from pymetrics._results.rates import ratio
 from pymetrics._results.text import aligned, counted, metric_text, weight_text
@@ -80,6 +80,11 @@ class Confusion:
     def _for_averaging(self) -> Confusion:
         return _Averaged._of(*self.__getstate__())
 
+    def _if_perfect(self) -> Confusion:
+        support, places = self.support, np.arange(len(self._classes))
+        table = np.stack([support, 0 * support, 0 * support, support, support])
+        return Confusion._of(self._classes, table, (places, places, support))
+
     @property
     def classes(self) -> tuple[Class, ...]:
         """In the order of every array here."""
@@ -116,11 +121,12 @@ class Confusion:
     def tn(self) -> Floats:
         return np.maximum(_of_others(self.support) - self.fp, 0)
 
-    def _average(self, by_class: Floats, average: str) -> float:
+    def _average(self, by_class: Floats, average: str, undefined: float) -> float:
+        """`undefined` is the metric's `undefined_in_average`."""
         weights = _near_one(self.support) if average == "weighted" else self._table[3:].any(axis=0)
-        return float(
-            ratio((np.nan_to_num(by_class) * weights).sum(), weights.sum(dtype=np.float64))
-        )
+        values = np.where(np.isnan(by_class), undefined, by_class)
+        weights = np.where(np.isnan(values), 0.0, weights)
+        return float(ratio((np.where(weights, values, 0) * weights).sum(), weights.sum()))
 
     def _rate(self, average: str | None, denominator: Callable[[Floats], Floats]) -> Any:
         if average is None:
@@ -128,7 +134,7 @@ class Confusion:
         if options.one_of(average, "average", ("macro", "weighted", "micro")) == "micro":
             totals = self._table.sum(axis=1)
             return float(ratio(totals[0], denominator(totals)))
-        return self._average(self._rate(None, denominator), average)
+        return self._average(self._rate(None, denominator), average, undefined=0)
 
     def precision(self, average: str | None = None) -> Any:
         """tp / (tp + fp)"""
@@ -215,6 +221,11 @@ class Confusion:
         shown, size = self._most_frequent(), len(self._classes)
         metrics = [metric_named(name, "class") for name in names_from("class")]
         columns = [[metric_text(own, value) for value in own.of(self)[shown]] for own in metrics]
+
+        def average_text(metric: Metric, average: str) -> str:
+            value = self._average(metric.of(self), average, metric.undefined_in_average)
+            return metric_text(metric, value)
+
         rows = [
             [self._name(place), *texts, weight_text(self.support[place])]
             for place, *texts in zip(shown, *columns, strict=True)
@@ -222,7 +233,7 @@ class Confusion:
         averages = [
             [
                 f"{average} average",
-                *(metric_text(own, self._average(own.of(self), average)) for own in metrics),
+                *(average_text(metric, average) for metric in metrics),
                 weight_text(self.support.sum()),
             ]
             for average in ("macro", "weighted")

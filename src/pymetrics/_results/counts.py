@@ -89,6 +89,11 @@ class Counts(ByThreshold):
     def _for_averaging(self) -> Counts:
         return _Averaged._of(*self.__getstate__())
 
+    def _if_perfect(self) -> Counts:
+        none = np.zeros_like(self.tp)
+        table = np.stack([self.tp + self.fn, none, none, self.tn + self.fp])
+        return Counts._of(self._thresholds, table, self._inclusive)
+
     def __getstate__(self) -> tuple[Any, ...]:
         return self._thresholds, self._table, self._inclusive, self._curve and tuple(self._curve)
 
@@ -167,11 +172,11 @@ class Counts(ByThreshold):
         min_recall: float | None = None,
         max_fpr: float | None = None,
     ) -> OperatingPoint | None:
-        """The threshold with the highest `metric` within the limits, or None if none is.
+        """The threshold with the best `metric` within the limits, or None if none is.
 
-        `metric` names a per-threshold method, or is a function of these counts. The limits are
-        inclusive, and the highest threshold wins among equals. Warns if a much better point could
-        lie between two thresholds.
+        `metric` names a per-threshold method, whose best may be its lowest, as for `fpr`; or it is
+        a function of these counts to maximise. The limits are inclusive, and the highest threshold
+        wins among equals. Warns if a much better point could lie between two thresholds.
         """
         point, hidden = self._best(choosing.Goal.of(metric, min_precision, min_recall, max_fpr))
         if hidden is None:
@@ -188,7 +193,7 @@ class Counts(ByThreshold):
         return point._replace(value=math.nan) if point and remedy else point
 
     def _best(self, goal: choosing.Goal) -> tuple[OperatingPoint | None, float | None]:
-        """The best known point, and what a hidden one could reach if that is much more."""
+        """The best known point, and what a hidden one could reach if that is much better."""
         point = goal.best_point(self)
         gap = TOLERANCE if self._curve and self._curve.by_default else WIDEST_QUIET_GAP
         return point, goal.much_better_than(point, self._hidden_corners(), gap)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
+import numpy as np
+
 from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Array
 from pymetrics._results import areas, per_row
@@ -68,10 +70,23 @@ class Metric:
     @property
     def scale(self) -> Scale:
         size = 1 if self.denominator else 0.5 if math.isfinite(self.bounds[1]) else 0
-        of_counts = self.denominator or {"threshold", "class", "confusion"}.intersection(self.needs)
+        of_counts = self.denominator or _OF_COUNTS.intersection(self.needs)
         return Scale(
             *self.bounds, self.direction, self.error_size or size, is_continuous=not of_counts
         )
+
+    @property
+    def undefined_in_average(self) -> float:
+        """What an undefined value counts as where leaving it out would flatter. NaN is left out."""
+        return {HIGHER: 0.0, LOWER: self.bounds[1], NEITHER: math.nan}[self.direction]
+
+    def for_average(self, result: Any) -> Any:
+        """As `of`, but NaN only where a perfect model's value would be undefined too."""
+        values = self.of(result)
+        if _OF_COUNTS.isdisjoint(self.needs) or not np.isnan(values).any():
+            return values
+        is_models_fault = np.isnan(values) & ~np.isnan(self.of(result._if_perfect()))
+        return np.where(is_models_fault, self.undefined_in_average, values)
 
     def of(self, result: Any) -> Any:
         if "ranking" in self.needs:
@@ -81,6 +96,7 @@ class Metric:
 
 _METHODS = {"calibration_ratio": "ratio"}
 _RATE, _AT_THRESHOLD, _OVERALL = ("threshold", "class"), ("threshold",), ("threshold", "confusion")
+_OF_COUNTS = frozenset(["threshold", "class", "confusion"])
 _ALL_ROWS = (1, 1, 1, 1)
 _loss = partial(Metric, direction=LOWER, bounds=POSITIVE, sample="all rows", format=".4g")
 _correlation = partial(Metric, bounds=SIGNED)

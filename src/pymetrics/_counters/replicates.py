@@ -177,7 +177,7 @@ class Blocks(ABC):
             replicates = self.of_counts(metric, by_block[:, None])
             return Measurement(of_table(metric, table)[None], metric.scale, replicates).at(0)
 
-        safe = safe_thresholds(table, measure, goal[1:], confidence)
+        safe = safe_thresholds(table, measure, goal[2:], confidence)
         counts = Counts._of(thresholds.copy(), table, self._plain.inclusive)
         return goal.best_point(counts, safe)
 
@@ -472,8 +472,9 @@ class ConfusionBlocks(Blocks):
 
     def averaged(self, metric: Metric, by_class: Replicates, average: str) -> Replicates:
         """Of a metric that has a value for each class."""
+        undefined = metric.undefined_in_average
         others = self.of_formula(
-            lambda confusion: confusion._average(metric.of(confusion), average)
+            lambda confusion: confusion._average(metric.of(confusion), average, undefined)
         )
         return average_of(others, by_class, self.class_weights()[0], average)
 

@@ -62,7 +62,8 @@ def of_each_class(slices: Slices, metric: Metric) -> Measurement:
     values = []
     for confusion in confusions(slices):
         by_class = metric.of(confusion)
-        values.append(np.append(by_class, [confusion._average(by_class, a) for a in AVERAGES]))
+        means = [confusion._average(by_class, a, metric.undefined_in_average) for a in AVERAGES]
+        values.append(np.append(by_class, means))
 
     def read(own: Blocks) -> Replicates:
         assert isinstance(own, ConfusionBlocks)

@@ -76,17 +76,28 @@ def assert_agree(name, *args, may_refuse=False, **kwargs):
     np.testing.assert_array_equal(found[-1], expected[-1], err_msg=call)
 
 
-@pytest.mark.parametrize("name", ours.__all__)
+@pytest.mark.parametrize("name", ours._OUR_NAMES)
 def test_signatures_are_scikit_learns(name):
     def parameters(module):
         listed = inspect.signature(getattr(module, name)).parameters.values()
         return [(p.name, p.kind, p.default) for p in listed]
 
     expected = parameters(theirs)
-    if name == "log_loss":  # whose y_proba has a default only to make way for the deprecated y_pred
-        assert expected.pop()[0] == "y_pred"
-        expected[1] = (*expected[1][:2], inspect.Parameter.empty)
+    if name == "log_loss":  # whose y_pred has the default "deprecated"
+        expected[-1] = (*expected[-1][:2], None)
+    if name == "confusion_matrix_at_thresholds":  # whose decorator takes options by position too
+        expected = [(n, inspect.Parameter.POSITIONAL_OR_KEYWORD, value) for n, _, value in expected]
     assert parameters(ours) == expected
+
+
+def test_deprecated_ways_to_pass_arguments_still_work():
+    assert ours.log_loss(y_true=[0, 1], y_pred=[0.25, 0.75]) == pytest.approx(-np.log(0.75))
+    with pytest.raises(ValueError, match="only one"):
+        ours.log_loss([0, 1], [0.25, 0.75], y_pred=[0.25, 0.75])
+    with pytest.raises(TypeError, match="y_proba"):
+        ours.log_loss([0, 1])
+    *_, tp, _ = ours.confusion_matrix_at_thresholds(["a", "b"], [0.2, 0.7], "a", [3, 1])
+    assert tp.tolist() == [0, 3]
 
 
 def test_scikit_learn_is_not_imported():
@@ -313,7 +324,29 @@ def test_other_names_are_scikit_learns_own():
         ours.r3_score  # noqa: B018
 
 
-@pytest.mark.parametrize("name", ours.__all__)
+def test_a_star_import_has_all_of_scikit_learns_names():
+    names = {}
+    exec("from pymetrics.sklearn import *", names)
+    assert names.keys() >= set(theirs.__all__)
+    assert (names["f1_score"], names["r2_score"]) == (ours.f1_score, theirs.r2_score)
+
+
+def test_deeper_modules_can_be_imported():
+    from pymetrics.sklearn._ranking import roc_auc_score
+    from pymetrics.sklearn.pairwise import cosine_similarity
+
+    assert roc_auc_score is ours.roc_auc_score
+    assert cosine_similarity is theirs.pairwise.cosine_similarity
+    with pytest.raises(ModuleNotFoundError, match=r"pymetrics\.sklearn\.tripletwise"):
+        import pymetrics.sklearn.tripletwise  # noqa: F401
+
+
+def test_a_star_import_works_without_scikit_learn():
+    code = "import sys; sys.modules['sklearn'] = None; from pymetrics.sklearn import *; f1_score"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("name", ours._OUR_NAMES)
 def test_a_metric_is_refused_as_a_scorer_and_still_pickles(name):
     metric = getattr(ours, name)
     for scoring in (metric, {"own": metric}):

@@ -103,9 +103,9 @@ COMPARE_TEXT = {
 }
 
 REFUSED = {
-    # We refuse deprecated arguments, where scikit-learn 1.9 still only warns.
-    "test_confusion_matrix_at_thresholds_positional_args_deprecation": "TypeError",
-    "test_log_loss_y_pred_deprecation": "TypeError",
+    # We take deprecated arguments without scikit-learn's warning that they will be removed.
+    "test_confusion_matrix_at_thresholds_positional_args_deprecation": "Failed",
+    "test_log_loss_y_pred_deprecation": "Failed",
     # It wants a sum of integer weights to wrap around at 2**63.
     "test_confusion_matrix_dtype": "AssertionError",
 }
@@ -170,7 +170,7 @@ class Redirect:
         self.calls = 0
         arguments = getattr(getattr(item, "callspec", None), "params", {})
         with pytest.MonkeyPatch.context() as patch:
-            for name in set(pm.sklearn.__all__) & set(vars(item.module)):
+            for name in set(pm.sklearn._OUR_NAMES) & set(vars(item.module)):
                 theirs, ours = getattr(item.module, name), self.counted(getattr(pm.sklearn, name))
                 patch.setattr(item.module, name, ours)
                 for argument, value in arguments.items():

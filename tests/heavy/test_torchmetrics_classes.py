@@ -23,7 +23,7 @@ from pymetrics.torchmetrics._table import FAMILIES
 from pymetrics.torchmetrics._tallies import Tally
 
 TASKS = ("binary", "multiclass", "multilabel")
-NAMES = [name for name in ours.classification.__all__ if name.lower().startswith(TASKS)]
+NAMES = [name for name in ours.classification._CLASSES if name.lower().startswith(TASKS)]
 CLASSES = 5
 SETTINGS = {
     "average": ["macro", "micro", "weighted", "none"],
@@ -127,7 +127,7 @@ def test_the_results_are_torchmetrics(name):
         assert_close(function(*rows, **settings, from_logits=logits), expected)
 
 
-@pytest.mark.parametrize("name", ours.classification.__all__)
+@pytest.mark.parametrize("name", ours.classification._CLASSES)
 def test_the_arguments_are_torchmetrics(name):
     other = getattr(theirs, name)
     expected = inspect.signature(other.__init__ if name in NAMES else other.__new__).parameters
@@ -141,7 +141,7 @@ def test_the_arguments_are_torchmetrics(name):
     assert all(f"    {argument}: " in getattr(ours, name).__doc__ for argument, _ in found)
 
 
-@pytest.mark.parametrize("name", ours.functional.__all__)
+@pytest.mark.parametrize("name", ours.functional.classification._FUNCTIONS)
 def test_the_functions_arguments_are_torchmetrics(name):
     function = getattr(ours.functional, name)
     expected = inspect.signature(getattr(their_functions, name)).parameters.values()
@@ -162,6 +162,39 @@ def test_other_names_are_torchmetrics_own():
     assert (BinaryHingeLoss, r2_score) == (theirs.BinaryHingeLoss, torchmetrics.functional.r2_score)
     assert binary_hinge_loss is their_functions.binary_hinge_loss
     assert not hasattr(ours, "Acuracy")
+
+
+@pytest.mark.parametrize(
+    "path", ["", ".classification", ".functional", ".functional.classification"]
+)
+def test_a_star_import_has_all_of_torchmetrics_names(path):
+    our_names, their_names = {}, {}
+    exec(f"from pymetrics.torchmetrics{path} import *", our_names)
+    exec(f"from torchmetrics{path} import *", their_names)
+    assert our_names.keys() >= their_names.keys()
+    assert our_names["accuracy" if "functional" in path else "Accuracy"] in (
+        ours.Accuracy,
+        ours.functional.accuracy,
+    )
+
+
+def test_deep_imports_give_our_objects():
+    from pymetrics.torchmetrics.classification.accuracy import BinaryAccuracy
+    from pymetrics.torchmetrics.collections import MetricCollection
+    from pymetrics.torchmetrics.functional.classification.accuracy import accuracy
+    from pymetrics.torchmetrics.functional.classification.hinge import hinge_loss
+    from pymetrics.torchmetrics.utilities.checks import _check_same_shape
+    from pymetrics.torchmetrics.wrappers import MinMaxMetric
+
+    from pymetrics.torchmetrics.classification import f_beta
+
+    assert (BinaryAccuracy, f_beta.F1Score) == (ours.BinaryAccuracy, ours.F1Score)
+    assert MetricCollection is ours.MetricCollection
+    assert accuracy is ours.functional.accuracy is ours.functional.classification.accuracy
+    assert (hinge_loss, MinMaxMetric) == (their_functions.hinge_loss, torchmetrics.MinMaxMetric)
+    assert _check_same_shape is torchmetrics.utilities.checks._check_same_shape
+    with pytest.raises(ModuleNotFoundError):
+        import pymetrics.torchmetrics.classification.accuracy.more  # noqa: F401
 
 
 def test_the_stubs_are_the_tables():

@@ -7,7 +7,7 @@ Any other name of `sklearn.metrics` can be imported from here too, and is scikit
 0.75
 """
 
-from pymetrics._runtime.extras import borrowing_from as _borrowing_from
+from pymetrics._runtime.borrowing import borrowing as _borrowing
 from pymetrics.sklearn._accuracy import (
     accuracy_score,
     balanced_accuracy_score,
@@ -64,7 +64,9 @@ __all__ = [
     "top_k_accuracy_score",
 ]
 
-for _name in __all__:
+# Type checkers read the list above. At run time, `__all__` also has the borrowed names.
+_OUR_NAMES: list[str] = globals().pop("__all__")
+for _name in _OUR_NAMES:
     _mark_as_metric(globals()[_name])
 
-__getattr__ = _borrowing_from("sklearn.metrics", __name__)
+__getattr__ = _borrowing(__name__, _OUR_NAMES)

@@ -53,7 +53,7 @@ def _curve(
 
 
 def confusion_matrix_at_thresholds(
-    y_true: Any, y_score: Any, *, pos_label: PosLabel = None, sample_weight: Any = None
+    y_true: Any, y_score: Any, pos_label: PosLabel = None, sample_weight: Any = None
 ) -> tuple[Floats, Floats, Floats, Floats, Array]:
     """`(tn, fp, fn, tp, thresholds)` for `score >= threshold`, at each distinct score, descending.
 

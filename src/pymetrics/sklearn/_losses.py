@@ -73,21 +73,27 @@ def _classes(target: Target, probabilities: Array, labels: Any) -> list[Label]:
 
 def log_loss(
     y_true: Any,
-    y_proba: Any,
+    y_proba: Any = None,
     *,
     normalize: bool = True,
     sample_weight: Any = None,
     labels: Any = None,
+    y_pred: Any = None,
 ) -> float:
     """The mean of -log(the true class's probability), or with `normalize=False` the sum.
 
     The columns follow the sorted classes, and a vector is for the greater of two. Probabilities
-    are clipped to [eps, 1 - eps] of their dtype, so the loss is finite.
+    are clipped to [eps, 1 - eps] of their dtype, so the loss is finite. `y_pred` is an older name
+    for `y_proba`.
 
     >>> round(log_loss(["ham", "spam"], [0.5, 0.5]), 4)
     0.6931
     """
     normalize = options.flag(normalize, "normalize")
+    if y_pred is not None:
+        if y_proba is not None:
+            raise ValueError("y_pred is an older name for y_proba, so pass only one of them")
+        y_proba = y_pred
     target, probabilities, weights = _read(y_true, y_proba, sample_weight)
     classes = _classes(target, probabilities, labels)
     total = _rows.total_weight(weights, len(probabilities))

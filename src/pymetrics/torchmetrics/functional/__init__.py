@@ -3,13 +3,15 @@
 Any other name of `torchmetrics.functional` can be imported from here too, and is torchmetrics' own.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from pymetrics._runtime.extras import borrowing_from as _borrowing_from
+from pymetrics._runtime.borrowing import borrowing as _borrowing
 from pymetrics.torchmetrics.functional import classification as classification
-from pymetrics.torchmetrics.functional.classification import *  # noqa: F403
 
-if not TYPE_CHECKING:  # which cannot follow a list that is computed
-    __all__ = list(classification.__all__)
+if TYPE_CHECKING:
+    from pymetrics.torchmetrics.functional.classification import *  # noqa: F403
 
-__getattr__ = _borrowing_from("torchmetrics.functional", __name__)
+    def __getattr__(name: str) -> Any: ...
+else:
+    globals().update(classification._FUNCTIONS)
+    __getattr__ = _borrowing(__name__, list(classification._FUNCTIONS))

@@ -40,7 +40,7 @@ TOO_SLOW = "PrecisionAtFixedRecall"
 def cases(classes: int) -> Iterator[tuple[str, str, dict[str, Any]]]:
     from pymetrics.torchmetrics import classification
 
-    plain = [(name, {}) for name in classification.__all__ if name.startswith(TASKS)]
+    plain = [(name, {}) for name in classification._CLASSES if name.startswith(TASKS)]
     required = REQUIRED | {"num_classes": classes, "num_labels": classes}
     for name, options in plain + VARIANTS:
         known = inspect.signature(getattr(classification, name)).parameters

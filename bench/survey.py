@@ -91,7 +91,7 @@ def _assert_complete(all_cases: list[Case]) -> None:
         if name not in NOT_COUNTING and (name.islower() or hasattr(getattr(pm, name), "update"))
     }
     if any(case.same_answer for case in all_cases):
-        public |= {f"sklearn.{name}" for name in pm.sklearn.__all__}
+        public |= {f"sklearn.{name}" for name in pm.sklearn._OUR_NAMES}
     lacking = public - {case.name.split()[0] for case in all_cases}
     assert not lacking, f"The survey has no case for {sorted(lacking)}."
 

@@ -232,7 +232,7 @@ def test_bad_arguments():
 def run_rank(rank, folder):
     for case in CASES:
         shards = [make_batch(case, 0, 500), make_batch(case, 1, 37), make_batch(case, 2, 90)]
-        metric = make_metric(case)
+        metric = make_metric(case, compute_with_cache=False)
         if rank == 0:  # the other has nothing at all
             metric.update(**shards[0])
         assert_counts(metric.compute(), case, shards[0])

@@ -43,6 +43,9 @@ class ClassificationMetric(CountingMetric):
     def _way_of_counting(self) -> object:
         return self._tally
 
+    def _way_of_computing(self) -> object:
+        return self._options
+
     @property
     def counting(self) -> str:
         names = "task", "classes", "top_k", "ignore_index"

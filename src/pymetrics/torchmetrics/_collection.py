@@ -61,7 +61,7 @@ def _feed(
     require_taken(collection._modules.items(), args, kwargs)
     ours, groups = _ours_within(collection), defaultdict(list)
     for metric in ours:
-        metric._refuse_while_synced()
+        metric._prepare_for_rows()
         groups[metric._counting_key, metric._rows.version].append(metric)
     if is_call:
         batches: dict[str, Rows] = {}

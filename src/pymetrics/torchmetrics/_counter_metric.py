@@ -87,6 +87,10 @@ class CounterMetric(CountingMetric):
         super().__init__(counter, **kwargs)
         self._result = result
 
+    def _way_of_computing(self) -> object:
+        # The repr of a function holds its address, which differs between processes.
+        return getattr(self._result, "__name__", None) if callable(self._result) else self._result
+
     def update(self, preds: Any, target: Any, weights: Any = None, *, groups: Any = None) -> None:
         """Count a batch. `groups` is for a `PerGroup`. A refused batch changes no count."""
         if isinstance(self._counter, PerGroup):

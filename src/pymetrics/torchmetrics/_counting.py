@@ -37,8 +37,7 @@ class CountingMetric(UpdatingMetric):
     full_state_update = True  # makes wrappers that juggle registered state refuse this metric
 
     def __init__(self, counter: Streaming, **kwargs: Any) -> None:
-        # With a cache, a process that got no new batch would skip the sync the others wait in.
-        super().__init__(**{"compute_with_cache": False, **kwargs})
+        super().__init__(**kwargs)
         self._persistent[_STATE_KEY] = False
         self._start(Rows(counter.empty()))
 
@@ -50,6 +49,10 @@ class CountingMetric(UpdatingMetric):
         """The settings that give the counts their meaning, and that the counter does not know."""
         return ""
 
+    def _way_of_computing(self) -> object:
+        """Beside the class and the counts, what decides the result. Its repr is sent in a sync."""
+        return None
+
     def _require_settings(self, theirs: str) -> None:
         if theirs != self.counting:
             raise ValueError(f"the metrics' settings differ: {self.counting!r} and {theirs!r}")
@@ -57,6 +60,7 @@ class CountingMetric(UpdatingMetric):
     def __getstate__(self) -> dict[str, Any]:
         # Without private classes, a pickle outlives their names.
         state = dict(super().__getstate__())
+        del state["_total"], state["_identity"]  # a copy is another metric, and syncs for itself
         counter, version, origins, _ = state.pop("_rows")
         return state | {"_counter": counter, "_version": version, "_origins": origins}
 
@@ -84,7 +88,7 @@ class CountingMetric(UpdatingMetric):
 
     def merge_state(self, incoming_state: CountingMetric | dict[str, torch.Tensor]) -> None:
         """Add the rows of another such metric, or of its `metric_state`."""
-        self._refuse_while_synced()
+        self._prepare_for_rows()
         if isinstance(incoming_state, CountingMetric):
             other = incoming_state._rows
             self._require_settings(incoming_state.counting)
@@ -100,7 +104,8 @@ class CountingMetric(UpdatingMetric):
     def _sync_dist(self, dist_sync_fn: Callable[..., Any], process_group: Any = None) -> None:
         group = process_group or self.process_group
         gather, device = partial(dist_sync_fn, group=group), device_of_group(group, self.device)
-        total = sum_over_processes(self._rows, self.counting, gather, device)
+        settings = digest(repr((self.counting, self._way_of_computing())).encode())
+        total = sum_over_processes(self._rows, self._identity, settings, gather, device)
         self._cache = {_STATE_KEY: tuple(self._rows)}
         self._hold(total)
 
@@ -122,7 +127,7 @@ class CountingMetric(UpdatingMetric):
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *args: Any) -> None:
         settings = state_dict.pop(prefix + _SETTINGS_KEY, "")
         if prefix + _STATE_KEY in state_dict:
-            self._refuse_while_synced()
+            self._prepare_for_rows()
             self._require_settings(settings)
             data, counter = _bytes_of(state_dict.pop(prefix + _STATE_KEY)), self._counter.empty()
             counter.merge(from_bytes(data))  # refuses other settings

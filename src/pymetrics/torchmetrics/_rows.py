@@ -5,11 +5,20 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import platform
+from collections import Counter
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from pymetrics._counters.state import from_bytes
+from pymetrics._runtime.warnings import warn
 from pymetrics.torchmetrics._libraries import torch
+
+_SAME_ORDER = (
+    "make and compute the same metrics in the same order in every process. A metric that only "
+    "some processes use needs sync_on_compute=False, and one that only some update between two "
+    "reads needs compute_with_cache=False"
+)
 
 
 def digest(data: bytes) -> str:
@@ -75,23 +84,63 @@ def _gather_bytes(data: bytes, gather: Callable[..., Any], device: torch.device)
     return [as_bytes(tensor[:length]) for tensor, length in zip(padded, lengths, strict=True)]
 
 
+class Identity:
+    """Tells whether the processes are syncing the same metric, even among equal ones.
+
+    Two equal metrics differ at first only in the order in which each process made them. From its
+    first sync on, a metric knows its partners.
+    """
+
+    _made: ClassVar[Counter[tuple[str, bool]]] = Counter()
+
+    def __init__(self, kind: str, syncs: bool) -> None:
+        # Those that do not sync are numbered apart, as one process may make them alone.
+        self._made[kind, syncs] += 1
+        self._kind, self._number = kind, self._made[kind, syncs]
+        self._partners: dict[
+            str, str
+        ] = {}  # a digest of their numbers, for each group of processes
+
+    def message(self) -> list[Any]:
+        return [self._kind, f"{platform.node()}:{os.getpid()}", self._number, self._partners]
+
+    def meet(self, messages: list[list[Any]]) -> None:
+        kinds, processes, numbers, partners = zip(*messages, strict=True)
+        group = digest(repr(processes).encode())
+        if len(set(kinds)) > 1 or any(p.get(group) != partners[0].get(group) for p in partners):
+            raise RuntimeError(
+                f"the processes are syncing different metrics ({', '.join(sorted(set(kinds)))}); "
+                f"{_SAME_ORDER}"
+            )
+        # No error, since one process may just have made more metrics than another.
+        if group not in self._partners and len(set(numbers)) > 1 and len(set(processes)) > 1:
+            warn(
+                f"the processes may be syncing different metrics, since this {self._kind} has "
+                f"another place among those that each of them made; {_SAME_ORDER}"
+            )
+        self._partners[group] = digest(repr(numbers).encode())
+
+
 def sum_over_processes(
-    own: Rows, settings: str, gather: Callable[..., Any], device: torch.device
+    own: Rows, identity: Identity, settings: str, gather: Callable[..., Any], device: torch.device
 ) -> Rows:
     """Every process sees every message, so either all of them raise or none does."""
-    header = json.dumps([settings, list(own.origins)]).encode()
+    sent = {"identity": identity.message(), "settings": settings, "origins": list(own.origins)}
+    messages = _gather_bytes(
+        json.dumps(sent).encode() + b"\n" + own.counter.to_bytes(), gather, device
+    )
+    headers = [json.loads(message[: message.index(b"\n")]) for message in messages]
+    identity.meet([header["identity"] for header in headers])
     total, origins = own.counter.empty(), set[str]()
-    for message in _gather_bytes(header + b"\n" + own.counter.to_bytes(), gather, device):
-        header, _, state = message.partition(b"\n")
-        their_settings, their_origins = json.loads(header)
-        if their_settings != settings:
-            raise ValueError("the metric's settings differ between the processes")
-        if not origins.isdisjoint(their_origins):
+    for header, message in zip(headers, messages, strict=True):
+        if header["settings"] != settings:
+            raise ValueError(f"the metric's settings differ between the processes; {_SAME_ORDER}")
+        if not origins.isdisjoint(header["origins"]):
             raise RuntimeError(
                 "several processes restored the same rows from a checkpoint, a pickle or a fork, "
                 "and a sync would count them more than once; call reset() in all processes but "
                 "one, or save the state under sync_context() and load it in one process only"
             )
-        origins.update(their_origins)
-        total.merge(from_bytes(state))  # refuses other settings
+        origins.update(header["origins"])
+        total.merge(from_bytes(message.partition(b"\n")[2]))  # refuses other settings
     return Rows(total, object(), frozenset(origins))

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from pymetrics.torchmetrics._libraries import torch, torchmetrics, uncompiled
-from pymetrics.torchmetrics._rows import Rows, digest
+from pymetrics.torchmetrics._rows import Identity, Rows, digest
 
 WEIGHTS = re.compile(r"(sample_?)?weights?")  # the keywords by which libraries take them
 
@@ -50,6 +50,9 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
 
     _rows: Rows
     _batches: int  # `_update_count`, but torchmetrics' collection does not overwrite it
+    # The rows of all processes as `compute` last synced them. It stands in for torchmetrics' cached
+    # result, which a parent module may cast and the caller may change in place.
+    _total: Rows | None
     _has_this_batch = False  # set by our collection, while it passes on a batch that it has counted
 
     @property
@@ -61,22 +64,25 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
         return None
 
     def _start(self, rows: Rows, batches: int = 0) -> None:
-        self._rows, self._batches = rows, batches
+        self._rows, self._batches, self._total, self._computed = rows, batches, None, None
+        self._identity = Identity(type(self).__name__, self.sync_on_compute)
         self._counting_key = digest(
             repr(self._way_of_counting()).encode() + rows.counter.empty().to_bytes()
         )
 
     def _hold(self, rows: Rows, batches: int = 0) -> None:
         state = self.__dict__
-        state["_rows"], state["_computed"] = rows, None
+        state["_rows"] = rows
         state["_batches"] += batches
         state["_update_count"] += batches
 
-    def _refuse_while_synced(self) -> None:
+    def _prepare_for_rows(self) -> None:
         if self._is_synced:
             raise torchmetrics.utilities.exceptions.TorchMetricsUserError(
                 "rows added while the metric is synced would be lost; call unsync() first"
             )
+        # Even if this process's batch is refused, the others will want to sync theirs.
+        self.__dict__["_total"] = None
 
     def _filter_kwargs(self, **kwargs: Any) -> dict[str, Any]:
         """Collections and formulas drop the keywords that this leaves out."""
@@ -95,7 +101,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
         @functools.wraps(update)
         def counted(*args: Any, **kwargs: Any) -> None:
             if not self._has_this_batch:
-                self._refuse_while_synced()
+                self._prepare_for_rows()
                 count_together(alone, args, kwargs, count)
 
         return uncompiled(counted)
@@ -104,16 +110,23 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
         """True if `compute` makes new tensors, and squeezes those of one number."""
         return False
 
-    def _needs_wrapper(self) -> bool:
-        """torchmetrics' wrapper of `compute` takes longer than most formulas."""
-        if not self._update_count or self._is_synced or self.compute_with_cache:
-            return True
-        return (
-            self._to_sync and self.distributed_available_fn()
-        ) or not self._gives_finished_results()
+    def _rows_of_all_processes(self) -> Rows | None:
+        """None if there is nothing to sync."""
+        total = self._total
+        if total is None and self._to_sync and self.distributed_available_fn():
+            with self.sync_context(self.dist_sync_fn):
+                total = self._rows
+            self._total = total if self.compute_with_cache else None
+        return total
 
     def _wrap_compute(self, compute: Callable[..., Any]) -> Callable[..., Any]:
         wrapped = super()._wrap_compute(compute)
+
+        def of_held_rows() -> Any:
+            if self._update_count and self._gives_finished_results():
+                return compute()  # torchmetrics' wrapper takes longer than most formulas
+            value, self.__dict__["_computed"] = wrapped(), None
+            return value
 
         @functools.wraps(compute)
         def checked() -> Any:
@@ -123,27 +136,30 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
                     f"MetricCollection was saved with compute_groups that hold it; load it again, "
                     f"and pass dict(loaded.items(keep_base=True)) to a new MetricCollection"
                 )
-            return wrapped() if self._needs_wrapper() else compute()
+            if (total := self._rows_of_all_processes()) is None:
+                return of_held_rows()
+            with self._holding_only(total, batches=0, syncs=False):
+                return of_held_rows()
 
         return uncompiled(checked)
 
     @contextmanager
-    def _holding_only(self, batch: Rows) -> Iterator[None]:
+    def _holding_only(self, rows: Rows, batches: int, syncs: bool) -> Iterator[None]:
         running = dict(self.__dict__)
-        self._hold(batch, batches=1)
-        self.__dict__["_to_sync"] = self.dist_sync_on_step
+        self._hold(rows, batches)
+        self.__dict__.update(_to_sync=syncs, _total=None)
         try:
             yield
         finally:
             self.__dict__.update(running)
 
     def _count_apart(self, args: Any, kwargs: Any) -> Rows:
-        with self._holding_only(Rows(self._counter.empty())):
+        with self._holding_only(Rows(self._counter.empty()), batches=1, syncs=False):
             update_of(type(self))(self, *args, **kwargs)
             return self._rows
 
     def _cache_result_of(self, batch: Rows) -> None:
-        with self._holding_only(batch):
+        with self._holding_only(batch, batches=1, syncs=self.dist_sync_on_step):
             value = self.compute()
         self.__dict__["_forward_cache"] = value
 
@@ -154,7 +170,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
 
     def _forward(self, *args: Any, **kwargs: Any) -> Any:
         if not self._has_this_batch:
-            self._refuse_while_synced()
+            self._prepare_for_rows()
             self._count_and_cache(args, kwargs)
         return self._forward_cache
 
@@ -165,7 +181,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
     def reset(self) -> None:
         """Forget all rows."""
         super().reset()
-        self.__dict__.update(_rows=Rows(self._counter.empty()), _batches=0)
+        self.__dict__.update(_rows=Rows(self._counter.empty()), _batches=0, _total=None)
 
 
 _uncompiled_forward = uncompiled(UpdatingMetric._forward)

@@ -107,6 +107,13 @@ def read_again_in_one_process(rank, folder):
     with pytest.warns(UserWarning, match="before") if rank == 0 else contextlib.nullcontext():
         assert train.compute() == 1
 
+    of_logits = BinaryAccuracy(from_logits=True)
+    of_logits.update(torch.linspace(0, 1, 50), target.repeat(5))
+    with pytest.raises(ValueError, match="look like probabilities"):  # only all together do
+        of_logits.compute()
+    of_logits.update(torch.tensor([3.0 if rank else 0.5]), target[:1])
+    assert 0 < of_logits.compute() < 1
+
     twins = [fed(BinaryAccuracy(compute_with_cache=False), 4) for _ in range(4)]
     with warnings.catch_warnings():
         warnings.simplefilter("error")

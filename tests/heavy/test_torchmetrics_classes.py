@@ -347,6 +347,65 @@ def test_logits_that_look_like_probabilities_and_those_that_would_saturate():
     assert ours.BinaryAUROC()(torch.tensor([40.0, 30.0]), target) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.* positives")
+@pytest.mark.parametrize("name", NAMES)
+def test_probabilities_given_as_logits_are_refused_wherever_they_would_be_wrong(name):
+    preds, target = batch(name, 0, rows=120)
+    function = partial(function_of(ours.functional, name), preds, target, **sized(name))
+    metric = getattr(ours, name)(**sized(name), from_logits=True)
+    for rows in zip(preds.split(7), target.split(7), strict=True):
+        metric.update(*rows)
+    try:
+        # Where only the order of the scores matters, there is nothing to refuse.
+        assert_close(metric.compute(), function())
+        assert_close(function(from_logits=True), function())
+    except ValueError:
+        with pytest.raises(ValueError, match="pass from_logits=True"):
+            getattr(ours, name)(**sized(name)).update(preds - 2, target)
+        for read in (
+            pickle.loads(pickle.dumps(metric)).compute,
+            partial(function, from_logits=True),
+        ):
+            with pytest.raises(ValueError, match="look like probabilities"):
+                read()
+
+
+@pytest.mark.parametrize("in_collection", [False, True])
+def test_all_scores_since_a_reset_are_judged_together(in_collection):
+    metric = ours.BinaryAccuracy(from_logits=True)
+    fed = (
+        ours.MetricCollection([ours.BinaryRecall(from_logits=True), metric])
+        if in_collection
+        else metric
+    )
+    within, ones = torch.linspace(0.01, 1, 200), torch.ones(200, dtype=torch.long)
+    with pytest.warns(pm.MetricsWarning, match="look like probabilities"):
+        fed(within, ones)
+    total = ours.BinaryAccuracy(from_logits=True)
+    total.merge_state(metric)
+    for refusing in (fed, total):
+        with pytest.raises(ValueError, match="look like probabilities"):
+            refusing.compute()
+    fed(torch.tensor([1.5]), ones[:1])
+    fed(within, ones)
+    assert metric.compute() == 1
+    fed.reset()
+    fed.update(within, ones)
+    with pytest.raises(ValueError, match="look like probabilities"):
+        metric.compute()
+
+
+def test_the_logits_of_an_untrained_model_are_not_refused():
+    logits, ones = torch.linspace(0.02, 0.3, 2000), torch.ones(2000, dtype=torch.long)
+    metric = ours.BinaryAccuracy(from_logits=True)
+    assert metric(logits, ones) == 1
+    with pytest.warns(pm.MetricsWarning, match="look like probabilities"):
+        assert metric.compute() == 1
+    assert ours.functional.binary_accuracy(0 * logits, ones, from_logits=True) == 0
+    classes = torch.arange(400) % 5
+    assert ours.functional.multiclass_auroc(logits.view(400, 5), classes, 5, from_logits=True) > 0
+
+
 def test_a_binned_curve_is_closed_at_both_ends():
     assert ours.BinaryAUROC(thresholds=[0.5])(torch.tensor([0.9, 0.1]), torch.tensor([1, 0])) == 1
 

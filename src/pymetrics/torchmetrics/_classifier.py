@@ -55,6 +55,13 @@ class ClassificationMetric(CountingMetric):
     def update(self, preds: Any, target: Any, weights: Any = None) -> None:
         """Count a batch. A refused one changes no count."""
         self._tally.add((self._rows.counter,), preds, target, weights)
+        if self._tally.from_logits:
+            self._note_logits(preds)
+
+    def _note_logits(self, preds: Any) -> None:
+        rows = self._rows
+        if (spread := self._tally.spread_with(rows.spread, preds)) is not rows.spread:
+            self.__dict__["_rows"] = rows._replace(spread=spread)
 
     def _result(self, counter: Any) -> Any:
         value = FAMILIES[self._metric].formula(counter, self._options)
@@ -62,6 +69,7 @@ class ClassificationMetric(CountingMetric):
 
     def compute(self) -> Any:
         """The result over the rows of all processes. Every process must call it."""
+        self._rows.spread.check()
         return self._result(self._counter)
 
     def _gives_finished_results(self) -> bool:
@@ -80,6 +88,7 @@ class ClassificationMetric(CountingMetric):
                 self._counter.merge(alone)
             else:
                 self._tally.add((alone, self._counter), preds, target, weights)
+            self._note_logits(preds)
 
         count_together((self,), args, kwargs, count)
         self.__dict__["_forward_cache"] = self._result(alone)

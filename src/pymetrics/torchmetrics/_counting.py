@@ -14,6 +14,7 @@ from typing import Any
 from pymetrics._counters.state import from_bytes
 from pymetrics._counters.streaming import Streaming
 from pymetrics.torchmetrics._libraries import torch
+from pymetrics.torchmetrics._logits import Spread
 from pymetrics.torchmetrics._rows import (
     Rows,
     as_bytes,
@@ -61,15 +62,17 @@ class CountingMetric(UpdatingMetric):
         # Without private classes, a pickle outlives their names.
         state = dict(super().__getstate__())
         del state["_total"], state["_identity"]  # a copy is another metric, and syncs for itself
-        counter, version, origins, _ = state.pop("_rows")
-        return state | {"_counter": counter, "_version": version, "_origins": origins}
+        counter, version, origins, _, spread = state.pop("_rows")
+        state |= {"_counter": counter, "_version": version, "_origins": origins}
+        return state | {"_spread": tuple(spread)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state) if "_origins" in state else _upgraded(state)
         counter, version, origins = map(state.pop, ("_counter", "_version", "_origins"))
+        spread = Spread(*state.pop("_spread", ()))
         super().__setstate__(state)
         # Other metrics of the pickle may have the same counter.
-        self._start(Rows(counter, version, origins, holders=0), state["_batches"])
+        self._start(Rows(counter, version, origins, holders=0, spread=spread), state["_batches"])
 
     @property
     def counter(self) -> Streaming:
@@ -99,19 +102,20 @@ class CountingMetric(UpdatingMetric):
             raise TypeError("incoming_state must be a metric of pymetrics, or its metric_state")
         total = self._rows if self._rows.holders == 1 else self._rows.copied()
         total.counter.merge(other.counter)
-        self._hold(total._replace(origins=total.origins | other.origins).changed(), batches=1)
+        origins, spread = total.origins | other.origins, total.spread.joined(other.spread)
+        self._hold(total._replace(origins=origins, spread=spread).changed(), batches=1)
 
     def _sync_dist(self, dist_sync_fn: Callable[..., Any], process_group: Any = None) -> None:
         group = process_group or self.process_group
         gather, device = partial(dist_sync_fn, group=group), device_of_group(group, self.device)
         settings = digest(repr((self.counting, self._way_of_computing())).encode())
         total = sum_over_processes(self._rows, self._identity, settings, gather, device)
-        self._cache = {_STATE_KEY: tuple(self._rows)}
+        self._cache = {_STATE_KEY: self._rows.as_plain_tuple()}
         self._hold(total)
 
     def unsync(self, should_unsync: bool = True) -> None:
         if should_unsync and self._is_synced:
-            self._hold(Rows(*self._cache.pop(_STATE_KEY)))
+            self._hold(Rows.of_plain_tuple(self._cache.pop(_STATE_KEY)))
         super().unsync(should_unsync)
 
     def state_dict(self, destination: Any = None, prefix: str = "", keep_vars: bool = False) -> Any:
@@ -147,7 +151,7 @@ def _upgraded(old: dict[str, Any]) -> dict[str, Any]:
     persistent[_STATE_KEY] = persistent.pop(_OLD_STATE, old.get("_in_state_dict", False))
     if cache and _OLD_STATE in cache:
         own = cache.pop(_OLD_STATE).counter
-        cache[_STATE_KEY] = tuple(Rows.restored(own, digest(own.to_bytes())))
+        cache[_STATE_KEY] = Rows.restored(own, digest(own.to_bytes())).as_plain_tuple()
     rows = Rows.restored(old["_counter"], digest(old["_counter"].to_bytes()))
     batches = -1 if old.get("_has_missed") else old["_update_count"]
     return old | {"_version": rows.version, "_origins": rows.origins, "_batches": batches}

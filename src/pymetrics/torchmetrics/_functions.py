@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pymetrics.torchmetrics._libraries import torch, uncompiled
+from pymetrics.torchmetrics._logits import Spread
 from pymetrics.torchmetrics._signatures import (
     bound,
     docstring,
@@ -33,6 +34,7 @@ def _function_of(metric: str, task: str) -> Callable[..., Any]:
         options, tally = configured(metric, chosen, arguments)
         counter = tally.new_counter()
         tally.add((counter,), preds, target, weights)
+        tally.spread_with(Spread(), preds).check()
         device = preds.device if isinstance(preds, torch.Tensor) else CPU
         return as_result(family.formula(counter, options), torch.get_default_dtype(), device)
 

@@ -13,6 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 from pymetrics._counters.state import from_bytes
 from pymetrics._runtime.warnings import warn
 from pymetrics.torchmetrics._libraries import torch
+from pymetrics.torchmetrics._logits import Spread
 
 _SAME_ORDER = (
     "make and compute the same metrics in the same order in every process. A metric that only "
@@ -47,21 +48,30 @@ class Rows(NamedTuple):
     origins: frozenset[str] = frozenset()
     # How many metrics were given this counter, or 0 if that is unknown.
     holders: int = 1
+    spread: Spread = Spread()
 
     @classmethod
     def restored(cls, counter: Any, name: str) -> Rows:
         return cls(counter, name, frozenset([name] if counter.rows else []))
 
+    @classmethod
+    def of_plain_tuple(cls, plain: tuple[Any, ...]) -> Rows:
+        return cls(*plain[:4])._replace(spread=Spread(*plain[4:]))
+
+    def as_plain_tuple(self) -> tuple[Any, ...]:
+        """For pickles, which must name no private class. Older ones end before the spread."""
+        return *self[:4], *self.spread
+
     def changed(self) -> Rows:
         """The record for the counter after rows were added to it."""
-        counter, _, origins, holders = self
+        counter, _, origins, holders, spread = self
         origins = origins or frozenset([_unique_name()] if counter.rows else [])
-        return Rows(counter, object(), origins, holders)
+        return Rows(counter, object(), origins, holders, spread)
 
     def copied(self, holders: int = 1) -> Rows:
         copy = self.counter.empty()
         copy.merge(self.counter)
-        return Rows(copy, self.version, self.origins, holders)
+        return self._replace(counter=copy, holders=holders)
 
 
 def device_of_group(group: Any, preferred: torch.device) -> torch.device:
@@ -125,13 +135,18 @@ def sum_over_processes(
     own: Rows, identity: Identity, settings: str, gather: Callable[..., Any], device: torch.device
 ) -> Rows:
     """Every process sees every message, so either all of them raise or none does."""
-    sent = {"identity": identity.message(), "settings": settings, "origins": list(own.origins)}
+    sent = {
+        "identity": identity.message(),
+        "settings": settings,
+        "origins": list(own.origins),
+        "spread": own.spread,
+    }
     messages = _gather_bytes(
         json.dumps(sent).encode() + b"\n" + own.counter.to_bytes(), gather, device
     )
     headers = [json.loads(message[: message.index(b"\n")]) for message in messages]
     identity.meet([header["identity"] for header in headers])
-    total, origins = own.counter.empty(), set[str]()
+    total, origins, spread = own.counter.empty(), set[str](), Spread()
     for header, message in zip(headers, messages, strict=True):
         if header["settings"] != settings:
             raise ValueError(f"the metric's settings differ between the processes; {_SAME_ORDER}")
@@ -142,5 +157,6 @@ def sum_over_processes(
                 "one, or save the state under sync_context() and load it in one process only"
             )
         origins.update(header["origins"])
+        spread = spread.joined(Spread(*header["spread"]))
         total.merge(from_bytes(message.partition(b"\n")[2]))  # refuses other settings
-    return Rows(total, object(), frozenset(origins))
+    return Rows(total, object(), frozenset(origins), spread=spread)

@@ -25,6 +25,7 @@ from pymetrics._inputs.faults import BadValueError
 from pymetrics._inputs.predictions import Pairing, PredictedBatch, read_predictions
 from pymetrics._runtime.caching import cached_property
 from pymetrics.torchmetrics._libraries import torch
+from pymetrics.torchmetrics._logits import Spread, as_logits
 
 BINARY, MULTICLASS, MULTILABEL = "binary", "multiclass", "multilabel"
 _CLASS_AXIS = 1
@@ -80,6 +81,12 @@ class Tally(ABC):
             remedy = "" if error.value != error.value else remedy  # NaN is no logit either
             raise BadValueError(name, error.index, error.value, error.need, remedy) from None
 
+    def spread_with(self, spread: Spread, preds: Any) -> Spread:
+        """After a batch was counted. It is looked at only where probabilities would do harm."""
+        if not (self.from_logits and spread.may_be_probabilities and self._needs_probabilities()):
+            return spread
+        return spread.with_batch(preds, _CLASS_AXIS if self.task == MULTICLASS else None)
+
     def is_quicker_to_merge(self, preds: Any) -> bool:
         """Whether merging this batch's counts takes less time than counting it again."""
         return isinstance(preds, torch.Tensor) and preds.numel() >= _MIN_MERGED_VALUES
@@ -110,16 +117,12 @@ class Tally(ABC):
         return np.asarray(labels == self.ignore_index)
 
     def _probabilities(self, logits: Any, class_axis: int = _CLASS_AXIS) -> Any:
-        if not isinstance(logits, torch.Tensor):
-            logits = torch.from_numpy(to_numpy(as_numbers(logits, "preds")).copy())
-        logits = logits.detach()
+        logits = as_logits(logits)
         if not logits.is_floating_point():  # predicted labels
             return logits
-        # In 16 bits, far too many would become equal.
-        wide = logits if logits.dtype == torch.float64 else logits.float()
         if self.task != MULTICLASS:
-            return wide.sigmoid()
-        return wide.softmax(class_axis) if wide.ndim > _CLASS_AXIS else wide
+            return logits.sigmoid()
+        return logits.softmax(class_axis) if logits.ndim > _CLASS_AXIS else logits
 
     def _scores(self, preds: Any, target: Any, weights: Any, at: Any = None) -> Batch:
         """`at` is as for `Rules.read`."""
@@ -211,6 +214,9 @@ class Matches(Tally):
     @property
     def further_settings(self) -> list[str]:
         return [] if self.task == MULTICLASS else [f"threshold={self.threshold}"]
+
+    def _needs_probabilities(self) -> bool:
+        return self.task != MULTICLASS
 
     @cached_property
     def _checker(self) -> Any:

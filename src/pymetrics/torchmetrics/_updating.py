@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from pymetrics.torchmetrics._libraries import torch, torchmetrics, uncompiled
+from pymetrics.torchmetrics._logits import Spread
 from pymetrics.torchmetrics._rows import Identity, Rows, digest
 
 WEIGHTS = re.compile(r"(sample_?)?weights?")  # the keywords by which libraries take them
@@ -159,6 +160,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
             return self._rows
 
     def _cache_result_of(self, batch: Rows) -> None:
+        batch = batch._replace(spread=Spread())  # one batch alone is not judged
         with self._holding_only(batch, batches=1, syncs=self.dist_sync_on_step):
             value = self.compute()
         self.__dict__["_forward_cache"] = value
@@ -172,6 +174,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
         if not self._has_this_batch:
             self._prepare_for_rows()
             self._count_and_cache(args, kwargs)
+        self._rows.spread.check(is_final=False)
         return self._forward_cache
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:

@@ -246,3 +246,32 @@ def test_a_value_takes_a_format():
 def test_thresholds_in_the_place_of_labels():
     with pytest.raises(TypeError, match=r"by keyword: recall_at_thresholds\(thresholds="):
         pm.recall_at_thresholds([0.3, 0.7])
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["v[0]", "100 * v", "v + v", "1 - v", "-v", "v > 0.5", "v == 1", "v != 1.0", "round(v, 2)"],
+)
+def test_a_value_that_is_used_as_a_number_says_to_call_it(use):
+    value, update_op = pm.recall()
+    update_op([1], [1])
+    with pytest.raises(TypeError, match=r"call it .* recall\(\)"):
+        eval(use, {"v": value})
+
+
+def test_numpy_and_containers_still_take_a_value():
+    (value, update_op), (other, _) = pm.recall(), pm.recall()
+    update_op([1, 1], [1, 0])
+    assert np.array([value, other]).tolist() == [0.5, 0]
+    assert value + np.ones(1) == np.ones(1) + value == 1.5
+    assert not np.iterable(value)
+    assert [other, value].index(value) == {value: 1}[value]
+
+
+def test_a_symbolic_tensor_points_to_the_guide():
+    class Placeholder:
+        def __array__(self, dtype=None, copy=None):
+            raise NotImplementedError("Cannot convert a symbolic tf.Tensor to a numpy array")
+
+    with pytest.raises(TypeError, match=r"predictions is a symbolic tensor.*docs/tensorflow\.md"):
+        pm.auc([0, 1], Placeholder())

@@ -34,7 +34,16 @@ def from_foreign(data: Any, name: str) -> Values:
         return np.asarray(data.get())
     if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
         return np.asarray(np.from_dlpack(data))
-    array: NDArray[Any] = np.asanyarray(data)  # keeps a mask
+    try:
+        array: NDArray[Any] = np.asanyarray(data)  # keeps a mask
+    except (NotImplementedError, TypeError, ValueError) as error:
+        # TensorFlow and Keras have several such classes and errors, which all use this word.
+        if "symbolic" not in str(error):
+            raise
+        raise TypeError(
+            f"{name} is a symbolic tensor, which has no values; give pymetrics each batch's "
+            f"values outside the graph, as docs/tensorflow.md shows"
+        ) from error
     return array
 
 

@@ -125,8 +125,23 @@ class Value:
             return format(result.item(), spec)
         return np.array2string(result, formatter={"all": lambda number: format(number, spec)})
 
-    def __bool__(self) -> bool:
+    def _refuse(self, *operands: object) -> Any:
+        if operands and isinstance(operands[0], np.ndarray | np.generic):
+            return NotImplemented  # NumPy's own operator reads it through `__array__`
         raise TypeError(f"call it to read the metric: {self.name}()")
+
+    __bool__ = __int__ = __round__ = __neg__ = __abs__ = _refuse
+    __lt__ = __le__ = __gt__ = __ge__ = _refuse
+    __add__ = __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = _refuse
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __rpow__ = _refuse
+    __iter__ = None  # or `__getitem__` would make other libraries take it for a sequence
+    __hash__ = object.__hash__
+
+    def __getitem__(self, index: object) -> Any:
+        return self._refuse()
+
+    def __eq__(self, other: object) -> Any:
+        return self._refuse(other) if isinstance(other, int | float) else NotImplemented
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.asarray(self(), dtype)

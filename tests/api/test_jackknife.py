@@ -87,15 +87,20 @@ def test_estimate(simd, template, labels, scores, metric):
     if isinstance(metric, str):
         formula = by_class(metric) if is_by_class else lambda c: getattr(c, metric)()
     value = formula(plain)
-    error, freedom = error_and_freedom(without_each(template, labels, scores, formula))
-    q = stats.t.ppf(0.95, freedom)
+    error, freedom = error_and_freedom(others := without_each(template, labels, scores, formula))
+    q, bias = stats.t.ppf(0.95, freedom), 0
+    if is_by_class and not np.ndim(value):  # an average, whose sample is the smallest class
+        shares = (np.bincount(BLOCKS, W * (at == CLASSES)) for at in range(3))
+        shares = max((own / own.sum() for own in shares), key=np.var)
+        bias = 1.5 * (1 - shares) @ (others - value)
     found = in_32_blocks(template, labels, scores).estimate(metric, level=0.9)[0]
     assert dict(counter.counts()) == dict(plain) if is_by_class else counter.counts() == plain
     np.testing.assert_array_equal(found.value, value)
     np.testing.assert_allclose(found.standard_error, error, rtol=1e-5)
     assert isinstance(found.low, np.ndarray if np.ndim(value) else float)
     if callable(metric):  # of which nothing else is known
-        np.testing.assert_allclose(found[1:3], [value - q * error, value + q * error], rtol=1e-5)
+        ends = value - q * error - max(bias, 0), value + q * error - min(bias, 0)
+        np.testing.assert_allclose(found[1:3], ends, rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +151,7 @@ def test_a_difference_inverts_the_sign_flip_test(template, name, weights):
 
     def tail(null):
         terms = (residuals + (value - null) * shares)[None]
-        return sign_flip_tail(terms, (terms**2).sum(axis=1) * 32 * shares.var(ddof=1))[0]
+        return sign_flip_tail(terms, np.zeros(1))[0]
 
     ends = [optimize.brentq(lambda null: tail(null) - 0.05, value, far) for far in (-1, 1)]
     expected = value, *ends, error_and_freedom(others)[0], 2 * tail(0)

@@ -25,6 +25,7 @@ from pymetrics._results.mean import Mean
 from pymetrics._results.metrics import Metric, metric_named
 from pymetrics._runtime.caching import cached_property
 from pymetrics._stats.jackknife import (
+    MIN_UNITS,
     Measurement,
     Replicates,
     effective_sample_size,
@@ -37,6 +38,9 @@ from pymetrics._stats.safe_threshold import safe_thresholds
 # Past these, so much of an area lies within the blocks' cells that its variance looks too small.
 _WIDEST_GAPS = {"roc_auc": 0.02, "average_precision": 0.1}
 _MOST_CANDIDATES = 4096
+# Leaving out a whole block removes whole small classes, which overstates their average's standard
+# error by an eighth. With this part of it, that matched the spread among simulated samples.
+_PART_LEFT_OUT = 0.75
 
 
 class Blocks(ABC):
@@ -117,9 +121,7 @@ class Blocks(ABC):
         kish = total / typical, total / np.maximum(typical, heaviest)
         is_binomial = self._is_unweighted & self._by_rows & is_proportion
         rows, is_binomial = (_for_each(own, others) for own in (self._rows.sum(1), is_binomial))
-        return Replicates.of(
-            others, weights, effective_n, *kish, rows, self._by_rows, is_binomial, 0.0
-        )
+        return Replicates.of(others, weights, effective_n, *kish, rows, self._by_rows, is_binomial)
 
     def _sample(self, kind: str) -> Floats:
         """By group and block."""
@@ -339,7 +341,9 @@ class CalibrationBlocks(Blocks):
 
     def replicates(self, metric: Metric) -> Replicates:
         if not needs_bins(metric):
-            return self.on_sample(metric.of(self._totals_without_each), metric.sample)
+            found = self.on_sample(metric.of(self._totals_without_each), metric.sample)
+            is_infinite = Sums(*self._table).certain_and_wrong.any(axis=1)
+            return found._replace(infinite_blocks=is_infinite.sum(axis=1))
         sums = Sums(*without_each(self._table))
         with np.errstate(all="ignore"):
             by_bin = (sums.positives - sums.probability) / sums.weight.sum(axis=1, keepdims=True)
@@ -379,7 +383,8 @@ class MeanBlocks(Blocks):
     def replicates(self, metric: Metric) -> Replicates:
         is_mean = metric.method == "mean"
         others = self._without_each[..., 0].copy() if is_mean else self.of_formula(metric.of)
-        return self.on_sample(others, "all rows", is_proportion=bool(metric.denominator))
+        found = self.on_sample(others, "all rows", is_proportion=bool(metric.denominator))
+        return found._replace(infinite_blocks=np.isinf(self._table[0]).sum(axis=1))
 
 
 class RankingBlocks(MeanBlocks):
@@ -450,6 +455,9 @@ class ConfusionBlocks(Blocks):
 
     @cached_property
     def _without_each(self) -> list[Confusion]:
+        return self._without_part_of_each(1)
+
+    def _without_part_of_each(self, part: float) -> list[Confusion]:
         classes = self._confusions[0].classes
         keys = [
             truth * len(classes) + predicted
@@ -461,7 +469,9 @@ class ConfusionBlocks(Blocks):
             by_block[pairs.searchsorted(keys[block]), block] = own._pairs[2]
         truth, predicted = np.divmod(pairs, max(len(classes), 1))
         kind = Abstaining if Abstaining in map(type, self._confusions) else Confusion
-        tables, weights = without_each(self._table[:, 0]), without_each(by_block)
+        tables, weights = (
+            without_each(sums) + (1 - part) * sums for sums in (self._table[:, 0], by_block)
+        )
         return [
             kind._of(classes, tables[..., b].copy(), (truth, predicted, weights[:, b]))
             for b in range(self.size)
@@ -473,10 +483,16 @@ class ConfusionBlocks(Blocks):
     def averaged(self, metric: Metric, by_class: Replicates, average: str) -> Replicates:
         """Of a metric that has a value for each class."""
         undefined = metric.undefined_in_average
-        others = self.of_formula(
-            lambda confusion: confusion._average(metric.of(confusion), average, undefined)
-        )
-        return average_of(others, by_class, self.class_weights()[0], average)
+
+        def of_each(confusions: list[Confusion]) -> Floats:
+            return np.array([[c._average(metric.of(c), average, undefined) for c in confusions]])
+
+        found = average_of(of_each(self._without_each), by_class, self.class_weights()[0], average)
+        if not found.class_n[0] < MIN_UNITS <= found.effective_n[0]:
+            return found
+        value = of_each(self._without_part_of_each(0)[:1])
+        changes = of_each(self._without_part_of_each(_PART_LEFT_OUT)) - value
+        return found._replace(leave_one_out=value + changes / _PART_LEFT_OUT)
 
     def replicates(self, metric: Metric) -> Replicates:
         others, weights = self.of_formula(metric.of), self.class_weights()
@@ -503,12 +519,13 @@ def average_of(others: Floats, by_class: Replicates, support: Floats, average: s
         (own.ravel()[is_there] * shares.sum() / shares[is_there]).min(initial=np.inf)
         for own in (by_class.kish, by_class.least_kish)
     ]
-    effective_n = effective_sample_size(weights)
+    effective_n = class_n = effective_sample_size(weights)
     if average == "macro" and totals.any():
         sizes = np.sort(effective_sample_size(support[totals > 0]))
-        effective_n = np.minimum(effective_n, sizes[len(sizes) // 2])
-    rows, by_rows = by_class.rows.max(initial=0), by_class.by_rows.any()
-    return Replicates.of(others, weights, effective_n, *kish, rows, by_rows, False, 0.0)
+        class_n = sizes[len(sizes) // 2]
+    sample = effective_n, *kish, by_class.rows.max(initial=0), by_class.by_rows.any(), False
+    infinite = by_class.infinite_blocks.max(initial=0)
+    return Replicates.of(others, weights, *sample, class_n=class_n, infinite_blocks=infinite)
 
 
 def blocks_of(

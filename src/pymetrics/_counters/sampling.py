@@ -54,8 +54,12 @@ def sampled(
     if blocks.is_coarse().any():
         others[:] = np.nan
     by_group = blocks.on_sample(np.zeros((len(groups), blocks.size)), "each class")
-    smallest = (field[by_group.effective_n.argmin()] for field in by_group[1:])
-    return Measurement(value, Scale(), Replicates.of(others, *smallest))
+    smallest = Replicates(*(field[by_group.effective_n.argmin()] for field in by_group))
+    if value.ndim or by_class:  # only one number from several classes may be their average
+        effective_n = np.minimum(smallest.effective_n, smallest.class_n)
+        class_n = np.inf if value.ndim else effective_n
+        smallest = smallest._replace(effective_n=effective_n, class_n=class_n)
+    return Measurement(value, Scale(), Replicates.of(others, *smallest[1:]))
 
 
 def _require_aligned(value: Any, others: Any) -> None:

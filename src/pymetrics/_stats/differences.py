@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from pymetrics._stats.jackknife import (
 from pymetrics._stats.sign_flip import sign_flip_tail
 
 _MOST_STEPS, _TOLERANCE = 40, 3e-4
+# Fewer signs cannot give a p-value of 0.05.
+_LEAST_PAIRED_BLOCKS, _LEAST_PAIRED_UNITS = 6, 5
+_NOTABLE_TERM = 0.02  # of the largest
 
 
 class _Tests(NamedTuple):
@@ -36,7 +39,7 @@ class _Tests(NamedTuple):
     # coefficients of a polynomial in the gap.
     squares: Floats
     row_ratio: Floats
-    effective_n: Floats
+    asymmetry: Floats  # 0 if both samples share out their weight alike, up to 1 / their units
     error_step: Floats  # by which one more wrong row would move it
     width: Floats  # of the metric's range
     least_variance: Floats
@@ -61,9 +64,9 @@ class _Tests(NamedTuple):
         terms = self.residuals + gap[:, None] * self.shares
         extra, least = self.variance(gap)
         variance = sum_of_products(terms, terms)
-        # Each sample's terms are scaled by its own weight, so with few units they are not quite
-        # symmetric. This allowance keeps the far tail at its level.
-        extra += variance / self.effective_n
+        # Each sample's terms are scaled by its own weights, so where those differ the terms are not
+        # quite symmetric. This allowance keeps the far tail at its level.
+        extra += variance * self.asymmetry
         return sign_flip_tail(terms, np.maximum(extra, least - variance))
 
     def reach(self, signs: Floats, tail: float) -> Floats:
@@ -93,15 +96,33 @@ class _Tests(NamedTuple):
         return np.asarray(np.exp(logs))
 
 
-def _terms(side: Replicates, at: Any, part: Floats, unit: Floats) -> tuple[Floats, Floats, Floats]:
+def _shares(side: Replicates) -> Floats:
+    return side.weights / side.weights.sum(axis=-1, keepdims=True)
+
+
+def _terms(others: Floats, shares: Floats, part: Floats) -> tuple[Floats, Floats, Floats]:
     """One sample's residuals, its blocks' shares of the gap, and the sums of their products."""
-    others, shares = side.leave_one_out[at], side.weights[at]
-    shares = shares / shares.sum(axis=1, keepdims=True)
-    others = (others - others[:, :1]) / unit[:, None]
     centre = sum_of_products(1 - shares, others) / (shares.shape[1] - 1)
     residuals, shares = (1 - shares) * (centre[:, None] - others), part[:, None] * shares
     pairs = (residuals, residuals), (residuals, 2 * shares), (shares, shares)
     return residuals, shares, np.stack([sum_of_products(*pair) for pair in pairs], axis=1)
+
+
+def _largest_unseen_error(terms: Floats, filled: Floats, side: Replicates, at: Any) -> Floats:
+    """From the blocks' terms under the null hypothesis. It is infinite until most have any.
+
+    Where the models differ in many blocks, those show how large one more difference would be.
+    """
+    sizes = np.abs(terms)
+    largest = sizes.max(axis=1, initial=0)
+    notable = (sizes > _NOTABLE_TERM * largest[:, None]).sum(axis=1)
+    # A rare class or a heavy row may hold an error like no other. Among equal rows, the largest
+    # term matters only as far as it dominates the variance.
+    is_average = np.isfinite(side.class_n[at])
+    has_equal_rows = (side.least_kish == side.weights.sum(axis=-1))[at]
+    dominance = np.minimum(2 * largest**2 / sum_of_products(terms, terms), 1)
+    factor = np.select([is_average, has_equal_rows], [1, dominance], 2)
+    return np.where(notable >= np.minimum(MIN_UNITS, 0.75 * filled), factor * largest, np.inf)
 
 
 def coincide(new: Measurement, old: Measurement) -> Any:
@@ -115,8 +136,8 @@ def coincide(new: Measurement, old: Measurement) -> Any:
 class Contrast:
     """`new` minus `old`. A unit has one block in both, so their rows may overlap in any way.
 
-    `are_alike` says where nothing else tells the two apart either. `of_slices` says that the values
-    are those of one metric in different slices.
+    `are_alike` says where nothing else tells the two apart either. `among` says that the values are
+    those of one metric in different slices or classes.
     """
 
     @np.errstate(all="ignore")
@@ -125,7 +146,7 @@ class Contrast:
         new: Measurement,
         old: Measurement,
         are_alike: Any = False,
-        of_slices: bool = False,
+        among: Literal["slices", "classes"] | None = None,
     ) -> None:
         ours, theirs = new.replicates, old.replicates
         # The means of two reports may have been seen on other ranges.
@@ -134,10 +155,18 @@ class Contrast:
         )
         assert ours is not None and theirs is not None
         self.value, self._sides = np.asarray(new.value - old.value), (new, old)
-        self.effective_n = np.minimum(ours.effective_n, theirs.effective_n)
+        shares, filled = (_shares(ours), _shares(theirs)), np.count_nonzero(ours.weights, axis=-1)
+        units, unlike = np.minimum(ours.effective_n, theirs.effective_n), shares[0] - shares[1]
+        asymmetry = np.minimum(sum_of_products(unlike, unlike), 1 / units)
+        # Two models on one sample have symmetric terms, and the bias of small classes in common.
+        is_paired = asymmetry * units < 0.5
+        has_enough = np.minimum(new.effective_n, old.effective_n) >= MIN_UNITS
+        least_units = MIN_UNITS if among else _LEAST_PAIRED_UNITS
+        has_enough |= is_paired & (units >= least_units) & (filled >= _LEAST_PAIRED_BLOCKS)
+        self.has_too_few = ~has_enough
         size = np.maximum(np.abs(new.value), np.abs(old.value))
         error = standard_error(ours.leave_one_out - theirs.leave_one_out, size)[0]
-        is_known = (self.effective_n >= MIN_UNITS) & np.isfinite(self.value + error)
+        is_known = has_enough & np.isfinite(self.value + error)
         varies = np.ptp(ours.leave_one_out, axis=-1) > ROUNDING * size
         are_alike = are_alike | (varies & scale.is_continuous)
         self.is_identical = is_known & are_alike & coincide(new, old)
@@ -145,29 +174,40 @@ class Contrast:
         step = step / np.minimum(ours.least_kish, theirs.least_kish)
         self._is_tested = at = is_known & ~self.is_identical & ((error > 0) | (step > 0))
         self._error = np.where(at | self.is_identical, error, np.nan)
-        self._margins = {sign: (new.margin(sign) + old.margin(-sign))[at] for sign in (-1, 1)}
+        bias = np.where(is_paired, 0, new.class_bias - old.class_bias)
+        self._margins = {
+            sign: (new.margin(sign) + old.margin(-sign) + np.maximum(-sign * bias, 0))[at]
+            for sign in (-1, 1)
+        }
 
         self._unit = unit = (error + np.abs(self.value) + step)[at]
         ratio, least = (ours.rows / theirs.rows)[at], np.zeros(len(unit))
-        if of_slices and scale.has_long_tail and len(unit):
+        if among == "slices" and scale.has_long_tail and len(unit):
             # A slice may have met none of the rare large losses that most slices show.
             root = np.sqrt(np.minimum(ours.rows, theirs.rows))
             typical = np.quantile((error * root)[is_known], 0.5, method="lower")
             least = (typical / root[at] / unit) ** 2
         # The smaller sample is the one that is more likely to be off, so it takes more of a gap.
-        first = _terms(ours, at, 1 / (1 + ratio), unit)
-        second = _terms(theirs, at, -ratio / (1 + ratio), unit)
+        parts = 1 / (1 + ratio), -ratio / (1 + ratio)
+        first, second = (
+            _terms((others - others[:, :1]) / unit[:, None], side_shares[at], part)
+            for others, side_shares, part in zip(
+                (ours.leave_one_out[at], theirs.leave_one_out[at]), shares, parts, strict=True
+            )
+        )
         squares = np.stack([first[2], second[2]], axis=1)
         residuals = np.where(error[at, None] > 0, first[0] - second[0], 0)
+        value, gap_shares = self.value[at] / unit, first[1] - second[1]
+        cap = _largest_unseen_error(residuals + value[:, None] * gap_shares, filled[at], ours, at)
         self._tests = _Tests(
-            self.value[at] / unit,
+            value,
             residuals,
             sum_of_products(residuals, residuals),
-            first[1] - second[1],
+            gap_shares,
             np.where(ratio[:, None, None] > 1, squares, squares[:, ::-1]),
             np.maximum(ratio, 1 / ratio),
-            self.effective_n[at],
-            step[at] / unit,
+            asymmetry[at],
+            np.minimum(step[at] / unit, cap),
             (scale.high - scale.low) / unit,
             least,
         )
@@ -177,15 +217,15 @@ class Contrast:
         found[self._is_tested] = where_tested
         return found
 
-    def _tails(self, signs: Any, limit: float) -> Floats:
+    def _tails(self, signs: Any, limit: Any) -> Floats:
         margins = np.where(signs > 0, self._margins[1], self._margins[-1])
-        short = np.maximum(signs * (limit - self.value[self._is_tested]) - margins, 0)
+        short = np.maximum(signs * (limit - self.value)[self._is_tested] - margins, 0)
         return self._tests.tail(-signs * short / self._unit)
 
     @np.errstate(all="ignore")
-    def p_value(self, sign: int, limit: float) -> Floats:
+    def p_value(self, sign: int, limit: float | Floats) -> Floats:
         """Against the hypothesis that it is truly at `limit`, or for a `sign` of 1 above it."""
-        return self._filled(self._tails(sign, limit), float(sign * limit <= 0))
+        return self._filled(self._tails(sign, limit), sign * limit <= 0)
 
     @np.errstate(all="ignore")
     def difference(self, level: float) -> Difference:
@@ -203,6 +243,11 @@ class Contrast:
             ours, theirs = Uncertainty(new.at(at)), Uncertainty(old.at(at))
             lowest = np.fmax(ours.end(-1, tail) - most, least - theirs.end(1, tail))
             highest = np.fmin(ours.end(1, tail) - least, most - theirs.end(-1, tail))
+            lowest = np.where(np.isnan(lowest), least - most, lowest)
+            highest = np.where(np.isnan(highest), most - least, highest)
             low[at], high[at] = np.maximum(low[at], lowest), np.minimum(high[at], highest)
-        p_value = 2 * self._tails(np.where(tests.value > 0, -1, 1), 0)
-        return Difference(self.value, low, high, self._error, self._filled(p_value, 1))
+        p_value = self._filled(2 * self._tails(np.where(tests.value > 0, -1, 1), 0), 1)
+        # An infinite loss has only the sign test of the blocks that make it so.
+        infinite = sum(side.replicates.infinite_blocks for side in self._sides if side.replicates)
+        p_value = np.where(np.isinf(self.value) & (infinite > 0), 2.0 ** (1 - infinite), p_value)
+        return Difference(self.value, low, high, self._error, p_value)

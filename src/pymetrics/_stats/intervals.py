@@ -52,10 +52,11 @@ class Uncertainty:
         assert metric.replicates is not None
         self._metric, value, found = metric, metric.value, metric.replicates
         error, freedom = standard_error(found.leave_one_out, value)
-        is_known = (found.effective_n >= MIN_UNITS) & np.isfinite(value + error)
+        is_known = (metric.effective_n >= MIN_UNITS) & np.isfinite(value + error)
         is_known &= (error > 0) | (metric.error_size > 0)
         binomial = np.sqrt(value * (1 - value) / found.least_kish)
         self.error = np.where(found.is_binomial, binomial, np.where(is_known, error, np.nan))
+        self._class_bias = metric.class_bias
         self._freedom = np.where(found.is_binomial, np.inf, freedom)
         # Where no unit has shown an error, nothing says that its rows would not all fail together.
         is_blind = (error == 0) & ~found.by_rows
@@ -76,6 +77,9 @@ class Uncertainty:
         kish = self._kish if sign == direction else self._least_kish
         return ahead, np.maximum(seen, self._metric.error_size * share / kish), seen
 
+    def _margin(self, sign: int) -> Floats:
+        return np.asarray(self._metric.margin(sign) + np.maximum(-sign * self._class_bias, 0))
+
     def _freedom_at(self, x: Floats, slope: Floats, seen: Floats) -> Floats:
         """Satterthwaite's, since only the part of the variance that was seen is an estimate."""
         ratio = (self.error**2 + slope * x) / (self.error**2 + seen * x)
@@ -92,14 +96,14 @@ class Uncertainty:
             x = (b + np.hypot(b, 2 * t * self.error * np.sqrt(a))) / (2 * a)
             return np.where(ahead > 0, x, 0 * self.error)
 
-        reach = root(self._freedom_at(root(np.inf), slope, seen)) + self._metric.margin(sign)
+        reach = root(self._freedom_at(root(np.inf), slope, seen)) + self._margin(sign)
         return np.asarray(np.clip(self._metric.value + sign * reach, *self._metric.scale[:2]))
 
     @np.errstate(all="ignore")
-    def p_value(self, sign: int, limit: float) -> Floats:
+    def p_value(self, sign: int, limit: float | Floats) -> Floats:
         """Against the hypothesis that the metric is truly at `limit` or beyond it."""
         (ahead, slope, seen), variance = self._shape(sign), self.error**2
-        short = sign * (limit - self._metric.value) - self._metric.margin(sign)
+        short = sign * (limit - self._metric.value) - self._margin(sign)
         x = np.clip(short, 0, ahead)
         score = x**2 / ((1 - x / ahead) * (variance + slope * x))
         # Far into the tail, where Holm's correction goes, the score statistic makes too much of two

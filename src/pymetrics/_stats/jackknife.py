@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from pymetrics._inputs.arrays import Floats
 
 MIN_UNITS = 10  # the least effective sample size that gives an interval or a test
+# The jackknife estimates a bias that falls as 1 / n. That of average precision falls more slowly.
+_BIAS_FACTOR = 1.5
 ROUNDING = 1e-13  # relative to the metric
 
 
@@ -42,13 +44,15 @@ class Replicates(NamedTuple):
     rows: Floats  # of all classes
     by_rows: Any  # whether the units are the rows themselves
     is_binomial: Any  # whether the metric is a proportion of `kish` independent rows
-    bias: Floats  # the most that noise is expected to add to the metric
+    bias: Any = 0.0  # the most that noise is expected to add to the metric
+    class_n: Any = math.inf  # of an average over classes: the effective size of a typical one
+    infinite_blocks: Any = 0  # how many hold a row whose own loss is infinite
 
     @staticmethod
-    def of(leave_one_out: Floats, weights: Floats, *rest: Any) -> Replicates:
+    def of(leave_one_out: Floats, weights: Floats, *rest: Any, **named: Any) -> Replicates:
         """From fields that broadcast."""
-        shape = leave_one_out.shape
-        fields = (np.broadcast_to(field, shape[:-1]) for field in rest)
+        shape, given = leave_one_out.shape, Replicates(leave_one_out, weights, *rest, **named)
+        fields = (np.broadcast_to(field, shape[:-1]) for field in given[2:])
         return Replicates(leave_one_out, np.broadcast_to(weights, shape), *fields)
 
 
@@ -76,13 +80,27 @@ class Measurement(NamedTuple):
 
     @property
     def effective_n(self) -> Floats:
-        return self.replicates.effective_n if self.replicates else np.zeros(self.value.shape)
+        if not self.replicates:
+            return np.zeros(self.value.shape)
+        return np.asarray(np.minimum(self.replicates.effective_n, self.replicates.class_n))
 
     @property
     def error_size(self) -> Any:
         """Where none is known, a positive metric's own size stands for it."""
         scale = self.scale
         return scale.error_size or (self.value - scale.low if math.isfinite(scale.low) else 0.0)
+
+    @property
+    @np.errstate(all="ignore")
+    def class_bias(self) -> Any:
+        """Of an average over classes, which shrinks their noise but not their bias."""
+        assert self.replicates is not None
+        others, weights = self.replicates[:2]
+        if not (is_average := np.isfinite(self.replicates.class_n)).any():
+            return 0.0
+        kept = 1 - weights / weights.sum(axis=-1, keepdims=True)
+        estimate = sum_of_products(kept, others - self.value[..., None])
+        return np.where(is_average, _BIAS_FACTOR * estimate, 0)
 
     def margin(self, sign: int) -> Floats:
         """How far up or down a value that is free of binning and bias may lie."""

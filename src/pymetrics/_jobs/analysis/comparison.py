@@ -22,7 +22,7 @@ from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.differences import coincide
 from pymetrics._stats.intervals import holm
-from pymetrics._stats.jackknife import MIN_UNITS, Measurement
+from pymetrics._stats.jackknife import Measurement
 
 BETTER, WORSE, UNCLEAR, TOO_FEW = "better", "worse", "unclear", "too few"
 HIGHER, LOWER = "higher", "lower"  # for a metric of which neither is better
@@ -170,7 +170,7 @@ def _family(runs: Iterable[Run], level: float, across_slices: bool) -> pa.Table 
             "p_value": p_value,
         }
         rows.add(new, len(metrics), columns)
-        is_few.append(np.hstack([contrast.effective_n < MIN_UNITS for contrast in contrasts]))
+        is_few.append(np.hstack([contrast.has_too_few for contrast in contrasts]))
         is_identical.append(np.hstack([contrast.is_identical for contrast in contrasts]))
     if not is_few:
         return None

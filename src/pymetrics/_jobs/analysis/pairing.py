@@ -35,7 +35,7 @@ class Sides(NamedTuple):
     positions: Sequence[Position]
 
     def contrast(self, are_alike: Any = False) -> Contrast:
-        return Contrast(self.ours, self.theirs, are_alike, of_slices=True)
+        return Contrast(self.ours, self.theirs, are_alike, "slices")
 
     def have_replicates(self) -> bool:
         return bool(self.ours.replicates and self.theirs.replicates)

@@ -97,11 +97,12 @@ def of_each_label(measure: Measure, slices: Slices, metric: Metric) -> Measureme
 
 
 def _as_averaged(metric: Metric, values: Floats, negatives: Floats, positives: Floats) -> Floats:
-    """A rate that only the model's predictions leave undefined counts as 0, or it would flatter."""
+    """Leaving out a rate that only the model's predictions leave undefined would flatter it."""
     if THRESHOLD not in metric.needs:
         return values
     perfect = np.stack([positives, 0 * positives, 0 * positives, negatives])
-    return np.where(np.isnan(values) & ~np.isnan(of_table(metric, perfect)), 0, values)
+    is_models_fault = np.isnan(values) & ~np.isnan(of_table(metric, perfect))
+    return np.where(is_models_fault, metric.undefined_in_average, values)
 
 
 @np.errstate(all="ignore")

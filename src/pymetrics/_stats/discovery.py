@@ -17,38 +17,46 @@ from pymetrics._stats.jackknife import MIN_UNITS, effective_sample_size, sum_of_
 from pymetrics._stats.sign_flip import sign_flip_tail
 
 HALF = BLOCKS // 2
-_SCREEN = 0.01  # the p-value that a candidate needs on the seeking half
 _MOST_SCREENED, _AT_ONCE = 4096, 64
 _ROUNDING = 1e-9
-# A root would rank by significance, and so favour the part of a fault that looks worst by chance.
-_SIZE_POWER = 0.6
 
 
 class Measure(Protocol):
-    def badness(self, sums: Floats) -> tuple[Floats, Floats]: ...
+    """`sums` are those of slices and `totals` those of all rows, both with the slots last."""
 
-    def null(self, cells: Floats) -> float: ...
+    def badness(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats]:
+        """A value of which more is worse, and its weight."""
+
+    def null(self, cells: Floats) -> float:
+        """The badness that a slice must exceed, from the sums of all cells of its columns."""
+
+    def priority(self, sums: Floats, totals: Floats, null: float) -> Floats:
+        """The slice with the highest is tried first, and none without a positive one."""
+
+
+def totals_by_block(table: Array) -> Floats:
+    return np.asarray(table.reshape(-1, *table.shape[-2:]).sum(axis=0), float)
 
 
 @np.errstate(all="ignore")
 def has_enough_rows(table: Array, measure: Measure) -> bool:
-    by_block = table.reshape(-1, *table.shape[-2:]).sum(axis=0, dtype=float)
-    return bool(effective_sample_size(measure.badness(by_block)[1]) >= MIN_UNITS)
+    by_block = totals_by_block(table)
+    return bool(effective_sample_size(measure.badness(by_block, by_block)[1]) >= MIN_UNITS)
 
 
 @np.errstate(all="ignore")
 def most_promising(
-    tables: Sequence[Array], members: Sequence[Sequence[Array]], measure: Measure
+    tables: Sequence[Array], members: Sequence[Sequence[Array]], measure: Measure, screen: float
 ) -> tuple[int, tuple[int, ...]] | None:
-    """The table and conditions of the slice that is worst by its gap and its weight."""
-    nulls, ranks = [], []
+    """The table and conditions of the slice that has priority, of those with p <= `screen`."""
+    nulls, ranks, totals = [], [], totals_by_block(tables[0])
     for table, own in zip(tables, members, strict=True):
         sums = table.sum(axis=-2).astype(float)
         nulls.append(measure.null(sums.reshape(-1, sums.shape[-1])))
         for axis, matrix in enumerate(own):
             sums = np.moveaxis(np.tensordot(matrix.astype(float), sums, (1, axis)), 0, axis)
-        value, weight = measure.badness(sums)
-        ranks.append(np.nan_to_num((value - nulls[-1] - _ROUNDING) * weight**_SIZE_POWER, posinf=0))
+        priority = measure.priority(sums, totals.sum(axis=0), nulls[-1] + _ROUNDING)
+        ranks.append(np.nan_to_num(priority, posinf=0))
     flat, starts = (
         np.concatenate([r.ravel() for r in ranks]),
         np.cumsum([0, *(r.size for r in ranks)]),
@@ -65,16 +73,16 @@ def most_promising(
             for n, at in zip(numbers, some, strict=True)
         ]
         sums = np.array([inside(tables[n], members[n], own) for n, own in slices])
-        if (passes := _p_values(sums, np.take(nulls, numbers), measure) <= _SCREEN).any():
+        if (passes := _p_values(sums, totals, np.take(nulls, numbers), measure) <= screen).any():
             return slices[passes.argmax()]
     return None
 
 
 @np.errstate(all="ignore")
-def p_value(sums: Floats, table: Array, measure: Measure) -> float:
-    """Of one slice, from its sums by block and slot, and the table of its columns."""
+def p_value(sums: Floats, totals: Floats, table: Array, measure: Measure) -> float:
+    """Of one slice, from sums by block and slot, and the table of its columns."""
     null = measure.null(table.sum(axis=-2).reshape(-1, table.shape[-1]).astype(float))
-    return float(_p_values(sums[None], np.array([null]), measure)[0])
+    return float(_p_values(sums[None], totals, np.array([null]), measure)[0])
 
 
 def inside(table: Array, members: Sequence[Array], conditions: Sequence[int]) -> Floats:
@@ -83,11 +91,12 @@ def inside(table: Array, members: Sequence[Array], conditions: Sequence[int]) ->
     return table.astype(float)
 
 
-def _p_values(sums: Floats, nulls: Floats, measure: Measure) -> Floats:
+def _p_values(sums: Floats, totals: Floats, nulls: Floats, measure: Measure) -> Floats:
     """The sign-flip test on each block's residual under the null, as for a difference."""
-    total = sums.sum(axis=1)
-    gaps, weights = measure.badness(total)[0] - nulls, measure.badness(sums)[1]
-    others, units = measure.badness(total[:, None] - sums)[0], effective_sample_size(weights)
+    whole, of_all = sums.sum(axis=1), totals.sum(axis=0)
+    gaps, weights = measure.badness(whole, of_all)[0] - nulls, measure.badness(sums, totals)[1]
+    others = measure.badness(whole[:, None] - sums, of_all - totals)[0]
+    units = effective_sample_size(weights)
     shares = weights / weights.sum(axis=1, keepdims=True)
     centre = sum_of_products(1 - shares, others) / (HALF - 1)
     terms = (1 - shares) * (centre[:, None] - others) + gaps[:, None] * shares

@@ -8,11 +8,18 @@ import pyarrow as pa
 
 from pymetrics._jobs.render.blocks import Lead
 from pymetrics._jobs.render.parts import counted
-from pymetrics._jobs.search.found import Found, Search
+from pymetrics._jobs.search.found import HARD, MISCALIBRATED, WORSE, Found, Search
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._results.text import metric_text
 from pymetrics._runtime.escaping import shortened
+
+_HEADLINES = {
+    WORSE: "{model} is worse in {slice}",
+    MISCALIBRATED: "{model} is miscalibrated in {slice}",
+    HARD: "For {model}, {slice} is harder to predict",
+}
+_MISCALIBRATED_AMONG = {"precision": " of the higher scores", "npv": " of the lower scores"}
 
 
 def found_table(search: Search | None) -> pa.Table:
@@ -32,31 +39,51 @@ def found_in(state: JobState, model: str) -> list[Found]:
 def search_sentences(state: JobState, model: str) -> Iterator[str]:
     if not (search := state.search):
         return
-    task, baseline = task_of(state.job), state.job.baseline
-    for own in found_in(state, model):
-        metric = task.metric(own.metric)
-        value, reference = (metric_text(metric, v) for v in (own.value, own.reference))
-        yield (
-            f"In {own.slice} ({counted(own.rows, 'row')}), its {metric.label} is {value}, against "
-            f"{reference} {f'for {shortened(baseline)}' if baseline else 'on the other rows'}."
-        )
-    if found_in(state, model):
+    task, name, slices = task_of(state.job), shortened(model), found_in(state, model)
+    baseline = state.job.baseline and shortened(state.job.baseline)
+    for one in slices:
+        metric, place = task.metric(one.metric), f"{one.slice} ({counted(one.rows, 'row')})"
+        value, reference = (metric_text(metric, v) for v in (one.value, one.reference))
+        if one.kind == MISCALIBRATED:
+            yield (
+                f"In {place}, the {metric.label}{_MISCALIBRATED_AMONG.get(one.metric, '')} is "
+                f"{value}, but on the other rows the same scores of {name} give {reference}."
+            )
+        else:
+            yield (
+                f"In {place}, {'which is harder to predict, ' if one.kind == HARD else ''}the "
+                f"{metric.label} of {name} is {value}, against {reference} "
+                f"{f'for {baseline}' if baseline else 'on the other rows'}."
+            )
+    if slices:
         return
     if search.obstacle:
-        yield f"No slices could be searched, since {search.obstacle}."
+        yield f"No slices could be searched for {name}, since {search.obstacle}."
     else:
         yield (
-            f"A search of {counted(len(search.columns), 'column')} found no slice in which it is "
-            f"clearly worse than {shortened(baseline) if baseline else 'elsewhere'}"
-            f"{', beyond any loss on all rows' if baseline else ''}; a small one may be missed."
+            f"A search of {counted(len(search.columns), 'column')} found no slice in which {name} "
+            f"{_sought(state)}; a small one may be missed."
         )
+
+
+def _sought(state: JobState) -> str:
+    if baseline := state.job.baseline:
+        return f"is clearly worse than {shortened(baseline)}, beyond any loss on all rows"
+    task = task_of(state.job)
+    metric = task.metric(str(task.searched_metric))
+    return f"{'is miscalibrated or ' if metric.name == 'roc_auc' else ''}has a lower {metric.label}"
 
 
 def search_leads(state: JobState) -> Iterator[Lead]:
     """For a report without a verdict."""
-    for model in state.job.models if state.search else ():
-        found, name = found_in(state, model), shortened(model)
-        headline = (
-            f"{name} is weak in {found[0].slice}" if found else f"No weak slice of {name} is known"
-        )
+    if not state.search:
+        return
+    for model in state.job.candidates:
+        name = shortened(model)
+        if slices := found_in(state, model):
+            headline = _HEADLINES[slices[0].kind].format(model=name, slice=slices[0].slice)
+        elif state.search.obstacle:
+            headline = f"The search for slices has no result for {name}"
+        else:
+            headline = f"No slice was found in which {name} {_sought(state)}"
         yield Lead(headline, list(search_sentences(state, model)))

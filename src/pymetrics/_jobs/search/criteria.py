@@ -1,4 +1,4 @@
-"""What makes a slice weak. No loss of single rows will do for scores: it follows the base rate."""
+"""What sets a slice apart. No loss of single rows will do for scores: it follows the base rate."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ import numpy as np
 
 from pymetrics._core import BLOCKS
 from pymetrics._counters.calibration import CalibrationCounter
-from pymetrics._counters.counters import CurveCounter
+from pymetrics._counters.counters import CurveCounter, ThresholdCounter
 from pymetrics._counters.mean import MeanCounter
+from pymetrics._counters.per_group import PerGroup
 from pymetrics._counters.refining import DEFAULT_POINTS
 from pymetrics._inputs.arrays import Array, Floats
+from pymetrics._jobs.search.calibration import Miscalibration
 from pymetrics._jobs.search.sample import Sample
 from pymetrics._jobs.slicing.bins import ranks_among
-from pymetrics._results.counts import Counts
 from pymetrics._runtime import locks
 
 Entry = tuple[
@@ -23,6 +24,11 @@ Entry = tuple[
 ]  # by row: its slot, and unless that is 1 what it adds from there on
 
 _SCORE_BINS = 16
+# The quantiles that cut a candidate's bins. They are finer towards both ends, where the scores of a
+# slice with a very high or low base rate crowd.
+_FINE_QUANTILES = (1 - np.cos(np.linspace(0, np.pi, 4096))) / 2
+# A root would rank by significance, and so favour the part of a fault that looks worst by chance.
+_SIZE_POWER = 0.6
 _AUC_MARGIN = 0.02  # for what those bins lose, and what is too little to matter
 _LARGEST_LOSS = 16  # so that no row's is infinite
 _LOCK = locks.new_lock()
@@ -63,11 +69,13 @@ class ValuesProfile:
 class Criterion:
     """Rows add whole numbers to slots, so any order gives the same sums.
 
-    `models` are the one that is searched, and then any baseline.
+    It is a `Measure` of `_stats/discovery`. `models` are the one that is searched, and then any
+    baseline.
     """
 
     slots: int
-    result: ClassVar[str]  # the method that reads the metric from a `counter`
+    miscalibrations: Sequence[Miscalibration] = ()  # further measures of the same sums
+    metric_method: ClassVar[str]  # it reads the metric from the counts of a `counter`
 
     def __init__(self, metric: str, models: Sequence[str], profile: ValuesProfile) -> None:
         self.metric, self.models = metric, models
@@ -85,16 +93,24 @@ class Criterion:
     def entries(self, sample: Sample) -> Iterator[Entry]:
         raise NotImplementedError
 
-    def badness(self, sums: Floats) -> tuple[Floats, Floats]:
-        """From sums with the slots last: a value of which more is worse, and its weight."""
+    def badness(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats]:
         return sums[..., 0] / sums[..., 1], sums[..., 1]
 
     def null(self, cells: Floats) -> float:
-        """The badness that a slice must exceed, from the sums of all cells of its columns."""
         raise NotImplementedError
 
-    def counter(self) -> Any:
+    def priority(self, sums: Floats, totals: Floats, null: float) -> Floats:
+        value, weight = self.badness(sums, totals)
+        return (value - null) * weight**_SIZE_POWER
+
+    def counter(self, model: str) -> Any:
         raise NotImplementedError
+
+    def values(self, counter: PerGroup[Any]) -> Mapping[int, float]:
+        """The metric outside a candidate and inside it, under 0 and 1."""
+        return {
+            side: getattr(sums, self.metric_method)() for side, sums in counter.counts().items()
+        }
 
     def arguments(self, sample: Sample, model: str) -> tuple[Array | None, ...]:
         """Of the counter's update."""
@@ -104,15 +120,26 @@ class Criterion:
 class LowAuc(Criterion):
     """The ROC AUC within the slice, which no base rate changes."""
 
-    result = "roc_auc"
-
     def __init__(self, metric: str, models: Sequence[str], profile: ValuesProfile) -> None:
         super().__init__(metric, models, profile)
-        self.slots, self._cuts = 2 * _SCORE_BINS * len(models), []
-        for counts in (profile.curves[model].counts() for model in models):
+        self.slots, self._cuts, self._fine_cuts = 2 * _SCORE_BINS * len(models), [], {}
+        for model in models:
+            counts = profile.curves[model].counts()
             below = np.nan_to_num(1 - (counts.recall() + counts.fpr()) / 2)  # in an even mixture
-            places = np.searchsorted(below, np.arange(1, _SCORE_BINS) / _SCORE_BINS)
-            self._cuts.append(counts.thresholds.take(places, mode="clip"))
+            coarse, fine = (
+                counts.thresholds.take(np.searchsorted(below, quantiles), mode="clip")
+                for quantiles in (np.arange(1, _SCORE_BINS) / _SCORE_BINS, _FINE_QUANTILES)
+            )
+            self._cuts.append(coarse)
+            self._fine_cuts[model] = np.unique(fine)
+        if not models[1:]:
+            # Where scores say less than elsewhere, the errors of the high and the low ones cancel.
+            middle = 1 + int(np.searchsorted(self._fine_cuts[model], coarse[len(coarse) // 2]))
+            self.miscalibrations = (
+                Miscalibration(),
+                Miscalibration("precision", slice(middle, None)),
+                Miscalibration("npv", slice(middle)),
+            )
 
     def entries(self, sample: Sample) -> Iterator[Entry]:
         amounts = None if sample.weights is None else self._amounts(sample, 1.0)
@@ -121,47 +148,49 @@ class LowAuc(Criterion):
             bins = ranks_among(cuts, sample.values[model], "left")
             yield first + bins + np.uint8(2 * _SCORE_BINS * at), amounts
 
-    def badness(self, sums: Floats) -> tuple[Floats, Floats]:
-        by_model = sums.reshape(*sums.shape[:-1], len(self.models), 2, _SCORE_BINS)
-        negatives, positives = by_model[..., 0, :], by_model[..., 1, :]
-        sizes = negatives.sum(axis=-1), positives.sum(axis=-1)
-        wrong = (negatives * (positives.cumsum(-1) - positives / 2)).sum(-1) / (sizes[0] * sizes[1])
-        return wrong[..., 0] - wrong[..., 1:].sum(axis=-1), np.minimum(*sizes)[..., 0]
+    def badness(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats]:
+        wrong, rarer = _misranked(sums.reshape(*sums.shape[:-1], len(self.models), 2, -1))
+        return wrong[..., 0] - wrong[..., 1:].sum(axis=-1), rarer[..., 0]
 
     def null(self, cells: Floats) -> float:
         """The mean within the cells: telling slices apart is nothing that one of them can do."""
-        values, weights = self.badness(cells)
+        values, weights = self.badness(cells, cells.sum(axis=0))
         return max(float(np.nansum(values * weights) / weights.sum()), 0) + _AUC_MARGIN
 
-    def counter(self) -> Any:
-        return CurveCounter(max_points=DEFAULT_POINTS)
+    def counter(self, model: str) -> Any:
+        return ThresholdCounter(self._fine_cuts[model])
 
     @np.errstate(all="ignore")
-    def in_own_bins(self, curves: Sequence[Mapping[Any, Counts]]) -> Floats:
-        """A slice's sums by block and slot, from each model's curves by block.
+    def values(self, counter: PerGroup[Any]) -> Mapping[int, float]:
+        return dict(enumerate(1 - _misranked(self.in_fine_bins([counter]).sum(axis=0))[0][:, 0]))
 
-        A very high or low base rate crowds its scores into one bin of all rows, where they tie.
+    def in_fine_bins(self, counters: Sequence[PerGroup[Any]]) -> Floats:
+        """A round's sums by block, side of its candidate, model, label and bin.
+
+        After the blocks come the rows that were taken out before.
         """
-        sums = np.zeros((BLOCKS, len(curves), 2, _SCORE_BINS))
-        for at, by_block in enumerate(curves):
-            each = [(block, by_block[block]) for block in sorted(by_block)]
-            blocks = np.concatenate([np.full(len(own.tp) - 1, block) for block, own in each])
-            weights = np.hstack([np.diff([own.tn, own.fn]) for _, own in each])
-            scores = np.concatenate([own.thresholds[1:] for _, own in each])
-            ranks = np.unique(scores, return_inverse=True)[1]
-            shares = np.bincount(ranks, (weights / weights.sum(axis=1, keepdims=True)).mean(axis=0))
-            bins = ((shares.cumsum() - shares / 2) * _SCORE_BINS).astype(np.intp)
-            places = blocks * _SCORE_BINS + bins.clip(0, _SCORE_BINS - 1)[ranks]
-            for label, of_class in enumerate(weights):
-                by_place = np.bincount(places, of_class, BLOCKS * _SCORE_BINS)
-                sums[:, at, label] = by_place.reshape(BLOCKS, -1)
-        return sums.reshape(BLOCKS, -1) / self._heaviest
+        bins = max(map(len, self._fine_cuts.values())) + 1
+        sums = np.zeros((2 * (BLOCKS + 1), len(counters), 2, bins))
+        for at, counter in enumerate(counters):
+            for group, counts in counter.counts().items():
+                all_rows = [[counts.tn[0] + counts.fp[0]], [counts.fn[0] + counts.tp[0]]]
+                by_bin = np.diff([counts.tn, counts.fn], prepend=0, append=all_rows)
+                sums[group, at, :, : by_bin.shape[1]] = np.maximum(by_bin, 0) / self._heaviest
+        return sums.reshape(BLOCKS + 1, 2, *sums.shape[1:])
+
+
+def _misranked(sums: Floats) -> tuple[Floats, Floats]:
+    """From sums by label and bin: one less the ROC AUC, and the weight of the rarer class."""
+    negatives, positives = sums[..., 0, :], sums[..., 1, :]
+    sizes = negatives.sum(axis=-1), positives.sum(axis=-1)
+    wrong = (negatives * (positives.cumsum(-1) - positives / 2)).sum(-1) / (sizes[0] * sizes[1])
+    return wrong, np.minimum(*sizes)
 
 
 class MoreLogLoss(Criterion):
     """The log loss over the baseline's. Their difference would grow with the base rate."""
 
-    slots, result = 2, "log_loss"
+    slots, metric_method = 2, "log_loss"
 
     def entries(self, sample: Sample) -> Iterator[Entry]:
         both = []
@@ -172,16 +201,16 @@ class MoreLogLoss(Criterion):
         yield 0, np.stack(both, axis=1)
 
     def null(self, cells: Floats) -> float:
-        return max(float(self.badness(cells.sum(axis=0))[0]), 1)
+        return max(float(cells[:, 0].sum() / cells[:, 1].sum()), 1)
 
-    def counter(self) -> Any:
+    def counter(self, model: str) -> Any:
         return CalibrationCounter([0, 1])
 
 
 class LowMean(Criterion):
     """The mean of each row's value, less any baseline's."""
 
-    slots, result = 2, "mean"
+    slots, metric_method = 2, "mean"
 
     def __init__(self, metric: str, models: Sequence[str], profile: ValuesProfile) -> None:
         super().__init__(metric, models, profile)
@@ -194,9 +223,9 @@ class LowMean(Criterion):
         yield 0, np.stack([self._amounts(sample, own) for own in both], axis=1)
 
     def null(self, cells: Floats) -> float:
-        return max(float(self.badness(cells.sum(axis=0))[0]), 0)
+        return max(float(cells[:, 0].sum() / cells[:, 1].sum()), 0)
 
-    def counter(self) -> Any:
+    def counter(self, model: str) -> Any:
         return MeanCounter()
 
     def arguments(self, sample: Sample, model: str) -> tuple[Array | None, ...]:

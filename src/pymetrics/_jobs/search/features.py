@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +16,11 @@ from pymetrics._io.chunk import Chunk, Place
 from pymetrics._io.values import as_text
 from pymetrics._jobs.slicing.bins import PERIODS, Bins, binned
 from pymetrics._jobs.slicing.keys import reading_order
-from pymetrics._jobs.slicing.names import condition
+from pymetrics._jobs.slicing.names import condition, range_condition
 from pymetrics._jobs.slicing.quantiles import Quantiles
 from pymetrics._runtime import locks
 
-MOST_LEVELS = 10_000  # of a column that is not of numbers
+MOST_LEVELS = 10_000  # of a column that is not of numbers or times
 MOST_ALONE, _MOST_PAIRED, _LEAST_PAIRED = 255, 64, 8  # the levels that are searched
 _MOST_ORDERED = 12  # past so many values, numbers are cut at quantiles
 # Finer towards both ends, where a small slice would else be diluted.
@@ -28,6 +28,8 @@ _QUANTILES = np.array([1, 2, 4, 8, 12, 16, 20, 24, 28, 30, 31]) / 32
 _SLACK, _POINTS = 0.1, 4096
 _PEEK = 1 << 15
 _LOCK = locks.new_lock()
+
+Reader = Callable[[pa.Array, Place, str], tuple[Array, Array | slice]]
 
 
 def _column(chunk: Chunk, name: str, rows: Array | None) -> tuple[pa.Array, Place, str]:
@@ -44,6 +46,21 @@ def _levels(column: pa.Array, place: Place, name: str, bins: Bins) -> tuple[Arra
     return arrays.categories(column, place, name)
 
 
+def _seconds(column: pa.Array, place: Place, name: str) -> tuple[Array, Array]:
+    """The times that are not missing, and their rows."""
+    if arrays.is_text(arrays.value_type(column)):  # each date is parsed only once
+        coded = column.cast(pa.large_string()).dictionary_encode(null_encoding="encode")
+        times = arrays.times(coded.dictionary, place, name).take(coded.indices.to_numpy())
+    else:
+        times = arrays.times(column, place, name)
+    present = ~np.isnat(times)
+    return times[present].astype("M8[s]").view(np.int64), present
+
+
+def _time_text(seconds: float) -> str:
+    return str(np.datetime_as_string(np.datetime64(int(seconds), "s"), "auto")).replace("T", " ")
+
+
 class Feature(NamedTuple):
     """One way to code a column. Each condition is a set of its codes."""
 
@@ -53,6 +70,7 @@ class Feature(NamedTuple):
     names: Sequence[str]  # by condition
     members: Array  # by condition and code
     is_paired: bool = True
+    are_times: bool = False  # then its edges are in seconds
 
     @property
     def width(self) -> int:
@@ -64,19 +82,20 @@ class Feature(NamedTuple):
             codes, values = _levels(*column, self.bins)
             by_value = [self.levels.get(as_text(value), len(self.levels)) for value in values]
             return np.array(by_value, np.uint8).take(codes)
-        numbers, present = arrays.present_numbers(*column)
+        numbers, present = (_seconds if self.are_times else arrays.present_numbers)(*column)
         codes = np.full(len(column[0]), len(self.bins) + 1, np.uint8)
         codes[present] = binned(numbers, self.bins)[0]
         return codes
 
 
 class ColumnProfile:
-    """Its levels, until they are too many, and its quantiles, until it holds other than numbers."""
+    """Its levels, until they are too many, and its quantiles, if it has only numbers or times."""
 
     def __init__(self, name: str, bins: Bins) -> None:
         self.name, self.period = name, bins if bins in PERIODS else ()
         self.levels: Counter[str | None] | None = Counter()
-        self.quantiles: Quantiles | None = None if self.period else Quantiles(_POINTS)
+        self.quantiles: Quantiles | None = Quantiles(_POINTS)
+        self.readers: set[Reader] = set()  # those that its chunks needed
         self.has_missing = False
 
     def add(self, chunk: Chunk, rows: Array | None) -> None:
@@ -91,17 +110,23 @@ class ColumnProfile:
                 levels = Counter[str | None]()
                 for code in used.tolist():
                     levels[as_text(values[code])] += int(sizes[code])
-                column, repeats = pa.array(levels, pa.string()), np.array([*levels.values()])
         self._add_levels(levels)
+        if levels is not None and not self.period:
+            column, repeats = pa.array(levels, pa.string()), np.array([*levels.values()])
         if quantiles := self.quantiles:
-            try:
-                numbers, present = arrays.present_numbers(column, place, name)
-            except (ValueError, TypeError):
-                self.quantiles = None
-            else:
+            for reader in (arrays.present_numbers, _seconds):
+                try:
+                    numbers, present = reader(column, place, name)
+                except (ValueError, TypeError):
+                    continue
                 quantiles.add(numbers, None if repeats is None else repeats[present])
+                if len(numbers):
+                    self.readers.add(reader)
                 if len(numbers) < len(column) or (numbers != numbers).any():
                     self.has_missing = True
+                break
+            else:
+                self.quantiles = None
         self.check()
 
     def _add_levels(self, levels: Counter[str | None] | None) -> None:
@@ -112,16 +137,19 @@ class ColumnProfile:
                 self.levels = None
 
     def check(self) -> None:
+        if len(self.readers) > 1:
+            self.quantiles = None
         if self.levels is None and self.quantiles is None:
             raise ValueError(
                 f"column {self.name!r} has too many values to search: over {MOST_LEVELS:,}, and "
-                "not all of them are numbers. Leave it out of find_slices (--find-slices), or if "
-                f"it holds times, give it a period, as in --bins {self.name}=week"
+                "they are neither all numbers nor all times like 2024-01-31 14:05. Leave it out "
+                "of find_slices (--find-slices)"
             )
 
     def merge(self, other: ColumnProfile) -> None:
         self._add_levels(other.levels)
         self.has_missing |= other.has_missing
+        self.readers |= other.readers
         if self.quantiles and other.quantiles:
             self.quantiles.merge(other.quantiles)
         else:
@@ -130,14 +158,16 @@ class ColumnProfile:
     def features(self, most_paired: int) -> Iterator[Feature]:
         levels = self.levels or Counter()
         by_size = sorted(levels, key=lambda text: (-levels[text], reading_order((text,))))
-        if not self.quantiles:
+        if not self.quantiles or (levels and _seconds in self.readers):
             if len(levels) > most_paired:
                 yield self._of_levels(by_size[:MOST_ALONE])._replace(is_paired=False)
             yield self._of_levels(by_size[:most_paired])
+            if self.quantiles:
+                yield self._of_ranges(self.quantiles)
         elif 0 < len(levels) <= _MOST_ORDERED:
             yield self._of_few_numbers(by_size)
         else:
-            yield self._of_ranges(self.quantiles.edges(_QUANTILES, _SLACK))
+            yield self._of_ranges(self.quantiles)
             if 0 < len(levels) <= MOST_ALONE:  # they may be ids, whose order means nothing
                 yield self._of_levels(by_size)._replace(is_paired=False)
 
@@ -156,21 +186,26 @@ class ColumnProfile:
         numbers[present] = found
         order = np.argsort(numbers, kind="stable")
         feature = self._of_levels([texts[at] for at in order])
-        return self._with_tails(feature, numbers[order][1 : np.count_nonzero(numbers == numbers)])
+        edges = numbers[order][1 : np.count_nonzero(numbers == numbers)]
+        return self._with_tails(feature, [str(as_text(edge)) for edge in edges])
 
-    def _of_ranges(self, edges: tuple[float, ...]) -> Feature:
-        ranges = binned(np.zeros(0), edges)[1][: len(edges) + 1 + self.has_missing]
-        names = [condition(self.name, text) for text in ranges]
-        feature = Feature(self.name, edges, {}, names, np.eye(len(names), dtype=bool))
-        return self._with_tails(feature, np.array(edges))
+    def _of_ranges(self, quantiles: Quantiles) -> Feature:
+        are_times = _seconds in self.readers
+        edges = quantiles.edges(_QUANTILES, _SLACK, are_times)
+        texts = [_time_text(edge) if are_times else str(as_text(edge)) for edge in edges]
+        names = [range_condition(self.name, *ends) for ends in pairwise(["-inf", *texts, "inf"])]
+        names += [condition(self.name, None)] * self.has_missing
+        members = np.eye(len(names), dtype=bool)
+        feature = Feature(self.name, edges, {}, names, members, are_times=are_times)
+        return self._with_tails(feature, texts)
 
-    def _with_tails(self, feature: Feature, edges: Array) -> Feature:
+    def _with_tails(self, feature: Feature, edges: Sequence[str]) -> Feature:
         """The lowest or highest two or more levels, up to half of them."""
         codes, count = np.arange(feature.width), len(edges) + 1
         names, members = list(feature.names), list(feature.members)
         for size in range(2, count // 2 + 1):
-            names.append(condition(self.name, f"[-inf, {as_text(edges[size - 1])})"))
-            names.append(condition(self.name, f"[{as_text(edges[-size])}, inf)"))
+            names.append(range_condition(self.name, "-inf", edges[size - 1]))
+            names.append(range_condition(self.name, edges[-size], "inf"))
             members += [codes < size, (count - size <= codes) & (codes < count)]
         return feature._replace(names=names, members=np.array(members))
 
@@ -182,7 +217,8 @@ def _distinct(column: pa.Array) -> int:
 def groups_of(features: Sequence[Feature]) -> list[tuple[int, ...]]:
     """The features alone, and then the pairs."""
     paired = [at for at, own in enumerate(features) if own.is_paired and own.width > 1]
-    return [*((at,) for at in range(len(features))), *combinations(paired, 2)]
+    pairs = [(a, b) for a, b in combinations(paired, 2) if features[a].column != features[b].column]
+    return [*((at,) for at in range(len(features))), *pairs]
 
 
 def features_within(profiles: Sequence[ColumnProfile], most_cells: int) -> list[Feature]:

@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import islice, takewhile
 
 import numpy as np
 
+from pymetrics._inputs.arrays import Array
+from pymetrics._jobs.search.calibration import Miscalibration
 from pymetrics._jobs.search.criteria import Criterion, LowAuc, criterion_of
 from pymetrics._jobs.search.features import MOST_ALONE, Feature, features_within
-from pymetrics._jobs.search.found import HARD, WORSE, Found, Search
+from pymetrics._jobs.search.found import HARD, MISCALIBRATED, WORSE, Found, Search
 from pymetrics._jobs.search.surveys import Candidate, Profile, Round
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._stats import discovery
 
 _MOST_FOUND, _MOST_TRIED = 5, 10  # for a model; each takes a pass
-_RESCREEN = 0.1  # the p-value that a candidate needs again in bins of its own
+# The p-value that a candidate needs on the seeking half, and there again in fine bins. Those for
+# miscalibration are stricter, since it is tried first.
+_SCREEN, _RESCREEN = 0.01, 0.1
+_CALIBRATION_SCREEN, _CALIBRATION_RESCREEN = 0.001, 0.01
+_CALIBRATION_STAKE = 0.2  # the share of the risk that such a candidate is tested at
 _MOST_BYTES = 160 << 20  # of a round's sums
 _TOO_FEW = "there are too few rows or units, or too few of one class"
+
+Test = tuple[discovery.Measure, float]  # with its p-value on the confirming half
 
 
 class TooFewError(Exception):
@@ -44,9 +53,12 @@ def search(task: Task, profile: Profile, read: Callable[[Round], Round]) -> Sear
         most_cells = _MOST_BYTES // (8 * discovery.HALF * criterion.slots)
         features = features_within(profile.columns, most_cells)
         try:
-            found += islice(_weak_slices(criterion, features, risk, read_same_rows), _MOST_FOUND)
+            found += islice(
+                _confirmed_slices(criterion, features, risk, read_same_rows), _MOST_FOUND
+            )
         except TooFewError:
             obstacle = _TOO_FEW
+    found.sort(key=lambda one: (job.candidates.index(one.score), one.kind == HARD))
     notes = [
         f"of the {len(own.levels):,} values of {own.name[:60]!r}, only the {MOST_ALONE} most "
         "frequent were searched"
@@ -56,46 +68,87 @@ def search(task: Task, profile: Profile, read: Callable[[Round], Round]) -> Sear
     return Search(job.find_slices, found, obstacle, notes)
 
 
-def _weak_slices(
+def _confirmed_slices(
     criterion: Criterion, features: Sequence[Feature], risk: float, read: Callable[[Round], Round]
 ) -> Iterator[Found]:
-    """Tests in a fixed sequence, up to the first that fails, keep the risk of any false one."""
+    """The seeking half alone fixes the sequence of candidates, and of the tests of each.
+
+    A test that fails uses up the risk that it was made at. That bounds the risk of any false slice.
+    """
     tables, taken = read(Round(criterion, features)).seeking, list[Candidate]()
     if not tables or not discovery.has_enough_rows(tables[(0,)], criterion):
         raise TooFewError
     groups = list(tables)
     members = [[features[at].members for at in group] for group in groups]
-    while len(taken) < _MOST_TRIED:
-        if not (best := discovery.most_promising([*tables.values()], members, criterion)):
+    while risk > 0 and len(taken) < _MOST_TRIED:
+        seek = partial(discovery.most_promising, [*tables.values()], members)
+        if criterion.miscalibrations and (best := seek(Miscalibration(), _CALIBRATION_SCREEN)):
+            stake = risk * _CALIBRATION_STAKE
+        elif best := seek(criterion, _SCREEN):
+            stake = risk
+        else:
             return
         candidate = Candidate(groups[best[0]], best[1])
         later = read(Round(criterion, features, tuple(taken), candidate))
         if (table := later.confirming.get(candidate.group)) is None:
             return
-        sums, is_real = discovery.inside(table, members[best[0]], best[1]), True
         if isinstance(criterion, LowAuc):
-            curves = [own.counts() for own in later.curves.values()]
-            seeking, sums = np.split(criterion.in_own_bins(curves), 2)
-            # Only the seeking half decides this, so it is not one of the tests.
-            is_real = discovery.p_value(seeking, tables[candidate.group], criterion) <= _RESCREEN
-        if is_real:
-            if not (p_value := discovery.p_value(sums, table, criterion)) <= risk:
-                return
-            yield _described(candidate, later, criterion, features, p_value)
+            tests = _tests_in_fine_bins(criterion, later, tables[candidate.group], table)
+        else:
+            sums = discovery.inside(table, members[best[0]], best[1])
+            totals = discovery.totals_by_block(table)
+            tests = [(criterion, discovery.p_value(sums, totals, table, criterion))]
+        if passed := list(takewhile(lambda test: test[1] <= stake, tests)):
+            name = ", ".join(features[at].names[one] for at, one in zip(*candidate, strict=True))
+            yield _described(name, later, criterion, *passed[-1])
+        if len(passed) < len(tests):
+            risk -= stake
         taken.append(candidate)
         for group, inside in later.seeking.items():
             np.subtract(tables[group], inside, out=tables[group])
 
 
+def _tests_in_fine_bins(
+    criterion: LowAuc, later: Round, seeking: Array, confirming: Array
+) -> list[Test]:
+    """Of the measures that pass the screen again, which crowded scores may have misled.
+
+    A low ROC AUC is tested only if it is clearer than any miscalibration, and then first, so that
+    the slice is not lost for want of proof of its kind.
+    """
+    sums = criterion.in_fine_bins([*later.counters.values()])[:-1]
+    sums = sums.reshape(2, discovery.HALF, 2, -1)  # by half, block, side and slot
+    inside, totals = sums[:, :, 1], sums.sum(axis=2)
+
+    def screened(measure: discovery.Measure) -> float:
+        """Past the screen all are equally clear, and the first is taken."""
+        return max(discovery.p_value(inside[0], totals[0], seeking, measure), _CALIBRATION_SCREEN)
+
+    measures: list[discovery.Measure] = []
+    if clearest := min(criterion.miscalibrations, key=screened, default=None):
+        measures += [clearest] * (screened(clearest) <= _CALIBRATION_RESCREEN)
+    if screened(criterion) < min(map(screened, measures), default=_RESCREEN):
+        measures.insert(0, criterion)
+    return [(one, discovery.p_value(inside[1], totals[1], confirming, one)) for one in measures]
+
+
 def _described(
-    candidate: Candidate, later: Round, criterion: Criterion, features: Sequence[Feature], p: float
+    name: str, later: Round, criterion: Criterion, measure: discovery.Measure, p_value: float
 ) -> Found:
     model, *baseline = criterion.models
-    results = {name: counter.counts() for name, counter in later.counters.items()}
-    sides = results[model][True], results[baseline[0]][True] if baseline else results[model][False]
-    value, reference = (float(getattr(own, criterion.result)()) for own in sides)
-    name = ", ".join(features[at].names[own] for at, own in zip(*candidate, strict=True))
-    rows = later.counters[model].rows_by_group()[True]
+    counter = later.counters[model]
+    rows = sum(size for group, size in counter.rows_by_group().items() if group % 2)
+    if isinstance(criterion, LowAuc) and isinstance(measure, Miscalibration):
+        sums = criterion.in_fine_bins([counter])
+        inside, others = sums[:, 1].sum(axis=0).ravel(), sums[:-1, 0].sum(axis=0).ravel()
+        positives, expected, weight = map(float, measure.outcomes(inside, inside + others))
+        value, reference = positives / weight, expected / weight
+        if measure.metric == "npv":
+            value, reference = 1 - value, 1 - reference
+        return Found(model, name, rows, measure.metric, value, reference, p_value, MISCALIBRATED)
+    values = criterion.values(counter)
+    reference = criterion.values(later.counters[baseline[0]])[1] if baseline else values[0]
+    kind = WORSE if baseline else HARD
     return Found(
-        model, name, rows, criterion.metric, value, reference, p, WORSE if baseline else HARD
+        model, name, rows, criterion.metric, float(values[1]), float(reference), p_value, kind
     )

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._counters.counters import CurveCounter
 from pymetrics._counters.per_group import PerGroup
 from pymetrics._inputs.arrays import Array
 from pymetrics._io.chunk import Chunk
@@ -23,7 +22,6 @@ from pymetrics._stats.discovery import HALF
 
 Group = tuple[int, ...]  # one feature or two
 
-_BLOCK_POINTS = 4096  # of a candidate's curve in one block
 # A table takes one of these, so that threads seldom wait for each other.
 _LOCKS = [locks.new_lock() for _ in range(64)]
 
@@ -77,14 +75,8 @@ class Round:
         self.checksums: list[int] = []
         self.seeking: dict[Group, Array] = {}
         self.confirming: dict[Group, Array] = {}
-        # By model, in the candidate and outside it.
-        self.counters = {model: PerGroup(criterion.counter()) for model in criterion.models}
-        # By model and block, of the candidate's rows that are left.
-        self.curves = {
-            model: PerGroup(CurveCounter(max_points=_BLOCK_POINTS))
-            for model in criterion.models
-            if isinstance(criterion, LowAuc)
-        }
+        # By model. A group is 1 in the candidate and 0 outside it; `LowAuc` adds twice the block.
+        self.counters = {model: PerGroup(criterion.counter(model)) for model in criterion.models}
 
     def empty(self) -> Round:
         return Round(self._criterion, self._features, self._taken, self._candidate)
@@ -97,17 +89,19 @@ class Round:
             is_inside, *earlier = (
                 self._holds(own, chunk, sample) for own in (self._candidate, *self._taken)
             )
+            is_left = ~np.any(earlier, axis=0) if earlier else True
+            groups = is_inside.astype(np.uint8)
+            if isinstance(self._criterion, LowAuc):
+                groups += 2 * np.where(is_left, sample.blocks, _core.BLOCKS).astype(np.uint8)
             # Against a baseline, no other rows are shown.
-            shown = sample.where(is_inside) if models[1:] else sample
-            groups = np.ones(len(shown.labels), bool) if models[1:] else is_inside
+            shown, groups = (
+                (sample.where(is_inside), groups[is_inside]) if models[1:] else (sample, groups)
+            )
             for model, counter in self.counters.items():
                 counter.update(*self._criterion.arguments(shown, model), groups=groups)
-            is_left = ~np.any(earlier, axis=0) if earlier else True
             confirming = sample.where(is_left & (sample.blocks >= HALF))
             self._sum(chunk, confirming, [self._candidate.group], self.confirming)
             sample = sample.where(is_inside & is_left)
-            for model, curves in self.curves.items():
-                curves.update(*self._criterion.arguments(sample, model), groups=sample.blocks)
         seeking = sample.where(sample.blocks < HALF)
         self._sum(chunk, seeking, groups_of(self._features), self.seeking)
 
@@ -141,8 +135,6 @@ class Round:
         _add_tables(self.confirming, other.confirming)
         for model, counter in self.counters.items():
             counter.merge(other.counters[model])
-        for model, curves in self.curves.items():
-            curves.merge(other.curves[model])
 
 
 def _add_tables(ours: dict[Group, Array], theirs: Mapping[Group, Array]) -> None:

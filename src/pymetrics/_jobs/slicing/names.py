@@ -16,11 +16,14 @@ def slice_text(value: str | None) -> str:
 
 
 def condition(column: str, value: str | None) -> str:
+    if ends := _RANGE.fullmatch(value or ""):
+        return range_condition(column, *ends.groups())
+    column, text = shortened(column), shortened(slice_text(value))
+    return f'{column}="{text}"' if "," in text else f"{column}={text}"
+
+
+def range_condition(column: str, low: str, high: str) -> str:
     column = shortened(column)
-    if not (ends := _RANGE.fullmatch(value or "")):
-        text = shortened(slice_text(value))
-        return f'{column}="{text}"' if "," in text else f"{column}={text}"
-    low, high = ends.groups()
     if high == "inf":
         return f"{column}>={low}"
     return f"{column}<{high}" if low == "-inf" else f"{low}<={column}<{high}"

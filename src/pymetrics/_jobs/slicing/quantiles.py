@@ -31,10 +31,11 @@ class Quantiles:
     def merge(self, other: Quantiles) -> None:
         self._curve.merge(other._curve)
 
-    def edges(self, shares: Floats, slack: float) -> tuple[float, ...]:
+    def edges(self, shares: Floats, slack: float, are_times: bool = False) -> tuple[float, ...]:
         """Round numbers near these quantiles. Tied values may leave fewer.
 
-        `slack` is the share of its smaller bin by which each may miss.
+        `slack` is the share of its smaller bin by which each may miss. Times are in seconds, and
+        a round one starts a year, a month, a day and so on.
         """
         counts = self._curve.counts()
         values, below, rows = counts.thresholds[:-1], counts.fn[1:-1], counts.fn[-1]
@@ -42,13 +43,14 @@ class Quantiles:
             return (float(values[0]) if len(values) else 0.0,)
         with np.errstate(over="ignore", under="ignore"):
             narrow = values.astype(np.float32)
-        digits = narrow if np.array_equal(narrow, values) else values
+        digits = narrow if np.array_equal(narrow, values) and not are_times else values
+        roundest = _roundest_time if are_times else _roundest
         edges, sizes = set(), rows * np.diff([0, *shares, 1])
         for target, size in zip(rows * shares, np.minimum(sizes[1:], sizes[:-1]), strict=True):
             misses = np.abs(below - target)
             near = np.flatnonzero(misses <= slack * size)
             first, last = near[[0, -1]] if len(near) else [misses.argmin()] * 2
-            edges.add(_roundest(Decimal(str(digits[first])), Decimal(str(digits[last + 1]))))
+            edges.add(roundest(Decimal(str(digits[first])), Decimal(str(digits[last + 1]))))
         return tuple(sorted(edges))
 
 
@@ -58,6 +60,12 @@ def _roundest(low: Decimal, high: Decimal) -> float:
     while (edge := high.scaleb(-power).to_integral_value(ROUND_FLOOR).scaleb(power)) <= low:
         power -= 1
     return float(edge) + 0.0
+
+
+def _roundest_time(low: Decimal, high: Decimal) -> float:
+    time = np.datetime64(int(high), "s")
+    starts = (int(time.astype(f"M8[{unit}]").astype("M8[s]").astype(int)) for unit in "YMDhm")
+    return float(next((start for start in starts if start > low), high))
 
 
 class QuantileSurvey:

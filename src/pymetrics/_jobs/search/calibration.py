@@ -1,0 +1,79 @@
+"""How far a slice's outcomes are from those of other rows with the same scores.
+
+No score is read as a probability. The sums are those of `LowAuc` for one model: the negatives by
+bin of the score, and then the positives. There may be any number of bins.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pymetrics._inputs.arrays import Floats
+
+_BAD_RATIO = 1.25  # as in the verdict
+_MOST_MATCHES = 4  # of one other row; more would let a few rows decide
+# A slice and its complement differ from each other alike. This much favours the smaller one.
+_SMALLER_FIRST = 0.1
+
+
+class Miscalibration(NamedTuple):
+    metric: str = "base_rate"  # or of some `bins`: the higher ones' precision, or the others' NPV
+    bins: slice = slice(None)
+
+    @np.errstate(all="ignore")
+    def outcomes(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats, Floats]:
+        """The weight of a slice's positives, of those that its scores mean, and of its rows.
+
+        Where the same scores are lacking, higher ones stand in, and then lower ones. Whatever lies
+        between the two results is taken to be right.
+        """
+        inside, others = (side[..., self.bins] for side in _sides(sums, totals))
+        ends = [_matched_positives(inside[..., ::step], others[..., ::step]) for step in (1, -1)]
+        positives = inside[..., 1, :].sum(axis=-1)
+        expected = np.clip(positives, np.minimum(*ends), np.maximum(*ends))
+        return positives, expected, inside.sum(axis=(-2, -1))
+
+    def badness(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats]:
+        """Of the rarer class's actual and expected weight: 1 - smaller / larger, and the larger."""
+        positives, expected, rows = self.outcomes(sums, totals)
+        fewer, more = np.minimum(positives, expected), np.maximum(positives, expected)
+        weight = np.minimum(more, rows - fewer)
+        return (more - fewer) / weight, weight
+
+    def null(self, cells: Floats) -> float:
+        return 1 - 1 / _BAD_RATIO
+
+    def priority(self, sums: Floats, totals: Floats, null: float) -> Floats:
+        """Mantel and Haenszel's statistic. By its gap, a faulty slice's neighbour might lead."""
+        inside, others = _sides(sums, totals)
+        sizes, rates = inside.sum(axis=-2), _rates(totals.reshape(2, -1))
+        other_sizes, all_sizes = others.sum(axis=-2), totals.reshape(2, -1).sum(axis=0)
+        excess = (inside[..., 1, :] - sizes * rates).sum(axis=-1)
+        variance = np.nansum(sizes * other_sizes / all_sizes * rates * (1 - rates), axis=-1)
+        tilt = other_sizes.sum(axis=-1) ** _SMALLER_FIRST
+        return np.where(self.badness(sums, totals)[0] > null, abs(excess) / variance**0.5 * tilt, 0)
+
+
+def _sides(sums: Floats, totals: Floats) -> tuple[Floats, Floats]:
+    """The slice and the other rows, each by label and bin."""
+    shape = (*sums.shape[:-1], 2, -1)
+    return sums.reshape(shape), np.maximum(totals - sums, 0).reshape(shape)
+
+
+def _rates(by_label: Floats) -> Floats:
+    return np.asarray(by_label[..., 1, :] / np.maximum(by_label.sum(axis=-2), 1e-300))
+
+
+def _matched_positives(inside: Floats, others: Floats) -> Floats:
+    """Of the other rows that stand for the slice's: those of the same bin, or else of later ones.
+
+    The slice's rows queue for them bin by bin. Those that are left stand for themselves.
+    """
+    sizes = inside.sum(axis=-2)
+    arrived, offered = sizes.cumsum(axis=-1), _MOST_MATCHES * others.sum(axis=-2).cumsum(axis=-1)
+    matched = offered + np.minimum.accumulate(np.minimum(arrived - offered, 0), axis=-1)
+    left = np.clip(arrived - matched[..., -1:], 0, sizes)
+    by_bin = np.diff(matched, prepend=0) * _rates(others) + left * _rates(inside)
+    return np.asarray(by_bin.sum(axis=-1))

@@ -6,7 +6,7 @@ import re
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -130,6 +130,102 @@ def run_study(runs: int = RUNS) -> None:
             harness.target(f"{name}, {mode}: false reports", false, 5, "% of runs")
 
 
+class World(NamedTuple):
+    """A model knows each row's true log-odds. Only `channel` and `region` have no effect on them."""
+
+    log_odds: float = -3  # about 17% are positive
+    spread: float = 1  # of the log-odds; 1 gives an AUC of 0.78
+    regions: int = 6
+    is_clustered: bool = False  # and weighted
+    are_logits: bool = False
+    distortion: float = 1  # it multiplies the log-odds of all scores
+
+    def found(
+        self, seed: int, odds_off: float = 1, is_noise: bool = False, rows: int = 100_000
+    ) -> list[dict[str, Any]]:
+        """In region 2 the scores' odds are `odds_off` times the truth, or those of other rows."""
+        rng = np.random.default_rng(seed)
+        units = rows // 5 if self.is_clustered else rows
+        unit = rng.integers(units, size=rows) if self.is_clustered else np.arange(rows)
+        hour, age = rng.integers(24, size=rows), rng.integers(18, 80, units)[unit]
+        region = rng.integers(self.regions, size=units)[unit]
+        backlog = rng.exponential(0.6 + hour / 24)  # a feature that is not searched
+        known = 1.2 * backlog + 0.015 * (age - 45) + 0.5 * rng.normal(size=rows)
+        log_odds = self.log_odds + self.spread * known
+        # Half of a unit's rows share their luck, which leaves each row's probability as it is.
+        luck = np.where(rng.random(rows) < 0.5, rng.random(units)[unit], rng.random(rows))
+        faulty = (rng.permutation(log_odds) if is_noise else log_odds) + np.log(odds_off)
+        logits = self.distortion * np.where(region == 2, faulty, log_odds)
+        columns = {"hour": hour, "age": age, "region": region}
+        columns["channel"] = pa.DictionaryArray.from_arrays(rng.integers(3, size=rows), [*"abc"])
+        table = columns | {"y": luck < _sigmoid(log_odds), "user": unit}
+        table |= {"p": logits if self.are_logits else _sigmoid(logits)}
+        table |= {"w": rng.lognormal(0, 0.7, units)[unit]}
+        options = {"unit": "user", "weight": "w"} if self.is_clustered else {}
+        options |= {"label": "y", "scores": "p", "find_slices": [*columns], "curves": False}
+        return pm.evaluate(pa.table(table), **options).found_slices().to_pylist()
+
+    def false_share(self, runs: int, seed: int = SEED, **options: Any) -> float:
+        """Of the runs that call any slice miscalibrated."""
+        each = (self.found(seed + run, **options) for run in range(runs))
+        return np.mean([any(row["kind"] == "miscalibrated" for row in rows) for rows in each])
+
+    def found_share(self, runs: int, seed: int = SEED, **options: Any) -> float:
+        """Of the runs whose first slice is just the faulty region, and is called miscalibrated."""
+        firsts = (self.found(seed + run, **options)[:1] for run in range(runs))
+        named = [[(row["slice"], row["kind"]) for row in first] for first in firsts]
+        return named.count([("region=2", "miscalibrated")]) / runs
+
+
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-logits))
+
+
+WORLDS = {
+    "17% positive": World(),
+    "weights, clusters": World(is_clustered=True),
+    "1% positive": World(-7),
+    "90% positive": World(1.4),
+    "a slice of 2%": World(regions=50),
+    "a weak model": World(spread=0.3),
+    "a strong model, logits": World(-12, spread=4, are_logits=True),
+    "overconfident everywhere": World(distortion=2),
+    "ranks backwards, logits": World(distortion=-1, are_logits=True),
+}
+
+
+def drift_is_found(seed: int, form: str, rows: int = 270_000) -> bool:
+    """In the last 30 of 90 days the AUC falls from 0.85 to 0.77. The range must start near then."""
+    rng, start = np.random.default_rng(seed), np.datetime64("2026-10-01")
+    seconds, labels = rng.integers(90 * 86400, size=rows), rng.random(rows) < 0.03
+    scores = rng.normal(size=rows) + labels * (1.45 - 0.4 * (seconds >= 60 * 86400))
+    times = pa.array(start + seconds.astype("m8[s]"))
+    days = times.cast(pa.date32())
+    time = {"timestamps": times, "dates": days, "dates as text": days.cast(pa.string())}[form]
+    table = pa.table({"y": labels, "p": scores, "time": time, "shop": rng.integers(3, size=rows)})
+    report = pm.evaluate(table, label="y", scores="p", find_slices=["time", "shop"], curves=False)
+    names = report.found_slices()["slice"].to_pylist()
+    since = re.fullmatch(r"time>=([-\d]{10})", names[0]) if names else None
+    return bool(since) and abs((np.datetime64(since[1]) - start).astype(int) - 60) <= 10
+
+
+def run_kinds(runs: int = RUNS // 2) -> None:
+    harness.heading(f"The search for miscalibrated slices, in {runs} runs of 100,000 rows")
+    for name, world in WORLDS.items():
+        harness.target(f"{name}: false reports", 100 * world.false_share(runs), 5, "% of runs")
+        for fault, odds_off in (("low", 1 / 20), ("high", 20)):
+            missed = 100 - 100 * world.found_share(runs, odds_off=odds_off)
+            harness.target(f"{name}, odds 20 times too {fault}: not first", missed, 10, "% of runs")
+    false = 100 * World().false_share(runs, odds_off=1.25)
+    harness.target("Odds 1.25 times too high: false reports", false, 5, "% of runs")
+    for name, fault in (("Odds twice too high", {"odds_off": 2}), ("Noise", {"is_noise": True})):
+        missed = 100 - 100 * World().found_share(runs, **fault)
+        harness.target(f"{name}: not first", missed, 10, "% of runs")
+    for form in ("timestamps", "dates", "dates as text"):
+        missed = 100 - 100 * np.mean([drift_is_found(SEED + run, form) for run in range(runs)])
+        harness.target(f"Drift in {form}, 270,000 rows: not first", missed, 10, "% of runs")
+
+
 def run_speed(rows: int = 10_000_000, rounds: int = 3) -> None:
     harness.heading(f"The search for slices in {rows:,} rows and 12 columns of Parquet")
     design = Design(columns=12)
@@ -187,3 +283,4 @@ def run() -> None:
     run_speed()
     run_sliceline()
     run_study()
+    run_kinds()

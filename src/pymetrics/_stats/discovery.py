@@ -22,7 +22,10 @@ _ROUNDING = 1e-9
 
 
 class Measure(Protocol):
-    """`sums` are those of slices and `totals` those of all rows, both with the slots last."""
+    """`sums` are those of slices and `totals` those of all rows, both with the slots last.
+
+    `by_block` has the totals of each block.
+    """
 
     def badness(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats]:
         """A value of which more is worse, and its weight."""
@@ -30,8 +33,14 @@ class Measure(Protocol):
     def null(self, cells: Floats) -> float:
         """The badness that a slice must exceed, from the sums of all cells of its columns."""
 
-    def priority(self, sums: Floats, totals: Floats, null: float) -> Floats:
+    def priority(self, sums: Floats, by_block: Floats, null: float) -> Floats:
         """The slice with the highest is tried first, and none without a positive one."""
+
+    def event_share(self, sums: Floats, by_block: Floats) -> Floats | float:
+        """One event's share of the weight, if the gap is a share of events that are lacking.
+
+        No block shows the variance of events that did not occur, so the test adds it.
+        """
 
 
 def totals_by_block(table: Array) -> Floats:
@@ -55,7 +64,7 @@ def most_promising(
         nulls.append(measure.null(sums.reshape(-1, sums.shape[-1])))
         for axis, matrix in enumerate(own):
             sums = np.moveaxis(np.tensordot(matrix.astype(float), sums, (1, axis)), 0, axis)
-        priority = measure.priority(sums, totals.sum(axis=0), nulls[-1] + _ROUNDING)
+        priority = measure.priority(sums, totals, nulls[-1] + _ROUNDING)
         ranks.append(np.nan_to_num(priority, posinf=0))
     flat, starts = (
         np.concatenate([r.ravel() for r in ranks]),
@@ -102,5 +111,6 @@ def _p_values(sums: Floats, totals: Floats, nulls: Floats, measure: Measure) -> 
     terms = (1 - shares) * (centre[:, None] - others) + gaps[:, None] * shares
     tested = (gaps > _ROUNDING) & (units >= MIN_UNITS) & np.isfinite(terms).all(axis=1)
     p_values, terms = np.ones(len(sums)), terms[tested]
-    p_values[tested] = sign_flip_tail(terms, sum_of_products(terms, terms) / units[tested])
+    unseen = (gaps * measure.event_share(whole, totals))[tested]
+    p_values[tested] = sign_flip_tail(terms, sum_of_products(terms, terms) / units[tested] + unseen)
     return p_values

@@ -16,6 +16,7 @@ _BAD_RATIO = 1.25  # as in the verdict
 _MOST_MATCHES = 4  # of one other row; more would let a few rows decide
 # A slice and its complement differ from each other alike. This much favours the smaller one.
 _SMALLER_FIRST = 0.1
+_LEAST_Z = 3  # below it no slice would pass the screen, so none is matched
 
 
 class Miscalibration(NamedTuple):
@@ -45,20 +46,38 @@ class Miscalibration(NamedTuple):
     def null(self, cells: Floats) -> float:
         return 1 - 1 / _BAD_RATIO
 
-    def priority(self, sums: Floats, totals: Floats, null: float) -> Floats:
-        """Mantel and Haenszel's statistic. By its gap, a faulty slice's neighbour might lead."""
-        inside, others = _sides(sums, totals)
-        sizes, rates = inside.sum(axis=-2), _rates(totals.reshape(2, -1))
-        other_sizes, all_sizes = others.sum(axis=-2), totals.reshape(2, -1).sum(axis=0)
+    def priority(self, sums: Floats, by_block: Floats, null: float) -> Floats:
+        """Mantel and Haenszel's z. By its gap, the neighbour of a faulty slice might lead."""
+        totals = by_block.sum(axis=0)
+        of_all, inside = totals.reshape(2, -1), sums.reshape(*sums.shape[:-1], 2, -1)
+        sizes, rates = inside.sum(axis=-2), _rates(of_all)
+        outside = np.nan_to_num(1 - sizes / of_all.sum(axis=0))
         excess = (inside[..., 1, :] - sizes * rates).sum(axis=-1)
-        variance = np.nansum(sizes * other_sizes / all_sizes * rates * (1 - rates), axis=-1)
-        tilt = other_sizes.sum(axis=-1) ** _SMALLER_FIRST
-        return np.where(self.badness(sums, totals)[0] > null, abs(excess) / variance**0.5 * tilt, 0)
+        variance = (sizes * outside * rates * (1 - rates)).sum(axis=-1)
+        z = np.abs(excess) / np.sqrt(variance * _event_weights(by_block).min())
+        is_clear = z > _LEAST_Z
+        is_clear[is_clear] = self.badness(sums[is_clear], totals)[0] > null
+        return np.where(is_clear, z * (totals.sum() - sizes.sum(axis=-1)) ** _SMALLER_FIRST, 0)
+
+    def event_share(self, sums: Floats, by_block: Floats) -> Floats | float:
+        positives, expected, rows = self.outcomes(sums, by_block.sum(axis=0))
+        events = _event_weights(by_block).take(positives + expected < rows)
+        return events / self.badness(sums, by_block.sum(axis=0))[1]
+
+
+def _event_weights(by_block: Floats) -> Floats:
+    """What one independent negative and positive weigh: their sum's variance over its mean.
+
+    The blocks' totals show whole units, but roughly. Their bins show the rows' weights well.
+    """
+    sums = by_block.reshape(len(by_block), 2, -1)
+    variances = sums.sum(axis=-1).var(axis=0, ddof=1), sums.var(axis=0, ddof=1).sum(axis=-1)
+    return np.asarray(np.maximum(*variances) / sums.sum(axis=-1).mean(axis=0))
 
 
 def _sides(sums: Floats, totals: Floats) -> tuple[Floats, Floats]:
     """The slice and the other rows, each by label and bin."""
-    shape = (*sums.shape[:-1], 2, -1)
+    shape = (*sums.shape[:-1], 2, sums.shape[-1] // 2)
     return sums.reshape(shape), np.maximum(totals - sums, 0).reshape(shape)
 
 

@@ -99,17 +99,21 @@ class Criterion:
     def null(self, cells: Floats) -> float:
         raise NotImplementedError
 
-    def priority(self, sums: Floats, totals: Floats, null: float) -> Floats:
-        value, weight = self.badness(sums, totals)
+    def priority(self, sums: Floats, by_block: Floats, null: float) -> Floats:
+        value, weight = self.badness(sums, by_block.sum(axis=0))
         return (value - null) * weight**_SIZE_POWER
+
+    def event_share(self, sums: Floats, by_block: Floats) -> Floats | float:
+        return 0.0
 
     def counter(self, model: str) -> Any:
         raise NotImplementedError
 
-    def values(self, counter: PerGroup[Any]) -> Mapping[int, float]:
+    def values(self, counter: PerGroup) -> Mapping[int, float]:
         """The metric outside a candidate and inside it, under 0 and 1."""
         return {
-            side: getattr(sums, self.metric_method)() for side, sums in counter.counts().items()
+            int(side): getattr(sums, self.metric_method)()
+            for side, sums in counter.counts().items()
         }
 
     def arguments(self, sample: Sample, model: str) -> tuple[Array | None, ...]:
@@ -161,10 +165,10 @@ class LowAuc(Criterion):
         return ThresholdCounter(self._fine_cuts[model])
 
     @np.errstate(all="ignore")
-    def values(self, counter: PerGroup[Any]) -> Mapping[int, float]:
+    def values(self, counter: PerGroup) -> Mapping[int, float]:
         return dict(enumerate(1 - _misranked(self.in_fine_bins([counter]).sum(axis=0))[0][:, 0]))
 
-    def in_fine_bins(self, counters: Sequence[PerGroup[Any]]) -> Floats:
+    def in_fine_bins(self, counters: Sequence[PerGroup]) -> Floats:
         """A round's sums by block, side of its candidate, model, label and bin.
 
         After the blocks come the rows that were taken out before.
@@ -175,7 +179,7 @@ class LowAuc(Criterion):
             for group, counts in counter.counts().items():
                 all_rows = [[counts.tn[0] + counts.fp[0]], [counts.fn[0] + counts.tp[0]]]
                 by_bin = np.diff([counts.tn, counts.fn], prepend=0, append=all_rows)
-                sums[group, at, :, : by_bin.shape[1]] = np.maximum(by_bin, 0) / self._heaviest
+                sums[int(group), at, :, : by_bin.shape[1]] = np.maximum(by_bin, 0) / self._heaviest
         return sums.reshape(BLOCKS + 1, 2, *sums.shape[1:])
 
 

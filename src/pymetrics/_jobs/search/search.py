@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice, takewhile
+from itertools import islice
 
 import numpy as np
 
@@ -98,10 +98,11 @@ def _confirmed_slices(
             sums = discovery.inside(table, members[best[0]], best[1])
             totals = discovery.totals_by_block(table)
             tests = [(criterion, discovery.p_value(sums, totals, table, criterion))]
-        if passed := list(takewhile(lambda test: test[1] <= stake, tests)):
+        passed = next((at for at, (_, p) in enumerate(tests) if not p <= stake), len(tests))
+        if passed:
             name = ", ".join(features[at].names[one] for at, one in zip(*candidate, strict=True))
-            yield _described(name, later, criterion, *passed[-1])
-        if len(passed) < len(tests):
+            yield _described(name, later, criterion, *tests[passed - 1])
+        if passed < len(tests):
             risk -= stake
         taken.append(candidate)
         for group, inside in later.seeking.items():

@@ -13,7 +13,8 @@ import numpy as np
 from pymetrics._inputs.arrays import Floats
 
 _BAD_RATIO = 1.25  # as in the verdict
-_MOST_MATCHES = 4  # of one other row; more would let a few rows decide
+_MOST_MATCHES = 16  # of one other row; more would let a few rows decide
+_WINDOW_ROWS = 16  # a rate of fewer is biased where weights go with the label
 # A slice and its complement differ from each other alike. This much favours the smaller one.
 _SMALLER_FIRST = 0.1
 _LEAST_Z = 3  # below it no slice would pass the screen, so none is matched
@@ -22,6 +23,11 @@ _LEAST_Z = 3  # below it no slice would pass the screen, so none is matched
 class Miscalibration(NamedTuple):
     metric: str = "base_rate"  # or of some `bins`: the higher ones' precision, or the others' NPV
     bins: slice = slice(None)
+    window: float = 0  # the least weight that a rate is taken from
+
+    @np.errstate(all="ignore")
+    def for_sparse_bins(self, by_block: Floats) -> Miscalibration:
+        return self._replace(window=_WINDOW_ROWS * float(_event_weights(by_block).max()))
 
     @np.errstate(all="ignore")
     def outcomes(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats, Floats]:
@@ -31,10 +37,22 @@ class Miscalibration(NamedTuple):
         between the two results is taken to be right.
         """
         inside, others = (side[..., self.bins] for side in _sides(sums, totals))
-        ends = [_matched_positives(inside[..., ::step], others[..., ::step]) for step in (1, -1)]
+        ends = [self._matched(inside[..., ::step], others[..., ::step]) for step in (1, -1)]
         positives = inside[..., 1, :].sum(axis=-1)
         expected = np.clip(positives, np.minimum(*ends), np.maximum(*ends))
         return positives, expected, inside.sum(axis=(-2, -1))
+
+    def _matched(self, inside: Floats, others: Floats) -> Floats:
+        """The positives of the other rows that stand for the slice's, from the same bin onwards.
+
+        The slice's rows queue for them bin by bin. Those that are left stand for themselves.
+        """
+        sizes, (room, rates) = inside.sum(axis=-2), _rates_ahead(others, self.window)
+        arrived, offered = sizes.cumsum(axis=-1), _MOST_MATCHES * room.cumsum(axis=-1)
+        matched = offered + np.minimum.accumulate(np.minimum(arrived - offered, 0), axis=-1)
+        left = np.clip(arrived - matched[..., -1:], 0, sizes)
+        by_bin = np.diff(matched, prepend=0) * rates + left * _rates(inside)
+        return np.asarray(by_bin.sum(axis=-1))
 
     def badness(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats]:
         """Of the rarer class's actual and expected weight: 1 - smaller / larger, and the larger."""
@@ -81,18 +99,18 @@ def _sides(sums: Floats, totals: Floats) -> tuple[Floats, Floats]:
     return sums.reshape(shape), np.maximum(totals - sums, 0).reshape(shape)
 
 
+def _rates_ahead(by_label: Floats, window: float) -> tuple[Floats, Floats]:
+    """Each bin's weight, if a whole window lies ahead of its start, and the rate in that."""
+    sizes = by_label.sum(axis=-2)
+    if not window:
+        return sizes, _rates(by_label)
+    # One running sum goes through all slices, so that one call interpolates them.
+    ends, positives = sizes.cumsum().reshape(sizes.shape), by_label[..., 1, :].cumsum()
+    starts, widths = ends - sizes, np.maximum(sizes, window)
+    reached = np.interp(starts + widths, ends.ravel(), positives)
+    rates = (reached - positives.reshape(sizes.shape) + by_label[..., 1, :]) / widths
+    return sizes * (starts + window <= ends[..., -1:]), rates
+
+
 def _rates(by_label: Floats) -> Floats:
     return np.asarray(by_label[..., 1, :] / np.maximum(by_label.sum(axis=-2), 1e-300))
-
-
-def _matched_positives(inside: Floats, others: Floats) -> Floats:
-    """Of the other rows that stand for the slice's: those of the same bin, or else of later ones.
-
-    The slice's rows queue for them bin by bin. Those that are left stand for themselves.
-    """
-    sizes = inside.sum(axis=-2)
-    arrived, offered = sizes.cumsum(axis=-1), _MOST_MATCHES * others.sum(axis=-2).cumsum(axis=-1)
-    matched = offered + np.minimum.accumulate(np.minimum(arrived - offered, 0), axis=-1)
-    left = np.clip(arrived - matched[..., -1:], 0, sizes)
-    by_bin = np.diff(matched, prepend=0) * _rates(others) + left * _rates(inside)
-    return np.asarray(by_bin.sum(axis=-1))

@@ -126,7 +126,8 @@ def _tests_in_fine_bins(
         return max(discovery.p_value(inside[0], totals[0], seeking, measure), _CALIBRATION_SCREEN)
 
     measures: list[discovery.Measure] = []
-    if clearest := min(criterion.miscalibrations, key=screened, default=None):
+    parts = [part.for_sparse_bins(totals[0]) for part in criterion.miscalibrations]
+    if clearest := min(parts, key=screened, default=None):
         measures += [clearest] * (screened(clearest) <= _CALIBRATION_RESCREEN)
     if screened(criterion) < min(map(screened, measures), default=_RESCREEN):
         measures.insert(0, criterion)

@@ -21,6 +21,7 @@ RUNS, ROWS, SEED = 200, 200_000, 7000
 GOOD, WEAK = 1.65, 0.286
 LEVELS = (3, 4, 6, 8, 12, 20)
 _CONDITION = re.compile(r"(?:(.*)<=)?(\w+)(?:<(.*)|>=(.*)|=(.*))")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d( [\d:]+)?")
 
 
 class Design(NamedTuple):
@@ -131,12 +132,13 @@ def run_study(runs: int = RUNS) -> None:
 
 
 class World(NamedTuple):
-    """A model knows each row's true log-odds. Only `channel` and `region` have no effect on them."""
+    """A model knows each row's true log-odds, on which `channel` and `region` have no effect."""
 
     log_odds: float = -3  # about 17% are positive
     spread: float = 1  # of the log-odds; 1 gives an AUC of 0.78
     regions: int = 6
     is_clustered: bool = False  # and weighted
+    negatives_kept: float = 1  # their weight makes up for the others
     are_logits: bool = False
     distortion: float = 1  # it multiplies the log-odds of all scores
 
@@ -156,14 +158,17 @@ class World(NamedTuple):
         luck = np.where(rng.random(rows) < 0.5, rng.random(units)[unit], rng.random(rows))
         faulty = (rng.permutation(log_odds) if is_noise else log_odds) + np.log(odds_off)
         logits = self.distortion * np.where(region == 2, faulty, log_odds)
-        columns = {"hour": hour, "age": age, "region": region}
-        columns["channel"] = pa.DictionaryArray.from_arrays(rng.integers(3, size=rows), [*"abc"])
+        columns = {"hour": hour, "age": age, "region": _named(region)}
+        columns["channel"] = _named(rng.integers(3, size=rows))
         table = columns | {"y": luck < _sigmoid(log_odds), "user": unit}
         table |= {"p": logits if self.are_logits else _sigmoid(logits)}
-        table |= {"w": rng.lognormal(0, 0.7, units)[unit]}
-        options = {"unit": "user", "weight": "w"} if self.is_clustered else {}
-        options |= {"label": "y", "scores": "p", "find_slices": [*columns], "curves": False}
-        return pm.evaluate(pa.table(table), **options).found_slices().to_pylist()
+        kept = np.where(table["y"], 1, self.negatives_kept)
+        table["w"] = (rng.lognormal(0, 0.7, units)[unit] if self.is_clustered else 1) / kept
+        source = pa.table(table).filter(rng.random(rows) < kept)
+        options = {"label": "y", "scores": "p", "find_slices": [*columns], "curves": False}
+        options["unit"] = "user" if self.is_clustered else None
+        options["weight"] = "w" if self.is_clustered or self.negatives_kept < 1 else None
+        return pm.evaluate(source, **options).found_slices().to_pylist()
 
     def false_share(self, runs: int, seed: int = SEED, **options: Any) -> float:
         """Of the runs that call any slice miscalibrated."""
@@ -174,7 +179,11 @@ class World(NamedTuple):
         """Of the runs whose first slice is just the faulty region, and is called miscalibrated."""
         firsts = (self.found(seed + run, **options)[:1] for run in range(runs))
         named = [[(row["slice"], row["kind"]) for row in first] for first in firsts]
-        return named.count([("region=2", "miscalibrated")]) / runs
+        return named.count([("region=v2", "miscalibrated")]) / runs
+
+
+def _named(codes: np.ndarray) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(codes, [f"v{code}" for code in range(codes.max() + 1)])
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -184,10 +193,12 @@ def _sigmoid(logits: np.ndarray) -> np.ndarray:
 WORLDS = {
     "17% positive": World(),
     "weights, clusters": World(is_clustered=True),
+    "a tenth of the negatives": World(-5, negatives_kept=0.1),
     "1% positive": World(-7),
     "90% positive": World(1.4),
     "a slice of 2%": World(regions=50),
-    "a weak model": World(spread=0.3),
+    "a weak model": World(spread=0.5),
+    "a very weak model": World(spread=0.3),
     "a strong model, logits": World(-12, spread=4, are_logits=True),
     "overconfident everywhere": World(distortion=2),
     "ranks backwards, logits": World(distortion=-1, are_logits=True),
@@ -195,18 +206,23 @@ WORLDS = {
 
 
 def drift_is_found(seed: int, form: str, rows: int = 270_000) -> bool:
-    """In the last 30 of 90 days the AUC falls from 0.85 to 0.77. The range must start near then."""
+    """In the last 30 of 90 days the AUC falls from 0.85 to 0.77. It is judged as in `is_first`."""
     rng, start = np.random.default_rng(seed), np.datetime64("2026-10-01")
     seconds, labels = rng.integers(90 * 86400, size=rows), rng.random(rows) < 0.03
     scores = rng.normal(size=rows) + labels * (1.45 - 0.4 * (seconds >= 60 * 86400))
     times = pa.array(start + seconds.astype("m8[s]"))
     days = times.cast(pa.date32())
-    time = {"timestamps": times, "dates": days, "dates as text": days.cast(pa.string())}[form]
-    table = pa.table({"y": labels, "p": scores, "time": time, "shop": rng.integers(3, size=rows)})
-    report = pm.evaluate(table, label="y", scores="p", find_slices=["time", "shop"], curves=False)
-    names = report.found_slices()["slice"].to_pylist()
-    since = re.fullmatch(r"time>=([-\d]{10})", names[0]) if names else None
-    return bool(since) and abs((np.datetime64(since[1]) - start).astype(int) - 60) <= 10
+    forms = {"timestamps": times, "dates": days, "dates as text": days.cast(pa.string())}
+    numbers = pa.table({"time": seconds / 86400, "shop": _named(rng.integers(3, size=rows))})
+    columns = {"time": forms.get(form, numbers["time"]), "shop": numbers["shop"]}
+    table = pa.table(columns | {"y": labels, "p": scores})
+    report = pm.evaluate(table, label="y", scores="p", find_slices=[*columns], curves=False)
+
+    def as_number(time: re.Match[str]) -> str:
+        return str((np.datetime64(time[0]) - start) / np.timedelta64(1, "D"))
+
+    names = [_TIME.sub(as_number, name) for name in report.found_slices()["slice"].to_pylist()]
+    return is_first(names, numbers, seconds >= 60 * 86400)
 
 
 def run_kinds(runs: int = RUNS // 2) -> None:
@@ -221,9 +237,15 @@ def run_kinds(runs: int = RUNS // 2) -> None:
     for name, fault in (("Odds twice too high", {"odds_off": 2}), ("Noise", {"is_noise": True})):
         missed = 100 - 100 * World().found_share(runs, **fault)
         harness.target(f"{name}: not first", missed, 10, "% of runs")
-    for form in ("timestamps", "dates", "dates as text"):
-        missed = 100 - 100 * np.mean([drift_is_found(SEED + run, form) for run in range(runs)])
-        harness.target(f"Drift in {form}, 270,000 rows: not first", missed, 10, "% of runs")
+    missed = {
+        form: 100 - 100 * np.mean([drift_is_found(SEED + run, form) for run in range(runs)])
+        for form in ("numbers", "timestamps", "dates", "dates as text")
+    }
+    harness.note(
+        "Drift in numbered days: not first", f"{(usual := missed.pop('numbers')):.0f}% of runs"
+    )
+    for form, share in missed.items():
+        harness.target(f"Drift in {form}: not first", share, usual + 5, "% of runs")
 
 
 def run_speed(rows: int = 10_000_000, rounds: int = 3) -> None:

@@ -1,7 +1,7 @@
 """How far a slice's outcomes are from those of other rows with the same scores.
 
-No score is read as a probability. The sums are those of `LowAuc` for one model: the negatives by
-bin of the score, and then the positives. There may be any number of bins.
+No test reads a score as a probability. The sums are those of `LowAuc` for one model: the negatives
+by bin of the score, and then the positives. There may be any number of bins.
 """
 
 from __future__ import annotations
@@ -15,14 +15,16 @@ from pymetrics._inputs.arrays import Floats
 _BAD_RATIO = 1.25  # as in the verdict
 _MOST_MATCHES = 16  # of one other row; more would let a few rows decide
 _WINDOW_ROWS = 16  # a rate of fewer is biased where weights go with the label
-# A slice and its complement differ from each other alike. This much favours the smaller one.
-_SMALLER_FIRST = 0.1
+# A slice and its complement differ from each other alike. This much favours the smaller one, and
+# the one whose probabilities are further from its outcomes.
+_TILT, _MOST_BLAME = 0.1, 20
 _LEAST_Z = 3  # below it no slice would pass the screen, so none is matched
 
 
 class Miscalibration(NamedTuple):
     metric: str = "base_rate"  # or of some `bins`: the higher ones' precision, or the others' NPV
     bins: slice = slice(None)
+    probabilities: Floats | None = None  # a typical score of each bin, if they are such
     window: float = 0  # the least weight that a rate is taken from
 
     @np.errstate(all="ignore")
@@ -75,7 +77,12 @@ class Miscalibration(NamedTuple):
         z = np.abs(excess) / np.sqrt(variance * _event_weights(by_block).min())
         is_clear = z > _LEAST_Z
         is_clear[is_clear] = self.badness(sums[is_clear], totals)[0] > null
-        return np.where(is_clear, z * (totals.sum() - sizes.sum(axis=-1)) ** _SMALLER_FIRST, 0)
+        blame = totals.sum() - sizes.sum(axis=-1)
+        if self.probabilities is not None:
+            actual, predicted = inside[..., 1, :].sum(axis=-1), sizes @ self.probabilities
+            odds = actual / predicted * (sizes.sum(axis=-1) - predicted) / inside[..., 0, :].sum(-1)
+            blame *= np.maximum(odds, 1 / odds).clip(max=_MOST_BLAME)
+        return np.where(is_clear, z * blame**_TILT, 0)
 
     def event_share(self, sums: Floats, by_block: Floats) -> Floats | float:
         positives, expected, rows = self.outcomes(sums, by_block.sum(axis=0))

@@ -130,17 +130,22 @@ class LowAuc(Criterion):
         for model in models:
             counts = profile.curves[model].counts()
             below = np.nan_to_num(1 - (counts.recall() + counts.fpr()) / 2)  # in an even mixture
-            coarse, fine = (
+            halves, fine = (
                 counts.thresholds.take(np.searchsorted(below, quantiles), mode="clip")
-                for quantiles in (np.arange(1, _SCORE_BINS) / _SCORE_BINS, _FINE_QUANTILES)
+                for quantiles in (
+                    np.arange(1, 2 * _SCORE_BINS) / (2 * _SCORE_BINS),
+                    _FINE_QUANTILES,
+                )
             )
-            self._cuts.append(coarse)
+            self._cuts.append(halves[1::2])
             self._fine_cuts[model] = np.unique(fine)
         if not models[1:]:
             # Where scores say less than elsewhere, the errors of the high and the low ones cancel.
-            middle = 1 + int(np.searchsorted(self._fine_cuts[model], coarse[len(coarse) // 2]))
+            middle = 1 + int(np.searchsorted(self._fine_cuts[model], halves[_SCORE_BINS - 1]))
             self.miscalibrations = (
-                Miscalibration(),
+                Miscalibration(
+                    probabilities=halves[::2] if profile.are_probabilities[model] else None
+                ),
                 Miscalibration("precision", slice(middle, None)),
                 Miscalibration("npv", slice(middle)),
             )

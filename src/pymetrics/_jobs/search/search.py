@@ -18,11 +18,10 @@ from pymetrics._jobs.tasks.base import Task
 from pymetrics._stats import discovery
 
 _MOST_FOUND, _MOST_TRIED = 5, 10  # for a model; each takes a pass
-# The p-value that a candidate needs on the seeking half, and there again in fine bins. Those for
-# miscalibration are stricter, since it is tried first.
-_SCREEN, _RESCREEN = 0.01, 0.1
-_CALIBRATION_SCREEN, _CALIBRATION_RESCREEN = 0.001, 0.01
-_CALIBRATION_STAKE = 0.2  # the share of the risk that such a candidate is tested at
+_SCREEN = 0.01  # the p-value that a candidate needs on the seeking half
+_RESCREEN = 0.1  # and there again for its ROC AUC in fine bins
+_CLEAR = 0.001  # smaller p-values of 16 blocks say little about which fault is larger
+_CALIBRATION_STAKE = 0.2  # the share of the risk left at which a miscalibrated candidate is tested
 _MOST_BYTES = 160 << 20  # of a round's sums
 _TOO_FEW = "there are too few rows or units, or too few of one class"
 
@@ -82,7 +81,7 @@ def _confirmed_slices(
     members = [[features[at].members for at in group] for group in groups]
     while risk > 0 and len(taken) < _MOST_TRIED:
         seek = partial(discovery.most_promising, [*tables.values()], members)
-        if criterion.miscalibrations and (best := seek(Miscalibration(), _CALIBRATION_SCREEN)):
+        if criterion.miscalibrations and (best := seek(criterion.miscalibrations[0], _SCREEN)):
             stake = risk * _CALIBRATION_STAKE
         elif best := seek(criterion, _SCREEN):
             stake = risk
@@ -122,13 +121,12 @@ def _tests_in_fine_bins(
     inside, totals = sums[:, :, 1], sums.sum(axis=2)
 
     def screened(measure: discovery.Measure) -> float:
-        """Past the screen all are equally clear, and the first is taken."""
-        return max(discovery.p_value(inside[0], totals[0], seeking, measure), _CALIBRATION_SCREEN)
+        return max(discovery.p_value(inside[0], totals[0], seeking, measure), _CLEAR)
 
     measures: list[discovery.Measure] = []
     parts = [part.for_sparse_bins(totals[0]) for part in criterion.miscalibrations]
     if clearest := min(parts, key=screened, default=None):
-        measures += [clearest] * (screened(clearest) <= _CALIBRATION_RESCREEN)
+        measures += [clearest] * (screened(clearest) <= _SCREEN)
     if screened(criterion) < min(map(screened, measures), default=_RESCREEN):
         measures.insert(0, criterion)
     return [(one, discovery.p_value(inside[1], totals[1], confirming, one)) for one in measures]

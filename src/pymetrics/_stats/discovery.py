@@ -103,7 +103,10 @@ def inside(table: Array, members: Sequence[Array], conditions: Sequence[int]) ->
 def _p_values(sums: Floats, totals: Floats, nulls: Floats, measure: Measure) -> Floats:
     """The sign-flip test on each block's residual under the null, as for a difference."""
     whole, of_all = sums.sum(axis=1), totals.sum(axis=0)
-    gaps, weights = measure.badness(whole, of_all)[0] - nulls, measure.badness(sums, totals)[1]
+    gaps = measure.badness(whole, of_all)[0] - nulls
+    if not (gaps > _ROUNDING).any():
+        return np.ones(len(sums))
+    weights = measure.badness(sums, totals)[1]
     others = measure.badness(whole[:, None] - sums, of_all - totals)[0]
     units = effective_sample_size(weights)
     shares = weights / weights.sum(axis=1, keepdims=True)

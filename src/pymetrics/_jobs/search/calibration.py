@@ -19,6 +19,7 @@ _WINDOW_ROWS = 16  # a rate of fewer is biased where weights go with the label
 # the one whose probabilities are further from its outcomes.
 _TILT, _MOST_BLAME = 0.1, 20
 _LEAST_Z = 3  # below it no slice would pass the screen, so none is matched
+_TINY = 1e-300  # in place of an empty bin's weight
 
 
 class Miscalibration(NamedTuple):
@@ -71,17 +72,19 @@ class Miscalibration(NamedTuple):
         totals = by_block.sum(axis=0)
         of_all, inside = totals.reshape(2, -1), sums.reshape(*sums.shape[:-1], 2, -1)
         sizes, rates = inside.sum(axis=-2), _rates(of_all)
-        outside = np.nan_to_num(1 - sizes / of_all.sum(axis=0))
-        excess = (inside[..., 1, :] - sizes * rates).sum(axis=-1)
-        variance = (sizes * outside * rates * (1 - rates)).sum(axis=-1)
+        outside = 1 - sizes / np.maximum(of_all.sum(axis=0), _TINY)
+        actual = inside[..., 1, :].sum(axis=-1)
+        excess = actual - sizes @ rates
+        variance = (sizes * outside) @ (rates * (1 - rates))
         z = np.abs(excess) / np.sqrt(variance * _event_weights(by_block).min())
-        is_clear = z > _LEAST_Z
+        if not (is_clear := z > _LEAST_Z).any():
+            return np.zeros_like(z)
         is_clear[is_clear] = self.badness(sums[is_clear], totals)[0] > null
         blame = totals.sum() - sizes.sum(axis=-1)
         if self.probabilities is not None:
-            actual, predicted = inside[..., 1, :].sum(axis=-1), sizes @ self.probabilities
+            predicted = sizes @ self.probabilities
             odds = actual / predicted * (sizes.sum(axis=-1) - predicted) / inside[..., 0, :].sum(-1)
-            blame *= np.maximum(odds, 1 / odds).clip(max=_MOST_BLAME)
+            blame *= np.fmin(np.maximum(odds, 1 / odds), _MOST_BLAME)
         return np.where(is_clear, z * blame**_TILT, 0)
 
     def event_share(self, sums: Floats, by_block: Floats) -> Floats | float:
@@ -120,4 +123,4 @@ def _rates_ahead(by_label: Floats, window: float) -> tuple[Floats, Floats]:
 
 
 def _rates(by_label: Floats) -> Floats:
-    return np.asarray(by_label[..., 1, :] / np.maximum(by_label.sum(axis=-2), 1e-300))
+    return np.asarray(by_label[..., 1, :] / np.maximum(by_label.sum(axis=-2), _TINY))

@@ -1,4 +1,4 @@
-"""Finding a slice on one half of the blocks, and confirming it on the other, until that fails."""
+"""Finding a slice on one half of the blocks, and confirming it on the other, again and again."""
 
 from __future__ import annotations
 
@@ -123,11 +123,11 @@ def _tests_in_fine_bins(
     def screened(measure: discovery.Measure) -> float:
         return max(discovery.p_value(inside[0], totals[0], seeking, measure), _CLEAR)
 
-    measures: list[discovery.Measure] = []
     parts = [part.for_sparse_bins(totals[0]) for part in criterion.miscalibrations]
-    if clearest := min(parts, key=screened, default=None):
-        measures += [clearest] * (screened(clearest) <= _SCREEN)
-    if screened(criterion) < min(map(screened, measures), default=_RESCREEN):
+    p_values = [screened(part) for part in parts]
+    least = min(p_values, default=1.0)
+    measures: list[discovery.Measure] = [parts[p_values.index(least)]] if least <= _SCREEN else []
+    if screened(criterion) < (least if measures else _RESCREEN):
         measures.insert(0, criterion)
     return [(one, discovery.p_value(inside[1], totals[1], confirming, one)) for one in measures]
 

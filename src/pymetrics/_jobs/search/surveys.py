@@ -94,9 +94,8 @@ class Round:
             if isinstance(self._criterion, LowAuc):
                 groups += 2 * np.where(is_left, sample.blocks, _core.BLOCKS).astype(np.uint8)
             # Against a baseline, no other rows are shown.
-            shown, groups = (
-                (sample.where(is_inside), groups[is_inside]) if models[1:] else (sample, groups)
-            )
+            shown = sample.where(is_inside) if models[1:] else sample
+            groups = groups[is_inside] if models[1:] else groups
             for model, counter in self.counters.items():
                 counter.update(*self._criterion.arguments(shown, model), groups=groups)
             confirming = sample.where(is_left & (sample.blocks >= HALF))

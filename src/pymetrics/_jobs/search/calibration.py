@@ -78,7 +78,7 @@ class Miscalibration(NamedTuple):
         variance = (sizes * outside) @ (rates * (1 - rates))
         z = np.abs(excess) / np.sqrt(variance * _event_weights(by_block).min())
         if not (is_clear := z > _LEAST_Z).any():
-            return np.zeros_like(z)
+            return np.zeros(z.shape)
         is_clear[is_clear] = self.badness(sums[is_clear], totals)[0] > null
         blame = totals.sum() - sizes.sum(axis=-1)
         if self.probabilities is not None:

@@ -33,7 +33,7 @@ from pymetrics._jobs.state.ledger import refuse_overwriting
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import TASKS
 from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, metrics_from
-from pymetrics._runtime.escaping import printable, shortened
+from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
 
 
@@ -110,7 +110,7 @@ def _show(state: JobState, options: Namespace) -> None:
     if options.format in ("json", "csv"):  # which have no place for them
         for model in job.candidates:
             for sentence in search_sentences(state, model):
-                say(f"{shortened(model)}: {sentence}")
+                say(sentence)
     for note in notes_of(comparison, table):
         say(f"note: {note}")
 

@@ -134,8 +134,8 @@ def run_study(runs: int = RUNS) -> None:
 class World(NamedTuple):
     """A model knows each row's true log-odds, on which `channel` and `region` have no effect."""
 
-    log_odds: float = -3  # about 17% are positive
-    spread: float = 1  # of the log-odds; 1 gives an AUC of 0.78
+    log_odds: float = -3  # about 21% are positive
+    spread: float = 1  # of the log-odds; 1 gives an AUC of 0.82
     regions: int = 6
     is_clustered: bool = False  # and weighted
     negatives_kept: float = 1  # their weight makes up for the others
@@ -191,10 +191,10 @@ def _sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 WORLDS = {
-    "17% positive": World(),
+    "21% positive": World(),
     "weights, clusters": World(is_clustered=True),
     "a tenth of the negatives": World(-5, negatives_kept=0.1),
-    "1% positive": World(-7),
+    "2% positive": World(-7),
     "90% positive": World(1.4),
     "a slice of 2%": World(regions=50),
     "a weak model": World(spread=0.5),

@@ -79,7 +79,7 @@ def test_a_slice_with_one_score_for_all_rows_is_hard_if_that_score_is_right(rng)
 
 @pytest.mark.parametrize(
     "name",
-    ["17% positive", "weights, clusters", "a strong model, logits", "overconfident everywhere"],
+    ["21% positive", "weights, clusters", "a strong model, logits", "overconfident everywhere"],
 )
 def test_only_a_shifted_slice_is_miscalibrated(name):
     world = WORLDS[name]

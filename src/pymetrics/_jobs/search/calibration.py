@@ -23,6 +23,7 @@ _TINY = 1e-300  # in place of an empty bin's weight
 
 
 class Miscalibration(NamedTuple):
+    upwards: int  # the step towards bins with more positives: -1 if the scores rank backwards
     metric: str = "base_rate"  # or of some `bins`: the higher ones' precision, or the others' NPV
     bins: slice = slice(None)
     probabilities: Floats | None = None  # a typical score of each bin, if they are such
@@ -36,13 +37,16 @@ class Miscalibration(NamedTuple):
     def outcomes(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats, Floats]:
         """The weight of a slice's positives, of those that its scores mean, and of its rows.
 
-        Where the same scores are lacking, higher ones stand in, and then lower ones. Whatever lies
-        between the two results is taken to be right.
+        Where the same scores are lacking, higher ones give the most that they can mean, and lower
+        ones the least. Whatever lies between the two is taken to be right.
         """
         inside, others = (side[..., self.bins] for side in _sides(sums, totals))
-        ends = [self._matched(inside[..., ::step], others[..., ::step]) for step in (1, -1)]
+        most, least = (
+            self._matched(inside[..., ::step], others[..., ::step])
+            for step in (self.upwards, -self.upwards)
+        )
         positives = inside[..., 1, :].sum(axis=-1)
-        expected = np.clip(positives, np.minimum(*ends), np.maximum(*ends))
+        expected = np.where(positives > most, most, np.maximum(positives, least))
         return positives, expected, inside.sum(axis=(-2, -1))
 
     def _matched(self, inside: Floats, others: Floats) -> Floats:

@@ -142,12 +142,13 @@ class LowAuc(Criterion):
         if not models[1:]:
             # Where scores say less than elsewhere, the errors of the high and the low ones cancel.
             middle = 1 + int(np.searchsorted(self._fine_cuts[model], halves[_SCORE_BINS - 1]))
+            whole = Miscalibration(-1 if counts.roc_auc() < 0.5 else 1)
             self.miscalibrations = (
-                Miscalibration(
+                whole._replace(
                     probabilities=halves[::2] if profile.are_probabilities[model] else None
                 ),
-                Miscalibration("precision", slice(middle, None)),
-                Miscalibration("npv", slice(middle)),
+                whole._replace(metric="precision", bins=slice(middle, None)),
+                whole._replace(metric="npv", bins=slice(middle)),
             )
 
     def entries(self, sample: Sample) -> Iterator[Entry]:

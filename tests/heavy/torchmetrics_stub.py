@@ -13,7 +13,7 @@ HEAD = """\
 # ruff: noqa: E501
 from typing import Any, {}Literal
 
-from torch import Tensor
+{}from torch import Tensor
 """
 TAIL = "def __getattr__(name: str) -> Any: ...\n"
 
@@ -56,8 +56,12 @@ def function_stub(metric, task):
 def stubs():
     forms = [(metric, task) for metric, family in FAMILIES.items() for task in family.arguments]
     base = "from pymetrics.torchmetrics._classifier import ClassificationMetric\n"
-    classes = [HEAD.format("Final, "), base, *(class_stub(*form) for form in forms), TAIL]
-    functions = [HEAD.format(""), *(function_stub(*form) for form in forms), TAIL]
+    classes = [HEAD.format("Final, ", ""), base, *(class_stub(*form) for form in forms), TAIL]
+    functions = [
+        HEAD.format("", "from numpy.typing import ArrayLike\n"),
+        *(function_stub(*form) for form in forms),
+        TAIL,
+    ]
     return {
         FOLDER / "classification.pyi": "\n".join(classes),
         FOLDER / "functional" / "classification.pyi": "\n".join(functions),

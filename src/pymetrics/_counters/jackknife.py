@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from pymetrics._counters.blocks import Blocked
 from pymetrics._counters.counters import CountsCounter
 from pymetrics._counters.format import Saved
 from pymetrics._counters.per_class import PerClass, require_classes
-from pymetrics._counters.plain import Counter
+from pymetrics._counters.plain import Counter, R, Template
 from pymetrics._counters.replicates import blocks_of
 from pymetrics._counters.sampling import sampled
 from pymetrics._counters.streaming import Streaming
 from pymetrics._inputs.units import read_units
 from pymetrics._results.by_threshold import OperatingPoint
 from pymetrics._results.choosing import Goal
+from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Formula
 from pymetrics._stats import intervals
 from pymetrics._stats.differences import Contrast, coincide
@@ -26,7 +27,7 @@ from pymetrics._stats.jackknife import Measurement
 Fields = TypeVar("Fields", Estimate, Difference)
 
 
-class Jackknife(Streaming):
+class Jackknife(Streaming, Generic[R]):
     """Any empty counter but a `PerGroup`, with confidence intervals and paired comparisons.
 
     Rows that share a unit, such as a user, need not be independent. Without `units` each row is
@@ -45,7 +46,7 @@ class Jackknife(Streaming):
 
     _kind = "Jackknife"
 
-    def __init__(self, counter: Counter[Any] | PerClass) -> None:
+    def __init__(self, counter: Template[R]) -> None:
         if not isinstance(counter, Counter | PerClass):
             raise TypeError(
                 "the template must be any counter but a PerGroup or a Jackknife, and is "
@@ -91,14 +92,14 @@ class Jackknife(Streaming):
         super()._require_same_keys(other)
         require_classes(self._core.groups, other._core.groups, "the other")
 
-    def counts(self) -> Any:
+    def counts(self) -> R:
         """What the plain counter would give, bit for bit."""
         with self._lock:
             if not self._by_class:
-                return self._plain._read(self._core, 0)
+                return cast(R, self._plain._read(self._core, 0))
             plain = self._template.empty()
             plain._core.merge(self._core.whole())
-        return plain.counts()
+        return cast(R, plain.counts())
 
     def _sampled(self, metric: str | Formula, finest: bool = True) -> Measurement:
         with self._lock:
@@ -137,8 +138,7 @@ class Jackknife(Streaming):
         goal = Goal.of(metric, min_precision, min_recall, max_fpr)
         confidence = checked_level(confidence, "confidence")
         if goal[2:] == (None, None, None):
-            point: OperatingPoint | None = self.counts().best(metric)
-            return point
+            return cast(Counts, self.counts()).best(metric)
         with self._lock:
             blocks = blocks_of(self._core, [0], not self._core.by_unit)
             return blocks.safest_point(goal, confidence)
@@ -149,9 +149,8 @@ class Jackknife(Streaming):
 
     @classmethod
     def _from_saved_settings(cls, saved: Saved) -> Jackknife:
-        return cls(
-            (PerClass if "class_axis" in saved.meta else Counter)._from_saved_settings(saved)
-        )
+        template: Any = PerClass if "class_axis" in saved.meta else Counter
+        return cls(template._from_saved_settings(saved))
 
     def _dump(self) -> Saved:
         with self._lock:

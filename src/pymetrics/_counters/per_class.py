@@ -9,7 +9,7 @@ import numpy as np
 
 from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counters.format import Saved
-from pymetrics._counters.plain import Counter, ScoreCounter
+from pymetrics._counters.plain import Counter, R, ScoreCounter
 from pymetrics._counters.wrapper import Axes, Wrapper
 from pymetrics._inputs import options
 from pymetrics._inputs.batch import Batch
@@ -22,7 +22,7 @@ def require_classes(known: int, classes: int, source: str) -> None:
         raise ValueError(f"this counter has {known} classes, but {source} has {classes}")
 
 
-class PerClass(Wrapper[int]):
+class PerClass(Wrapper[int, R]):
     """A counter for each class along `class_axis` of the scores, against all the others.
 
     Labels have the scores' shape (multi-label), or are class ids without the class axis.
@@ -37,7 +37,7 @@ class PerClass(Wrapper[int]):
 
     _kind = "PerClass"
 
-    def __init__(self, counter: ScoreCounter[Any], class_axis: int | None = None) -> None:
+    def __init__(self, counter: ScoreCounter[R], class_axis: int | None = None) -> None:
         if not isinstance(counter, ScoreCounter):
             raise TypeError(
                 "the template must count one score for each row, as a ThresholdCounter, "
@@ -71,7 +71,7 @@ class PerClass(Wrapper[int]):
             require_classes(self._core.groups, batch.classes, "scores")
             self._plain._count(self._writable_core(), batch)
 
-    def counts(self) -> Mapping[int, Any]:
+    def counts(self) -> Mapping[int, R]:
         """Each class's counts, made when asked for. Later updates do not show."""
         with self._lock:
             return self._snapshot().by_class(Axes(self._core.groups))

@@ -19,7 +19,7 @@ from pymetrics._counters.jackknife import (
     require_comparable,
 )
 from pymetrics._counters.per_class import PerClass, require_classes
-from pymetrics._counters.plain import Counter, Indices
+from pymetrics._counters.plain import Counter, Indices, R, Template
 from pymetrics._counters.sampling import sampled
 from pymetrics._counters.wrapper import Axes, Results, Wrapper
 from pymetrics._inputs.arrays import Floats
@@ -31,7 +31,7 @@ from pymetrics._stats.intervals import Difference, Estimate
 from pymetrics._stats.jackknife import Measurement
 
 
-class PerGroup(Wrapper[Key]):
+class PerGroup(Wrapper[Key, R]):
     """A counter for each group, such as a country or a day. Groups may appear in any batch.
 
     The template is any other counter, a `PerClass` or a `Jackknife` included.
@@ -45,7 +45,7 @@ class PerGroup(Wrapper[Key]):
 
     _kind = "PerGroup"
 
-    def __init__(self, counter: Counter[Any] | PerClass | Jackknife) -> None:
+    def __init__(self, counter: Template[R]) -> None:
         if not isinstance(counter, Counter | PerClass | Jackknife):
             raise TypeError(
                 f"the template must be any counter but a PerGroup, and is {type(counter).__name__}"
@@ -170,7 +170,7 @@ class PerGroup(Wrapper[Key]):
             differences[key] = difference_of(new, old, (ours[key], theirs[key]), level)
         return differences
 
-    def counts(self) -> Mapping[Key, Any]:
+    def counts(self) -> Mapping[Key, R]:
         """Each key's counts, sorted by key and made when asked for. Later updates do not show."""
         with self._lock:
             snapshot = self._snapshot()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,12 @@ from pymetrics._counters.streaming import Streaming
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.options import Label
 
-R = TypeVar("R")
+if TYPE_CHECKING:  # which alone know a default before Python 3.13
+    import typing_extensions
+
+    R = typing_extensions.TypeVar("R", covariant=True, default=Any)
+else:
+    R = TypeVar("R", covariant=True)
 C = TypeVar("C", bound="Counter[Any]")
 
 Indices = NDArray[np.uint32]
@@ -27,6 +32,12 @@ def nested(outer: NDArray[Any], size: int) -> Indices:
         return outer
     firsts = outer.astype(np.uint32) * np.uint32(size)
     return np.ravel(firsts[:, None] + np.arange(size, dtype=np.uint32))
+
+
+class Template(Protocol[R]):
+    """A counter whose `counts()` a wrapper gives in turn."""
+
+    def counts(self) -> R: ...
 
 
 class Counter(Streaming, Generic[R]):

@@ -114,7 +114,7 @@ def read_saved(data: bytes | bytearray | memoryview, build: Callable[[Saved], T]
         raise ValueError(f"the saved state is inconsistent: {error}") from error
 
 
-def from_bytes(data: bytes | bytearray | memoryview) -> Any:
+def from_bytes(data: bytes | bytearray | memoryview) -> State:
     """Rebuild the counter or report whose `to_bytes()` gave `data`.
 
     Damaged, cut or newer data is a `ValueError`. Nothing in it is ever executed.
@@ -125,13 +125,14 @@ def from_bytes(data: bytes | bytearray | memoryview) -> Any:
     >>> pm.from_bytes(counter.to_bytes()).rows
     2
     """
-    return read_saved(data, restore)
+    state: State = read_saved(data, restore)
+    return state
 
 
 from_bytes.__module__ = "pymetrics"  # pickles name it, and must outlive this module's path
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str]) -> State:
     """Read the counter or report that `save(path)` wrote."""
     with open(path, "rb") as file:
         data = file.read()

@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 import weakref
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._counters.plain import Counter, Indices, nested
+from pymetrics._counters.plain import Counter, Indices, R, nested
 from pymetrics._counters.streaming import Streaming
 from pymetrics._inputs.arrays import Floats
 from pymetrics._results.bounded import WIDEST_QUIET_GAP
@@ -76,7 +76,7 @@ class Snapshot:
         return Results({index: axes.group(key, index) for index in range(axes.classes)}, self.read)
 
 
-class Wrapper(Streaming, Generic[K]):
+class Wrapper(Streaming, Generic[K, R]):
     """`_plain` is the innermost template, whose kind of state this has."""
 
     _plain: Counter[Any]
@@ -117,11 +117,12 @@ class Wrapper(Streaming, Generic[K]):
         return self._template.empty()
 
     @abstractmethod
-    def counts(self) -> Mapping[K, Any]: ...
+    def counts(self) -> Mapping[K, R]: ...
 
-    def pooled(self) -> Any:
+    def pooled(self) -> R:
         """The template's counts of all rows together: the micro average."""
-        return self._pooled().counts()
+        counts: R = self._pooled().counts()
+        return counts
 
     def _pooled(self) -> Any:
         total = self._template.empty()
@@ -166,7 +167,7 @@ class Wrapper(Streaming, Generic[K]):
         return by_group
 
     def _values(self, formula: Formula, is_function: bool) -> list[Any]:
-        results = self.counts().values() or [self._template.counts()]
+        results: Collection[Any] = self.counts().values() or [self._template.counts()]
         values = [self._for_mean(formula, counts, is_function) for counts in results]
         per_class = "class" in self._plain._sources and np.ndim(values[0])
         if per_class and len({counts.classes for counts in results}) > 1:

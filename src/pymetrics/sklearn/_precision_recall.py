@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 from pymetrics._inputs import options
+from pymetrics._inputs.arrays import Floats
 from pymetrics.sklearn._ratios import Ratios, ZeroDivision, check_zero_division
 from pymetrics.sklearn._target import PosLabel
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class _Options(TypedDict, total=False):
+    labels: Any
+    pos_label: PosLabel
+    sample_weight: Any
+    zero_division: ZeroDivision
 
 
 def precision_recall_fscore_support(
@@ -42,6 +53,14 @@ def precision_recall_fscore_support(
     return precision, recall, f_score, support
 
 
+@overload
+def precision_score(
+    y_true: Any, y_pred: Any, *, average: str = ..., **rest: Unpack[_Options]
+) -> float: ...
+@overload
+def precision_score(
+    y_true: Any, y_pred: Any, *, average: None, **rest: Unpack[_Options]
+) -> Floats: ...
 def precision_score(
     y_true: Any,
     y_pred: Any,
@@ -63,6 +82,14 @@ def precision_score(
     return ratios.averaged(ratios.precision())
 
 
+@overload
+def recall_score(
+    y_true: Any, y_pred: Any, *, average: str = ..., **rest: Unpack[_Options]
+) -> float: ...
+@overload
+def recall_score(
+    y_true: Any, y_pred: Any, *, average: None, **rest: Unpack[_Options]
+) -> Floats: ...
 def recall_score(
     y_true: Any,
     y_pred: Any,
@@ -84,6 +111,12 @@ def recall_score(
     return ratios.averaged(ratios.recall())
 
 
+@overload
+def f1_score(
+    y_true: Any, y_pred: Any, *, average: str = ..., **rest: Unpack[_Options]
+) -> float: ...
+@overload
+def f1_score(y_true: Any, y_pred: Any, *, average: None, **rest: Unpack[_Options]) -> Floats: ...
 def f1_score(
     y_true: Any,
     y_pred: Any,
@@ -105,6 +138,14 @@ def f1_score(
     return ratios.averaged(ratios.f_score(1))
 
 
+@overload
+def fbeta_score(
+    y_true: Any, y_pred: Any, *, beta: float, average: str = ..., **rest: Unpack[_Options]
+) -> float: ...
+@overload
+def fbeta_score(
+    y_true: Any, y_pred: Any, *, beta: float, average: None, **rest: Unpack[_Options]
+) -> Floats: ...
 def fbeta_score(
     y_true: Any,
     y_pred: Any,
@@ -128,6 +169,14 @@ def fbeta_score(
     return ratios.averaged(ratios.f_score(beta))
 
 
+@overload
+def jaccard_score(
+    y_true: Any, y_pred: Any, *, average: str = ..., **rest: Unpack[_Options]
+) -> float: ...
+@overload
+def jaccard_score(
+    y_true: Any, y_pred: Any, *, average: None, **rest: Unpack[_Options]
+) -> Floats: ...
 def jaccard_score(
     y_true: Any,
     y_pred: Any,

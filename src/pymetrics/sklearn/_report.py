@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, overload
 
 from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Floats
@@ -14,7 +14,18 @@ from pymetrics.sklearn import _decisions
 from pymetrics.sklearn._decisions import Decisions, MultiLabel
 from pymetrics.sklearn._ratios import Ratios, ZeroDivision, check_zero_division, mean
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 _COLUMNS = ("precision", "recall", "f1-score", "support")
+
+
+class _Options(TypedDict, total=False):
+    labels: Any
+    target_names: Any
+    sample_weight: Any
+    digits: int
+    zero_division: ZeroDivision
 
 
 class _Line(NamedTuple):
@@ -97,6 +108,18 @@ def _text(classes: list[_Line], means: list[_Line], digits: int) -> str:
     return "\n".join([row(["", *_COLUMNS]), *blocks])
 
 
+@overload
+def classification_report(
+    y_true: Any, y_pred: Any, *, output_dict: Literal[False] = ..., **rest: Unpack[_Options]
+) -> str: ...
+@overload
+def classification_report(
+    y_true: Any, y_pred: Any, *, output_dict: Literal[True], **rest: Unpack[_Options]
+) -> dict[str, Any]: ...
+@overload
+def classification_report(
+    y_true: Any, y_pred: Any, *, output_dict: bool, **rest: Unpack[_Options]
+) -> str | dict[str, Any]: ...
 def classification_report(
     y_true: Any,
     y_pred: Any,

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 import numpy as np
 
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Array, to_numpy
+from pymetrics._inputs.arrays import Array, Floats, to_numpy
 from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._inputs.options import Label
 from pymetrics.sklearn import _areas, _rows
 from pymetrics.sklearn._columns import classes_of_columns, require_columns
 from pymetrics.sklearn._target import Target
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 _AVERAGES = ("micro", "macro", "weighted", "samples")
+
+
+class _RocOptions(TypedDict, total=False):
+    sample_weight: Any
+    max_fpr: float | None
+    multi_class: str
+    labels: Any
 
 
 def _require_probabilities(scores: Array) -> None:
@@ -55,6 +65,14 @@ def _multiclass_roc_auc(
     return _areas.over_columns(_areas.ROC_AUC, positives, scores, average, sample_weight)
 
 
+@overload
+def roc_auc_score(
+    y_true: Any, y_score: Any, *, average: str = ..., **rest: Unpack[_RocOptions]
+) -> float: ...
+@overload
+def roc_auc_score(
+    y_true: Any, y_score: Any, *, average: None, **rest: Unpack[_RocOptions]
+) -> float | Floats: ...
 def roc_auc_score(
     y_true: Any,
     y_score: Any,
@@ -99,6 +117,24 @@ def roc_auc_score(
     return metric.one(_rows.binary_batch(target.equals(target.classes[-1]), scores, sample_weight))
 
 
+@overload
+def average_precision_score(
+    y_true: Any,
+    y_score: Any,
+    *,
+    average: str = ...,
+    pos_label: Label | bool = ...,
+    sample_weight: Any = ...,
+) -> float: ...
+@overload
+def average_precision_score(
+    y_true: Any,
+    y_score: Any,
+    *,
+    average: None,
+    pos_label: Label | bool = ...,
+    sample_weight: Any = ...,
+) -> float | Floats: ...
 def average_precision_score(
     y_true: Any,
     y_score: Any,

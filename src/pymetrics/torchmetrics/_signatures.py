@@ -80,7 +80,7 @@ def function_signature(metric: str, task: str) -> Signature:
         row_weights_name(metric),
         Parameter.KEYWORD_ONLY,
         default=None,
-        annotation="Tensor | float | None",
+        annotation="Tensor | ArrayLike | None",
     )
     return Signature([*batch, *own, weights], return_annotation=result_type(metric, task))
 

@@ -34,15 +34,11 @@ def as_logits(preds: Any) -> torch.Tensor:
 
 
 class Spread(NamedTuple):
-    """How many scores were given as logits, and their range until it leaves [0, 1]."""
+    """How many scores were given as logits, and their range, which is endless if not in [0, 1]."""
 
     scores: int = 0
     low: float = math.inf
     high: float = -math.inf
-
-    @property
-    def may_be_probabilities(self) -> bool:
-        return self.low >= 0 and self.high <= _ABOVE_ONE
 
     def joined(self, other: Spread) -> Spread:
         return Spread(
@@ -53,7 +49,7 @@ class Spread(NamedTuple):
         logits = as_logits(preds)
         if not (logits.is_floating_point() and logits.numel()):
             return self
-        low, high = torch.stack(logits.aminmax()).cpu().tolist()
+        low, high = (extreme.cpu().item() for extreme in logits.aminmax())
         if not (low >= 0 and high <= _ABOVE_ONE):  # or NaN, in a row that is skipped
             return _OF_LOGITS
         if class_axis is not None and logits.ndim > class_axis:
@@ -64,7 +60,7 @@ class Spread(NamedTuple):
 
     def check(self, is_final: bool = True) -> None:
         """While further batches may come, this only warns, and only of what it would refuse."""
-        if self.scores < _ENOUGH_TO_WARN or not self.may_be_probabilities:
+        if self.scores < _ENOUGH_TO_WARN or self.low < 0:
             return
         is_clear = self.scores >= _ENOUGH_TO_REFUSE and self.high - self.low > _WIDTH_TO_REFUSE
         if is_clear and is_final:

@@ -83,7 +83,7 @@ class Tally(ABC):
 
     def spread_with(self, spread: Spread, preds: Any) -> Spread:
         """After a batch was counted. It is looked at only where probabilities would do harm."""
-        if not (self.from_logits and spread.may_be_probabilities and self._needs_probabilities()):
+        if spread.low < 0 or not (self.from_logits and self._needs_probabilities()):
             return spread
         return spread.with_batch(preds, _CLASS_AXIS if self.task == MULTICLASS else None)
 

@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from pymetrics.torchmetrics._libraries import torch, torchmetrics, uncompiled
-from pymetrics.torchmetrics._logits import Spread
 from pymetrics.torchmetrics._rows import Identity, Rows, digest
 
 WEIGHTS = re.compile(r"(sample_?)?weights?")  # the keywords by which libraries take them
@@ -148,7 +147,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
     def _holding_only(self, rows: Rows, batches: int, syncs: bool) -> Iterator[None]:
         running = dict(self.__dict__)
         self._hold(rows, batches)
-        self.__dict__.update(_to_sync=syncs, _total=None)
+        self.__dict__["_to_sync"], self.__dict__["_total"] = syncs, None
         try:
             yield
         finally:
@@ -157,10 +156,9 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
     def _count_apart(self, args: Any, kwargs: Any) -> Rows:
         with self._holding_only(Rows(self._counter.empty()), batches=1, syncs=False):
             update_of(type(self))(self, *args, **kwargs)
-            return self._rows
+            return Rows(self._counter)  # without its spread, as one batch alone is not judged
 
     def _cache_result_of(self, batch: Rows) -> None:
-        batch = batch._replace(spread=Spread())  # one batch alone is not judged
         with self._holding_only(batch, batches=1, syncs=self.dist_sync_on_step):
             value = self.compute()
         self.__dict__["_forward_cache"] = value

@@ -1,5 +1,6 @@
 """The classes with torchmetrics' names, against torchmetrics itself."""
 
+import importlib
 import inspect
 import itertools
 import pickle
@@ -168,10 +169,9 @@ def test_other_names_are_torchmetrics_own():
     "path", ["", ".classification", ".functional", ".functional.classification"]
 )
 def test_a_star_import_has_all_of_torchmetrics_names(path):
-    our_names, their_names = {}, {}
+    our_names, library = {}, importlib.import_module(f"torchmetrics{path}")
     exec(f"from pymetrics.torchmetrics{path} import *", our_names)
-    exec(f"from torchmetrics{path} import *", their_names)
-    assert our_names.keys() >= their_names.keys()
+    assert our_names.keys() >= set(library.__all__) & set(dir(library))
     assert our_names["accuracy" if "functional" in path else "Accuracy"] in (
         ours.Accuracy,
         ours.functional.accuracy,

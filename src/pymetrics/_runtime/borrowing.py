@@ -29,8 +29,10 @@ def _in_library(module: str) -> str | None:
 def _star_names(library: str) -> list[str]:
     if not is_installed(library):
         return []
-    names = vars(import_module(library))
-    return list(names.get("__all__", [name for name in names if not name.startswith("_")]))
+    module = import_module(library)
+    public = [name for name in vars(module) if not name.startswith("_")]
+    # torchmetrics 1.4 lists a name that it lacks.
+    return [name for name in getattr(module, "__all__", public) if hasattr(module, name)]
 
 
 def _borrow(module: str, our_names: Sequence[str], name: str) -> Any:

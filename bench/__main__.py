@@ -35,6 +35,7 @@ SECTIONS = [
     "pairing",
     "intervals",
     "coverage",
+    "decisions",
     "search",
     "growth",
     "scaling",

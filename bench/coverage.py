@@ -18,8 +18,9 @@ import pymetrics as pm
 from bench import harness
 from bench.designs import NEAR_PERFECT, Design, Rows, samples
 from pymetrics._jobs.analysis import gate
+from pymetrics._jobs.analysis.gate_scope import Scope
 from pymetrics._jobs.analysis.pairing import pairs_of
-from pymetrics._jobs.analysis.rules import DROP, Rule
+from pymetrics._jobs.analysis.rules import DROP, GAP, Rule
 from pymetrics._jobs.state.store import JobState
 from pymetrics._stats.differences import Contrast
 from pymetrics._stats.intervals import estimate
@@ -120,7 +121,7 @@ def intervals(
         new.wanted = old.wanted = list(map(pair.tasks[0].metric, metrics))
         for metric in new.wanted:
             # A run stands for all rows of a job, so it learns nothing from the others.
-            _, ours, theirs, _ = pair.sides(new, old, metric)
+            _, ours, theirs, *_ = pair.sides(new, old, metric)
             results = estimate(ours, 0.95), Contrast(ours, theirs).difference(0.95)
             for name, result in zip((metric.name, f"Δ{metric.name}"), results, strict=True):
                 found.setdefault(name, []).append(np.hstack(result[:3]))
@@ -265,7 +266,7 @@ def false_alarms(family: Family, runs: int, population: int = POPULATION) -> dic
 
 
 def _fails_a_slice(new: pm.Report, old: pm.Report | None, rules: list[Rule]) -> bool:
-    outcome = gate.check(new._state, old and old._state, rules, gate.Scope(other_rows=True))
+    outcome = gate.check(new._state, old and old._state, rules, Scope(other_rows=True))
     return any(breach.where[0] for breach in outcome.breaches)
 
 
@@ -300,7 +301,7 @@ def false_gaps(
     The slices are shared evenly among the designs.
     """
     true = [truths(own.population(population), GAP_METRICS, "binary") for own in designs]
-    rules = [Rule(m, "<=", float(np.ptp([own[m] for own in true])), True) for m in GAP_METRICS]
+    rules = [Rule(m, "<=", float(np.ptp([own[m] for own in true])), GAP) for m in GAP_METRICS]
     failed = []
     for run in range(SEED * 10**4, SEED * 10**4 + runs):
         each = slices // len(designs)
@@ -316,7 +317,7 @@ def false_gaps(
 def _fails_a_gap(state: JobState, rule: Rule) -> float:
     """NaN if there are no two slices to judge."""
     try:
-        return bool(gate.check(state, None, [rule], gate.Scope()).breaches)
+        return bool(gate.check(state, None, [rule], Scope()).breaches)
     except ValueError:
         return np.nan
 
@@ -327,6 +328,54 @@ def run_gaps() -> None:
         for name, designs in GAP_DESIGNS.items():
             for metric, share in false_gaps(designs, slices, runs).items():
                 harness.target(f"{name}: {metric}", 100 * share, 5, "%")
+
+
+def macro_coverage(labels: int, positives: int, runs: int) -> float:
+    """Of macro average precision, whose bias in each label no number of labels averages out."""
+    rng = np.random.default_rng([SEED, labels, positives])
+    y = rng.random(POPULATION) < 0.01
+    truth, held = pm.count(y, rng.normal(size=len(y)) + 1.6 * y).average_precision(), []
+    for _ in range(runs):
+        y = rng.random(100 * positives * labels) < 0.01
+        columns = {"y": y, "p": rng.normal(size=len(y)) + 1.6 * y}
+        rows = {name: pa.FixedSizeListArray.from_arrays(c, labels) for name, c in columns.items()}
+        options = {"label": ["y"], "class_scores": "p", "metrics": "average_precision"}
+        _, low, high = _interval(pm.evaluate(pa.table(rows), **options, intervals=True))
+        held.append(low <= truth <= high)
+    return float(np.mean(held))
+
+
+def macro_f1_coverage(classes: int, size: int, runs: int) -> float:
+    """Errors are spread evenly, so the true macro F1 is the accuracy."""
+    rng, held = np.random.default_rng([SEED, classes, size]), []
+    for _ in range(runs):
+        y, shifts = (
+            rng.integers(classes, size=classes * size),
+            rng.integers(1, classes, classes * size),
+        )
+        rows = pa.table({"y": y, "p": (y + shifts * (rng.random(len(y)) > 0.6)) % classes})
+        _, low, high = _interval(
+            pm.evaluate(rows, label="y", predicted="p", metrics="f1", intervals=True)
+        )
+        held.append(low <= 0.6 <= high)
+    return float(np.mean(held))
+
+
+def _interval(report: pm.Report) -> list[float]:
+    [row] = report.leaderboard().select(["value", "ci_low", "ci_high"]).to_pylist()
+    return list(row.values())
+
+
+def run_macro() -> None:
+    harness.heading("Runs of 100 in which the 95% interval of a macro average misses")
+    for labels, positives in ((80, 20), (80, 50), (200, 15)):
+        missed = 100 - 100 * macro_coverage(labels, positives, 100)
+        harness.target(
+            f"Average precision, {labels} labels of {positives} positives", missed, 10, "%"
+        )
+    for classes, size in ((100, 20), (1000, 20), (1000, 50)):
+        missed = 100 - 100 * macro_f1_coverage(classes, size, 100)
+        harness.target(f"F1, {classes:,} classes of {size} rows", missed, 10, "%")
 
 
 def run_finer_blocks() -> None:
@@ -454,6 +503,7 @@ def run_delong() -> None:
 PARTS = {
     "coverage": run_coverage,
     "tasks": run_tasks,
+    "macro": run_macro,
     "finer": run_finer_blocks,
     "families": run_families,
     "gaps": run_gaps,

@@ -95,10 +95,10 @@ REPORTS = {
 }
 
 
-def report(kind):
+def report(kind, **options):
     import pyarrow as pa
 
-    return pm.evaluate(pa.table(scored_rows()), by="k", **REPORTS[kind])
+    return pm.evaluate(pa.table(scored_rows()), by="k", **REPORTS[kind], **options)
 
 
 def mean_pairs():

@@ -48,11 +48,28 @@ def test_reports_of_format_2_load_whole(kind):
     assert (loaded + fresh).to_bytes() == (loaded + loaded).to_bytes()
 
 
-@pytest.mark.parametrize("kind", [*KINDS, *(f"{kind}-report" for kind in states.REPORTS)])
+@pytest.mark.parametrize("kind", KINDS)
 def test_files_of_format_3_load_whole(kind):
-    is_report = kind.endswith("-report")
-    fresh = states.report(kind[:-7]) if is_report else filled(kind, 1) + filled(kind, 2)
+    fresh = filled(kind, 1) + filled(kind, 2)
     assert pm.load(SAVED.with_name("3") / f"{kind}.pym").to_bytes() == fresh.to_bytes()
+
+
+@pytest.mark.parametrize("kind", sorted(states.REPORTS.keys() - {"ranking"}))
+def test_reports_of_format_3_load_whole(kind):
+    fresh = states.report(kind, **({"better": "higher"} if kind == "mean" else {}))
+    assert pm.load(SAVED.with_name("3") / f"{kind}-report.pym").to_bytes() == fresh.to_bytes()
+
+
+def test_a_ranking_of_format_3_keeps_its_values_and_meets_new_ones():
+    old = pm.load(SAVED.with_name("3") / "ranking-report.pym")
+    fresh = states.report("ranking", skip_empty_queries=True)
+    assert (old.table().to_pylist(), old.notes) == (fresh.table().to_pylist(), fresh.notes)
+    assert fresh.verdict("p", old).outcome == "identical"
+    total = pm.from_bytes((old + fresh).to_bytes())
+    assert total.counts("p") == {**old.counts("p")} and total.rows == 2 * old.rows
+    assert any("too old to tell" in note.text for note in total.notes)
+    with pytest.raises(ValueError, match="differ in skip_empty_queries"):
+        states.report("ranking").verdict("p", old)
 
 
 @pytest.mark.filterwarnings("ignore:ROC AUC is only known")

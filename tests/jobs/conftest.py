@@ -29,7 +29,8 @@ class Command:
 
     def rows(self, line):
         status, out, err = self(f"evaluate {line} --format json")
-        assert (status, re.sub("pymetrics: note: .* against the rest, .*\n", "", err)) == (0, "")
+        expected = "pymetrics: note: .*( against the rest, | is infinite, since ).*\n"
+        assert (status, re.sub(expected, "", err)) == (0, "")
         return json.loads(out)
 
     def error(self, line):

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import shutil
 
 import numpy as np
 import pyarrow as pa
@@ -156,7 +157,8 @@ def test_a_threshold_meets_itself_or_names_its_counterpart(command):
 
 
 def test_an_unchanged_slice_is_judged(command):
-    out = command("check both --against both --max-drop log_loss=0")[1]
+    shutil.copy("both", "copy")
+    out = command("check both --against copy --max-drop log_loss=0")[1]
     assert "1 of 4 slices had too few rows" in out
 
 
@@ -164,7 +166,8 @@ def test_a_limit_within_wide_bounds_is_not_met(command):
     save("coarse", TABLE, scores="new", max_points=8, by=None)
     low, high = pm.load("coarse").curve("new").roc_auc_bounds()
     assert failures(command, f"coarse --require roc_auc>={low}") == []
-    for rule in (f"--require roc_auc>={low + 0.001}", "--against coarse --max-drop roc_auc=0.001"):
+    shutil.copy("coarse", "copy")
+    for rule in (f"--require roc_auc>={low + 0.001}", "--against copy --max-drop roc_auc=0.001"):
         status, out, _ = command(f"check coarse {rule}")
         assert (status, "only known to lie between" in out) == (3, True)
     assert high - low > 0.01
@@ -185,7 +188,7 @@ def test_a_slice_whose_scores_are_constant_is_judged_by_its_plain_figure(command
     assert "1 of 4 slices had too few rows" in command("check stuck --require log_loss<=0.7")[1]
     y = np.arange(600) % 2
     rows = pa.table(
-        {"y": y, "k": ["a"] * 600, "user": range(600), "b": 0.25 + y / 2, "a": 0.75 - y / 2}
+        {"y": y, "k": ["a"] * 600, "user": range(600), "b": 0.25 + y / 2, "a": 0.98 + y / 100}
     )
     save("flat", rows, scores="a", baseline="b")
     assert failures(command, "flat --max-drop brier=0.5") == []
@@ -288,11 +291,12 @@ def test_areas_of_logits_are_not_set_against_those_of_probabilities(command, rng
         rows = pa.table({"y": y, "m": scores.tolist(), "user": range(900)})
         save(name, rows, class_scores="m", by=None)
     assert "softmax" in refusal(command, "logits --against softmax --max-drop roc_auc=0.01")
-    assert failures(command, "logits --against logits --max-drop roc_auc=0") == []
+    shutil.copy("logits", "copy")
+    assert failures(command, "logits --against copy --max-drop roc_auc=0") == []
     assert "roc_auc" not in pm.load("softmax").comparison(pm.load("logits"))["metric"].to_pylist()
     assert command("check logits --against softmax --max-drop f1=0")[1].splitlines() == [
         "the new report has 900 rows, and the older one 900",
-        "judged m: f1 worse by at most 0 (macro average), on all rows",
+        "judged m: f1 worse by at most 0 (macro average), on all rows, 3 of 3 classes",
         "passed",
     ]
 
@@ -302,6 +306,7 @@ def test_a_pass_lists_what_was_judged(command):
         "the report has 6,608 rows",
         "judged new: recall >= 0.01 at 0.5, on all rows, 3 of 4 slices by k",
         "1 of 4 slices had too few rows to judge",
+        *(f"note: {note}" for note in pm.load("both").notes),
         "passed",
     ]
 
@@ -346,7 +351,7 @@ def test_the_gate_in_python(command):
     assert f"{result}\n" == command("check both --require recall>=0.01 --max-drop roc_auc=0.01")[1]
     assert report.check(max_drop={"roc_auc": 0.01}, by=[]).passed
     assert report.check("roc_auc>=0.8", scores="old", by="k", thresholds=[0.5])
-    assert report.check(max_drop={"f1": 0}, against=report).failures == []
+    assert report.check(max_drop={"f1": 0}, against=pm.load("both")).failures == []
     for arguments in ({}, {"require": "recall"}, {"max_drop": {"f1": np.nan}}):
         with pytest.raises(ValueError, match=r"needs a rule|not like|0 or more"):
             report.check(**arguments)

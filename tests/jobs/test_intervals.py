@@ -81,12 +81,17 @@ def test_the_comparison():
             np.testing.assert_allclose(found, [value, low, high, p_value], rtol=1e-9)
         is_rate = isinstance(TEMPLATES[metric], pm.ThresholdCounter)
         assert row["threshold"] == (0.3 if is_rate else None)
-    for metric in ("roc_auc", "log_loss"):
-        total, *slices = own = [row for row in rows if row["metric"] == metric]
-        assert total["p_adjusted"] == total["p_value"]
+    deciding, *others = rows
+    assert (deciding["metric"], deciding["p_adjusted"]) == ("roc_auc", deciding["p_value"])
+    for is_side_test in (True, False):  # F1 speaks for the other rates
+        family = [
+            r for r in others if (r["metric"] in ("precision", "recall", "fpr")) != is_side_test
+        ]
         np.testing.assert_equal(
-            [r["p_adjusted"] for r in slices], holm(np.array([r["p_value"] for r in slices]))
+            [r["p_adjusted"] for r in family], holm(np.array([r["p_value"] for r in family]))
         )
+    for metric in ("roc_auc", "log_loss"):
+        own = [row for row in rows if row["metric"] == metric]
         assert [row["verdict"] for row in own] == [
             "better",
             "better",
@@ -203,7 +208,8 @@ def test_classes(tmp_path):
     first = report.comparison().to_pylist()[0]
     assert (first["score"], first["metric"], first["verdict"]) == ("listed", "accuracy", "better")
     report.write(tmp_path / "a.html")
-    assert "<h1>wide is better than guess" in (tmp_path / "a.html").read_text()
+    assert "<h1>listed is better than guess" in (page := (tmp_path / "a.html").read_text())
+    assert "How wide differs from guess" in page
 
 
 @pytest.fixture
@@ -216,17 +222,19 @@ def job(tmp_path, monkeypatch):
 def test_the_command_gives_the_comparison(command, job):
     status, out, err = command(f"evaluate {job} --min-precision 0.6 --out a.csv --save a.pym")
     assert status == 0
-    assert re.search(r"Mixed: ROC AUC in k=b fell by 0\.\d+, .*better than old overall\.", out)
-    assert "It is worse in 1 of 4 slices: k=b." in out
+    assert re.match(r"Mixed: new is better than old in ROC AUC, but .* ROC AUC in k=b\.", out)
+    assert re.search(r"In k=b, the ROC AUC of new fell from 0\.\d+ to 0\.\d+\.", out)
     assert "at 0.5" not in out and "flags" in out
     assert "rows as independent" in err and "default threshold" in err
     assert pyarrow.csv.read_csv("a.csv")["verdict"] == pm.load("a.pym").comparison()["verdict"]
     assert command("merge a.pym --min-precision 0.6 --out a.csv")[1] == out
 
 
-def test_a_default_threshold_alone_gives_no_verdict(command, job):
-    assert "No verdict on new against old" in command(f"evaluate {job} --no-curves --out a.html")[1]
-    assert "new is better than old" in command(f"evaluate {job} --no-curves --thresholds 0.3")[1]
+def test_f1_decides_without_curves_and_a_note_names_the_default_threshold(command, job):
+    out = command(f"evaluate {job} --no-curves --out a.html")[1]
+    assert "than old in F1 at 0.5" in out and "compared at the default threshold" in out
+    out = command(f"evaluate {job} --no-curves --thresholds 0.3")[1]
+    assert "new is better than old" in out and "default threshold" not in out
 
 
 def test_the_page_has_every_slice_at_the_threshold_that_ships(tmp_path):
@@ -290,7 +298,7 @@ def test_identical_scores_get_the_verdict_identical():
             assert (row["verdict"] == "identical") == is_identical
             assert (row["ci_low"] == row["ci_high"] == 0) == is_identical
     same, squared = map(report.verdict, ["same", "squared"])
-    assert (same.outcome, same.headline) == ("identical", "same and old are identical in ROC AUC")
+    assert (same.outcome, same.headline) == ("identical", "same is identical to old in ROC AUC")
     assert squared.outcome == "mixed" and squared.headline.endswith("are identical in ROC AUC")
 
 
@@ -312,7 +320,7 @@ def test_blocks_follow_a_refined_curve(rng, of_classes):
         [row for row in own.comparison().to_pylist() if row["metric"] == "roc_auc"]
         for own in (report, exact)
     )
-    assert [row["verdict"] for row in found] == ["worse"] * 3
+    assert [row["verdict"] for row in found] == ["worse"] * (5 if of_classes else 3)
     for end in ("ci_low", "ci_high"):
         assert [r[end] for r in found] == pytest.approx([r[end] for r in expected], abs=3e-4)
     # Ranks among one report's cuts say nothing of another's rows.

@@ -84,13 +84,16 @@ def test_a_metric_works_everywhere(command, task, name):
         rows = table_of({}).append_column("good", sure["good"]).append_column("bad", sure["bad"])
         options = "--label kind --predicted bad --baseline good --abstain null"
     pq.write_table(rows, "rows")
-    metric = TASKS[task].metric(name)
+    metric = TASKS[task].metric_record(name)
     job = f"rows {options} --task {task} --by k --metrics {name}"
+    job += " --better higher" if task == "mean" else ""
     status, out, _ = command(f"evaluate {job} --save state --out page.html")
     report, page = pm.load("state"), Path("page.html").read_text()
 
     table = report.table()
-    assert table.column_names[4 + len(TASKS[task].key_columns)] == name
+    assert (
+        table.column_names[4 + len(TASKS[task].key_columns + TASKS[task].essential_columns)] == name
+    )
     rows = [row for row in table.to_pylist() if row.get("average", "macro") == "macro"]
     for row in rows:
         assert row[f"{name}_ci_low"] <= row[name] <= row[f"{name}_ci_high"]
@@ -98,12 +101,13 @@ def test_a_metric_works_everywhere(command, task, name):
     bad, good = ([row[name] for row in rows if row["score"] == model] for model in ("bad", "good"))
 
     compared = [row for row in report.comparison().to_pylist() if row["class"] is None]
+    compared = [row for row in compared if row["metric"] != "f1" or name == "f1"]
     assert [(r["metric"], r["value"], r["baseline"]) for r in compared] == [
         (name, *both) for both in zip(bad, good, strict=True)
     ]
     if metric.direction:
         assert compared[0]["verdict"] == "worse"
-        assert (status, out.startswith("bad is worse than good.\n")) == (0, True)
+        assert (status, out.startswith("bad is worse than good in ")) == (0, True)
         assert "<h1>bad is worse than good" in page
         assert "k=false" in report.check(max_drop={name: 0}).failures[0].slices
     assert f"<th>{html.escape(metric.label).replace('&#x27;', '&#39;')}" in page
@@ -212,7 +216,7 @@ def test_a_metric_without_sums_is_null_and_cannot_pass_the_gate(command):
     pm.evaluate(table_of(PROBABILITIES), label="y", scores="good", by="k", intervals=True).save(
         "state"
     )
-    assert "no slice can be judged" in command("check state --require ece<=0.5")[2]
+    assert "no slice or class can be judged" in command("check state --require ece<=0.5")[2]
 
 
 def test_the_first_metric_decides(command):
@@ -221,9 +225,9 @@ def test_the_first_metric_decides(command):
     )
     command("evaluate rows --label y --score new --baseline old --save state")
     assert "new is worse than old" in command("merge state --metrics brier,roc_auc")[1]
-    assert "Mixed: Brier score rose" in command("merge state --metrics roc_auc,brier")[1]
+    assert "but it has a higher Brier score" in command("merge state --metrics roc_auc,brier")[1]
     assert "No verdict" in command("merge state --metrics mcc,roc_auc")[1]
-    assert "Mixed: Brier score rose" in command("merge state --metrics mcc,brier")[1]
+    assert "but it has a higher Brier score" in command("merge state --metrics mcc,brier")[1]
     assert "new is lower than old" in command("merge state --metrics calibration_ratio")[1]
 
 
@@ -253,11 +257,11 @@ def test_the_command_lists_every_metric(command):
     assert (status, listed) == (0, [sorted(task.metric_names()) for task in TASKS.values()])
 
 
-def test_a_named_rate_is_shown_at_the_default_threshold_but_not_judged(command):
+def test_a_named_rate_is_judged_at_the_default_threshold_with_a_note(command):
     pq.write_table(table_of(PROBABILITIES), "rows")
     job = "evaluate rows --label y --score bad --baseline good --metrics"
     for names in ("roc_auc,mcc", "mcc"):
         _, out, err = command(f"{job} {names} --out page.html")
-        assert re.search(r"MCC at 0.5 .* not judged", out) and "default threshold" in err
-        assert "not judged" in Path("page.html").read_text()
+        assert re.search(r"MCC at 0.5 +worse", out) and "default threshold" in err
+        assert "default threshold" in Path("page.html").read_text()
     assert "default threshold" not in command(f"{job} roc_auc")[2]

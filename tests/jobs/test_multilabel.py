@@ -194,7 +194,11 @@ def test_a_label_that_is_clearly_worse_makes_the_verdict_mixed(command):
     pq.write_table(table_of(p=worse_in_one, old=OLD), "rows")
     job = "evaluate rows --label 'y_*' --class-scores 'new=p_*' --class-scores 'old=old_*'"
     _, out, err = command(f"{job} --baseline old --metrics roc_auc,f1 --out page.html")
-    assert "Mixed: ROC AUC of wind fell" in out and "better than old" in out
+    assert (
+        out.startswith("Mixed")
+        and "For the label wind, the ROC AUC of new fell" in out
+        and "better than old" in out
+    )
     assert "not judged" in out and "default threshold" in err
     assert "By label" in Path("page.html").read_text()
     assert "No verdict" in command(f"{job} --baseline old --no-curves")[1]

@@ -71,14 +71,15 @@ def test_queries_that_only_one_side_has(command):
     )
     job = "run.csv --truth truth.csv --on q,doc --query q --label y --score s"
     for more in ("", "--skip-missing"):
-        rows, notes = table_and_notes(command, f"{job} --weight w --by topic --by lang {more}")
+        rows, notes = table_and_notes(command, f"{job} --weight w --by topic {more}")
         assert [(row["slice_value"], row["queries"], row["mrr"]) for row in rows] == [
             *[("", 3, 0.375), ("x", 1, 0.5), ("y", 1, 0), (None, 1, None)],
-            *[("de", 1, 0.5), ("fr", 1, None), (None, 1, 0)],
         ]
-        assert "1 of 3 queries has no relevant item" in notes
+        assert "the queries that the truth lacks: 1 of 3" in notes
         assert "s scores 0 in 1 of 3 queries, for which it has no results" in notes
         assert "group_auc of s leaves out 2 of 3 queries" in notes
+    # In the missing slice, a query without results would leave its own looking unharmed.
+    assert "truth.csv, line 4: this query has no slice" in command.error(f"{job} --by lang")
     write(run="q,doc,s,v a,1,0.5,2")
     assert "truth.csv, line 4: this query has no weight" in command.error(f"{job} --weight v")
     write(run="q,doc,s a,1,0.5 a,2,")
@@ -96,7 +97,7 @@ def test_models_that_retrieve_other_items(command):
 
 
 def test_each_slice_has_the_counters_results():
-    report = pm.evaluate(ITEMS, **RANKING_OPTIONS)
+    report = pm.evaluate(ITEMS, **RANKING_OPTIONS, skip_empty_queries=True)
     for where in (None, {"site": "b"}):
         own = ITEMS.filter(pa.compute.field("site") == "b") if where else ITEMS
         counter = pm.RankingCounter(["ndcg@10", "map", "mrr", "group_auc", "recall@3"])
@@ -139,9 +140,13 @@ def test_a_code_is_another_query_than_its_number(command):
     assert table_and_notes(command, "rows.csv --label y --score s --query q")[0][0]["queries"] == 4
 
 
-def test_merged_reports_keep_their_queries_apart():
+def test_reports_that_share_a_query_merge_only_with_force():
     days = [pa.table({"q": [1, 1], "y": [1, 0], "s": scores}) for scores in ([9, 8], [1, 2])]
-    week = sum(pm.evaluate(day, label="y", scores="s", query="q") for day in days)
+    week, other = (pm.evaluate(day, label="y", scores="s", query="q") for day in days)
+    with pytest.raises(ValueError, match=r"both reports have some values of 'q'.*--force"):
+        week.merge(other)
+    week.merge(other, force=True)
+    assert "share queries were merged" in str(pm.from_bytes(week.to_bytes()).check("mrr>0.1"))
     assert (week.counts("s").queries, week.counts("s")["mrr"], week.rows) == (2, 0.75, 4)
 
 
@@ -188,7 +193,7 @@ def test_an_id_that_lost_its_zeros_is_no_miss(command):
         write(truth=f"q,doc,y 100,b,1 {judged},1", run=f"q,doc,s 100,b,1 100,c,0 {found},1")
         assert re.search("truth.csv, line 3 and run.csv, line 4: .* look alike", command.error(job))
     write(truth="q,doc,y 1,07,1 1,7,0 1,08,1 2,9,0", run="q,doc,s 1,07,3 1,7,2 1,09,1 2,8,1")
-    assert table_and_notes(command, job)[0][0]["map"] == 0.5
+    assert table_and_notes(command, job)[0][0]["map"] == 0.25
 
 
 def test_the_copies_of_a_query_must_agree(command):
@@ -200,18 +205,19 @@ def test_the_copies_of_a_query_must_agree(command):
         assert command.rows(job)[0]["map"] == 0.75
 
 
-def test_merging_says_that_queries_count_apart(command):
+def test_the_command_merges_split_queries_only_with_force(command):
     write(a="q,y,s 1,1,1", b="q,y,s 1,0,2")
     for name in "ab":
         command(f"evaluate {name}.csv --label y --score s --query q --save {name}.pym")
-    assert "the queries of each state count apart" in command("merge a.pym b.pym")[2]
-    assert "count apart" not in command("merge a.pym")[2]
+    assert command("merge a.pym b.pym")[:2] == (1, "")
+    assert "share queries were merged" in command("merge a.pym b.pym --force")[1]
+    assert "share queries" not in command("merge a.pym")[1]
 
 
 @pytest.mark.parametrize(
     ("row", "options", "message"),
     [
-        ("1,-1,2,1,a", "", "line 3, column 'y': labels must be grades from 0"),
+        ("1,1e101,2,1,a", "", "line 3, column 'y': labels must be grades from 0"),
         ("1,1,nan,1,a", "", "line 3, column 's': scores must be finite"),
         ("1,1,inf,1,a", "", "line 3, column 's': scores must be finite"),
         (",1,2,1,a", "", "line 3, column 'q': the query is missing"),

@@ -48,7 +48,7 @@ def test_the_terminal_fits_its_width_and_counts_the_rest(command, monkeypatch, w
     assert max(map(cell_len, out.splitlines())) <= width
     assert re.search(r"^\s*shop=(\w+)  ", out, re.M)[1] == "worst"
     if "baseline" in more:
-        assert out.startswith("new is worse than old.\n")
+        assert out.startswith("new is worse than old in ROC AUC")
         assert "Not shown: 59 identical." in out
     else:
         assert "and 40 more" in " ".join(out.split())
@@ -83,7 +83,7 @@ def test_a_notebook_shows_the_verdict_and_no_markup():
     with_shops(MARKUP)
     report = pm.evaluate("rows", label="y", scores="new", baseline="old", by="shop")
     shown = report._repr_html_()
-    assert "<h4>new is worse than old</h4>" in shown
+    assert "<h4>new is worse than old in ROC AUC</h4>" in shown
     assert "shop=&lt;img src=x&gt;" in shown
     assert str(report).startswith(str(report.verdict()))
     assert "It is worse in 1 of 18 slices" in report.verdict()._repr_html_()
@@ -94,7 +94,7 @@ def test_a_notebook_shows_the_verdict_and_no_markup():
 def test_the_verdict_in_python():
     report = pm.evaluate(TABLE, **COMPARED)
     assert report.verdict().outcome == report.verdict("new").outcome == "mixed"
-    assert str(report.verdict()).startswith("Mixed: ROC AUC in k=b fell by 0.1578")
+    assert report.verdict().headline.endswith("but it has a lower ROC AUC in k=b")
     older, newer = (
         pm.evaluate(
             pa.table({"y": TABLE["y"], "p": TABLE[name]}),
@@ -105,7 +105,7 @@ def test_the_verdict_in_python():
         )
         for name in ("old", "new")
     )
-    assert str(newer.verdict(older=older)).startswith("p is better than the older p.")
+    assert str(newer.verdict(older=older)).startswith("p is better than the older p in ROC AUC.")
     assert older.verdict(older=newer).outcome == "worse"
     assert older.verdict(older=older).outcome == "identical"
     with pytest.raises(ValueError, match="nothing to compare"):
@@ -121,7 +121,9 @@ def test_the_verdict_names_a_model_that_is_badly_calibrated(rng):
     options = {"label": "y", "scores": ["half", "sure"], "baseline": "true"}
     report = pm.evaluate(pa.table(rows), **options)
     assert re.findall("(.*) is badly calibrated: it predicts (0.[45])", str(report.verdict("half")))
-    assert re.findall("(.*) is badly calibrated: its", str(report.verdict("sure"))) == ["sure"]
+    assert re.findall("Note: (.*) is badly calibrated: its", str(report.verdict("sure"))) == [
+        "sure"
+    ]
     few = pm.evaluate(pa.table(rows)[:200], **options)
     assert "true is badly" not in str(few.verdict("half"))
 

@@ -191,14 +191,26 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
         "--value",
         action="append",
         metavar="COLUMN",
-        help="in place of --label and --score: a model's grades, whose mean is taken; higher is "
-        "better",
+        help="in place of --label and --score: a model's grades, whose mean is taken",
     )
+    add("--better", choices=["higher", "lower"], help="which mean of --value is the better one")
     add(
         "--query",
         metavar="COLUMN",
-        help="rank the rows that share this by their scores; labels are grades from 0 up, and each "
-        "metric is a mean over queries",
+        help="rank the rows that share this by their scores; labels are grades, and each metric is "
+        "a mean over queries",
+    )
+    add(
+        "--relevant-from",
+        type=float,
+        metavar="G",
+        help="with --query: the least grade that is relevant (default: any above 0)",
+    )
+    add("--ascending", action="store_true", help="with --query: the lowest score comes first")
+    add(
+        "--skip-empty-queries",
+        action="store_true",
+        help="leave out a query that has no relevant item, which else scores 0",
     )
     add(
         "--classes",
@@ -235,17 +247,23 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="search these columns, alone and in pairs, for slices in which a model is weak",
     )
-    add("--positive-label", metavar="VALUE", help="this label is positive, all others negative")
+    add(
+        "--positive-label",
+        metavar="VALUE",
+        help="this label, or grade of --value, is 1 and all others 0",
+    )
     add("--ignore-label", metavar="VALUE", help="leave out the rows with this label")
     add(
         "--skip-missing",
         action="store_true",
-        help="leave out, for every model, a row whose label or any prediction is missing",
+        help="leave out, for every model, a row whose label or any prediction is missing; in a "
+        "ranking, a missing score means not retrieved",
     )
     add(
         "--abstain",
         metavar="VALUE",
-        help="this predicted class, or with `null` a missing one, is a miss and no class",
+        help="this predicted class, or with `null` a missing one, is a miss and no class; "
+        "such a grade is 0",
     )
 
     counting = parser.add_argument_group("counting")
@@ -312,7 +330,8 @@ def _add_check_options(parser: argparse.ArgumentParser) -> None:
         "--require",
         type=_requirement,
         metavar="RULE",
-        help="such as 'recall>=0.8', or between any two slices 'gap(fpr)<=0.1'",
+        help="such as 'recall>=0.8'; for classes 'recall[cat]>=0.5' or 'min(recall)>=0.2'; between "
+        "any two slices 'gap(fpr)<=0.1' or 'ratio(fpr)<=1.25'",
     )
     add(
         "--max-drop",
@@ -330,7 +349,11 @@ def _add_check_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN[,COLUMN]",
         help="check only this slicing, and all rows (default: every slicing)",
     )
-    slices.add_argument("--overall-only", action="store_true", help="check no slices")
+    slices.add_argument(
+        "--overall-only",
+        action="store_true",
+        help="check no slices, and no drops of single classes",
+    )
     parser.add_argument(
         "--other-rows",
         action="store_true",
@@ -352,6 +375,14 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="the metrics to show, of which the first decides the verdict; `pymetrics metrics` "
         "lists them",
+    )
+    add(
+        "--margin",
+        action="append",
+        type=_size_of_metric,
+        metavar="METRIC=D",
+        help="a difference this small does not matter (default, for side losses only: 5%% of the "
+        "baseline's distance to the nearer bound)",
     )
     add(
         "--min-precision",
@@ -380,7 +411,7 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
         "--force",
         action="store_true",
         help="let --out and --save replace a file that pymetrics did not write, or a state whose "
-        "rows a merge lacks",
+        "rows a merge lacks; and merge rankings that share queries",
     )
 
 
@@ -429,7 +460,11 @@ def _requirement(text: str) -> rules.Rule:
         raise argparse.ArgumentTypeError(f"{error}; a shell needs the quotes") from None
 
 
-def _drop(text: str) -> rules.Rule:
-    if not (found := re.fullmatch(rf"\s*([\w@]+)\s*={rules.NUMBER}", text)) or float(found[2]) < 0:
+def _size_of_metric(text: str) -> tuple[str, float]:
+    if not (parts := re.fullmatch(rf"\s*([\w@]+)\s*={rules.NUMBER}", text)) or float(parts[2]) < 0:
         raise argparse.ArgumentTypeError(f"{text!r} is not like roc_auc=0.01")
-    return rules.drop(found[1], float(found[2]))
+    return parts[1], float(parts[2])
+
+
+def _drop(text: str) -> rules.Rule:
+    return rules.drop(*_size_of_metric(text))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 
-from pymetrics._cli.streams import say, whole_stdout
+from pymetrics._cli.streams import whole_stdout
 from pymetrics._counters.state import load
 from pymetrics._jobs.analysis import gate
 from pymetrics._jobs.analysis.check import in_words
-from pymetrics._jobs.analysis.rows import independence_note
+from pymetrics._jobs.analysis.gate_scope import Scope
 from pymetrics._jobs.render import terminal
 from pymetrics._jobs.render.markdown import as_markdown
 from pymetrics._jobs.report import Report
@@ -25,9 +26,12 @@ def load_report(path: str) -> Report:
 
 def run_check(options: Namespace) -> int:
     new = load_report(options.state)._state
-    old = None if options.against is None else load_report(options.against)._state
+    old = None
+    if options.against is not None:
+        old = load_report(options.against)._state
+        old = new if os.path.samefile(options.state, options.against) else old
     slicings = [] if options.overall_only else options.by or None
-    scope = gate.Scope(
+    scope = Scope(
         options.score, options.threshold, slicings, options.other_rows, options.beyond_noise
     )
     outcome = gate.check(new, old, [*options.require, *options.max_drop], scope)
@@ -39,6 +43,4 @@ def run_check(options: Namespace) -> int:
             print(
                 *terminal.wrapped(found._lines(), terminal.width_of(stdout)), sep="\n", file=stdout
             )
-    if (outcome.slicings or options.beyond_noise) and new.job.unit is None:
-        say(f"note: {independence_note(new.job)}")
     return 0 if found.passed else FAILED

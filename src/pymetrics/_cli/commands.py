@@ -13,19 +13,18 @@ from typing import Any
 
 from pymetrics._cli.check import load_report, run_check
 from pymetrics._cli.progress import progress_bar
-from pymetrics._cli.streams import say, whole_stdout
+from pymetrics._cli.streams import say, share_a_file, whole_stdout
 from pymetrics._counters.format import MAGIC
 from pymetrics._counters.state import check_save_path
 from pymetrics._io.sql import files_named_in
 from pymetrics._io.stores.finding import find_files
-from pymetrics._jobs.analysis.comparison import make_comparison
-from pymetrics._jobs.analysis.found_slices import search_sentences
-from pymetrics._jobs.analysis.rows import notes_of
-from pymetrics._jobs.analysis.table import check_min_precision, make_table
+from pymetrics._jobs.analysis.results import Results
+from pymetrics._jobs.analysis.table import check_min_precision
 from pymetrics._jobs.api import evaluate_files, evaluate_query
+from pymetrics._jobs.note import WARNED_IN_JOB
 from pymetrics._jobs.patterns import completed
 from pymetrics._jobs.render import files, formats, terminal
-from pymetrics._jobs.render.digest import digest, with_notes
+from pymetrics._jobs.render.digest import digest
 from pymetrics._jobs.render.markdown import as_markdown
 from pymetrics._jobs.report import Report
 from pymetrics._jobs.settings import PAIRING, make_job
@@ -82,16 +81,11 @@ def _list_metrics() -> int:
 
 
 def _show(state: JobState, options: Namespace) -> None:
-    """With a baseline, the comparison takes the table's place, except on the page."""
-    job, min_precision = state.job, options.min_precision
-    to_page = options.out is not None and files.is_page(options.out)
-    comparison = None if job.baseline is None else make_comparison(state, None)
-    needs_table = comparison is None or to_page or min_precision is not None
-    table = make_table(state, min_precision) if needs_table else None
-    main = table if comparison is None else comparison
+    results = Results(state, options.min_precision)
+    main = results.main
     if options.out is not None:
         files.check_output_path(options.out, options.force)
-        files.write(state, table, comparison, options.out, min_precision)
+        files.write(results, options.out)
     with whole_stdout() as stdout:
         if options.format == "json":
             formats.write_json(main, stdout.buffer)
@@ -103,16 +97,14 @@ def _show(state: JobState, options: Namespace) -> None:
         elif options.format == "csv":
             formats.write_csv(main, stdout.buffer)
         elif options.format == "markdown":
-            stdout.write(as_markdown(with_notes(state, table, comparison)))
+            stdout.write(as_markdown(digest(results)))
         else:
-            blocks = digest(state, table, comparison)
-            print(terminal.as_text(blocks, terminal.width_of(stdout)), file=stdout)
-    if options.format in ("json", "csv"):  # which have no place for them
-        for model in job.candidates:
-            for sentence in search_sentences(state, model):
-                say(sentence)
-    for note in notes_of(comparison, table):
-        say(f"note: {note}")
+            print(terminal.as_text(digest(results), terminal.width_of(stdout)), file=stdout)
+    # Whoever watches a job whose text goes to a file must see its notes too.
+    if options.format in ("json", "csv") or not share_a_file():
+        for note in results.notes:
+            if options.command == "merge" or note.kind not in WARNED_IN_JOB:
+                say(f"note: {note}")
 
 
 def _check_outputs(options: Namespace, inputs: Sequence[str]) -> None:
@@ -146,6 +138,11 @@ def _settings(options: Namespace) -> dict[str, Any]:
         "classes": classes,
         "values": options.value,
         "query": options.query,
+        "relevant_from": options.relevant_from,
+        "ascending": options.ascending,
+        "skip_empty_queries": options.skip_empty_queries,
+        "better": options.better,
+        "margin": _once_each("--margin", options.margin),
         "task": options.task,
         "metrics": options.metrics,
         "from_logits": options.from_logits,
@@ -241,17 +238,12 @@ def _merge(options: Namespace) -> Report:
             report = report.with_metrics(options.metrics)
         total = total or report.empty()
         try:
-            total.merge(report)
+            total.merge(report, margin=_once_each("--margin", options.margin), force=options.force)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
     assert total is not None
     if options.save is not None and not options.force:
         _refuse_losing(options.save, total._state)
-    if total._task.holds_rows and len(options.states) > 1:
-        say(
-            f"note: the {total._task.counts_what} of each state count apart; if the rows of one "
-            "may lie in several files, evaluate those files together"
-        )
     return total
 
 

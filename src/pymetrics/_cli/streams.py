@@ -17,6 +17,14 @@ def say(message: str) -> None:
     print(f"pymetrics: {printable(without_credentials(message))}", file=sys.stderr)
 
 
+def share_a_file() -> bool:
+    """Whether standard output and error go to one place, such as a terminal."""
+    try:
+        return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+    except (OSError, ValueError):
+        return False
+
+
 @contextmanager
 def whole_stdout() -> Iterator[TextIO]:
     """Standard output, which takes every byte or raises."""

@@ -112,10 +112,22 @@ def _accumulators_from_2(job: dict[str, Any], parts: Sequence[Saved]) -> list[Sa
 
 
 def _from_3(saved: Saved) -> Saved:
-    """A report's found slices gain a kind."""
+    """A report keeps the old defaults as settings, and what was no label leaves its labels."""
     if saved.kind != "Report":
         return saved
-    job = saved.meta["job"]
+    job, marks = saved.meta["job"], saved.meta["labels"]
+    is_mean, is_ranking = job["task"] == "mean", job["task"] == "ranking"
+    job |= {"margin": {}, "better": "higher" if is_mean else None}
+    job |= {"relevant_from": None, "ascending": False, "skip_empty_queries": is_ranking}
+    facts: list[Any] | None = None
+    if is_mean and marks:
+        ends = sorted(float(mark) for mark in marks if mark != "graded")
+        facts = [ends[0], ends[-1], "graded" not in marks]
+    elif is_ranking:
+        [checksum] = marks or [0]
+        facts = [int(checksum), True, None]
+    saved.meta.update(labels=[] if is_mean or is_ranking else marks, facts=facts)
+    saved.meta.update(missing={}, noticed=[])
     for found in saved.meta["search"][1] if "search" in saved.meta else ():
         found.append("hard" if job["baseline"] is None else "worse")
     return saved

@@ -32,6 +32,10 @@ def evaluate(
     class_scores: Names | Mapping[str, Names] | None = None,
     values: Names | None = None,
     query: str | None = None,
+    relevant_from: float | None = None,
+    ascending: bool = False,
+    skip_empty_queries: bool = False,
+    better: str | None = None,
     task: str | None = None,
     metrics: Names | None = None,
     from_logits: bool = False,
@@ -57,6 +61,7 @@ def evaluate(
     level: float = DEFAULT_LEVEL,
     unit: str | None = None,
     baseline: str | None = None,
+    margin: Mapping[str, float] | None = None,
     choose: str | None = None,
     choose_on: Any = None,
     find_slices: Names | None = None,
@@ -71,24 +76,29 @@ def evaluate(
     The models are columns of `scores`, counted at `thresholds`: a list, [0.5] by default, or a list
     for each score. Or else they are columns of `predicted` classes, and `class_scores`: for each
     name, a column of lists or a column for each of `classes`. Without `classes`, labels are
-    positions. The kind of model decides the `task`, unless that is named. With `from_logits`,
+    positions. The kind of model decides the `task`, unless that is named; "multiclass" also takes
+    one-hot labels. With `from_logits`,
     scores go through a sigmoid, and class scores through a softmax.
 
     If `label` is a list, a row may have several labels: it names a 0/1 column for each, or one
     column of lists, and `thresholds` may give each label its own. In `label` and `class_scores`,
     "p_*" names several columns, and what `*` matches is each one's class.
 
-    With `query`, `scores` rank the rows that share its value, the label is a grade from 0 up, and
-    each metric is a mean over the queries.
+    With `query`, `scores` rank the rows that share its value, highest first unless `ascending`, and
+    each metric is a mean over the queries. The label is a grade, relevant above 0 or else from
+    `relevant_from`. A query without a relevant item scores 0, unless `skip_empty_queries` is set.
 
     Columns of `values` are already graded: they need no `label`, and the job gives their means.
+    `better` says whether "higher" or "lower" is. With a `positive_label`, that grade is 1 and any
+    other 0.
 
     `truth` is a second source, which holds the label; `truth_columns` names its columns if it has
     no header. A `source` that is a dict has a model in each source, under one column name. Rows
     pair by the key columns `on`, or by position with `in_order`.
 
     `skip_missing` leaves out, for every model, a row whose label or any prediction is missing. The
-    predicted class `abstain`, or a missing one if that is "null", counts as a miss and is no class.
+    predicted class `abstain`, or a missing one if that is "null", counts as a miss and is no class;
+    such a grade counts as 0. In a ranking, `skip_missing` takes a missing score as not retrieved.
 
     `metrics` names those of the table, the comparison and the page. The first decides the verdict.
 
@@ -102,7 +112,7 @@ def evaluate(
 
     `intervals` adds confidence intervals at `level`. Rows that share a value of `unit` need not be
     independent. `baseline` names the model with which `comparison()` compares the others. Either
-    implies intervals.
+    implies intervals. `margin` gives, by metric, a difference that is too small to matter.
 
     `choose` is a rule, such as "precision>=0.9" or "cost:fn=200,fp=10", that picks each model's
     threshold on `choose_on`: other files, a table, or a report of them. `find_slices` searches

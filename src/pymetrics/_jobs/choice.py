@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.choosing import Goal
 from pymetrics._results.counts import Counts
 from pymetrics._results.rates import ratio
-from pymetrics._runtime.warnings import warn
 
 _LIMITS = ("precision>=", "recall>=", "fpr<=", "selection_rate<=")
 _RULES = (
@@ -59,6 +58,22 @@ class Choice(NamedTuple):
         costs = ",".join(f"{name}={cost:.15g}" for name, cost in self.costs.items())
         return f"{self.kind}{self.limit:.15g}" if self.kind in _LIMITS else self.kind + costs
 
+    @property
+    def optimised(self) -> str:
+        """The metric that the rule makes as good as it can."""
+        if self.limited:
+            return "precision" if self.limited == "recall" else "recall"
+        return self.kind.rstrip(":")
+
+    @property
+    def limited(self) -> str | None:
+        return self.kind[:-2] if self.kind in _LIMITS else None
+
+    @property
+    def sign(self) -> int:
+        """1 if the limit is the least value that is allowed, and -1 if the greatest."""
+        return 1 if self.kind.endswith(">=") else -1
+
     def cost(self, counts: Counts) -> Floats:
         """Of a row, on average."""
         total = sum(cost * getattr(counts, name) for name, cost in self.costs.items())
@@ -80,7 +95,7 @@ class Choice(NamedTuple):
             (lambda counts: -self.cost(counts)) if self.costs else "f1", None, None, None
         )
 
-    def threshold(self, curve: Counts, whose: str) -> float:
+    def threshold(self, curve: Counts, whose: str, doubt: Callable[[str], None]) -> float:
         """Among equals, the highest."""
         if not (curve.tp + curve.fn).any() or not (curve.fp + curve.tn).any():
             raise ValueError(f"no threshold of {whose} can be chosen on rows of only one class")
@@ -90,5 +105,5 @@ class Choice(NamedTuple):
             more = "" if hidden is None else f" among those that its curve keeps; {remedy}"
             raise ValueError(f"no threshold of {whose} meets '{self}'{more}")
         if hidden is not None:
-            warn(f"a threshold of {whose} between the known ones could do better; {remedy}")
+            doubt(f"a threshold of {whose} between the known ones could do better; {remedy}")
         return point.threshold

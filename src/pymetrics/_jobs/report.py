@@ -5,13 +5,14 @@ from __future__ import annotations
 import dataclasses
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pymetrics._counters.format import Saved
 from pymetrics._counters.state import State
 from pymetrics._inputs import options
-from pymetrics._jobs.settings import By, Names, _slicings, checked_names
+from pymetrics._jobs.note import WARNED_IN_TABLE, WITHHELD, Note
+from pymetrics._jobs.settings import By, Names, _slicings, checked_margins, checked_names
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.ledger import Ledger, refuse_overwriting
 from pymetrics._jobs.state.saving import dump_state, restore_state
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from pymetrics._jobs.analysis.check import Check
+    from pymetrics._jobs.analysis.comparison import Comparison
     from pymetrics._jobs.analysis.verdict import Verdict
     from pymetrics._jobs.render.blocks import Block
     from pymetrics._results.confusion import Confusion
@@ -90,6 +92,15 @@ class Report(State):
         with self._lock:
             return tuple(sorted(self._state.ledger.by_path))
 
+    @property
+    def notes(self) -> list[Note]:
+        """What a reader of the numbers must know. Each has `kind`, `model`, `text` and `blocks`."""
+        extras.require("pyarrow", "files")
+        from pymetrics._jobs.analysis.notes import notes_of
+
+        with self._lock:
+            return notes_of(self._state)
+
     def counts(self, score: str, where: Mapping[str, Any] | None = None) -> Any:
         """The `Counts` at the job's thresholds, on all rows or on a slice such as `{"day": 3}`.
 
@@ -129,8 +140,13 @@ class Report(State):
             state.accumulators[place] = needed
         return self._of(state)
 
-    def _showing(self, metrics: str | Sequence[str] | None) -> JobState:
-        return self._state.showing(self._task.checked_metrics(metrics))
+    def _showing(
+        self, metrics: str | Sequence[str] | None, margin: Mapping[str, float] | None = None
+    ) -> JobState:
+        task = self._task
+        return self._state.showing(
+            task.checked_metrics(metrics), checked_margins(type(task), margin)
+        )
 
     def table(
         self, min_precision: float | None = None, *, metrics: Sequence[str] | None = None
@@ -142,16 +158,13 @@ class Report(State):
         and the schema's metadata has `notes` on why.
         """
         extras.require("pyarrow", "files")
-        from pymetrics._jobs.analysis.rows import warnings_of
         from pymetrics._jobs.analysis.table import make_table
 
         with self._lock:
             table = make_table(self._showing(metrics), min_precision)
         # With other curves or none, coarse values are what was asked for.
-        if self._job.default_curves:
-            for note in warnings_of(table, self._state):
-                warn(note)
-        return table
+        _warn_of(note for note in table.notes if note.kind != WITHHELD or self._job.default_curves)
+        return table.rows
 
     def comparison(
         self,
@@ -167,26 +180,51 @@ class Report(State):
         of rows, or of any class, is refused unless `other_rows` is set.
         """
         extras.require("pyarrow", "files")
-        from pymetrics._jobs.analysis.comparison import make_comparison
+        with locks.both(self._lock, (_report(older, "older") or self)._lock):
+            return self._compared(older, other_rows, metrics).table
 
-        other_rows, old = options.flag(other_rows, "other_rows"), _state_of(older, "older")
-        with locks.both(self._lock, (older or self)._lock):
-            return make_comparison(self._showing(metrics), old, other_rows)
+    def _compared(
+        self,
+        older: Report | None,
+        other_rows: bool,
+        metrics: Sequence[str] | None = None,
+        margin: Mapping[str, float] | None = None,
+    ) -> Comparison:
+        from pymetrics._jobs.analysis.comparison import compare
+
+        other_rows = options.flag(other_rows, "other_rows")
+        return compare(self._showing(metrics, margin), older._state if older else None, other_rows)
 
     def verdict(
-        self, score: str | None = None, older: Report | None = None, *, other_rows: bool = False
+        self,
+        score: str | None = None,
+        older: Report | None = None,
+        *,
+        other_rows: bool = False,
+        margin: Mapping[str, float] | None = None,
     ) -> Verdict:
         """Whether a model is better than the job's baseline, or than itself in an `older` report.
 
-        Its `outcome` is "better", "worse", "mixed", "identical" or "unclear", and `str()` gives
-        the sentences. `score` may be left out if only one model is compared.
+        Its `outcome` is "better", "worse", "mixed", "identical", "equivalent" or "unclear"; or
+        "higher" or "lower", if neither is better. `str()` gives the sentences and notes. `score`
+        may be left out if only one model is compared. `margin` adds to the job's margins.
         """
         extras.require("pyarrow", "files")
         from pymetrics._jobs.analysis.verdict import verdict_on
 
-        other_rows, old = options.flag(other_rows, "other_rows"), _state_of(older, "older")
-        with locks.both(self._lock, (older or self)._lock):
-            return verdict_on(score, self._state, old, other_rows)
+        with locks.both(self._lock, (_report(older, "older") or self)._lock):
+            return verdict_on(self._compared(older, other_rows, margin=margin), score)
+
+    def leaderboard(self) -> pa.Table:
+        """The models by the deciding metric, the best first. It needs intervals, but no baseline.
+
+        A model is `tied_with_best` unless a paired test, corrected over all models, says otherwise.
+        """
+        extras.require("pyarrow", "files")
+        from pymetrics._jobs.analysis.leaderboard import make_leaderboard
+
+        with self._lock:
+            return make_leaderboard(self._state)
 
     def check(
         self,
@@ -202,13 +240,13 @@ class Report(State):
     ) -> Check:
         """The gate of `pymetrics check`. The result has `passed` and `failures`.
 
-        `require` holds rules such as "recall>=0.8" and "gap(fpr)<=0.1". `max_drop` says how much
-        worse each metric may be than in `against`, or else than the job's baseline. `scores`,
-        `thresholds` and `by` narrow what is judged, and `by=[]` leaves out all slices. A check
-        that cannot judge what it was asked to raises a `ValueError`.
+        `require` holds rules such as "recall>=0.8", "min(recall)>=0.2" and "gap(fpr)<=0.1".
+        `max_drop` says how much worse each metric may be than in `against`, or else than the job's
+        baseline. `scores`, `thresholds` and `by` narrow what is judged, and `by=[]` leaves out all
+        slices and classes. A check that cannot judge what it was asked to raises a `ValueError`.
         """
         extras.require("pyarrow", "files")
-        from pymetrics._jobs.analysis import gate, rules
+        from pymetrics._jobs.analysis import gate, gate_scope, rules
         from pymetrics._jobs.analysis.check import in_words
 
         if not isinstance(max_drop, Mapping | None):
@@ -217,15 +255,15 @@ class Report(State):
         wanted += [rules.drop(*own) for own in (max_drop or {}).items()]
         if not wanted:
             raise ValueError("a check needs a rule: require or max_drop")
-        scope = gate.Scope(
+        scope = gate_scope.Scope(
             checked_names("scores", scores),
             () if thresholds is None else options.threshold_array(thresholds).tolist(),
             None if by is None else _slicings(by, ()),
             options.flag(other_rows, "other_rows"),
             options.flag(beyond_noise, "beyond_noise"),
         )
-        new, old = self._state, _state_of(against, "against")
-        with locks.both(self._lock, (against or self)._lock):
+        with locks.both(self._lock, (_report(against, "against") or self)._lock):
+            new, old = self._state, against._state if against else None
             return in_words(gate.check(new, old, wanted, scope), new, old)
 
     def found_slices(self) -> pa.Table:
@@ -263,19 +301,16 @@ class Report(State):
         or one that it wrote, and with `force` any but an input.
         """
         extras.require("pyarrow", "files")
-        from pymetrics._jobs.analysis.rows import warnings_of
+        from pymetrics._jobs.analysis.results import Results
         from pymetrics._jobs.render import files
 
         self._refuse_input(path)
         files.check_output_path(path, options.flag(force, "force"))
         with self._lock:
-            table = self.table(min_precision, metrics=metrics)
-            if not self._job.default_curves and not files.holds_notes(path):
-                for note in warnings_of(table, self._state):
-                    warn(note)
-            is_compared = files.is_for_people(path) and self._job.baseline is not None
-            comparison = self.comparison(metrics=metrics) if is_compared else None
-            files.write(self._showing(metrics), table, comparison, path, min_precision)
+            results = Results(self._showing(metrics), min_precision, files.is_for_people(path))
+            is_quiet = not self._job.default_curves and files.holds_notes(path)
+            _warn_of(note for note in results.notes if note.kind != WITHHELD or not is_quiet)
+            files.write(results, path)
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the state for `pymetrics.load`, in one step.
@@ -292,8 +327,13 @@ class Report(State):
         """A new report with the same settings, no rows and no files."""
         return self._of(JobState(self._job, self._task.new_accumulators(), Ledger()))
 
-    def merge(self, other: Report) -> None:
-        """Add the rows of `other`, which must have the same settings and no file in common."""
+    def merge(
+        self, other: Report, *, margin: Mapping[str, float] | None = None, force: bool = False
+    ) -> None:
+        """Add the rows of `other`, which must have the same settings and no file in common.
+
+        `margin` sets margins of the result. Rankings that share a query merge only with `force`.
+        """
         if not isinstance(other, Report):
             raise TypeError(f"a Report merges only with a Report, not {type(other).__name__}")
         settings = [field.name for field in dataclasses.fields(JobSpec) if field.compare]
@@ -304,8 +344,10 @@ class Report(State):
                     f"cannot merge reports that differ in {name}: {ours!r:.200} and {theirs!r:.200}"
                 )
         with locks.both(self._lock, other._lock):
-            labels = self._task.merged_labels(self._state, other._state)
-            self._state.merge(other._state, labels)
+            ours, theirs, task = self._state, other._state, self._task
+            labels, margins = task.merged_labels(ours, theirs), checked_margins(type(task), margin)
+            overlap = task.overlap(ours, theirs, options.flag(force, "force"))
+            ours.merge(theirs, labels, margins, [overlap] if overlap else [])
 
     def _copy(self) -> Report:
         with self._lock:
@@ -316,14 +358,11 @@ class Report(State):
         return f"<Report of {self.rows:,} rows{skipped}, scores={self.scores}, by={self.by}>"
 
     def _digest(self) -> list[Block]:
-        from pymetrics._jobs.analysis.comparison import make_comparison
-        from pymetrics._jobs.analysis.table import make_table
-        from pymetrics._jobs.render.digest import with_notes
+        from pymetrics._jobs.analysis.results import Results
+        from pymetrics._jobs.render.digest import digest
 
         with self._lock:
-            if self._job.baseline is None or not self.rows:
-                return with_notes(self._state, make_table(self._state, None), None)
-            return with_notes(self._state, None, make_comparison(self._state, None))
+            return digest(Results(self._state))
 
     def __str__(self) -> str:
         """What the command prints."""
@@ -346,7 +385,13 @@ class Report(State):
         return cls._of(restore_state(saved))
 
 
-def _state_of(report: object, name: str) -> JobState | None:
+def _report(report: object, name: str) -> Report | None:
     if not isinstance(report, Report | None):
         raise TypeError(f"{name} must be a Report, not {type(report).__name__}")
-    return report._state if report else None
+    return report
+
+
+def _warn_of(notes: Iterable[Note]) -> None:
+    for note in notes:
+        if note.kind in WARNED_IN_TABLE:
+            warn(note.text)

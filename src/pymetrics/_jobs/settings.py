@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
@@ -19,6 +20,7 @@ from pymetrics._io.values import as_text
 from pymetrics._jobs.choice import Choice
 from pymetrics._jobs.slicing.bins import Bins, checked_bins
 from pymetrics._jobs.spec import DEFAULT_LEVEL, MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import choose_task, task_of
 from pymetrics._stats.intervals import checked_level
 
@@ -63,6 +65,10 @@ def settings_of(
     class_scores: Names | Mapping[str, Names] | None = None,
     values: Names | None = None,
     query: str | None = None,
+    relevant_from: float | None = None,
+    ascending: bool = False,
+    skip_empty_queries: bool = False,
+    better: str | None = None,
     task: str | None = None,
     metrics: Names | None = None,
     from_logits: bool = False,
@@ -84,6 +90,7 @@ def settings_of(
     level: float = DEFAULT_LEVEL,
     unit: str | None = None,
     baseline: str | None = None,
+    margin: Mapping[str, float] | None = None,
     choose: str | None = None,
     choose_on: object = None,
     find_slices: Names | None = None,
@@ -102,10 +109,13 @@ def settings_of(
     }
     given |= {"from_logits": options.flag(from_logits, "from_logits")}
     given |= {"inclusive": options.flag(inclusive, "inclusive")}
+    given |= {"ascending": options.flag(ascending, "ascending")}
+    given |= {"skip_empty_queries": options.flag(skip_empty_queries, "skip_empty_queries")}
     given |= {"max_points": options.flag(curves, "curves") and max_points != DEFAULT_POINTS}
     optional = {"classes": classes, "thresholds": thresholds, "query": query}
     optional |= {"positive_label": positive_label, "ignore_label": ignore_label, "abstain": abstain}
     optional |= {"choose": choose, "find_slices": find_slices}
+    optional |= {"relevant_from": relevant_from, "better": better}
     kind = choose_task(
         task,
         [name for name, value in given.items() if value]
@@ -142,6 +152,10 @@ def settings_of(
         predicted=predicted,
         class_scores=class_scores,
         query=None if query is None else checked_name("query", query),
+        relevant_from=None if relevant_from is None else _least_relevant(relevant_from),
+        ascending=bool(ascending),
+        skip_empty_queries=bool(skip_empty_queries),
+        better=None if better is None else options.one_of(better, "better", ("higher", "lower")),
         from_logits=bool(from_logits),
         classes=None if classes is None else checked_classes(classes),
         weight=None if weight is None else checked_name("weight", weight),
@@ -163,6 +177,8 @@ def settings_of(
         unit=None if unit is None else checked_name("unit", unit),
         baseline=baseline,
         metrics=kind.checked_metrics(metrics),
+        margin=checked_margins(kind, margin),
+        is_task_named=task is not None,
         unthresholded=tuple(
             score for score in defaults if score not in chosen and (choose or score not in by_label)
         ),
@@ -177,6 +193,25 @@ def settings_of(
     kind(job).check_label()
     kind(job).check_settings()
     return job
+
+
+def checked_margins(task: type[Task], given: object) -> dict[str, float]:
+    if not isinstance(given, Mapping | None):
+        raise TypeError(f"margin takes a dict of metric and size, not {type(given).__name__}")
+    margins = {}
+    for name, size in (given or {}).items():
+        metric = task.metric_record(name)
+        span = min(metric.bounds[1] - metric.bounds[0], sys.float_info.max)
+        margins[metric.name] = options.real_number(size, f"the margin of {name}", 0, span)
+        if margins[metric.name] == span:
+            raise ValueError(f"the margin of {name} is its whole range; write 1% as 0.01")
+    return margins
+
+
+def _least_relevant(grade: object) -> float:
+    if not 0 < (least := options.real_number(grade, "relevant_from")) < math.inf:
+        raise ValueError(f"relevant_from (--relevant-from) must be a grade above 0, not {grade}")
+    return least
 
 
 def _encoding(name: object) -> str:

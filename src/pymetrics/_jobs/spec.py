@@ -27,6 +27,10 @@ class JobSpec:
     predicted: tuple[str, ...]
     class_scores: Mapping[str, tuple[str, ...]]
     query: str | None
+    relevant_from: float | None  # by default, any grade above 0 is relevant
+    ascending: bool
+    skip_empty_queries: bool
+    better: str | None  # "higher" or "lower", for graded values
     from_logits: bool
     classes: tuple[str, ...] | None
     weight: str | None
@@ -47,6 +51,8 @@ class JobSpec:
     baseline: str | None
     # Reports that differ in these still merge, unless both name metrics.
     metrics: tuple[str, ...] | None = field(compare=False)
+    margin: Mapping[str, float] = field(compare=False)  # by metric
+    is_task_named: bool = field(compare=False)  # not saved
     unthresholded: tuple[str, ...] = field(compare=False)  # the models at the default threshold
     columns: tuple[str, ...] | None = field(compare=False)  # not saved
     encoding: str | None = field(compare=False)  # not saved

@@ -59,6 +59,7 @@ class Metric:
     # For a curve: bounds that are certain to hold the exact value, and their widest default gap.
     certain_bounds: Callable[[Steps], Bounded] | None = None
     widest_gap: float = WIDEST_GAP
+    is_side_test: bool = True  # whether a loss in it counts in a verdict, if it was not named
     per_row: Callable[..., Array] | None = None  # under a name that ends in @K, it also gets `k`
 
     @property
@@ -152,7 +153,7 @@ METRICS = [
     _loss("normalized_entropy", "normalized entropy", ("calibration",), sample="rarer class"),
     _loss("ece", "ECE", ("calibration", "top class"), bounds=UNIT),
     _loss("rms_error", "RMS error", ("calibration",), bounds=UNIT),
-    Metric("mean", "mean", ("mean",), bounds=REAL, format=".6g"),
+    Metric("mean", "mean", ("mean",), bounds=REAL, format=".6g", sample="all rows"),
     Metric(
         "accuracy@K",
         "top-K accuracy",
@@ -171,7 +172,7 @@ METRICS = [
     _of_query("precision@K", "precision@K"),
     _of_query("recall@K", "recall@K"),
     _of_query("hit_rate@K", "hit rate@K", denominator=_ALL_ROWS),
-    _of_query("group_auc", "group AUC"),
+    _of_query("group_auc", "group AUC", is_side_test=False),  # finding more items can lower it
 ]
 
 

@@ -37,6 +37,10 @@ class Ranking(Mapping[str, float]):
         """Of other metrics of the same queries."""
         return cls._of(parts[0].queries, {n: v for own in parts for n, v in own._metrics.items()})
 
+    def _without(self, metrics: Sequence[str]) -> Ranking:
+        """With these undefined for every query."""
+        return self._of(self._queries, self._metrics | dict.fromkeys(metrics, (np.nan, 0)))
+
     def __getstate__(self) -> tuple[int, dict[str, tuple[float, int]]]:
         return self._queries, self._metrics
 

@@ -97,7 +97,7 @@ class _Tests(NamedTuple):
 
 
 def _shares(side: Replicates) -> Floats:
-    return side.weights / side.weights.sum(axis=-1, keepdims=True)
+    return np.asarray(side.weights / side.weights.sum(axis=-1, keepdims=True))
 
 
 def _terms(others: Floats, shares: Floats, part: Floats) -> tuple[Floats, Floats, Floats]:

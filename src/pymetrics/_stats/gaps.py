@@ -40,21 +40,24 @@ class Extremes:
         self._seen, self._judged = self._seen + len(is_known), self._judged + int(is_known.sum())
         return is_known
 
-    def clearest_gap(self, limit: float) -> Gap | None:
-        """With the p-value against a gap of `limit`, after Bonferroni's correction for all pairs.
+    def clearest_gap(self, limit: float, ratio: float = 1) -> Gap | None:
+        """With the p-value against high = `ratio` * low + `limit`, corrected for all pairs.
 
-        It is the profile likelihood ratio test of two independent slices. The sign-flip test has
-        no p-values small enough for thousands of pairs.
+        The correction is Bonferroni's. The test is the profile likelihood ratio of two independent
+        slices, since the sign-flip test has no p-values small enough for thousands of pairs.
         """
         if self._judged < 2:
             return None
         (_, at_low, low), (_, at_high, high) = self._kept[1], self._kept[-1]
         # Hauck and Anderson's continuity correction: half of the larger step that one row makes.
         limit += max(Uncertainty(own).step.item() for own in (low, high)) / 2
-        if not high.value[0] - low.value[0] > limit:
+        if not high.value[0] - ratio * low.value[0] > limit:
             return Gap(at_low, at_high, 1.0)
-        truths: Any = np.linspace(low.value, high.value - limit, _STEPS)
-        tails = Uncertainty(low).p_value(1, truths), Uncertainty(high).p_value(-1, truths + limit)
+        truths: Any = np.linspace(low.value, (high.value - limit) / ratio, _STEPS)
+        tails = (
+            Uncertainty(low).p_value(1, truths),
+            Uncertainty(high).p_value(-1, ratio * truths + limit),
+        )
         scores = np.vectorize(NormalDist().inv_cdf)(np.clip(tails, 1e-300, 0.5))
         p_value = float(student.normal_tail(np.hypot(*scores).min()))
         return Gap(at_low, at_high, min(p_value * self._judged * (self._judged - 1), 1))

@@ -105,7 +105,7 @@ class Measurement(NamedTuple):
     def margin(self, sign: int) -> Floats:
         """How far up or down a value that is free of binning and bias may lie."""
         assert self.replicates is not None
-        bias = self.replicates.bias
+        bias: Floats = self.replicates.bias
         if sign > 0:  # a value within its noise says no more than the noise does
             bias = np.where(bias > 0, np.maximum(bias - self.value, 0), 0)
         return bias + sign * (self.bounds[sign > 0] - self.value) if self.bounds else bias

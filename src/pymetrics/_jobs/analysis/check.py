@@ -8,12 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pymetrics._jobs.analysis.found_slices import found_in
 from pymetrics._jobs.analysis.gate import Breach, Coverage, Outcome
 from pymetrics._jobs.analysis.pairing import row_counts
-from pymetrics._jobs.analysis.rows import caveats
-from pymetrics._jobs.analysis.rules import DROP, Rule
-from pymetrics._jobs.render.blocks import Block, Lead
+from pymetrics._jobs.analysis.rules import DROP, GAP, Rule
+from pymetrics._jobs.note import Note
+from pymetrics._jobs.render.blocks import Block, Lead, note_blocks
 from pymetrics._jobs.render.notebook import as_html
 from pymetrics._jobs.render.parts import counted, listed
 from pymetrics._jobs.slicing.keys import as_record
@@ -21,7 +20,7 @@ from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Position
 from pymetrics._jobs.tasks.registry import task_of
-from pymetrics._runtime.escaping import shortened
+from pymetrics._runtime.escaping import printable, shortened
 
 _MOST_THRESHOLDS = 8
 
@@ -44,6 +43,7 @@ class Check:
 
     failures: list[Failure]
     judged: list[str]  # sentences on what was judged, and what could not be
+    notes: Sequence[Note]
 
     @property
     def passed(self) -> bool:
@@ -54,15 +54,17 @@ class Check:
 
     def _lines(self) -> list[str]:
         last = "passed" if self.passed else f"failed: {counted(len(self.failures), 'check')}"
-        return [*self.judged, *(f"FAIL {failure}" for failure in self.failures), last]
+        notes = (f"note: {note}" for note in self.notes)
+        return [*self.judged, *notes, *(f"FAIL {failure}" for failure in self.failures), last]
 
     def _blocks(self) -> list[Block]:
         headline = f"{counted(len(self.failures), 'check')} failed"
         lead = Lead("Passed" if self.passed else headline, list(map(str, self.failures)))
-        return [lead, *(f"{text[0].upper()}{text[1:]}." for text in self.judged)]
+        judged = (f"{text[0].upper()}{text[1:]}." for text in self.judged)
+        return [lead, *judged, *note_blocks(self.notes)]
 
     def __repr__(self) -> str:
-        return "\n".join(self._lines())
+        return "\n".join(map(printable, self._lines()))
 
     def _repr_html_(self) -> str:
         return as_html(self._blocks())
@@ -73,13 +75,13 @@ def in_words(outcome: Outcome, new: JobState, old: JobState | None) -> Check:
     for breach in outcome.breaches:
         by_cause[breach.model, breach.rule].append(breach)
     failures = [*_vanished(outcome), *(_failure(own, new) for own in by_cause.values())]
-    return Check(failures, list(_judged(outcome, new, old)))
+    judged = list(_judged(outcome, new, old))
+    return Check(failures, judged, [note for note in outcome.notes if note.text not in judged])
 
 
 def _judged(outcome: Outcome, new: JobState, old: JobState | None) -> Iterator[str]:
     what = task_of(new.job).counts_what
     yield f"the report has {new.rows:,} {what}" if old is None else row_counts(new, old)
-    yield from caveats(new, old)
     for (model, rule), coverage in outcome.coverage.items():
         yield _coverage(model, rule, coverage, new)
     if slices := sum(len(new.rows_by_key(slicing)) for slicing in outcome.slicings):
@@ -87,11 +89,6 @@ def _judged(outcome: Outcome, new: JobState, old: JobState | None) -> Iterator[s
     if outcome.appeared and any(rule.relation == DROP for _, rule in outcome.coverage):
         names = [slice_name(*where) for where in outcome.appeared]
         yield f"new, so no drop was judged: {listed(names)}"
-    models = {model for model, _ in outcome.coverage}
-    if found := [
-        own.slice for model in new.job.models if model in models for own in found_in(new, model)
-    ]:
-        yield f"found to be weak by the search, which no rule judges: {listed(found)}"
     small = [f"the class {shortened(n)}" for n, big in outcome.vanished_classes.items() if not big]
     small += [slice_name(*where) for where, big in outcome.vanished_slices.items() if not big]
     if small:
@@ -119,7 +116,8 @@ def _at(position: Position, old_threshold: float | None) -> str:
     before = (
         "" if old_threshold in (None, position.threshold) else f" (before, at {old_threshold:.12g})"
     )
-    return f" at {position.threshold:.12g}{before}"
+    average = f" ({position.average} average)" if position.average else ""
+    return f"{average} at {position.threshold:.12g}{before}"
 
 
 def _some(texts: Sequence[str]) -> str:
@@ -135,26 +133,48 @@ def _coverage(model: str, rule: Rule, coverage: Coverage, state: JobState) -> st
         coverage.positions.items(), key=lambda own: own[1] in (None, own[0].threshold)
     )
     at = _some([_at(*own) for own in pairings])
-    if coverage.old_unpaired and pairings[0][0].threshold is not None:
+    if coverage.old_unpaired and pairings and pairings[0][0].threshold is not None:
         lacking = _some([f" {threshold:.12g}" for threshold in coverage.old_unpaired])
         at += f", but not at{lacking}, which only the other side has"
-    places = [] if rule.is_gap else ["all rows"]
+    places = [] if rule.over else ["all rows"]
+    if coverage.classes:
+        judged, classes = coverage.classes
+        places.append(f"{judged:,} of {counted(classes, task_of(state.job).class_noun)}")
     places += [
         f"{judged:,} of {len(state.rows_by_key(slicing)):,} slices by {as_record(slicing)}"
-        + (f" (the widest gap is {gap})" if (gap := coverage.widest.get(slicing)) else "")
+        + (f" (the widest {rule.over} is {gap})" if (gap := coverage.widest.get(slicing)) else "")
         for slicing, judged in coverage.slices.items()
     ]
-    return f"judged {shortened(model)}{against}: {rule}{at}, on {', '.join(places)}"
+    text = f"judged {shortened(model)}{against}: {rule}{at}, on {', '.join(places)}"
+    if coverage.least_seen is None:
+        return text
+    miss = "drop" if rule.relation == DROP else "miss"
+    return f"{text}; the smallest {miss} on all rows that it could see is {coverage.least_seen:.2g}"
 
 
 def _failure(breaches: list[Breach], state: JobState) -> Failure:
+    def is_of_class(breach: Breach) -> bool:
+        return breach.rule.class_name is None and breach.position.class_name is not None
+
     def order(breach: Breach) -> tuple[bool, float]:
         miss = abs(breach.value - (breach.rule.limit if breach.before is None else breach.before))
-        return bool(breach.where[0]), -math.inf if math.isnan(miss) else -miss
+        return bool(breach.where[0] or is_of_class(breach)), -math.inf if math.isnan(
+            miss
+        ) else -miss
+
+    def place(breach: Breach) -> str:
+        if not is_of_class(breach):
+            return slice_name(*breach.where)
+        return f"the {task_of(state.job).class_noun} {shortened(str(breach.position.class_name))}"
 
     first, *others = sorted(breaches, key=order)
-    names = [slice_name(*where) for where in dict.fromkeys(b.where for b in (first, *others))]
-    name = first.rule.metric + _at(first.position, first.old_threshold)
+    names = list(
+        {(b.where, is_of_class(b) and b.position): place(b) for b in (first, *others)}.values()
+    )
+    name = first.rule.metric + (
+        "" if first.rule.class_name is None else f"[{first.rule.class_name}]"
+    )
+    name += _at(first.position, first.old_threshold)
     message = f"{shortened(first.model)} on {names[0]}: {name} {_miss(first)}"
     if math.isinf(first.value):
         task, slices = (
@@ -164,15 +184,16 @@ def _failure(breaches: list[Breach], state: JobState) -> Failure:
         message += f", since {task.why_infinite(slices, task.metric(first.rule.metric))}"
     if not math.isnan(first.p_value):
         message += f" (beyond noise, adjusted p = {first.p_value:.2g})"
-    if more := {breach.position for breach in others} - {first.position}:
+    if more := {breach.position.threshold for breach in others} - {first.position.threshold, None}:
         message += f"; also at {counted(len(more), 'other threshold')}"
     if names[1:]:
-        message += f"; also in {counted(len(names) - 1, 'slice')}: {listed(names[1:])}"
+        noun = "other place" if any(map(is_of_class, others)) else "slice"
+        message += f"; also in {counted(len(names) - 1, noun)}: {listed(names[1:])}"
     return Failure(first.model, str(first.rule), tuple(names), message)
 
 
 def _miss(breach: Breach) -> str:
-    _, relation, limit, _ = breach.rule
+    _, relation, limit, over, _ = breach.rule
 
     def shown(value: float) -> str:
         return "undefined or withheld" if math.isnan(value) else f"{value:.6g}"
@@ -184,13 +205,20 @@ def _miss(breach: Breach) -> str:
             f"{shown(breach.bounds[1])}, and the limit is {limit:g}; evaluate with --exact"
         )
     if breach.before is None:
-        wanted = "a gap needs it" if breach.rule.is_gap else f"must be {relation} {limit:g}"
+        wanted = (
+            f"a {over} needs it"
+            if breach.rule.is_of_two_slices
+            else f"must be {relation} {limit:g}"
+        )
         return f"is {shown(breach.value)}, and {wanted}"
     change = breach.value - breach.before
     if breach.other is not None:
+        size = (
+            -change if over == GAP else breach.before / breach.value if breach.value else math.inf
+        )
         return (
             f"is {shown(breach.value)}, and {shown(breach.before)} on "
-            f"{slice_name(breach.where[0], breach.other)}; that gap of {abs(change):.3g} must be "
+            f"{slice_name(breach.where[0], breach.other)}; that {over} of {size:.3g} must be "
             f"{relation} {limit:g}"
         )
     if not math.isfinite(change):

@@ -1,194 +1,199 @@
-"""The comparison's table: a row for each model, slice, metric, and threshold or class."""
+"""The one list of tested differences: by model, slice, metric, and threshold or class."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from pymetrics._jobs.analysis.pairing import (
-    UNLIKE_SCORES,
-    UNLIKE_THRESHOLDS,
-    Pair,
-    Sides,
-    pairs_of,
-    row_counts,
-)
-from pymetrics._jobs.analysis.rows import TableRows, position_columns, with_notes
-from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Position, Task
+from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.analysis.criteria import DEFAULT_MARGIN, Criteria, criteria_of, margins
+from pymetrics._jobs.analysis.limits import Shortfall, shortfalls
+from pymetrics._jobs.analysis.notes import blocking_in, notes_of
+from pymetrics._jobs.analysis.pairing import Pair, Sides, pairs_of
+from pymetrics._jobs.analysis.rows import NAME_COLUMNS, TableRows, position_columns, with_notes
+from pymetrics._jobs.note import Note
+from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
-from pymetrics._results.metrics import Metric
 from pymetrics._stats.differences import coincide
 from pymetrics._stats.intervals import holm
-from pymetrics._stats.jackknife import Measurement
 
 BETTER, WORSE, UNCLEAR, TOO_FEW = "better", "worse", "unclear", "too few"
 HIGHER, LOWER = "higher", "lower"  # for a metric of which neither is better
-IDENTICAL = "identical"
-VERDICTS = (WORSE, BETTER, LOWER, HIGHER, UNCLEAR, IDENTICAL, TOO_FEW)
+IDENTICAL, EQUIVALENT = "identical", "equivalent"
+VERDICTS = (WORSE, BETTER, LOWER, HIGHER, UNCLEAR, EQUIVALENT, IDENTICAL, TOO_FEW)
 
-Run = tuple[Slices, Slices, list[Sides]]
-
-_UNPAIRED = (
-    "the two reports do not hold the same rows in the same order, so the intervals are valid, but "
-    "wider than a unit (--unit) that names each row would make them"
-)
-_AT_DEFAULT = (
-    "rates at the default threshold of 0.5 decide nothing, since it may suit one model better "
-    "than the other; to compare them, set thresholds (--thresholds)"
-)
+_KEYS = *NAME_COLUMNS, "metric", "threshold", "class"
+# Each role is one family of Holm's correction.
+_DECIDING, _SIDE_TEST, _SHOWN = range(3)
+# A margin is tiny near a bound, where a small loss would else outrank any other.
+_LEAST_RANKING_MARGIN = DEFAULT_MARGIN**2  # of the metric's range
 
 
-def make_comparison(new: JobState, old: JobState | None, other_rows: bool = False) -> pa.Table:
-    pairs = pairs_of(new, old, other_rows)
+class Comparison(NamedTuple):
+    pairs: Mapping[str, Pair]  # by model
+    table: pa.Table
+    deciding: pa.Table  # a row for each model that has one
+    losses: pa.Table  # the side losses, each with its `size` in margins
+    missed_limits: Sequence[Shortfall]
+    notes: Sequence[Note]
+
+
+class _Total(NamedTuple):
+    """A difference on all rows, which those in slices and classes are set against."""
+
+    number: int  # of its row in the model's list
+    difference: float
+    is_clear: bool  # before any correction
+
+
+def compare(new: JobState, old: JobState | None, other_rows: bool = False) -> Comparison:
+    pairs, risk = pairs_of(new, old, other_rows), 1 - new.job.level
     if not (new.job.intervals and (old or new).job.intervals):
         raise ValueError("a comparison needs reports that were made with intervals (--intervals)")
     if not pairs:
         raise ValueError(f"the older report has none of the models {list(new.job.models)}")
-    notes = [] if old is None else _notes_on_older(pairs)
-    tables = [table for pair in pairs for table in _compared(pair, notes)]
+    notes, tables = notes_of(new, old, pairs), list[pa.Table]()
+    for pair in pairs:
+        tables += _tested(pair, criteria_of(pair), sum(map(len, tables)))
     if not tables:
-        raise ValueError(f"no metric can be compared: {'; '.join(notes)}")
+        raise ValueError(f"no metric can be compared: {'; '.join(map(str, notes))}")
     table = pa.concat_tables(tables)
-    if table["threshold"].null_count < len(table) or not new.job.metrics:
-        notes = _notes_on_thresholds(pairs) + notes
-    return with_notes(table, list(dict.fromkeys(notes)), new)
+    tests = {name: table[name].to_numpy() for name in table.column_names if name not in _KEYS}
 
+    limits = [each for pair in pairs for each in shortfalls(new, pair.model)]
+    roles = np.append(tests["_role"], [_SIDE_TEST] * len(limits))
+    adjusted = np.append(tests["p_value"], [limit.p_value for limit in limits])
+    for role in (_DECIDING, _SIDE_TEST, _SHOWN):
+        adjusted[roles == role] = holm(adjusted[roles == role])
+    adjusted, of_limits = np.split(adjusted, [len(table)])
+    missed = [own for own, p in zip(limits, of_limits, strict=True) if p <= risk and own.size > 1]
 
-def _notes_on_thresholds(pairs: Sequence[Pair]) -> list[str]:
-    notes = [] if all(pair.has_chosen_thresholds() for pair in pairs) else [_AT_DEFAULT]
-    paired = (both for pair in pairs for both in pair.thresholds().items())
-    unequal = [f"{a:.12g} against {b:.12g}" for a, b in paired if a != b]
-    if unequal and not (pairs[0].new.job.choose and pairs[0].old is pairs[0].new):
-        notes.append(f"rates are compared at each side's own thresholds: {_some(unequal)}")
-    sides = (side for pair in pairs for side in (pair, pair.reversed()))
-    if unpaired := [f"{own:.12g}" for side in sides for own in side.unpaired_thresholds()]:
-        notes.append(f"thresholds without a counterpart are left out: {_some(unpaired)}")
-    return notes
-
-
-def _notes_on_older(pairs: Sequence[Pair]) -> list[str]:
-    first = pairs[0]
-    notes = [row_counts(first.new, first.old)]
-    for side, own in (("older", pairs), ("new", [pair.reversed() for pair in pairs])):
-        state, compared = own[0].new, [pair.model for pair in own]
-        ours, theirs = own[0].tasks
-        lacking = {
-            "models": [model for model in state.job.candidates if model not in compared],
-            "classes": sorted(ours.class_support(state).keys() - theirs.class_support(own[0].old)),
-        }
-        for kind, names in lacking.items():
-            if names:
-                notes.append(f"{kind} that the {side} report lacks are left out: {_some(names)}")
-        if slices := sum(len(own[0].appeared(slicing)) for slicing in state.job.by):
-            notes.append(f"slices that the {side} report lacks are left out: {slices:,}")
-    if first.new.job.unit is None:
-        weights = [
-            own
-            for task, slices in zip(first.tasks, next(first.runs(())), strict=True)
-            for own in task.class_weights(slices)
-        ]
-        present = [own[own.any(axis=1)] for own in weights]
-        if not np.array_equal(present[0], present[1]):
-            notes.append(_UNPAIRED)
-    return notes
-
-
-def _some(texts: Sequence[str]) -> str:
-    return ", ".join(text[:60] for text in texts[:4]) + (", ..." if len(texts) > 4 else "")
-
-
-def _compared(pair: Pair, notes: list[str]) -> list[pa.Table]:
-    """A table for each family of tests. It adds a note on each metric that is missed."""
-    job, task, totals, metrics = pair.new.job, pair.tasks[0], next(pair.runs(())), []
-    wanted = totals[0].wanted = totals[1].wanted = [
-        *map(task.metric, job.metrics or task.compared_metrics)
-    ]
-    for metric in wanted:
-        obstacle = pair.obstacle(metric)
-        if not obstacle and not pair.sides(*totals, metric).have_replicates():
-            obstacle = f"it has no intervals; {task.why_no_sums(pair.new, pair.model, metric)}"
-        if not obstacle:
-            metrics.append(metric)
-        elif job.metrics or obstacle in (UNLIKE_SCORES, UNLIKE_THRESHOLDS):
-            notes.append(f"{metric.name} is left out, since {obstacle}")
-
-    def run(new: Slices, old: Slices) -> Run:
-        new.wanted = old.wanted = metrics
-        sides = (pair.sides(new, old, metric) for metric in metrics)
-        return new, old, [own for own in sides if own.positions]
-
-    if not (overall := run(*totals))[2]:
-        return []
-    of_classes = [task.metric(task.class_metric)] if task.class_metric else []
-    by_class = [_by_class(pair, *totals, m) for m in of_classes if m in metrics or m not in wanted]
-    by_slice = (run(*both) for slicing in job.by for both in pair.runs(slicing))
-    families = (
-        _family([overall], job.level, across_slices=True),
-        _family([(*totals, [own]) for own in by_class if own.positions], job.level, False),
-        _family(by_slice, job.level, across_slices=True),
+    verdicts = _verdicts(tests, adjusted <= risk)
+    is_loss = _side_losses(tests, adjusted <= risk, verdicts, risk)
+    table = table.select([name for name in table.column_names if not name.startswith("_")])
+    table = table.append_column("p_adjusted", pa.array(adjusted))
+    table = table.append_column("verdict", pa.array(VERDICTS).take(verdicts))
+    table = table.append_column("margin", pa.array(tests["_margin"]))
+    table = table.append_column("side_loss", pa.array(is_loss))
+    return Comparison(
+        {pair.model: pair for pair in pairs},
+        with_notes(table, notes, new),
+        table.filter(tests["_role"] == _DECIDING),
+        table.filter(is_loss).append_column("size", pa.array(tests["_size"][is_loss])),
+        missed,
+        notes,
     )
-    return [table for table in families if table is not None]
 
 
-def _by_class(pair: Pair, new: Slices, old: Slices, metric: Metric) -> Sides:
-    ours, theirs = pair.tasks
-    known = theirs.class_support(pair.old)
-    shared = [Position(class_name=name) for name in ours.class_support(pair.new) if name in known]
-
-    def of(task: Task, slices: Slices) -> Measurement:
-        places = {own: at for at, own in enumerate(task.positions(slices.state, slices.model))}
-        found = task.measure(slices, metric)
-        assert found is not None
-        return found.at((slice(None), [places[position] for position in shared]))
-
-    if of(ours, new).blocks != of(theirs, old).blocks:
-        new, old = new.without_finer_blocks(), old.without_finer_blocks()
-    return Sides(metric, of(ours, new), of(theirs, old), shared)
-
-
-def _family(runs: Iterable[Run], level: float, across_slices: bool) -> pa.Table | None:
-    """With Holm's correction across the slices of each metric, or else across the classes."""
-    rows, is_few, is_identical = TableRows(), [], []
-    for new, old, sides in runs:
-        are_equal = np.hstack([coincide(own.ours, own.theirs) for own in sides])
-        contrasts = [own.contrast(are_equal.all(axis=1, keepdims=True)) for own in sides]
-        differences = [contrast.difference(level) for contrast in contrasts]
-        value, low, high, _, p_value = map(np.hstack, zip(*differences, strict=True))
-        metrics = [own.metric for own in sides for _ in own.positions]
-        columns = {
-            "baseline_rows": np.array(task_of(old.state.job).rows(old), np.int64),
-            "metric": pa.array([metric.name for metric in metrics]),
-            **position_columns([p for own in sides for p in own.positions], ["threshold", "class"]),
-            "baseline": np.hstack([own.theirs.value for own in sides]),
-            "value": np.hstack([own.ours.value for own in sides]),
-            "difference": value,
-            "ci_low": low,
-            "ci_high": high,
-            "p_value": p_value,
-        }
-        rows.add(new, len(metrics), columns)
-        is_few.append(np.hstack([contrast.has_too_few for contrast in contrasts]))
-        is_identical.append(np.hstack([contrast.is_identical for contrast in contrasts]))
-    if not is_few:
-        return None
-
-    table = rows.table()
-    p_values, changes = (
-        table[name].to_numpy().reshape(-1, len(metrics)) for name in ("p_value", "difference")
-    )
-    adjusted = np.apply_along_axis(holm, 0 if across_slices else 1, p_values)
-    gains = np.sign(changes) * [metric.direction for metric in metrics]
+def _verdicts(tests: Mapping[str, Any], is_clear: Any) -> Any:
+    """As places in `VERDICTS`."""
+    change, margin = np.sign(tests["difference"]), tests["_margin"]
+    gain = change * tests["_direction"]
+    is_within = (-margin <= tests["ci_low"]) & (tests["ci_high"] <= margin)
+    is_equivalent = tests["_has_users_margin"] & is_within
+    # A fault of the model's own can make it look worse, but then it is.
+    is_blocked = tests["_is_baseline_blocked"] | (tests["_is_blocked"] & (gain >= 0))
     cases = {
-        TOO_FEW: np.vstack(is_few),
-        IDENTICAL: np.vstack(is_identical),
-        UNCLEAR: ~(adjusted <= 1 - level),
-        BETTER: gains > 0,
-        WORSE: gains < 0,
-        HIGHER: changes > 0,
+        TOO_FEW: tests["_has_too_few"],
+        IDENTICAL: tests["_is_identical"],
+        UNCLEAR: is_blocked | ~(is_clear | is_equivalent),
+        EQUIVALENT: is_equivalent,
+        BETTER: gain > 0,
+        WORSE: gain < 0,
+        HIGHER: change > 0,
     }
-    verdicts = np.select([*cases.values()], [*map(VERDICTS.index, cases)], VERDICTS.index(LOWER))
-    table = table.append_column("p_adjusted", pa.array(adjusted.ravel()))
-    return table.append_column("verdict", pa.array(VERDICTS).take(verdicts.ravel()))
+    return np.select([*cases.values()], [*map(VERDICTS.index, cases)], VERDICTS.index(LOWER))
+
+
+def _side_losses(tests: Mapping[str, Any], is_clear: Any, verdicts: Any, risk: float) -> Any:
+    is_loss = is_clear & (tests["_role"] == _SIDE_TEST) & (tests["_loss"] > tests["_margin"])
+    is_loss &= ~tests["_is_baseline_blocked"]
+    # A part does not repeat a loss that all rows show, unless its own is clearly larger.
+    is_worse = (tests["_role"] == _DECIDING) & (verdicts == VERDICTS.index(WORSE))
+    is_repeated = (tests["_total"] >= 0) & (is_loss | is_worse)[tests["_total"]]
+    return is_loss & (~is_repeated | (holm(tests["_p_beyond_total"]) <= risk))
+
+
+def _tested(pair: Pair, criteria: Criteria, first_row: int) -> Iterator[pa.Table]:
+    """All rows, the classes, and the slices. Columns that start with `_` are for `compare`."""
+    totals: dict[tuple[str, float | None], _Total] = {}
+    own_faults, baseline_faults = blocking_in(pair)
+
+    def table_of(runs: Iterable[Sequence[Sides]]) -> Iterator[pa.Table]:
+        rows = TableRows()
+        for run in filter(None, runs):
+            are_alike = np.hstack([coincide(s.ours, s.theirs) for s in run]).all(1, keepdims=True)
+            each = [_columns(sides, are_alike, criteria, totals) for sides in run]
+            positions = [position for sides in run for position in sides.positions]
+            columns = {
+                "baseline_rows": np.array(task_of(pair.old.job).rows(run[0].old), np.int64),
+                "metric": pa.array([sides.metric.name for sides in run for _ in sides.positions]),
+                **position_columns(positions, ["threshold", "class"]),
+                **{name: np.hstack([one[name] for one in each]) for name in each[0]},
+                "_is_blocked": pa.array([bool(own_faults)] * len(positions)),
+                "_is_baseline_blocked": pa.array([bool(baseline_faults)] * len(positions)),
+            }
+            rows.add(run[0].new, len(positions), columns)
+        return iter([rows.table()] if rows else [])
+
+    for overall in table_of(pair.differences((), criteria.compared)):
+        for number, row in enumerate(overall.to_pylist(), first_row):
+            total = _Total(number, row["difference"], row["p_value"] <= 1 - pair.new.job.level)
+            totals[row["metric"], row["threshold"]] = total
+            totals.setdefault((row["metric"], None), total)  # a label's own has no threshold
+        yield overall
+        yield from table_of(pair.differences((), criteria.by_class, pair.shared_classes()))
+        by_slicing = (pair.differences(by, criteria.compared) for by in pair.new.job.by)
+        yield from table_of(run for runs in by_slicing for run in runs)
+
+
+@np.errstate(all="ignore")
+def _columns(
+    sides: Sides,
+    are_alike: Any,
+    criteria: Criteria,
+    totals: Mapping[tuple[str, float | None], _Total],
+) -> dict[str, Floats]:
+    """Each is by slice and position. `totals` is empty while those are worked out."""
+    metric, state, scale = sides.metric, sides.new.state, sides.theirs.scale
+    contrast = sides.contrast(are_alike)
+    change, low, high, _, p_value = contrast.difference(state.job.level)
+    margin = margins(state, metric, sides.theirs.value, scale)
+    unknown = _Total(-1, np.nan, False)
+    each = (totals.get((metric.name, at.threshold), unknown) for at in sides.positions)
+    total, total_change, is_total_clear = map(np.array, zip(*each, strict=True))
+
+    decides = metric.name == criteria.deciding.name
+    is_side_test = metric.name in criteria.side_tests and (metric.direction or decides)
+    role = np.full(change.shape, _SIDE_TEST if is_side_test else _SHOWN)
+    if decides and not totals:
+        role[:, 0] = _DECIDING
+    # Where neither side is better, what matters is a change that all rows do not show.
+    sign = metric.direction or np.where(is_total_clear, np.sign(total_change), -np.sign(change))
+    loss, beyond_total = -sign * change, np.full(change.shape, np.nan)
+    if is_side_test and (is_total_clear & (metric.direction * total_change < 0)).any():
+        p_values = 2 * contrast.p_value(metric.direction, total_change)
+        beyond_total = np.where(loss + sign * total_change > margin, p_values, 1)
+    least = _LEAST_RANKING_MARGIN * np.nan_to_num(scale.high - scale.low, posinf=0)
+    columns = {
+        "baseline": sides.theirs.value,
+        "value": sides.ours.value,
+        "difference": change,
+        "ci_low": low,
+        "ci_high": high,
+        "_margin": margin,
+        "p_value": p_value,
+        "_role": role,
+        "_direction": metric.direction,
+        "_has_users_margin": metric.name in state.job.margin,
+        "_has_too_few": contrast.has_too_few,
+        "_is_identical": contrast.is_identical,
+        "_loss": loss,
+        "_size": np.where(np.isinf(loss), 1, loss / np.maximum(margin, least)),
+        "_total": total,
+        "_p_beyond_total": beyond_total,
+    }
+    return {name: np.broadcast_to(column, change.shape) for name, column in columns.items()}

@@ -2,47 +2,43 @@
 
 from __future__ import annotations
 
-import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.analysis.gate_scope import (
+    LEAVE_OUT,
+    Scope,
+    check_rule,
+    chosen_models,
+    chosen_slicings,
+)
+from pymetrics._jobs.analysis.gate_tests import (
+    Tested,
+    drop_tests,
+    effective_units,
+    gap_test,
+    limit_tests,
+)
+from pymetrics._jobs.analysis.notes import blocking, blocking_in, notes_of
 from pymetrics._jobs.analysis.pairing import Pair, pairs_of
-from pymetrics._jobs.analysis.rules import DROP, Rule
+from pymetrics._jobs.analysis.rules import DROP, RATIO, Rule
+from pymetrics._jobs.note import Note
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.spec import Slicing
-from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Position, Task
-from pymetrics._jobs.tasks.registry import task_of
-from pymetrics._jobs.tasks.results import runs, summary
-from pymetrics._results.bounded import WIDEST_GAP
-from pymetrics._stats.gaps import Extremes
-from pymetrics._stats.intervals import Uncertainty, holm
-from pymetrics._stats.jackknife import MIN_UNITS, Measurement, effective_sample_size
-
-T = TypeVar("T")
+from pymetrics._jobs.state.store import JobState
+from pymetrics._jobs.tasks.base import Position
+from pymetrics._jobs.tasks.results import runs
+from pymetrics._stats.intervals import holm
+from pymetrics._stats.jackknife import MIN_UNITS
 
 RISK = 0.05  # of failing any slice that meets all its rules
-_ROUNDING = 1e-12  # a drop of exactly the limit passes
-_TESTS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 _LEAST_SHARE = 0.1  # of its rows that a slice may keep, and be too small to judge only by chance
-_LEAVE_OUT = "or leave it out with --by or --overall-only"
-
-
-class Scope(NamedTuple):
-    """What to judge. The defaults stand for everything."""
-
-    models: Sequence[str] = ()
-    thresholds: Sequence[float] = ()
-    slicings: Sequence[Sequence[str]] | None = None
-    other_rows: bool = False
-    beyond_noise: bool = False  # whether all rows are judged as a slice is
 
 
 class Breach(NamedTuple):
@@ -67,11 +63,14 @@ class Coverage:
     old_unpaired: Sequence[float] = ()  # thresholds that only the other side has
     slices: dict[Slicing, int] = field(default_factory=lambda: defaultdict(int))
     widest: dict[Slicing, str] = field(default_factory=dict)  # for a gap, its size and two slices
+    classes: tuple[int, int] | None = None  # those that were judged as a slice is, and all
+    least_seen: float | None = None  # beyond noise on all rows: the least miss that would fail
 
 
 @dataclass
 class Outcome:
     slicings: list[Slicing]
+    notes: Sequence[Note]
     breaches: list[Breach] = field(default_factory=list)
     coverage: dict[tuple[str, Rule], Coverage] = field(default_factory=dict)
     vanished_models: list[str] = field(default_factory=list)
@@ -82,54 +81,37 @@ class Outcome:
     too_few: set[tuple[Slicing, str]] = field(default_factory=set)  # for at least one rule
 
 
-class _Tested(NamedTuple):
-    """One rule on a run of slices. The arrays are by slice and position."""
-
-    rule: Rule
-    model: str
-    slicing: Slicing
-    keys: Sequence[str]
-    positions: Sequence[Position]
-    values: Floats
-    fails: Any  # without any test
-    p_values: Floats
-    bounds: tuple[Floats, Floats] | None  # of the value, or of the drop
-    before: Floats | None = None
-    old_thresholds: Mapping[Any, float] = {}
-    # For a gap, whose test stands with its lower slice: the slices that took part, and for each
-    # position the key of the higher one.
-    judged: Any = False
-    others: Sequence[str | None] = ()
-
-
 def check(new: JobState, old: JobState | None, rules: Sequence[Rule], scope: Scope) -> Outcome:
     if not new.rows:
         raise ValueError("the state has no rows to check")
-    models, rules = _models(new, scope), list(dict.fromkeys(rules))
-    drops = [rule for rule in rules if rule.relation == DROP]
-    gaps = [rule for rule in rules if rule.is_gap]
-    limits = [rule for rule in rules if rule not in (*drops, *gaps)]
-    pairs = {p.model: p for p in pairs_of(new, old, scope.other_rows)} if drops or old else {}
-    outcome = Outcome(_slicings(new, old, scope))
-    if gaps and not outcome.slicings:
-        raise ValueError(f"the rule '{gaps[0]}' needs a slicing (--by), and none is checked")
-    tested: list[_Tested] = []
+    models, rules = chosen_models(new, scope), list(dict.fromkeys(rules))
+    if new is old:
+        raise ValueError("a state cannot be checked against itself; give the older one")
+    has_drops = any(rule.relation == DROP for rule in rules)
+    has_pairs = has_drops or old or new.job.baseline is not None
+    pairs = {p.model: p for p in pairs_of(new, old, scope.other_rows)} if has_pairs else {}
+    outcome = Outcome(chosen_slicings(new, old, scope), notes_of(new, old, [*pairs.values()]))
+    tested: list[Tested] = []
     for model in models:
-        if drops and model not in pairs:
+        if has_drops and model not in pairs:
             raise ValueError(
                 f"there is nothing with which to compare {model!r}; leave it out with --score"
             )
+        pair = pairs.get(model)
         for rule in rules:
-            _check_rule(rule, new, model, pairs.get(model), scope)
+            check_rule(rule, new, model, pair, scope)
             coverage = outcome.coverage[model, rule] = Coverage()
-            if rule in drops:
-                coverage.old_model = pairs[model].old_model
-                coverage.old_unpaired = pairs[model].reversed().unpaired_thresholds()
+            if rule.is_of_two_slices and not outcome.slicings:
+                raise ValueError(f"the rule '{rule}' needs a slicing (--by), and none is checked")
+            if pair and rule.relation == DROP:
+                coverage.old_model = pair.old_model
+                coverage.old_unpaired = pair.reversed().unpaired_thresholds()
         for slicing in [(), *outcome.slicings]:
-            is_tested = bool(slicing) or scope.beyond_noise
-            tested += _required(new, model, slicing, limits, is_tested) if limits else []
-            tested += _dropped(pairs[model], slicing, drops, is_tested) if drops else []
-            tested += [_gap(new, model, slicing, rule) for rule in gaps if slicing]
+            tested += limit_tests(new, model, pair, slicing, rules, scope)
+            tested += drop_tests(pair, slicing, rules, scope) if pair and has_drops else ()
+            tested += [
+                gap_test(new, model, slicing, r) for r in rules if slicing and r.is_of_two_slices
+            ]
     _decide(tested, scope, outcome)
     _require_a_slice_judged(outcome)
     if old is not None:
@@ -137,98 +119,39 @@ def check(new: JobState, old: JobState | None, rules: Sequence[Rule], scope: Sco
         if not scope.models:
             outcome.vanished_models = [model for model in old.job.candidates if model not in kept]
         _find_vanished(Pair(new, models[0], old, old.job.models[0]), outcome)
+    _refuse_blocked(new, pairs, outcome)
     return outcome
 
 
-def _models(state: JobState, scope: Scope) -> list[str]:
-    job = state.job
-    models = list(dict.fromkeys(scope.models or job.candidates))
-    if unknown := [model for model in models if model not in job.models]:
-        raise ValueError(f"there is no score {unknown[0]!r}; the scores are {list(job.models)}")
-    if lacking := set(scope.thresholds).difference(*(job.thresholds.get(m, ()) for m in models)):
-        raise ValueError(f"no score that is checked was counted at the threshold {min(lacking)!r}")
-    for model in models:
-        if scope.thresholds and not set(scope.thresholds).intersection(job.thresholds[model]):
-            raise ValueError(
-                f"{model!r} was counted at none of these thresholds; add one of its own, or leave "
-                "it out with --score"
-            )
-    return models
-
-
-def _slicings(new: JobState, old: JobState | None, scope: Scope) -> list[Slicing]:
-    """As the new state names them. Both states must have each, with intervals."""
-    states = {"the state": new} if old is None else {"the new state": new, "the older state": old}
-    wanted = scope.slicings
-    if wanted is None:
-        wanted = [slicing for state in states.values() for slicing in state.job.by]
-    for name, state in states.items():
-        for columns in wanted:
-            if set(columns) not in map(set, state.job.by):
-                raise ValueError(
-                    f"{name} is not sliced by {as_record(columns)}; evaluate with that slicing, "
-                    f"{_LEAVE_OUT}"
-                )
-        if scope.beyond_noise and not state.job.intervals:
-            raise ValueError(
-                f"{name} has no intervals, so its noise is unknown; evaluate with --intervals"
-            )
-        if wanted and not state.job.intervals:
-            raise ValueError(
-                f"{name} has no intervals, so no slice can be judged; evaluate with --intervals, "
-                "or judge only all rows with --overall-only"
-            )
-    return [slicing for slicing in new.job.by if set(slicing) in map(set, wanted)]
-
-
-def _check_rule(rule: Rule, new: JobState, model: str, pair: Pair | None, scope: Scope) -> None:
-    task = task_of(new.job)
-    metric = task.metric(rule.metric)
-    if not task.has_sums(new, model, metric):
-        raise ValueError(f"{model!r} has no {metric.name}; {task.why_no_sums(new, model, metric)}")
-    if reason := task.why_constant(new, model, metric):
-        raise ValueError(f"the rule '{rule}' cannot tell one model from another, since {reason}")
-    low, high = metric.bounds
-    if rule.relation == DROP or rule.is_gap:
-        is_pointless = not 0 <= rule.limit < high - low
-    else:
-        # Only a perfectly bad model could fail `fpr<1`, which is more likely meant in percent.
-        is_at_end = rule.limit == high if "<" in rule.relation else rule[1:3] == (">=", low)
-        is_pointless = is_at_end or not low <= rule.limit <= high
-    if is_pointless:
-        raise ValueError(
-            f"the rule '{rule}' cannot tell one model from another, since {metric.name} lies "
-            f"between {low:g} and {high:g}; write a percentage as a fraction"
-        )
-    if not pair or rule.relation != DROP:
-        return
-    if not metric.direction:
-        raise ValueError(f"{metric.name} has no better and worse side; limit it with --require")
-    if obstacle := pair.obstacle(metric):
-        raise ValueError(f"cannot compare {metric.name} of {model!r}: {obstacle}")
-    unpaired = set(pair.unpaired_thresholds() if task.source(metric).by_position else ())
-    if unpaired := unpaired.intersection(scope.thresholds or unpaired):
-        raise ValueError(
-            f"the threshold {min(unpaired)!r} of {model!r} has no counterpart in what it is "
-            "compared with; choose among the others with --threshold"
-        )
+def _refuse_blocked(new: JobState, pairs: Mapping[str, Pair], outcome: Outcome) -> None:
+    """A check that fails is not refused, since its failures are worth knowing."""
+    for model, rule in () if outcome.breaches else outcome.coverage:
+        ours, theirs = blocking_in(pairs[model]) if model in pairs else (blocking(new, model), [])
+        for note in (*ours, *(theirs if rule.relation == DROP else ())):
+            raise ValueError(f"the rule '{rule}' cannot be judged for {model!r}: {note}")
 
 
 def _require_a_slice_judged(outcome: Outcome) -> None:
     for (model, rule), coverage in outcome.coverage.items():
-        for slicing in outcome.slicings:
+        if coverage.classes and not coverage.classes[0]:
+            remedy = "name one, as in recall[cat]" if rule.over else "pass --overall-only"
+            raise ValueError(
+                f"no class or label of {model!r} has enough rows to judge the rule '{rule}' beyond "
+                f"noise; {remedy}"
+            )
+        for slicing in outcome.slicings if rule.is_of_two_slices or not rule.over else ():
             if not coverage.slices[slicing]:
                 raise ValueError(
                     f"no slice by {as_record(slicing)} could be judged for {rule.metric} of "
                     f"{model!r}: each has too few rows, or another name in the older state. Slice "
-                    f"more coarsely, spell the slices alike, {_LEAVE_OUT}"
+                    f"more coarsely, spell the slices alike, {LEAVE_OUT}"
                 )
 
 
 def _find_vanished(pair: Pair, outcome: Outcome) -> None:
     (new, _, old, old_model), (ours, theirs) = pair, pair.tasks
     present, support = ours.class_support(new), theirs.class_support(old)
-    rows_by_weight = old.rows / (sum(support.values()) or 1)
+    rows_by_weight = min(old.rows, new.rows) / (sum(support.values()) or 1)
     outcome.vanished_classes = {
         name: round(weight * rows_by_weight) >= MIN_UNITS
         for name, weight in support.items()
@@ -246,90 +169,15 @@ def _find_vanished(pair: Pair, outcome: Outcome) -> None:
             and sizes[key] / new.rows < _LEAST_SHARE * before[old_key] / old.rows
         ]
         for slices in runs(theirs, old, old_model, own, gone + shrunk):
-            are_large = _is_large(theirs, slices, of_each_class=False)[:, 0].tolist()
+            # Among fewer rows, a small slice may be absent by chance.
+            units = effective_units(theirs, slices, of_each_class=False) * min(
+                new.rows / old.rows, 1
+            )
+            are_large = (units[:, 0] >= MIN_UNITS).tolist()
             outcome.vanished_slices.update(zip(product([own], slices.keys), are_large, strict=True))
 
 
-def _require_replicates(task: Task, slices: Slices, rule: Rule, *sides: Measurement) -> None:
-    if not all(side.replicates for side in sides):
-        remedy = task.why_no_sums(slices.state, slices.model, task.metric(rule.metric))
-        raise ValueError(
-            f"{rule.metric} has no intervals, so no slice can be judged; {remedy}, or judge only "
-            "the plain value on all rows, with --overall-only"
-        )
-
-
-def _is_lost(task: Task, slices: Slices, undefined: Any, of_each_class: bool) -> Any:
-    """Where a metric is undefined, though there are enough rows for it."""
-    if not slices.slicing or not undefined.any():
-        return undefined
-    return undefined & _is_large(task, slices, of_each_class)
-
-
-def _required(
-    state: JobState, model: str, slicing: Slicing, rules: Sequence[Rule], is_tested: bool
-) -> Iterator[_Tested]:
-    task = task_of(state.job)
-    for slices, rule in _each(runs(task, state, model, slicing), rules):
-        found, positions = summary(task, slices, task.metric(rule.metric))
-        # A slice without positives has no recall, whatever the model does.
-        fails = _is_lost(task, slices, ~np.isfinite(found.value), of_each_class=True)
-        p_values, bounds = np.full(found.value.shape, np.nan), None
-        if is_tested:
-            _require_replicates(task, slices, rule, found)
-            p_values = Uncertainty(found).p_value(1 if ">" in rule.relation else -1, rule.limit)
-        else:
-            meets = [_TESTS[rule.relation](end, rule.limit) for end in _ends(found)]
-            fails |= ~(meets[0] & meets[1])
-            bounds = _ends(found) if (meets[0] != meets[1]).any() else None
-        tests = found.value, fails, p_values, bounds
-        yield _Tested(rule, model, slicing, slices.keys, positions, *tests)
-
-
-def _dropped(
-    pair: Pair, slicing: Slicing, rules: Sequence[Rule], is_tested: bool
-) -> Iterator[_Tested]:
-    task = pair.tasks[0]
-    for (new, old), rule in _each(pair.runs(slicing), rules):
-        metric, ours, theirs, positions = sides = pair.sides(new, old, task.metric(rule.metric))
-        sign, undefined = metric.direction, ~np.isfinite(ours.value)
-        if slicing:
-            undefined &= np.isfinite(theirs.value) & (theirs.effective_n >= MIN_UNITS)
-        fails = _is_lost(task, new, undefined, of_each_class=False)
-        p_values, bounds = np.full(ours.value.shape, np.nan), None
-        if is_tested:
-            _require_replicates(task, new, rule, ours, theirs)
-            p_values = sides.contrast().p_value(sign, -sign * rule.limit)
-        else:
-            with np.errstate(invalid="ignore"):
-                ends = zip(_ends(theirs), _ends(ours)[::-1], strict=True)
-                least, most = np.sort([sign * (before - now) for before, now in ends], axis=0)
-            fails |= ~(most <= rule.limit + _ROUNDING)
-            bounds = (least, most) if (fails & (least <= rule.limit)).any() else None
-        tests = ours.value, fails, p_values, bounds, theirs.value, pair.thresholds()
-        yield _Tested(rule, pair.model, slicing, new.keys, positions, *tests)
-
-
-def _gap(state: JobState, model: str, slicing: Slicing, rule: Rule) -> _Tested:
-    task, keys, parts = task_of(state.job), state.keys(slicing), []
-    extremes: dict[Position, Extremes] = defaultdict(lambda: Extremes(len(keys)))
-    for slices in runs(task, state, model, slicing):
-        found, positions = summary(task, slices, task.metric(rule.metric))
-        _require_replicates(task, slices, rule, found)
-        known = [extremes[own].add(found.at((slice(None), at))) for at, own in enumerate(positions)]
-        fails = _is_lost(task, slices, ~np.isfinite(found.value), of_each_class=True)
-        parts.append((found.value, fails, np.transpose(known)))
-    values, fails, judged = map(np.vstack, zip(*parts, strict=True))
-    p_values, before = np.full((2, *values.shape), np.nan)
-    gaps = [own.clearest_gap(rule.limit) for own in extremes.values()]
-    for at, gap in enumerate(gaps):
-        if gap:
-            p_values[gap.low, at], before[gap.low, at] = gap.p_value, values[gap.high, at]
-    tested = _Tested(rule, model, slicing, keys, list(extremes), values, fails, p_values, None)
-    return tested._replace(before=before, judged=judged, others=[g and keys[g.high] for g in gaps])
-
-
-def _judged_gap(one: _Tested, is_chosen: Any) -> str:
+def _judged_gap(one: Tested, is_chosen: Any) -> str:
     """A gap has no value on all rows to fall back on, so each position needs two slices."""
     is_open = is_chosen & (one.judged.sum(axis=0) < 2) & ~one.fails.any(axis=0)
     if not is_open.any():
@@ -339,53 +187,32 @@ def _judged_gap(one: _Tested, is_chosen: Any) -> str:
     raise ValueError(
         f"no two slices by {as_record(one.slicing)} have enough rows to judge the rule "
         f"'{one.rule}' for {one.model!r}{'' if threshold is None else f' at {threshold:.12g}'}"
-        f"{plain and f'; the widest gap, which may be noise, is {plain}'}. Slice more coarsely, "
-        "or narrow the check with --by or --threshold"
+        f"{plain and f'; the widest {one.rule.over}, which may be noise, is {plain}'}. Slice more "
+        "coarsely, or narrow the check with --by or --threshold"
     )
 
 
-def _widest(one: _Tested, is_kept: Any) -> str:
+def _widest(one: Tested, is_kept: Any) -> str:
     lows, highs = (np.where(is_kept, one.values, end) for end in (np.inf, -np.inf))
-    gaps = np.where(is_kept.sum(axis=0) > 1, highs.max(axis=0) - lows.min(axis=0), -1)
-    if (gap := gaps[at := gaps.argmax()]) <= 0:
-        return "" if gap else "0"
+    with np.errstate(all="ignore"):
+        sizes = (np.divide if one.rule.over == RATIO else np.subtract)(highs.max(0), lows.min(0))
+    gaps = np.where(is_kept.sum(axis=0) > 1, np.nan_to_num(sizes, nan=1, posinf=np.inf), -1)
+    if (gap := gaps[at := gaps.argmax()]) <= (one.rule.over == RATIO):
+        return "" if gap < 0 else f"{gap:g}"
     low, high = (one.keys[int(row)] for row in (lows[:, at].argmin(), highs[:, at].argmax()))
     return f"{gap:.3g}, from {slice_name(one.slicing, low)} to {slice_name(one.slicing, high)}"
 
 
-def _each(runs: Iterable[T], rules: Sequence[Rule]) -> Iterator[tuple[T, Rule]]:
-    """Unlike `product`, it holds one run at a time."""
-    return ((run, rule) for run in runs for rule in rules)
-
-
-@np.errstate(invalid="ignore")
-def _ends(found: Measurement) -> tuple[Floats, Floats]:
-    """Its certain bounds, where they are too far apart for the value to stand for them."""
-    low, high = found.bounds or (found.value, found.value)
-    is_wide = high - low > WIDEST_GAP
-    return np.where(is_wide, low, found.value), np.where(is_wide, high, found.value)
-
-
-def _is_large(task: Task, slices: Slices, of_each_class: bool) -> Any:
-    weights = np.asarray(task.class_weights(slices))
-    if of_each_class:  # of the two commonest
-        units = np.sort(effective_sample_size(weights))[:, -2:].min(axis=1)
-    else:
-        units = effective_sample_size(weights.sum(axis=1))
-    return units[:, None] >= MIN_UNITS
-
-
-def _decide(tested: list[_Tested], scope: Scope, outcome: Outcome) -> None:
+def _decide(tested: list[Tested], scope: Scope, outcome: Outcome) -> None:
     wanted = scope.thresholds
     chosen = [
         np.array([not wanted or own.threshold in (None, *wanted) for own in one.positions])
         for one in tested
     ]
     raw = [np.where(own, one.p_values, np.nan) for one, own in zip(tested, chosen, strict=True)]
-    adjusted = np.split(
-        holm(np.concatenate([own.ravel() for own in raw])),
-        np.cumsum([own.size for own in raw]),
-    )
+    together = holm(np.concatenate([own.ravel() for own in raw]))
+    least_tail = RISK / max(int(np.sum(~np.isnan(together))), 1)
+    adjusted = np.split(together, np.cumsum([own.size for own in raw]))
     for one, is_chosen, flat in zip(tested, chosen, adjusted, strict=False):
         p_values, slicing = flat.reshape(one.values.shape), one.slicing
         fails = is_chosen & (one.fails | (p_values <= RISK))
@@ -402,11 +229,14 @@ def _decide(tested: list[_Tested], scope: Scope, outcome: Outcome) -> None:
                 Breach(one.rule, one.model, where, position, *found, old_threshold, bounds, other)
             )
         coverage = outcome.coverage[one.model, one.rule]
+        is_open = (np.isnan(p_values) & ~(fails | one.judged))[:, is_chosen]
+        if one.is_of_each_class:
+            coverage.classes = int((~is_open).sum()), is_open.size
+            continue
         judged = compress(one.positions, is_chosen)
         coverage.positions = {own: one.old_thresholds.get(own.threshold) for own in judged}
-        if one.rule.is_gap:
+        if one.rule.is_of_two_slices:
             coverage.widest[slicing] = _judged_gap(one, is_chosen)
-        is_open = (np.isnan(p_values) & ~(fails | one.judged))[:, is_chosen]
         if slicing:
             coverage.slices[slicing] += int((~is_open).any(axis=1).sum())
             outcome.too_few.update(product([slicing], compress(one.keys, is_open.any(axis=1))))
@@ -416,3 +246,5 @@ def _decide(tested: list[_Tested], scope: Scope, outcome: Outcome) -> None:
                 "there are too few rows or the other side's value is not finite; leave out "
                 "--beyond-noise"
             )
+        elif one.noise and not fails.any():
+            coverage.least_seen = one.noise(least_tail)

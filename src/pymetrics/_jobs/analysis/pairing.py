@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pymetrics._counters.curves import CURVE
@@ -13,6 +13,7 @@ from pymetrics._jobs.tasks.base import Position, Task
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.results import runs, slices_at_once, summary
 from pymetrics._results.metrics import Metric
+from pymetrics._runtime.escaping import shortened
 from pymetrics._stats.differences import Contrast
 from pymetrics._stats.jackknife import Measurement
 
@@ -33,9 +34,14 @@ class Sides(NamedTuple):
     ours: Measurement
     theirs: Measurement
     positions: Sequence[Position]
+    new: Slices
+    old: Slices
 
     def contrast(self, are_alike: Any = False) -> Contrast:
-        return Contrast(self.ours, self.theirs, are_alike, "slices")
+        if self.new.slicing:
+            return Contrast(self.ours, self.theirs, are_alike, "slices")
+        of_classes = self.positions[0].class_name is not None
+        return Contrast(self.ours, self.theirs, are_alike, "classes" if of_classes else None)
 
     def have_replicates(self) -> bool:
         return bool(self.ours.replicates and self.theirs.replicates)
@@ -53,6 +59,12 @@ class Pair(NamedTuple):
     @property
     def tasks(self) -> tuple[Task, Task]:
         return task_of(self.new.job), task_of(self.old.job)
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """Of the two models, in sentences."""
+        ours, theirs = shortened(self.model), shortened(self.old_model)
+        return ours, f"the older {theirs}" if self.model == self.old_model else theirs
 
     def obstacle(self, metric: Metric) -> str | None:
         """Why the two cannot be compared in this metric."""
@@ -87,11 +99,13 @@ class Pair(NamedTuple):
         places = list(map(own.index, slicing))
         return {as_key(from_key(k)[at] for at in places): k for k in self.old.rows_by_key(own)}
 
-    def runs(self, slicing: Slicing) -> Iterator[tuple[Slices, Slices]]:
+    def runs(
+        self, slicing: Slicing, keys: Sequence[str] | None = None
+    ) -> Iterator[tuple[Slices, Slices]]:
         """Of the slices that both have."""
         (ours, theirs), old_keys = self.tasks, self.old_keys(slicing)
         at_once = min(slices_at_once(ours, self.new), slices_at_once(theirs, self.old))
-        keys = [key for key in self.new.keys(slicing) if key in old_keys]
+        keys = [key for key in keys or self.new.keys(slicing) if key in old_keys]
         new = runs(ours, self.new, self.model, slicing, keys, at_once)
         old_slicing, keys = self.old_slicing(slicing) or (), [old_keys[key] for key in keys]
         return zip(
@@ -109,6 +123,10 @@ class Pair(NamedTuple):
         theirs = self.old.job.thresholds.get(self.old_model, ())
         return {ours[own]: theirs[other] for own, other in _counterparts(ours, theirs).items()}
 
+    def with_baseline_threshold(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """For a row of the comparison."""
+        return {**row, "baseline_threshold": self.thresholds().get(row["threshold"])}
+
     def unpaired_thresholds(self) -> list[float]:
         paired = self.thresholds()
         return [own for own in self.new.job.thresholds.get(self.model, ()) if own not in paired]
@@ -119,17 +137,37 @@ class Pair(NamedTuple):
             or self.old_model not in self.old.job.unthresholded
         )
 
-    def sides(self, new: Slices, old: Slices, metric: Metric) -> Sides:
-        """At each of our positions that has a counterpart."""
-        (ours, own), (theirs, others) = map(summary, self.tasks, (new, old), (metric, metric))
+    def shared_classes(self) -> list[str]:
+        ours, theirs = self.tasks
+        known = theirs.class_support(self.old)
+        return [name for name in ours.class_support(self.new) if name in known]
+
+    def sides(
+        self, new: Slices, old: Slices, metric: Metric, classes: Sequence[str] | None = None
+    ) -> Sides:
+        """At each of our positions that has a counterpart, or for each of these classes."""
+        (ours, own), (theirs, others) = (
+            summary(task, slices, metric, classes)
+            for task, slices in zip(self.tasks, (new, old), strict=True)
+        )
         if ours.blocks and theirs.blocks and ours.blocks != theirs.blocks:
-            return self.sides(new.without_finer_blocks(), old.without_finer_blocks(), metric)
+            new, old = new.without_finer_blocks(), old.without_finer_blocks()
+            return self.sides(new, old, metric, classes)
         places = _counterparts(own, others)
         ours, theirs = (
             ours.at((slice(None), [*places])),
             theirs.at((slice(None), [*places.values()])),
         )
-        return Sides(metric, ours, theirs, [own[place] for place in places])
+        return Sides(metric, ours, theirs, [own[place] for place in places], new, old)
+
+    def differences(
+        self, slicing: Slicing, metrics: Sequence[Metric], classes: Sequence[str] | None = None
+    ) -> Iterator[list[Sides]]:
+        """What the comparison, the leaderboard and the gate test, for each run of slices."""
+        for new, old in self.runs(slicing):
+            new.wanted = old.wanted = metrics
+            each = (self.sides(new, old, metric, classes) for metric in metrics)
+            yield [sides for sides in each if sides.positions]
 
 
 def _counterparts(ours: Sequence[Hashable], theirs: Sequence[Hashable]) -> dict[int, int]:

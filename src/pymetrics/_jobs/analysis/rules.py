@@ -6,31 +6,50 @@ import re
 from numbers import Real
 from typing import NamedTuple
 
+from pymetrics._io.spelling import class_name
+
 DROP = "drop"
 NUMBER = r"\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*"
+GAP, RATIO, LOWEST, HIGHEST = "gap", "ratio", "min", "max"
+_METRIC = r"\s*([\w@]+)\s*"
+_RELATIONS = {GAP: "<", RATIO: "<", LOWEST: ">", HIGHEST: "<"}
+_EXAMPLES = "'recall>=0.8', 'recall[cat]>=0.5', 'min(recall)>=0.2' or 'gap(recall)<=0.1'"
 
 
 class Rule(NamedTuple):
     metric: str
     relation: str  # one of >=, >, <= and <, or DROP
     limit: float
-    is_gap: bool = False  # whether it limits the difference between two slices
+    over: str | None = None  # GAP or RATIO of two slices; LOWEST or HIGHEST of the classes
+    class_name: str | None = None
+
+    @property
+    def is_of_two_slices(self) -> bool:
+        return self.over in (GAP, RATIO)
 
     def __str__(self) -> str:
         if self.relation == DROP:
             return f"{self.metric} worse by at most {self.limit:g}"
-        name = f"gap({self.metric})" if self.is_gap else self.metric
-        return f"{name} {self.relation} {self.limit:g}"
+        name = self.metric if self.class_name is None else f"{self.metric}[{self.class_name}]"
+        return f"{f'{self.over}({name})' if self.over else name} {self.relation} {self.limit:g}"
 
 
 def requirement(text: str) -> Rule:
     if not isinstance(text, str):
         raise TypeError(f"a rule is text such as 'recall>=0.8', not {type(text).__name__}")
-    if found := re.fullmatch(rf"\s*([\w@]+)\s*([<>]=?){NUMBER}", text):
-        return Rule(found[1], found[2], float(found[3]))
-    if found := re.fullmatch(rf"\s*gap\s*\(\s*([\w@]+)\s*\)\s*(<=?){NUMBER}", text):
-        return Rule(found[1], found[2], float(found[3]), is_gap=True)
-    raise ValueError(f"{text!r} is not like 'recall>=0.8' or 'gap(recall)<=0.1'")
+    if parts := re.fullmatch(rf"(?s){_METRIC}(?:\[(.+)\]\s*)?([<>]=?){NUMBER}", text):
+        name = parts[2] and class_name(parts[2].strip())
+        return Rule(parts[1], parts[3], float(parts[4]), class_name=name)
+    parts = re.fullmatch(rf"\s*({'|'.join(_RELATIONS)})\s*\({_METRIC}\)\s*([<>]=?){NUMBER}", text)
+    if not parts:
+        raise ValueError(f"{text!r} is not like {_EXAMPLES}")
+    if not parts[3].startswith(relation := _RELATIONS[parts[1]]):
+        ratio = "; a ratio is the higher value over the lower, so >=0.8 is <=1.25"
+        raise ValueError(
+            f"in {text!r}, {parts[1]}() takes {relation} or {relation}="
+            f"{ratio if parts[1] == RATIO else ''}"
+        )
+    return Rule(parts[2], parts[3], float(parts[4]), parts[1])
 
 
 def drop(metric: str, limit: object) -> Rule:

@@ -6,12 +6,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress, product
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from pymetrics._jobs.analysis.model_notes import withheld_text
+from pymetrics._jobs.analysis.notes import notes_of
 from pymetrics._jobs.analysis.rows import TableRows, position_columns, with_notes
+from pymetrics._jobs.note import WITHHELD, Note
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.spec import JobSpec, Slicing
 from pymetrics._jobs.state.store import JobState, Slices
@@ -21,7 +24,10 @@ from pymetrics._jobs.tasks.results import runs
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.intervals import estimate
 
-_WITHHELD = "metrics that are only known within wide bounds are withheld"
+
+class Table(NamedTuple):
+    rows: pa.Table
+    notes: Sequence[Note]  # the report's, and those on cells that only this table has
 
 
 def check_min_precision(min_precision: object, job: JobSpec | None = None) -> None:
@@ -35,37 +41,43 @@ def check_min_precision(min_precision: object, job: JobSpec | None = None) -> No
         task_of(job).check_min_precision()
 
 
-def make_table(state: JobState, min_precision: float | None, in_full: bool = False) -> pa.Table:
+def make_table(state: JobState, min_precision: float | None, in_full: bool = False) -> Table:
     """With the job's metrics, or else the task's counts and defaults. `in_full` gives all those."""
     job, task, rows = state.job, task_of(state.job), TableRows()
     check_min_precision(min_precision, job)
     has_defaults = in_full or not job.metrics
     names = [*(job.metrics or ()), *(task.default_metrics if has_defaults else ())]
     metrics = list(map(task.metric, dict.fromkeys(names)))
+    notes = notes_of(state)
     remarked: dict[str, list[tuple[str, Slicing, str]]] = defaultdict(list)
     for model, slicing in product(job.models, [(), *job.by]):
         positions = task.positions(state, model)
         for slices in runs(task, state, model, slicing):
             columns: dict[str, Any] = position_columns(positions, task.key_columns)
-            if has_defaults:
-                columns |= task.count_columns(slices)
+            if has_defaults or task.essential_columns:
+                counts = task.count_columns(slices)
+                columns |= (
+                    counts if has_defaults else {n: counts[n] for n in task.essential_columns}
+                )
             remarks: Remarks = []
-            values, intervals, withheld = _metric_columns(task, slices, metrics, remarks)
+            values, intervals, withheld = _metric_columns(task, slices, metrics)
             best = (
                 {} if min_precision is None else task.best_columns(slices, min_precision, remarks)
             )
             rows.add(slices, len(positions), columns | values | best | intervals)
             for column in best.values():
                 withheld |= np.ma.getmaskarray(column)
-            remarks += [(f"{_WITHHELD}; {task.withheld_remedy}", withheld), *task.remarks(slices)]
+            if not any(note.model == model and withheld_text(task) in note.text for note in notes):
+                remarks.append((withheld_text(task), withheld))
             for text, flags in remarks:
                 for key in compress(slices.keys, flags):
                     remarked[text].append((model, slicing, key))
-    return with_notes(rows.table(), [_note(*each) for each in remarked.items()], state)
+    notes += [_note(*each) for each in remarked.items()]
+    return Table(with_notes(rows.table(), notes, state), notes)
 
 
 def _metric_columns(
-    task: Task, slices: Slices, metrics: Sequence[Metric], remarks: Remarks
+    task: Task, slices: Slices, metrics: Sequence[Metric]
 ) -> tuple[dict[str, Any], dict[str, Any], Any]:
     """The values with any certain bounds, the intervals, and the slices where any is withheld."""
     job, count, slices.wanted = task.job, len(slices.keys), metrics
@@ -89,15 +101,10 @@ def _metric_columns(
             values[f"{name}_low"], values[f"{name}_high"] = bounds
         if job.intervals:
             intervals[f"{name}_ci_low"], intervals[f"{name}_ci_high"] = ends
-        lacks = name if found is None else f"interval of {name}"
-        is_lacking = found is None or (job.intervals and not found.replicates)
-        if is_lacking and name in (job.metrics or ()) and not slices.slicing:
-            why = task.why_no_sums(slices.state, slices.model, metric)
-            remarks.append((f"there is no {lacks}; {why}", [True]))
     return values, intervals, any_withheld
 
 
-def _note(remark: str, places: list[tuple[str, Slicing, str]]) -> str:
+def _note(remark: str, places: list[tuple[str, Slicing, str]]) -> Note:
     model, slicing, key = places[0]
     more = f" and {len(places) - 1:,} more" if len(places) > 1 else ""
-    return f"for {model} on {slice_name(slicing, key)}{more}, {remark}"
+    return Note(WITHHELD, model, f"for {model} on {slice_name(slicing, key)}{more}, {remark}")

@@ -1,246 +1,183 @@
-"""A comparison in plain words, the same in the terminal and on the page."""
+"""Whether to ship a model, in at most four sentences. docs/decisions.md has the rules."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
-from typing import Any
+from itertools import chain
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from pymetrics._jobs.analysis.comparison import (
-    BETTER,
+    EQUIVALENT,
     HIGHER,
     IDENTICAL,
     LOWER,
     TOO_FEW,
     UNCLEAR,
-    VERDICTS,
     WORSE,
-    make_comparison,
+    Comparison,
 )
-from pymetrics._jobs.analysis.findings import infinite_losses, miscalibration
-from pymetrics._jobs.analysis.found_slices import found_in, search_sentences
-from pymetrics._jobs.analysis.pairing import Pair, pairs_of
-from pymetrics._jobs.analysis.rows import caveats
-from pymetrics._jobs.render.blocks import Lead
+from pymetrics._jobs.analysis.criteria import deciding_metric
+from pymetrics._jobs.analysis.losses import Loss, losses_of
+from pymetrics._jobs.analysis.notes import blocking_in
+from pymetrics._jobs.analysis.pairing import Pair
+from pymetrics._jobs.note import Note
+from pymetrics._jobs.render.blocks import Block, Lead, note_blocks
 from pymetrics._jobs.render.notebook import as_html
-from pymetrics._jobs.render.parts import listed
-from pymetrics._jobs.render.texts import (
-    Row,
-    change_texts,
-    level_text,
-    metric_name,
-    select,
-    slice_of_row,
-)
-from pymetrics._jobs.state.store import JobState
-from pymetrics._jobs.tasks.base import Task
+from pymetrics._jobs.render.parts import counted, listed
+from pymetrics._jobs.render.texts import Row, change_texts, level_text, metric_name, select, too_few
 from pymetrics._results.metrics import Metric
-from pymetrics._runtime.escaping import shortened
-from pymetrics._stats.intervals import holm
+from pymetrics._runtime.escaping import printable, shortened
+from pymetrics._stats import student
 
-MIXED, NOT_JUDGED = "mixed", "not judged"
-_MOST_NAMED = 5
+MIXED = "mixed"
+_POWER = 0.8
 
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """Whether a model is better than its baseline. `str()` gives the sentences."""
+    """Whether a model is better than its baseline. `str()` gives the sentences, then the notes."""
 
     score: str
-    outcome: str  # BETTER, WORSE, MIXED, IDENTICAL or UNCLEAR
+    outcome: str  # MIXED, or any of the comparison's verdicts but TOO_FEW
     headline: str
     sentences: list[str]
-    totals: list[Row]  # on all rows; the first is the metric that decides
-    slices: pa.Table  # of that metric, the worse first
-    harmed: Sequence[Row] = ()  # slices that are clearly worse in another
+    notes: Sequence[Note]
+    rows_needed: int | None  # if the deciding metric is unclear: to show the difference as seen
 
     def __repr__(self) -> str:
-        return "\n".join([f"{self.headline}.", *self.sentences])
+        notes = ["", *note_blocks(self.notes)] if self.notes else []
+        return "\n".join(map(printable, [f"{self.headline}.", *self.sentences, *notes]))
+
+    def _blocks(self) -> list[Block]:
+        return [Lead(self.headline, self.sentences), *note_blocks(self.notes)]
 
     def _repr_html_(self) -> str:
-        return as_html([Lead(self.headline, self.sentences)])
+        return as_html(self._blocks())
 
 
-def verdicts_of(comparison: pa.Table, state: JobState) -> list[Verdict]:
-    pairs = pairs_of(state, None)
-    return [_verdict(pair, select(comparison, score=pair.model)) for pair in pairs]
-
-
-def verdict_on(score: str | None, new: JobState, old: JobState | None, other_rows: bool) -> Verdict:
-    comparison = make_comparison(new, old, other_rows)
-    pairs = {pair.model: pair for pair in pairs_of(new, old, other_rows)}
-    candidates = [model for model in pairs if model in new.job.candidates]
+def verdict_on(comparison: Comparison, score: str | None) -> Verdict:
+    pairs = comparison.pairs
+    candidates = [model for model, pair in pairs.items() if model in pair.new.job.candidates]
     if score is None and len(candidates) == 1:
         [score] = candidates
-    if score not in pairs:
+    if score is None or score not in pairs:
         raise ValueError(
             f"score must name one of the compared models, {list(pairs)}, not {score!r}"
         )
-    verdict = _verdict(pairs[score], select(comparison, score=score))
-    verdict.sentences.extend(f"{note[0].upper()}{note[1:]}." for note in caveats(new, old))
-    return verdict
+    pair, losses = pairs[score], losses_of(comparison, score)
+    metric, faults = deciding_metric(pair.new, pair.old), list(chain(*blocking_in(pair)))
+    rows = select(comparison.deciding, score=score).to_pylist()
+    row = pair.with_baseline_threshold(rows[0]) if rows else None
+    kind, (model, baseline) = row["verdict"] if row else UNCLEAR, pair.names
+    sentences, growth = _side_losses(model, losses), None
+    if row is None or (faults and kind == UNCLEAR):
+        why = f"of {faults[0].kind}" if faults else f"{metric.label} could not be compared"
+        finding = f"there is no verdict on {model} against {baseline}, because {why}"
+    else:
+        finding = _finding(pair, metric, row)
+        sentences = sentences or _without_losses(comparison, pair, kind)
+        growth = _growth_needed(row, comparison) if kind == UNCLEAR else None
 
-
-def _verdict(pair: Pair, table: pa.Table) -> Verdict:
-    """One metric decides, chosen beforehand: taking whichever is significant would mislead."""
-    task, model, baseline = pair.tasks[0], shortened(pair.model), shortened(pair.old_model)
-    if pair.old is not pair.new and pair.model == pair.old_model:
-        baseline = f"the older {model}"
-    metric, thresholds = task.metric(task.deciding_metric), pair.thresholds()
-
-    def rows_of(some: pa.Table) -> list[Row]:
-        return [
-            r | {"baseline_threshold": thresholds.get(r["threshold"])} for r in some.to_pylist()
-        ]
-
-    found = found_in(pair.new, pair.model) if pair.old is pair.new else []
-    searched = list(search_sentences(pair.new, pair.model)) if pair.old is pair.new else []
-    unjudged: list[Row] = []
-    if not pair.has_chosen_thresholds():
-        is_rate = table["threshold"].is_valid()
-        if task.job.metrics:  # so the rates were asked for
-            rates = rows_of(select(table.filter(is_rate), slice_by=""))
-            unjudged = [{**row, "verdict": NOT_JUDGED} for row in rates]
-        table = table.filter(pc.invert(is_rate))
-    totals, sliced = rows_of(select(table, slice_by="")), table.filter(pc.field("slice_by") != "")
-    main = next((r for r in totals if r["metric"] == metric.name and r["class"] is None), None)
-    others = [row for row in totals if row is not main]
-    decides = pc.field("metric") == metric.name
-    if main and main["threshold"] is not None:
-        decides &= pc.field("threshold") == main["threshold"]
-    slices = _worse_first(sliced.filter(decides))
-    secondary = sliced.filter(~decides)
-    harmed = rows_of(
-        select(secondary.filter(_are_clear(secondary["p_value"], task)), verdict=WORSE)
-    )
-    worse_slices = rows_of(select(slices, verdict=WORSE))
-    places = {(row["slice_by"], row["slice_value"]) for row in worse_slices}
-    harmed = [row for row in harmed if (row["slice_by"], row["slice_value"]) not in places]
-    clear = list(compress(others, _are_clear([row["p_value"] for row in others], task)))
-    clear.sort(key=lambda row: _size_of(row, task), reverse=True)
-
-    kind = main["verdict"] if main else NOT_JUDGED
-    deciding = metric_name(task, main) if main else metric.label
-    overall = {
-        NOT_JUDGED: f"there is no verdict on {model} against {baseline}",
-        UNCLEAR: f"it is unclear whether {model} is better or worse than {baseline}",
-        IDENTICAL: f"{model} and {baseline} are identical in {deciding}",
-        TOO_FEW: f"there are too few rows to compare {model} with {baseline}",
-    }.get(kind)
-    headline = overall or f"{model} is {kind} than {baseline}"
-    if kind == NOT_JUDGED:
-        headline = f"No verdict on {model} against {baseline}"
-    elif kind in (UNCLEAR, TOO_FEW):
-        headline = headline[0].upper() + headline[1:]
-    infinite = [r for r in totals if r["value"] == math.inf and math.isfinite(r["baseline"])]
-    losses = [row for row in clear if row["verdict"] == WORSE]
-    losses += [*infinite, *worse_slices, *harmed]
-    if found and kind == WORSE:
-        headline += f", most of all in {found[0].slice}"
-    elif found:
-        rest = f"and on all rows {overall}" if overall else f"though on all rows {headline}"
-        kind, headline = MIXED, f"Mixed: {model} is worse in {found[0].slice}, {rest}"
-    elif losses and kind != WORSE:
-        largest = max(losses, key=lambda row: _size_of(row, task))
-        rest = f"and {overall}" if overall else f"though {headline}"
-        scope = f"by {deciding}"
-        if largest["slice_by"] and largest["metric"] == metric.name:
-            scope = "overall"
-        if kind != IDENTICAL:
-            rest += f" {scope}"
-        kind, headline = MIXED, f"Mixed: {_loss(largest, task)}, {rest}"
-    elif kind in (HIGHER, LOWER):
-        headline += f" in {deciding}, which is neither better nor worse"
-
-    size = _size(main, task, bool(found)) if main else _why_no_verdict(pair, metric)
-    sentences = [*(searched if found else ()), size]
-    for verdict in (WORSE, BETTER):
-        if names := [metric_name(task, row) for row in clear if row["verdict"] == verdict]:
-            sentences.append(f"It is {verdict} by {listed(names)}.")
-    harmed.sort(key=lambda row: _size_of(row, task), reverse=True)
-    if harmed:
-        names = [f"{metric_name(task, row)} in {slice_of_row(row)}" for row in harmed]
-        sentences.append(f"It is worse by {listed(names)}.")
-    kind = kind if kind in (BETTER, WORSE, MIXED, IDENTICAL) else UNCLEAR
-    totals = [main, *others, *unjudged] if main else [*unjudged, *others]
-    sentences += _by_slice(slices)
-    sentences += [] if found else searched
-    if task.job.choose and (rate := next((r for r in totals if r["threshold"] is not None), None)):
-        sentences.append(
-            f"Its rates are at the threshold {rate['threshold']:.4g}, and those of {baseline} at "
-            f"{rate['baseline_threshold']:.4g}."
-        )
-    for side in ((pair.new, pair.model, model), (pair.old, pair.old_model, baseline)):
-        sentences += [*miscalibration(*side), *infinite_losses(*side)]
-    return Verdict(pair.model, kind, headline, sentences, totals, slices, harmed)
-
-
-def _why_no_verdict(pair: Pair, metric: Metric) -> str:
-    if pair.has_chosen_thresholds() or not pair.tasks[0].source(metric).by_position:
-        return f"The deciding metric, {metric.label}, could not be compared."
-    return (
-        f"At the default threshold, {metric.label} only shows which model that suits. Set "
-        "thresholds (--thresholds), or let a metric of the whole curve decide."
+    outcome, is_open = UNCLEAR if kind == TOO_FEW else kind, kind in (UNCLEAR, TOO_FEW)
+    if losses and kind != WORSE:
+        finding += f", {'and' if is_open else 'but'} it {losses[0].clause}"
+        if losses[0].is_harm:
+            outcome, finding = MIXED, f"Mixed: {finding}"
+    elif losses and not losses[0].where.startswith("on all"):
+        finding += f", most of all {losses[0].where}"
+    return Verdict(
+        score,
+        outcome,
+        finding[0].upper() + finding[1:] if is_open else finding,
+        [_size(pair, row, growth), *sentences] if row else sentences,
+        [note for note in comparison.notes if note.model in (None, score, pair.old_model)],
+        _rounded_up(growth * pair.tasks[0].all_rows(pair.new)) if growth else None,
     )
 
 
-def _worse_first(slices: pa.Table) -> pa.Table:
-    """By verdict. Clear differences come by their size, and unclear ones by their p-value."""
-    ranks = pc.index_in(slices["verdict"], pa.array(VERDICTS)).to_numpy()
-    sizes = np.nan_to_num(np.abs(slices["difference"].to_numpy()))
-    p_values = np.nan_to_num(slices["p_value"].to_numpy(), nan=2)
-    is_unclear = ranks == VERDICTS.index(UNCLEAR)
-    return slices.take(np.lexsort((-sizes, np.where(is_unclear, p_values, 0), ranks)))
+def _finding(pair: Pair, metric: Metric, row: Row) -> str:
+    (model, baseline), name, kind = pair.names, metric_name(pair.tasks[0], row), row["verdict"]
+    if kind == TOO_FEW:
+        lack = too_few(pair.tasks[0], metric)
+        return f"there are {lack} to compare {model} with {baseline} in {name}"
+    if kind in (HIGHER, LOWER):
+        return f"{model} has a {kind} {name} than {baseline}"
+    either = "better or worse" if metric.direction else "higher or lower"
+    return {
+        UNCLEAR: f"it is unclear whether {model} is {either} than {baseline} in {name}",
+        IDENTICAL: f"{model} is identical to {baseline} in {name}",
+        EQUIVALENT: f"{model} is equivalent to {baseline} in {name}, within {row['margin']:g}",
+    }.get(kind, f"{model} is {kind} than {baseline} in {name}")
 
 
-def _are_clear(p_values: Any, task: Task) -> Any:
-    """Among many tests some differ by luck, so only those count that pass Holm's correction."""
-    return holm(np.array(p_values, float)) <= 1 - task.job.level
+def _growth_needed(row: Row, comparison: Comparison) -> float | None:
+    """By what factor the rows must grow, for a difference of this size to be found."""
+    size, level = abs(row["difference"]), comparison.pairs[row["score"]].new.job.level
+    noise = size - row["ci_low"] if row["difference"] > 0 else size + row["ci_high"]
+    if not (size > 0 and 0 < noise < math.inf):
+        return None
+    tail = (1 - level) / 2
+    plain, corrected, power = (
+        float(student.quantile(own, math.inf))
+        for own in (tail, tail / len(comparison.deciding), 1 - _POWER)
+    )
+    factor = (corrected + power) * noise / plain / size
+    return factor**2 if factor < 1e6 else None
 
 
-def _size_of(row: Row, task: Task) -> tuple[bool, float]:
-    """A change in a metric without bounds has no scale in common with the others, so it is last."""
-    return math.isfinite(task.metric(row["metric"]).bounds[1]), abs(row["difference"])
+def _rounded_up(count: float) -> int:
+    """To two digits."""
+    step = int(10 ** max(math.floor(math.log10(count)) - 1, 0))
+    return math.ceil(count / step) * step
 
 
-def _loss(row: Row, task: Task) -> str:
-    value, baseline, change, _ = change_texts(row)
-    where = f" in {slice_of_row(row)}" if row["slice_by"] else ""
-    verb = "fell" if row["difference"] < 0 else "rose"
-    size = f" by {change[1:]}," if math.isfinite(row["difference"]) else ""
-    return f"{metric_name(task, row)}{where} {verb}{size} from {baseline} to {value}"
+def _size(pair: Pair, row: Row, growth_needed: float | None) -> str:
+    task, (model, baseline) = pair.tasks[0], pair.names
+    ours, theirs, change, interval = change_texts(row)
+    text = (
+        f"On all {task.counts_what}, the {metric_name(task, row)} of {model} is {ours} against "
+        f"{theirs} for {baseline}"
+    )
+    if not math.isnan(row["ci_low"]):
+        unit = "" if task.job.unit is None else f", with {shortened(task.job.unit)} as the unit"
+        text += f", a difference of {change} ({level_text(task)} interval {interval}{unit})"
+    if growth_needed:
+        needed = _rounded_up(growth_needed * pair.new.rows)
+        text += f"; about {needed:,} {task.counts_what} would show one of that size"
+    return f"{text}."
 
 
-def _size(row: Row, task: Task, after_slices: bool = False) -> str:
-    value, baseline, change, interval = change_texts(row)
-    its = "On all rows, its" if after_slices else "Its"
-    text = f"{its} {metric_name(task, row)} is {value} against {baseline}"
-    if math.isnan(row["ci_low"]):
-        return f"{text}."
-    return f"{text}, a difference of {change} ({level_text(task)} interval {interval})."
-
-
-def _by_slice(slices: pa.Table) -> list[str]:
-    sentences = []
-    for kind in (WORSE, BETTER, LOWER, HIGHER):
-        if len(found := select(slices, verdict=kind)):
-            largest = found[:_MOST_NAMED].to_pylist()
-            names = listed([slice_of_row(row) for row in largest], len(found), _MOST_NAMED)
-            sentences.append(f"It is {kind} in {len(found):,} of {len(slices):,} slices: {names}.")
-    same, unclear, few = (len(select(slices, verdict=k)) for k in (IDENTICAL, UNCLEAR, TOO_FEW))
-    if same:
-        sentences.append(f"It is identical in {same:,} of {len(slices):,} slices.")
-    if unclear:
-        sentences.append(
-            f"In {unclear:,} of {len(slices):,} slices it is unclear, "
-            "which does not mean unchanged."
-        )
-    if few:
-        sentences.append(f"{few:,} {'has' if few == 1 else 'have'} too few rows to judge.")
+def _side_losses(model: str, losses: Sequence[Loss]) -> list[str]:
+    sentences = [loss.sentence() for loss in losses[:1]]
+    if others := losses[1:]:
+        noun = "other side loss" if losses[0].is_harm else "other such change"
+        names = listed([f"{loss.name} {loss.where}" for loss in others[:3]], len(others), most=3)
+        sentences.append(f"For {model} there {_is(others)} {counted(len(others), noun)}: {names}.")
     return sentences
+
+
+def _is(things: Sequence[object]) -> str:
+    return "is" if len(things) == 1 else "are"
+
+
+def _without_losses(comparison: Comparison, pair: Pair, kind: str) -> list[str]:
+    """What finding no side loss is worth: a slice or class that is too small cannot show one."""
+    metric, task = deciding_metric(pair.new, pair.old), pair.tasks[0]
+    table = select(comparison.table, score=pair.model)
+    if kind in (WORSE, TOO_FEW) or len(table) == 1 or not metric.direction:
+        return []
+    of_classes = table.filter(pc.field("class").is_valid())
+    of_slices = select(table, metric=metric.name).filter(pc.field("slice_by") != "")
+    few = []
+    for rows, keys, noun, lack in (
+        (of_classes, ["class"], task.class_noun, "too few rows"),
+        (of_slices, ["slice_by", "slice_value"], "slice", too_few(task, metric)),
+    ):
+        judged = rows.filter(pc.field("verdict") != TOO_FEW)
+        parts, judged = (len(own.group_by(keys).aggregate([])) for own in (rows, judged))
+        few += [f"{parts - judged:,} of {counted(parts, noun)} had {lack}"] * (judged < parts)
+    rest = f", though {' and '.join(few)} to judge" if few else ""
+    return [f"No side test shows a loss for {pair.names[0]} beyond noise and its margin{rest}."]

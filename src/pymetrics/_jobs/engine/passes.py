@@ -20,6 +20,7 @@ from pymetrics._jobs.spec import JobSpec, Slicing
 from pymetrics._jobs.state.ledger import Ledger, ledger_of
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.measuring import has_coarse_blocks
+from pymetrics._jobs.tasks.seen import DOUBTS
 from pymetrics._runtime.warnings import warn
 
 Read = Callable[[Plan], Pass]
@@ -96,24 +97,26 @@ def _counted(
     def count(own: JobSpec, source: Any) -> JobState:
         return again(own) if source is None else count_source(own, source, "choose_on")
 
-    job = with_quantiles(with_thresholds(job, ledger, count), read)
+    doubts: list[str] = []
+    job = with_quantiles(with_thresholds(job, ledger, count, doubts), read)
     if not job.find_slices:
-        return _checked(read(Plan(job)), origin, ledger)
+        return _checked(read(Plan(job)), origin, ledger, doubts)
     from pymetrics._jobs.search.search import search
     from pymetrics._jobs.search.surveys import Profile
 
-    state = _checked(first := read(Plan(job, survey=Profile(job))), origin, ledger)
+    state = _checked(first := read(Plan(job, survey=Profile(job))), origin, ledger, doubts)
     state.search = search(
         first.task, first.survey, lambda own: read(Plan(job, survey=own, counts=False)).survey
     )
     return state
 
 
-def _checked(first: Pass, origin: str, ledger: Ledger) -> JobState:
+def _checked(first: Pass, origin: str, ledger: Ledger, doubts: Sequence[str]) -> JobState:
     first.finish()
     job, seen = first.job, first.seen
     state = JobState(job, first.accumulators, ledger)
-    state.skipped = sum(first.skipped)
+    state.facts, state.skipped = seen.facts, first.skipped
+    state.missing = {model: first.missing[model] for model in job.models if job.skip_missing}
     if state.skipped and not state.rows:
         raise ValueError(f"{origin}: all {state.skipped:,} rows lack a label or a prediction")
     if not state.rows:
@@ -124,6 +127,9 @@ def _checked(first: Pass, origin: str, ledger: Ledger) -> JobState:
         raise ValueError(min(nowhere))
     state.check_slices()
     first.task.validate(state, seen)
+    state.noticed = frozenset([*doubts, *ledger.doubts, *seen[DOUBTS]])
+    for note in (*first.task.doubts(state), *state.doubts()):
+        warn(note.text)
     return state
 
 

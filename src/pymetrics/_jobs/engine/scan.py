@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial, reduce
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -27,6 +28,9 @@ from pymetrics._jobs.tasks.base import Held, Task
 from pymetrics._jobs.tasks.measuring import blocks
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.seen import Seen
+from pymetrics._runtime import locks
+
+_LOCK = locks.new_lock()
 
 
 class Survey(Protocol):
@@ -57,7 +61,7 @@ class Pass:
 
     def __init__(self, plan: Plan) -> None:
         self.job, self.task, self.seen = plan.job, task_of(plan.job), Seen()
-        self.skipped: list[int] = []  # by chunk, since threads can append without a lock
+        self.skipped, self.missing = 0, Counter[str]()  # rows; and those that each model lacks
         self.held: list[Held] = []  # until `finish`
         self.wide: dict[Place, Any] = {place: own.empty() for place, own in plan.wide.items()}
         self.accumulators = self.task.new_accumulators()
@@ -140,14 +144,24 @@ class Pass:
                 ) from None
 
     def _complete_rows(self, chunk: Chunk) -> Chunk:
-        missing = np.zeros(len(chunk), bool)
-        for name in self.task.columns.skippable:
+        by_column = {}
+        for name in self.task.skippable_columns:
             column = chunk.numbers[name] if name in chunk.numbers else chunk.categories[name]
             own = missing_rows(column, self.task.meant_values)
-            missing |= own & ~chunk.unpaired[name] if name in chunk.unpaired else own
-        if not missing.any():
+            if (own := own & ~chunk.unpaired[name] if name in chunk.unpaired else own).any():
+                by_column[name] = own
+
+        def lacking(names: Iterable[str]) -> Array:
+            masks = (by_column[name] for name in names if name in by_column)
+            return reduce(np.logical_or, masks, np.zeros(len(chunk), bool))
+
+        if not by_column:
             return chunk
-        self.skipped.append(int(missing.sum()))
+        missing, has_label = lacking(by_column), ~lacking(self.task.label_columns)
+        with _LOCK:
+            self.skipped += int(missing.sum())
+            for model in self.job.models:
+                self.missing[model] += int((lacking(self.job.columns_of(model)) & has_label).sum())
         return chunk.take(np.flatnonzero(~missing))
 
     def _traced(self, fault: BadValueError, chunk: Chunk, model: str) -> ValueError:
@@ -165,4 +179,5 @@ class Pass:
             self.survey.merge(other.survey)
         self.seen.merge(other.seen)
         self.held += other.held
-        self.skipped = [sum(self.skipped + other.skipped)]
+        self.skipped += other.skipped
+        self.missing.update(other.missing)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ def with_choose_on_counted(
 
 
 def with_thresholds(
-    job: JobSpec, ledger: Ledger, count: Callable[[JobSpec, Any], JobState]
+    job: JobSpec, ledger: Ledger, count: Callable[[JobSpec, Any], JobState], doubts: list[str]
 ) -> JobSpec:
     """`count` runs a job on a source, or for None on the job's own, whose files `ledger` has."""
     if not job.choose:
@@ -62,10 +63,10 @@ def with_thresholds(
         _require_alike(state.job, job)
     else:
         state = count(task_of(job).job_to_choose_by(), source)
-    job = task_of(job).with_chosen(state, choice.threshold)
+    job = task_of(job).with_chosen(state, partial(choice.threshold, doubt=doubts.append))
     flatters = source is None
     try:
-        ledger.require_apart(state.ledger)
+        flatters |= bool(ledger.require_apart(state.ledger))
     except ValueError:
         flatters = True
     metrics = job.metrics

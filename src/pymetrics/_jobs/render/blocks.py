@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from pymetrics._jobs.note import Note
 from pymetrics._jobs.render.parts import Cell
 
 Line = Mapping[str, Cell]  # by column; an empty one sets two groups apart
@@ -27,6 +28,10 @@ class Listing(NamedTuple):
 
 
 Block = Lead | Listing | str
+
+
+def note_blocks(notes: Iterable[Note]) -> list[str]:
+    return [f"{'Blocking note' if note.blocks else 'Note'}: {note}." for note in notes]
 
 
 def cell_text(line: Line, column: str) -> str:

@@ -11,14 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pymetrics._jobs.analysis.comparison import IDENTICAL, TOO_FEW, UNCLEAR, WORSE
-from pymetrics._jobs.analysis.findings import infinite_losses
+from pymetrics._jobs.analysis.comparison import EQUIVALENT, IDENTICAL, TOO_FEW, UNCLEAR, WORSE
 from pymetrics._jobs.analysis.found_slices import search_leads
-from pymetrics._jobs.analysis.rows import notes_of
-from pymetrics._jobs.analysis.verdict import Verdict, verdicts_of
+from pymetrics._jobs.analysis.results import Candidate, Results
 from pymetrics._jobs.render import texts
-from pymetrics._jobs.render.blocks import Block, Lead, Line, Listing
+from pymetrics._jobs.render.blocks import Block, Lead, Line, Listing, note_blocks
 from pymetrics._jobs.render.grid import weakest
+from pymetrics._jobs.render.leaderboard import leaderboard_listing
 from pymetrics._jobs.render.parts import Cell, counted, listed
 from pymetrics._jobs.render.texts import Row, select
 from pymetrics._jobs.slicing.keys import as_record
@@ -34,35 +33,30 @@ MOST_ROWS = 20  # of a slicing
 _MOST_CLASSES = 40
 _NAMES = ("model", "slice", "class", "metric", "verdict")
 _KEYS = ("model", "slice", "class", "threshold", "metric")
-_UNDECIDED = (UNCLEAR, IDENTICAL, TOO_FEW)
+_UNDECIDED = (UNCLEAR, EQUIVALENT, IDENTICAL, TOO_FEW)
 _ALL_OF_IT = "--format csv and --out give every row."
 
 
-def digest(state: JobState, table: pa.Table | None, comparison: pa.Table | None) -> list[Block]:
-    """A comparison takes the table's place, apart from any thresholds that the table chose."""
-    task, blocks = task_of(state.job), list[Block]()
-    has_best = table is not None and BEST_COLUMNS[0] in table.column_names
-    if comparison is None:
-        blocks += [*search_leads(state), *_table(task, state, table)]
-        blocks += [own for model in state.job.models for own in infinite_losses(state, model)]
-    else:
-        verdicts = verdicts_of(comparison, state)
-        blocks += [Lead(own.headline, own.sentences) for own in verdicts]
+def digest(results: Results) -> list[Block]:
+    """Of several candidates, only the best has its verdict and differences here."""
+    state, table = results.state, results.table and results.table.rows
+    task, notes = task_of(state.job), results.beside_leads(results.notes)
+    blocks: list[Block] = list(filter(None, [leaderboard_listing(results)]))
+    blocks += [Lead(own.verdict.headline, own.verdict.sentences) for own in results.candidates[:1]]
+    blocks += note_blocks(note for note in notes if note.blocks)
+    has_best = results.min_precision is not None
+    if results.candidates:
         blocks += [_best(task, table)] if has_best else []
-        blocks += [block for own in verdicts for block in _differences(task, own)]
+        blocks += _differences(task, results.candidates[0])
+    else:
+        blocks += [*search_leads(state), *_table(task, state, table)]
     if has_best and state.job.weight is not None:
         blocks.append("What a threshold flags is a sum of weights, not a number of rows.")
-    if comparison is None and state.job.intervals:
+    if not results.candidates and state.job.intervals:
         blocks.append(f"In brackets are {texts.level_text(task)} confidence intervals.")
-    if any(isinstance(own, Listing) and own.footnotes for own in blocks):
+    if results.candidates[1:] or any(isinstance(own, Listing) and own.footnotes for own in blocks):
         blocks.append(_ALL_OF_IT)
-    return blocks
-
-
-def with_notes(state: JobState, table: pa.Table | None, comparison: pa.Table | None) -> list[Block]:
-    """For where there is no standard error to carry them."""
-    notes = notes_of(comparison, table)
-    return [*digest(state, table, comparison), *(f"Note: {note}." for note in notes)]
+    return [*blocks, *note_blocks(note for note in notes if not note.blocks)]
 
 
 def _listing(task: Task, columns: Sequence[str], lines: Sequence[Line]) -> Listing:
@@ -171,16 +165,17 @@ def _best(task: Task, table: pa.Table) -> Listing:
     return _listing(task, ["model", *BEST_COLUMNS], lines)
 
 
-def _differences(task: Task, verdict: Verdict) -> Iterator[Listing]:
+def _differences(task: Task, candidate: Candidate) -> Iterator[Listing]:
     """Every metric on all rows, and by slice the one that decides."""
-    whose = f"{shortened(verdict.score)}: " if len(task.job.candidates) > 1 else ""
+    model = candidate.verdict.score
+    whose = f"{shortened(model)}: " if len(task.job.candidates) > 1 else ""
 
     def listing(title: str, keys: Sequence[str], rows: Sequence[Row], kinds: list[str]) -> Listing:
         """`kinds` has the verdict of every row, shown or not."""
         columns = [*keys, "verdict", "baseline", "value", "difference", "interval", "p"]
         headings = dict(zip(columns, columns, strict=True))
         headings |= {"baseline": shortened(str(task.job.baseline), 14), "p": "adjusted p"}
-        headings |= {"value": shortened(verdict.score, 14)}
+        headings |= {"value": shortened(model, 14)}
         headings |= {"interval": f"{texts.level_text(task)} interval"}
         rest = Counter(kinds) - Counter(row["verdict"] for row in rows)
         more = [f"{count:,} {kind}" for kind, count in rest.items()]
@@ -189,7 +184,7 @@ def _differences(task: Task, verdict: Verdict) -> Iterator[Listing]:
         title = f"{whose}{title}" if whose else title[0].upper() + title[1:]
         return Listing(title, headings, lines, _NAMES, _KEYS, spare, footnotes, "slice" in keys)
 
-    if totals := verdict.totals:
+    if totals := candidate.totals:
         rows = totals
         if len(totals) > MOST_ROWS:  # many classes or thresholds
             places = [r for r in totals[1:] if r["class"] is not None or r["threshold"] is not None]
@@ -199,7 +194,7 @@ def _differences(task: Task, verdict: Verdict) -> Iterator[Listing]:
             rows = [totals[0], *plain, *clear[:MOST_ROWS]]
         title = f"on all {counted(totals[0]['rows'], 'row')}"
         yield listing(title, ["metric"], rows, [row["verdict"] for row in totals])
-    by_slicing = [(own, select(verdict.slices, slice_by=as_record(own))) for own in task.job.by]
+    by_slicing = [(own, select(candidate.slices, slice_by=as_record(own))) for own in task.job.by]
     details = []
     for slicing, slices in (own for own in by_slicing if len(own[1])):
         kinds = slices["verdict"].to_pylist()
@@ -208,7 +203,7 @@ def _differences(task: Task, verdict: Verdict) -> Iterator[Listing]:
         title = f"by {_named(slicing)}, in {texts.metric_name(task, totals[0])}"
         own = listing(title, ["slice", "rows"], slices.to_pylist(), kinds)
         details.append(own._replace(is_detail=WORSE not in kinds))
-    if harmed := verdict.harmed:
+    if harmed := candidate.other_losses:
         title, kinds = "slices that are worse in another metric", [WORSE] * len(harmed)
         own = listing(title, ["slice", "metric"], harmed[:MOST_ROWS], kinds)
         headings = {name: text for name, text in own.headings.items() if name != "verdict"}
@@ -222,6 +217,6 @@ def _difference(task: Task, row: Row) -> Line:
     names = "value", "baseline", "difference", "interval"
     entries = dict(zip(names, texts.change_texts(row), strict=True))
     entries |= {"slice": texts.slice_of_row(row), "rows": f"{row['rows']:,}"}
-    entries |= {"metric": texts.metric_name(task, row), "verdict": row["verdict"]}
+    entries |= {"metric": texts.metric_name(task, row), "verdict": texts.verdict_text(task, row)}
     entries |= {"p": texts.p_value_text(row["p_adjusted"])}
     return {name: Cell(text) for name, text in entries.items()}

@@ -9,12 +9,12 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
+from pymetrics._jobs.analysis.results import Results
 from pymetrics._jobs.analysis.rows import NAME_COLUMNS
 from pymetrics._jobs.render import markdown
-from pymetrics._jobs.render.digest import with_notes
+from pymetrics._jobs.render.digest import digest
 from pymetrics._jobs.render.formats import write_csv, write_json
 from pymetrics._jobs.render.page.render import OPENING, make_page
-from pymetrics._jobs.state.store import JobState
 from pymetrics._runtime.atomic import Path, atomic_write, draft_beside, refuse_replacing
 
 
@@ -37,21 +37,14 @@ _OWN_TEXT = re.compile(
 )
 
 
-def write(
-    state: JobState,
-    table: pa.Table,
-    comparison: pa.Table | None,
-    path: Path,
-    min_precision: float | None,
-) -> None:
-    """A page holds both tables. In another file, a comparison takes the table's place."""
+def write(results: Results, path: Path) -> None:
     with atomic_write(path) as stream:
         if is_page(path):
-            stream.write(make_page(state, table, comparison, min_precision).encode())
+            stream.write(make_page(results).encode())
         elif is_for_people(path):
-            stream.write(markdown.as_markdown(with_notes(state, table, comparison)).encode())
+            stream.write(markdown.as_markdown(digest(results)).encode())
         else:
-            _TABLE_WRITERS[_suffix(path)](table if comparison is None else comparison, stream)
+            _TABLE_WRITERS[_suffix(path)](results.main, stream)
 
 
 def is_page(path: Path) -> bool:

@@ -21,6 +21,15 @@ Row = Mapping[str, Any]
 
 _LARGE = 1e6
 
+_SAMPLES = {  # by a proportion's denominator, or else by the metric's sample
+    (1, 0, 1, 0): "positives",
+    (1, 1, 0, 0): "flagged rows",
+    (0, 1, 0, 1): "negatives",
+    (2, 1, 1, 0): "positives",
+    "positives": "positives",
+    "each class": "rows of a class",
+    "rarer class": "rows of a class",
+}
 _HEADINGS = {
     **{name: name.upper() for name in COLUMNS},
     "best_threshold": "best threshold",
@@ -90,20 +99,38 @@ def level_text(task: Task) -> str:
     return f"{100 * task.job.level:g}%"
 
 
-def metric_name(task: Task, row: Row) -> str:
+def metric_name(task: Task, row: Row, with_class: bool = True) -> str:
     """Of a row of the comparison."""
     metric = task.metric(row["metric"])
     name = metric.label
-    if "average" in task.key_columns and row["class"] is None and task.source(metric).by_position:
+    if row["class"] is None and task.has_class_values(metric):
         name = f"macro {name}"
     if row["threshold"] is not None:
         if task.job.choose and {*map(len, task.job.thresholds.values())} == {1}:
-            return name  # the verdict gives them once
+            return name  # a note gives them once
         ours, theirs = row["threshold"], row.get("baseline_threshold", row["threshold"])
         return f"{name} at {ours:.4g}" + ("" if ours == theirs else f" (baseline at {theirs:.4g})")
-    if row["class"] is not None:
+    if row["class"] is not None and with_class:
         return f"{name} of {shortened(row['class'], 40)}"
     return name
+
+
+def too_few(task: Task, metric: Metric) -> str:
+    """It says of what."""
+    job, rows = task.job, task.counts_what
+    kind = "each class" if task.has_class_values(metric) else metric.denominator or metric.sample
+    sample = rows if metric.per_row else _SAMPLES.get(kind, rows)
+    if job.unit is not None:
+        units = f"units of {shortened(job.unit)}"
+        sample = units if sample == rows else f"{units} with {sample}"
+    return f"too few {sample}{'' if job.weight is None else ' that carry weight'}"
+
+
+def verdict_text(task: Task, row: Row) -> str:
+    """Of a row of the comparison."""
+    if row["verdict"] != "too few":
+        return str(row["verdict"])
+    return too_few(task, task.metric(row["metric"])) if row["class"] is None else "too few rows"
 
 
 def _metric_of(name: str) -> Metric:

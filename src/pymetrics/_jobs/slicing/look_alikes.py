@@ -2,37 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import cycle
 
 from pymetrics._io.values import likeness
 from pymetrics._jobs.slicing.keys import from_key
-from pymetrics._runtime.warnings import warn
 
 _MOST_NAMED = 5
 
 Spellings = dict[tuple[str, str | None], tuple[str, ...]]  # by column and likeness
 
 
-def new_spellings(
-    known: Spellings, keys: Mapping[tuple[str, ...], Iterable[str]], quiet: bool = False
-) -> Spellings:
-    """What these keys of each slicing change in `known`. Warns of each look-alike once."""
+def new_spellings(known: Spellings, keys: Mapping[tuple[str, ...], Iterable[str]]) -> Spellings:
+    """What these keys of each slicing change in `known`."""
     changed: Spellings = {}
-    named = []
     for slicing, own in keys.items():
         for column, text in dict.fromkeys(zip(cycle(slicing), from_key(",".join(own)))):
             alike = column, likeness(text)
             earlier = changed.get(alike) or known.get(alike, ())
             if text is not None and text not in earlier:
                 changed[alike] = *earlier, text
-                named += [
-                    f"{first[:60]!r} and {text[:60]!r} in {column!r}" for first in earlier[:1]
-                ]
-    if named and not quiet:
+    return changed
+
+
+def look_alikes(spellings: Spellings) -> Iterator[str]:
+    """A sentence, if there are any."""
+    groups = ((column, sorted(texts)) for (column, _), texts in spellings.items() if texts[1:])
+    named = sorted(
+        f"{first[:60]!r} and {text[:60]!r} in {column!r}"
+        for column, (first, *others) in groups
+        for text in others
+    )
+    if named:
         more = f"; and {len(named) - _MOST_NAMED:,} more" if len(named) > _MOST_NAMED else ""
-        warn(
+        yield (
             "some slices look like one value, but are counted apart: "
             f"{'; '.join(named[:_MOST_NAMED])}{more}. If they are one, spell it one way"
         )
-    return changed

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from pymetrics._io.stores.finding import without_format
 from pymetrics._io.stores.input_file import InputFile, ask_each
 from pymetrics._runtime.atomic import Path
-from pymetrics._runtime.warnings import warn
 
 _SAMPLE_BYTES = 1 << 16
 _COMPARED_BYTES = 1 << 22
@@ -33,6 +32,7 @@ class Ledger:
     def __init__(self, entries: Iterable[Entry] = (), states: Iterable[str] = ()) -> None:
         self.by_path: dict[str, Entry] = {}
         self.states: set[str] = set()  # the digests of merged states that list no files
+        self.doubts: list[str] = []  # for the state to keep as notes
         self._paths: dict[str, tuple[str, ...]] = {}  # by fingerprint, content and stem
         self.add(entries, states)
 
@@ -57,7 +57,8 @@ class Ledger:
             for path, entry in other.by_path.items()
         )
 
-    def require_apart(self, other: Ledger) -> None:
+    def require_apart(self, other: Ledger) -> list[str]:
+        """Returns what is doubtful but allowed."""
         if not self.states.isdisjoint(other.states):
             raise ValueError(
                 "a state is given twice, or beside a total that already holds it; merging them "
@@ -81,8 +82,7 @@ class Ledger:
                     )
                 if entry.size is None or entry.size >= _LEAST_TELLING_BYTES:
                     alike.append(f"{twin} and {path}")
-        if alike:
-            warn(f"{alike[0]} seem to hold the same bytes, and both are counted")
+        return [f"{both} seem to hold the same bytes, and both are counted" for both in alike[:1]]
 
 
 def _stem(entry: Entry) -> str:
@@ -105,11 +105,13 @@ def ledger_of(found: Sequence[InputFile], has_rows: Callable[[InputFile], bool])
     twins = [files for files in by_content.values() if len(files) > 1 and has_rows(files[0])]
     for files in twins:
         _refuse_copies(files)
+    ledger = Ledger(entries)
     for first, second, *_ in twins:
         if first.size >= _LEAST_TELLING_BYTES and _same_bytes(first, second):
-            warn(f"{first.name} and {second.name} hold the same bytes, and both are counted")
+            both = f"{first.name} and {second.name}"
+            ledger.doubts.append(f"{both} hold the same bytes, and both are counted")
             break
-    return Ledger(entries)
+    return ledger
 
 
 def _entry_for(file: InputFile) -> Entry:

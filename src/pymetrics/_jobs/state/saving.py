@@ -18,9 +18,9 @@ from pymetrics._jobs.state.ledger import Entry, Ledger
 from pymetrics._jobs.state.store import ALL_ROWS, JobState
 from pymetrics._jobs.tasks.registry import task_of
 
-_OF_FILES = ("columns", "encoding")
+_NOT_SAVED = ("columns", "encoding", "is_task_named")
 _APART = ("find_slices", "choose", "choose_on", "flatters")  # under "search" and "choice", if any
-_SETTINGS = [f.name for f in dataclasses.fields(JobSpec) if f.name not in (*_OF_FILES, *_APART)]
+_SETTINGS = [f.name for f in dataclasses.fields(JobSpec) if f.name not in (*_NOT_SAVED, *_APART)]
 
 
 def dump_state(state: JobState) -> Saved:
@@ -34,7 +34,10 @@ def dump_state(state: JobState) -> Saved:
         "files": sorted(state.ledger.by_path.values()),
         "states": sorted(state.ledger.states),
         "labels": sorted(state.labels),
+        "facts": state.facts and state.facts.dump(),
         "skipped": state.skipped,
+        "missing": dict(state.missing),
+        "noticed": sorted(state.noticed),
     }
     if job.choose:
         meta["choice"] = [job.choose, job.flatters]
@@ -80,18 +83,24 @@ def restore_state(saved: Saved) -> JobState:
         accumulator.restore(part)
 
     files = [Entry(*entry) for entry in saved.meta["files"]]
-    states, labels = saved.meta["states"], saved.meta["labels"]
-    texts = chain(states, labels, *(entry[:3] for entry in files))
+    states, labels, noticed = (saved.meta[name] for name in ("states", "labels", "noticed"))
+    texts = chain(states, labels, noticed, *(entry[:3] for entry in files))
     if not all(type(text) is str for text in texts) or not all(
         isinstance(entry.size, int | None) for entry in files
     ):
-        raise ValueError("its lists of files, states and labels are malformed")
+        raise ValueError("its lists of files, states, labels and notes are malformed")
     state = JobState(job, accumulators, Ledger(files, states))
     if len(state.ledger.by_path) < len(files):
         raise ValueError("it lists a file twice")
     state.labels, state.skipped = frozenset(labels), saved.meta["skipped"]
-    if type(state.skipped) is not int or not 0 <= state.skipped <= job.skip_missing << 62:
+    state.noticed, state.missing = frozenset(noticed), dict(saved.meta["missing"])
+    if not state.missing.keys() <= {*job.models} or not all(
+        type(count) is int and 0 <= count <= state.skipped <= job.skip_missing << 62
+        for count in (state.skipped, *state.missing.values())
+    ):
         raise ValueError("its number of skipped rows is malformed")
+    if saved.meta["facts"] is not None:
+        state.facts = task_of(job).restored_facts(saved.meta["facts"])
     if "search" in saved.meta:
         state.search = Search.restore(saved.meta["search"])
         if any(own.score not in job.models for own in state.search.found):

@@ -5,11 +5,13 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from functools import reduce
+from typing import Any, Protocol, TypeVar
 
 from pymetrics._counters.accumulator import Accumulator
 from pymetrics._counters.selection import Selection
 from pymetrics._io.values import as_text, likeness
+from pymetrics._jobs.note import INPUT, SPELLING, Note
 from pymetrics._jobs.search.found import Search
 from pymetrics._jobs.slicing.bins import slice_of
 from pymetrics._jobs.slicing.keys import (
@@ -20,10 +22,11 @@ from pymetrics._jobs.slicing.keys import (
     from_keys,
     reading_order,
 )
-from pymetrics._jobs.slicing.look_alikes import Spellings, new_spellings
+from pymetrics._jobs.slicing.look_alikes import Spellings, look_alikes, new_spellings
 from pymetrics._jobs.spec import JobSpec, Slicing
 from pymetrics._jobs.state.ledger import Ledger
 from pymetrics._results.metrics import Metric
+from pymetrics._runtime.warnings import warn
 
 T = TypeVar("T")
 Place = tuple[str, Slicing, str]
@@ -41,6 +44,14 @@ class Remembering:
         return found
 
 
+class Facts(Protocol):
+    """What a task knows of all rows beyond their sums. It is immutable, and saved as a list."""
+
+    def merged(self, other: Any) -> Facts: ...
+
+    def dump(self) -> list[Any]: ...
+
+
 class JobState(Remembering):
     """The first counter of the first accumulator has every row."""
 
@@ -50,7 +61,12 @@ class JobState(Remembering):
         super().__init__()
         self.job, self.accumulators, self.ledger = job, accumulators, ledger
         self.labels: frozenset[str] = frozenset()  # those that the task needs in order to merge
+        self.facts: Facts | None = None
         self.skipped = 0  # rows with a missing label or prediction
+        self.missing: Mapping[
+            str, int
+        ] = {}  # by model: those with a label that it caused, if known
+        self.noticed: frozenset[str] = frozenset()  # doubts on the input that no sum shows
         self.search: Search | None = None
         self._sizes: dict[Slicing, dict[str, int]] = {}
         for (_, slicing, _), own in accumulators.items():
@@ -81,10 +97,18 @@ class JobState(Remembering):
         return None
 
     def check_slices(self) -> None:
-        """Refuse too many, and name those that look like one value."""
         for slicing in self.job.by:
             check_slice_count(slicing, len(self._sizes[slicing]))
-        self._spellings = new_spellings({}, {s: self._sizes[s] for s in self.job.by})
+
+    def _known_spellings(self) -> Spellings:
+        if self._spellings is None:
+            self._spellings = new_spellings({}, {s: self._sizes[s] for s in self.job.by})
+        return self._spellings
+
+    def doubts(self) -> list[Note]:
+        """Those that any task may have."""
+        notes = [Note(INPUT, None, text) for text in sorted(self.noticed)]
+        return notes + [Note(SPELLING, None, text) for text in look_alikes(self._known_spellings())]
 
     def copy(self) -> JobState:
         twin = self.showing(None)
@@ -94,10 +118,12 @@ class JobState(Remembering):
         twin._spellings = None if self._spellings is None else self._spellings.copy()
         return twin
 
-    def showing(self, metrics: tuple[str, ...] | None) -> JobState:
-        """A view to read from, whose job has these metrics in place of its own."""
-        view = copy.copy(self)
-        view.job = replace(self.job, metrics=metrics or self.job.metrics)
+    def showing(
+        self, metrics: tuple[str, ...] | None, margin: Mapping[str, float] = {}
+    ) -> JobState:
+        """A view to read from, whose job has these metrics and margins in place of its own."""
+        view, job = copy.copy(self), self.job
+        view.job = replace(job, metrics=metrics or job.metrics, margin={**job.margin, **margin})
         return view
 
     def counters_lacking(self, other: JobState) -> list[str]:
@@ -107,7 +133,13 @@ class JobState(Remembering):
             {n for p, own in places for n in own.names if n not in self.accumulators[p].names}
         )
 
-    def merge(self, other: JobState, labels: frozenset[str]) -> None:
+    def merge(
+        self,
+        other: JobState,
+        labels: frozenset[str],
+        margins: Mapping[str, float],
+        doubts: Sequence[str],
+    ) -> None:
         """In time that follows the size of `other`. If it is refused, nothing has changed."""
         job = self.job
         if job.metrics and other.job.metrics and job.metrics != other.job.metrics:
@@ -116,13 +148,19 @@ class JobState(Remembering):
                 f"{list(other.job.metrics)}; choose those of the result with --metrics, or give "
                 "each report the same ones with its with_metrics()"
             )
-        self.ledger.require_apart(other.ledger)
+        for name, margin in other.job.margin.items():
+            if job.margin.get(name, margin) != margin and name not in margins:
+                raise ValueError(
+                    f"cannot merge reports that differ in the margin of {name}; give that of the "
+                    "result as margin (--margin)"
+                )
+        twins = self.ledger.require_apart(other.ledger)
         added = {s: [k for k in other._sizes[s] if k not in self._sizes[s]] for s in job.by}
         for slicing, keys in added.items():
             check_slice_count(slicing, len(self._sizes[slicing]) + len(keys))
-        if self._spellings is None:
-            self._spellings = new_spellings({}, {s: self._sizes[s] for s in job.by}, quiet=True)
-        spellings = new_spellings(self._spellings, added, quiet=not self.rows)
+        spellings = new_spellings(self._known_spellings(), added)
+        for doubt in (*twins, *look_alikes(spellings if self.rows else {})):
+            warn(doubt)
         # A state without rows need not have the other's optional counters.
         if not self.rows and (other.rows or not job.metrics):
             merged = {place: own.copy() for place, own in other.accumulators.items()}
@@ -136,11 +174,20 @@ class JobState(Remembering):
         self.job = replace(job, unthresholded=unchosen, metrics=job.metrics or other.job.metrics)
         self.accumulators, self.labels, self._remembered = merged, labels, {}
         self.job = replace(self.job, flatters=job.flatters or other.job.flatters)
+        self.job = replace(self.job, margin={**job.margin, **other.job.margin, **margins})
+        both = [state for state in (self, other) if state.rows]
+        facts = [state.facts for state in both if state.facts]
+        self.facts = (
+            reduce(lambda a, b: a.merged(b), facts) if 0 < len(facts) == len(both) else None
+        )
+        known = (m for m in job.models if both and all(m in state.missing for state in both))
+        self.missing = {model: sum(state.missing[model] for state in both) for model in known}
+        self.noticed |= {*other.noticed, *twins, *doubts}
         if other.rows and (search := other.search or self.search):
             self.search = search.merged() if self.rows else search
         self.rows += other.rows
         self.skipped += other.skipped
-        self._spellings.update(spellings)
+        self._known_spellings().update(spellings)
         self.ledger.add(list(other.ledger.by_path.values()), other.ledger.states)
         for slicing, sizes in self._sizes.items():
             sizes.update({key: sizes.get(key, 0) + n for key, n in other._sizes[slicing].items()})

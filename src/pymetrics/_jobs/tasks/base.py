@@ -20,11 +20,13 @@ from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import IF_MISSING, Wanted, scored_against_itself
+from pymetrics._jobs.choice import Choice
+from pymetrics._jobs.note import Note
 from pymetrics._jobs.render.parts import Section
 from pymetrics._jobs.slicing.bins import PERIODS
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, NotOfTaskError, Slicing
-from pymetrics._jobs.state.store import ALL_ROWS, JobState, Place, Slices
-from pymetrics._jobs.tasks.measuring import blocks, mean_name, means
+from pymetrics._jobs.state.store import ALL_ROWS, Facts, JobState, Place, Slices
+from pymetrics._jobs.tasks.measuring import CALIBRATION, blocks, mean_name, means
 from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results.metrics import Metric, find_metric, names_from
 from pymetrics._runtime.caching import cached_property
@@ -41,6 +43,7 @@ MODEL_OPTIONS = ("scores", "predicted", "class_scores", "values")
 BEST_COLUMNS = ("best_threshold", "best_precision", "best_recall", "best_flagged")
 NEEDS_CURVES = "evaluate the rows without curves=False (--no-curves)"
 _WEIGHT_ROUNDING = 1e-6  # as when float32 weights pass through a text file
+SKIP_MISSING = "leave out such rows for every model with skip_missing (--skip-missing)"
 MEANS = "means"  # the accumulator of the metrics that have a value for each row
 
 # A model, and its labels and predictions as its counters take them.
@@ -110,6 +113,9 @@ class Task:
     few_rows: ClassVar[type[FewRows]] = FewRows
     counts_what: ClassVar[str] = "rows"  # what its counters, and so its state, take for rows
     holds_rows: ClassVar[bool] = False  # then `hold` and `release` take the place of `decode`
+    essential_columns: ClassVar[tuple[str, ...]] = ()  # of `count_columns`, beside any metrics
+    class_noun: ClassVar[str] = "class"
+    class_metrics: ClassVar[tuple[str, ...]] = ()  # compared for each class, whatever is named
     searched_metric: ClassVar[str | None] = None  # with the option find_slices
 
     def __init__(self, job: JobSpec) -> None:
@@ -147,13 +153,17 @@ class Task:
         return names_from(*cls.sources)
 
     @classmethod
-    def metric(cls, name: str) -> Metric:
+    def metric_record(cls, name: str) -> Metric:
         if (metric := find_metric(name, cls.sources)) is None:
             known = ", ".join(cls.metric_names())
             if "@K" in known:
                 known += ". In place of K, write a number from 1 up, as in @5"
             raise NotOfTaskError(f"a {cls.name} job has no metric {name!r}; it has {known}")
         return metric
+
+    def metric(self, name: str) -> Metric:
+        """With what the job's settings add to its record."""
+        return self.metric_record(name)
 
     @classmethod
     def checked_metrics(cls, names: object) -> tuple[str, ...] | None:
@@ -166,7 +176,7 @@ class Task:
             raise TypeError(f"metrics takes a list of names, not {names!r:.99}")
         if not listed:
             raise ValueError("metrics must name at least one metric")
-        return tuple(dict.fromkeys(cls.metric(str(name)).name for name in listed))
+        return tuple(dict.fromkeys(cls.metric_record(str(name)).name for name in listed))
 
     @property
     def default_metrics(self) -> Sequence[str]:
@@ -184,12 +194,28 @@ class Task:
 
     @property
     def deciding_metric(self) -> str:
-        return (self.job.metrics or self.compared_metrics)[0]
+        """Unless its scores turn out to be all 0 or 1."""
+        job = self.job
+        if job.choose and not job.metrics:
+            return Choice.of(job.choose).optimised
+        return (job.metrics or self.compared_metrics)[0]
 
-    @property
-    def class_metric(self) -> str | None:
-        """That a comparison gives for each class."""
-        return None
+    def is_rate(self, metric: Metric) -> bool:
+        """Whether it trades against others of its kind, at a threshold or among classes."""
+        return not {"threshold", "class"}.isdisjoint({*metric.needs} & self.sources.keys())
+
+    def has_class_values(self, metric: Metric) -> bool:
+        return "class" in self.key_columns and self.source(metric).by_position
+
+    def value_range(self, state: JobState, metric: Metric) -> tuple[float, float]:
+        return metric.bounds
+
+    def has_hard_scores(self, state: JobState, model: str) -> bool:
+        """Whether they are all 0 or 1, which alone adds nothing finite to the log loss."""
+        if not state.rows or not (slices := Slices(state, model)).has(CALIBRATION):
+            return False
+        pooled = slices[CALIBRATION].result(0, slices[CALIBRATION].columns - 1)
+        return not pooled._sums.finite_log_loss.any()
 
     def source(self, metric: Metric) -> Source:
         return next(self.sources[need] for need in metric.needs if need in self.sources)
@@ -258,6 +284,11 @@ class Task:
         job = self.job
         predictions = (name for model in job.models for name in job.columns_of(model))
         return [*self.label_columns, *predictions]
+
+    @property
+    def if_prediction_missing(self) -> str:
+        """What else a user can do than fill it in."""
+        return SKIP_MISSING
 
     @property
     def meant_values(self) -> Sequence[str]:
@@ -344,8 +375,15 @@ class Task:
     def validate(self, state: JobState, seen: Seen) -> None:
         """Checks that need the whole data set. It may set the state's `labels`."""
 
+    def restored_facts(self, saved: Any) -> Facts:
+        raise ValueError("it has facts that its task does not know")
+
     def check_restored(self, state: JobState) -> None:
         """Refuse a saved state that counting could not have produced."""
+
+    def overlap(self, ours: JobState, theirs: JobState, force: bool) -> str | None:
+        """Refuses two states that count parts of one thing. With `force`, it gives a note."""
+        return None
 
     def merged_labels(self, ours: JobState, theirs: JobState) -> frozenset[str]:
         """Refuses two states whose labels do not go together."""
@@ -417,13 +455,17 @@ class Task:
     ) -> dict[str, Any]:
         raise NotImplementedError
 
-    def remarks(self, slices: Slices) -> Remarks:
-        """Doubts about these results."""
-        return []
+    def doubts(self, state: JobState) -> Iterable[Note]:
+        """The notes that a job also warns of. They must be quick to work out."""
+        return ()
 
-    def notes(self, state: JobState) -> list[str]:
-        """What a reader should know of how the job was set up. They cause no warning."""
-        return []
+    def model_notes(self, slices: Slices) -> Iterable[Note]:
+        """On one model, from all rows."""
+        return ()
+
+    def notes(self, state: JobState) -> Iterable[Note]:
+        """On how the job was set up."""
+        return ()
 
     def class_weights(self, slices: Slices) -> Iterable[Floats]:
         """For each slice, by true class and block. All have the same shape."""
@@ -444,6 +486,10 @@ class Task:
             now, before = ours.get(name, 0), theirs.get(name, 0)
             if not math.isclose(now, before, rel_tol=rounding):
                 return f"the class {name[:60]!r} has {now:,.12g} against {before:,.12g}"
+        return None
+
+    def doubt_on_rows(self, new: JobState, old: JobState) -> str | None:
+        """Why two states that do not seem to be of other rows may yet be."""
         return None
 
     def meaning(self) -> dict[str, object]:
@@ -470,7 +516,12 @@ class Task:
     def _plain_layout(self, names: Sequence[str]) -> Layout:
         has_positions = any(self.source(self.metric(name)).by_position for name in names)
         keys = self.key_columns[:1] if has_positions else ()
-        return Layout([*keys, *names], (), names, (), names, names)
+        # To the right of a class, a value for the whole slice would read as that class's.
+        whole = [n for n in names if "class" in keys and not self.has_class_values(self.metric(n))]
+        essential = self.essential_columns if keys or not self.key_columns else ()
+        columns = [*whole, *keys, *essential, *(name for name in names if name not in whole)]
+        shared = () if self.key_columns else essential
+        return Layout(columns, (), [*shared, *names], shared, names, names)
 
     def headline(self, state: JobState, table: pa.Table, model: str) -> Headline | None:
         """Each slice's row on the page, if that is not the macro average or its only row."""

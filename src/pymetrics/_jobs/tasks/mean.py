@@ -2,53 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, ClassVar
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from pymetrics._counters.accumulator import Arguments, Column, Rows
 from pymetrics._inputs.arrays import Array
 from pymetrics._io.columns import Wanted
+from pymetrics._io.spelling import class_name, spells
+from pymetrics._io.values import as_text
+from pymetrics._jobs.note import LABELS, Note
+from pymetrics._jobs.spec import MISSING_CLASS
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Decoded, Source, Task, finite_numbers
 from pymetrics._jobs.tasks.measuring import mean_name, means
 from pymetrics._jobs.tasks.seen import Seen
-from pymetrics._results.metrics import HIGHER, Metric
+from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, UNIT, Metric
 from pymetrics._runtime.caching import cached_property
 from pymetrics._stats.jackknife import Measurement, Scale
 
 if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk
 
-# A state's `labels` hold its least and greatest value, and this unless all values are 0 or 1.
-_GRADED = "graded"
+_DIRECTIONS = {"higher": HIGHER, "lower": LOWER, None: NEITHER}
 
 
-def _range_of(marks: Iterable[str]) -> frozenset[str]:
-    marks = set(marks)
-    ends = sorted(map(float, marks - {_GRADED}))
-    return frozenset([*map(repr, ends[:1] + ends[-1:]), *(marks & {_GRADED})])
+class ValueRange(NamedTuple):
+    """Of all rows of all models."""
+
+    low: float
+    high: float
+    is_binary: bool  # whether all values are 0 or 1
+
+    def merged(self, other: ValueRange) -> ValueRange:
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        return ValueRange(low, high, self.is_binary and other.is_binary)
+
+    def dump(self) -> list[Any]:
+        return list(self)
 
 
 def _on_its_scale(slices: Slices, metric: Metric) -> Measurement | None:
     """The values' range says how far a row that is yet unseen could move the mean."""
-    found, marks = means(slices, metric), slices.state.labels
-    if found is None or found.replicates is None or not marks:
-        return found
-    ends = [float(mark) for mark in marks - {_GRADED}]
-    low, high = (0.0, 1.0) if 0 <= min(ends) <= max(ends) <= 1 else (min(ends), max(ends))
-    if _GRADED in marks:
-        return found._replace(scale=Scale(low, high, HIGHER, 0.5 * (high > low), True, high - low))
+    measured, values = means(slices, metric), slices.state.facts
+    if measured is None or measured.replicates is None or not isinstance(values, ValueRange):
+        return measured
+    if not values.is_binary:
+        low, high = UNIT if 0 <= values.low <= values.high <= 1 else values[:2]
+        scale = Scale(low, high, HIGHER, 0.5 * (high > low), True, high - low)
+        return measured._replace(scale=scale)
     job = slices.state.job
-    is_binomial = np.full(found.value.shape, job.weight is None and job.unit is None)
-    replicates = found.replicates._replace(is_binomial=is_binomial)
-    return found._replace(scale=Scale(0, 1, HIGHER, 1), replicates=replicates)
+    is_binomial = np.full(measured.value.shape, job.weight is None and job.unit is None)
+    replicates = measured.replicates._replace(is_binomial=is_binomial)
+    return measured._replace(scale=Scale(0, 1, HIGHER, 1), replicates=replicates)
 
 
 class Mean(Task):
     name, takes = "mean", "graded values"
-    options = ("values", "scores", "find_slices")
+    options = ("values", "scores", "better", "positive_label", "abstain", "find_slices")
     searched_metric = "mean"
     sources: ClassVar[Mapping[str, Source]] = {"mean": Source(_on_its_scale)}
 
@@ -60,16 +74,69 @@ class Mean(Task):
                 "(--predicted)"
             )
 
+    def metric(self, name: str) -> Metric:
+        return replace(super().metric(name), direction=_DIRECTIONS[self.job.better])
+
+    def value_range(self, state: JobState, metric: Metric) -> tuple[float, float]:
+        is_binary = isinstance(state.facts, ValueRange) and state.facts.is_binary
+        return UNIT if is_binary else metric.bounds
+
+    @property
+    def category_columns(self) -> Sequence[str]:
+        job = self.job
+        has_words = job.positive_label is not None or job.abstain not in (None, MISSING_CLASS)
+        return job.models if has_words else ()
+
+    @property
+    def skippable_columns(self) -> Sequence[str]:
+        return () if self.job.abstain == MISSING_CLASS else self.job.models
+
+    @property
+    def if_prediction_missing(self) -> str:
+        return f"count it as 0 with abstain (--abstain null), or {super().if_prediction_missing}"
+
     @cached_property
     def columns(self) -> Wanted:
-        return super().columns._replace(grades=frozenset(self.job.models))
+        models = frozenset(self.job.models)
+        may_be_missing = models if self.job.skip_missing or self.job.abstain else frozenset()
+        return super().columns._replace(grades=models, skippable=may_be_missing)
 
     def decode(self, chunk: Chunk, weights: Array | None, seen: Seen) -> Iterator[Decoded]:
         for model in self.job.models:
-            values = finite_numbers(chunk, model, weights)
-            if self.job.intervals:
-                _note_range(values if weights is None else values[weights != 0], seen)
+            values = self._values(chunk, model, weights)
+            if len(counted := values if weights is None else values[weights != 0]):
+                low, high = (float(end) + 0.0 for end in (counted.min(), counted.max()))
+                is_binary = {low, high} <= {0, 1} and not ((counted != 0) & (counted != 1)).any()
+                seen.add_facts(ValueRange(low, high, is_binary))
             yield model, values, values
+
+    def _values(self, chunk: Chunk, model: str, weights: Array | None) -> Array:
+        from pymetrics._io import arrays
+        from pymetrics._io.missing import missing_rows
+
+        job = self.job
+        if job.abstain is None and job.positive_label is None:
+            return finite_numbers(chunk, model, weights)
+        column = (chunk.categories if self.category_columns else chunk.numbers)[model]
+        is_missing = missing_rows(column, self.meant_values)
+        is_zero = is_missing if job.abstain == MISSING_CLASS else np.zeros(len(chunk), bool)
+        if self.category_columns:
+            codes, grades = arrays.categories(column, chunk.place, model)
+            texts = [class_name(as_text(grade) or "") for grade in grades]
+            is_zero = is_zero | np.array([text == job.abstain for text in texts]).take(codes)
+        if job.positive_label is not None:
+            if (is_missing & ~is_zero).any():
+                raise chunk.place.error(
+                    int((is_missing & ~is_zero).argmax()), model, arrays.MISSING
+                )
+            return np.array([spells(text, job.positive_label) for text in texts]).take(codes)
+        values, rows = np.zeros(len(chunk)), np.flatnonzero(~is_zero)
+        if len(rows):
+            present = replace(chunk, numbers={model: column}, categories={}).take(rows)
+            values[rows] = finite_numbers(
+                present, model, None if weights is None else weights[rows]
+            )
+        return values
 
     def graded(self, labels: Column, predictions: Column) -> tuple[Array, Array]:
         return np.zeros(predictions.shape, np.int8), np.asarray(predictions)
@@ -80,22 +147,44 @@ class Mean(Task):
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         return {mean_name(self.metric("mean")): (rows.arrays[1], rows.weights)}
 
-    def validate(self, state: JobState, seen: Seen) -> None:
-        state.labels = _range_of(seen["range"])
-
-    def check_restored(self, state: JobState) -> None:
-        ends = [float(mark) for mark in state.labels - {_GRADED}]
-        if state.labels != _range_of(state.labels) or (
-            state.labels and not (ends and np.isfinite(ends).all())
-        ):
+    def restored_facts(self, saved: Any) -> ValueRange:
+        values = ValueRange(*saved)
+        has_types = list(map(type, values)) == [float, float, bool]
+        if not (has_types and -math.inf < values.low <= values.high < math.inf):
             raise ValueError("its range of values is malformed")
+        return values
 
-    def merged_labels(self, ours: JobState, theirs: JobState) -> frozenset[str]:
-        return _range_of(ours.labels | theirs.labels)
+    def doubts(self, state: JobState) -> Iterator[Note]:
+        grade, values = self.job.positive_label, state.facts
+        if grade is not None and isinstance(values, ValueRange) and not values.high:
+            yield Note(LABELS, None, f"no row has the positive label {grade!r}")
 
+    def notes(self, state: JobState) -> Iterator[Note]:
+        if self.job.better is None and (self.job.intervals or state.search):
+            text = (
+                "nothing says whether a higher or a lower mean is better, so a drop is taken to "
+                "be a fall; say which with better (--better)"
+            )
+            yield Note("direction", None, text)
 
-def _note_range(values: Array, seen: Seen) -> None:
-    if len(values):
-        seen.add("range", [repr(float(end) + 0.0) for end in (values.min(), values.max())])
-        if _GRADED not in seen["range"] and ((values != 0) & (values != 1)).any():
-            seen.add("range", [_GRADED])
+    def how_rows_differ(self, new: JobState, old: JobState) -> str | None:
+        """Without labels, only their slices and units tell two sets of questions apart."""
+        for slicing in set(new.job.by).intersection(old.job.by):
+            if new.rows_by_key(slicing) != old.rows_by_key(slicing):
+                return f"their slices by {', '.join(slicing)} differ in size"
+        if new.job.unit is not None and old.job.unit is not None:
+            ours, theirs = (
+                Mean(state.job).class_weights(Slices(state, state.job.models[0]))
+                for state in (new, old)
+            )
+            if not np.allclose(np.asarray(ours), np.asarray(theirs), rtol=1e-6, atol=0):
+                return f"their values of {new.job.unit!r} differ"
+        return None
+
+    def doubt_on_rows(self, new: JobState, old: JobState) -> str | None:
+        if new.rows != old.rows or None not in (new.job.unit, old.job.unit):
+            return None
+        return (
+            "nothing shows that the two reports graded the same questions; to check that, name "
+            "the column of their ids as unit (--unit) in both"
+        )

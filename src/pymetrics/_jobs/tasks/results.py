@@ -37,18 +37,23 @@ def runs(
         yield state.remember(("run", model, slicing, some), make) if len(keys) <= size else make()
 
 
-def summary(task: Task, slices: Slices, metric: Metric) -> tuple[Measurement, list[Position]]:
-    """What is compared and checked, by slice and position: over classes, the macro average."""
-    found = task.measure(slices, metric)
-    assert found is not None
+def summary(
+    task: Task, slices: Slices, metric: Metric, classes: Sequence[str] | None = None
+) -> tuple[Measurement, list[Position]]:
+    """What is compared and checked, by slice and position: these classes, or the macro average."""
+    measured = task.measure(slices, metric)
+    assert measured is not None
     if not task.source(metric).by_position:
-        return found.at((slice(None), None)), [Position()]
+        return measured.at((slice(None), None)), [Position()]
     positions = task.positions(slices.state, slices.model)
-    places = [
-        place
-        for place, position in enumerate(positions)
-        if position.class_name is None and position.average in (None, "macro")
-    ]
-    return found.at((slice(None), places)), [
-        task.summarized(metric, positions[at]) for at in places
-    ]
+    if classes is None:
+        places = [
+            place
+            for place, position in enumerate(positions)
+            if position.class_name is None and position.average in (None, "macro")
+        ]
+    else:
+        by_name = {position.class_name: place for place, position in enumerate(positions)}
+        places = [by_name[name] for name in classes]
+    summarized = [task.summarized(metric, positions[at]) for at in places]
+    return measured.at((slice(None), places)), summarized

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pymetrics._jobs.analysis.comparison import BETTER, WORSE
-from pymetrics._jobs.analysis.verdict import Verdict
+from pymetrics._jobs.analysis.results import Candidate
 from pymetrics._jobs.render import texts
 from pymetrics._jobs.render.grid import MOST_ROWS
 from pymetrics._jobs.render.parts import Cell, Grid, Section, Whisker
@@ -18,8 +18,9 @@ from pymetrics._jobs.tasks.base import Task
 _SHORT_LISTING = 6
 
 
-def difference_sections(task: Task, verdict: Verdict) -> list[Section]:
-    if not verdict.totals:
+def difference_sections(task: Task, candidate: Candidate) -> list[Section]:
+    verdict = candidate.verdict
+    if not candidate.totals:
         return []
     level, baseline = texts.level_text(task), str(task.job.baseline)
     headings = [baseline, verdict.score, "difference", f"{level} interval"]
@@ -29,34 +30,36 @@ def difference_sections(task: Task, verdict: Verdict) -> list[Section]:
         where = f" in {texts.slice_of_row(row)}" if row["slice_by"] else ""
         return Cell(texts.metric_name(task, row) + where)
 
-    rows = verdict.totals
+    rows = candidate.totals
     text = (
         f"The dot is the difference, and the whisker its {level} confidence interval. The upright "
         "line is no difference. Each metric has its own scale."
     )
     if len(rows) > MOST_ROWS:
         text += f" Only the first {MOST_ROWS} are shown."
-    cells = [[named(row), *_cells(row, _span([row]))] for row in rows[:MOST_ROWS]]
+    cells = [[named(row), *_cells(task, row, _span([row]))] for row in rows[:MOST_ROWS]]
     grid = Grid(["metric", *headings], cells, len(rows))
     found = [Section(f"How {verdict.score} differs from {baseline}", text, grid)]
-    slices = verdict.slices
+    slices = candidate.slices
     # A long listing scrolls, so those that matter most also stand in the open.
     worse = texts.select(slices, verdict=WORSE) if len(slices) > _SHORT_LISTING else slices[:0]
-    if rows := [*worse[:MOST_ROWS].to_pylist(), *verdict.harmed][:MOST_ROWS]:
+    if rows := [*worse[:MOST_ROWS].to_pylist(), *candidate.other_losses][:MOST_ROWS]:
         spans = {
             name: _span([r for r in rows if r["metric"] == name])
             for name in {r["metric"] for r in rows}
         }
-        cells = [[named(row), *_cells(row, spans[row["metric"]])] for row in rows]
-        grid = Grid(["metric", *headings], cells, len(worse) + len(verdict.harmed))
+        cells = [[named(row), *_cells(task, row, spans[row["metric"]])] for row in rows]
+        grid = Grid(["metric", *headings], cells, len(worse) + len(candidate.other_losses))
         text = f"Only the first {MOST_ROWS} are shown." if grid.total > MOST_ROWS else ""
         found.append(Section("Where it is worse", text, grid, level=3))
     if not (rows := slices[:MOST_ROWS].to_pylist()):
         return found
     span = _span(rows)
-    cells = [[Cell(texts.slice_of_row(r)), Cell(f"{r['rows']:,}"), *_cells(r, span)] for r in rows]
+    cells = [
+        [Cell(texts.slice_of_row(r)), Cell(f"{r['rows']:,}"), *_cells(task, r, span)] for r in rows
+    ]
     grid = Grid(["slice", "rows", *headings], cells, len(slices), "clear differences first")
-    title = f"In each slice, by {texts.metric_name(task, verdict.totals[0])}"
+    title = f"In each slice, by {texts.metric_name(task, candidate.totals[0])}"
     text = "Among many slices, some whiskers miss the line by chance. The verdicts allow for that."
     return [*found, Section(title, text, grid, "listing", level=3)]
 
@@ -80,7 +83,7 @@ def _span(rows: Sequence[Row]) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _cells(row: Row, span: tuple[float, float]) -> list[Cell]:
+def _cells(task: Task, row: Row, span: tuple[float, float]) -> list[Cell]:
     value, baseline, change, interval = texts.change_texts(row)
     places = np.array([row["ci_low"], row["difference"], row["ci_high"], 0])
     whisker = Whisker(
@@ -91,7 +94,7 @@ def _cells(row: Row, span: tuple[float, float]) -> list[Cell]:
         *map(Cell, (baseline, value, change, interval)),
         Cell("", kind=f"whisker {kind}", whisker=None if math.isnan(whisker.low) else whisker),
         Cell(
-            row["verdict"],
+            texts.verdict_text(task, row),
             kind=f"name {kind}",
             title=f"adjusted p: {texts.p_value_text(row['p_adjusted'])}",
         ),

@@ -8,16 +8,17 @@ from importlib.resources import files
 
 import pyarrow as pa
 
-from pymetrics._jobs.analysis.findings import infinite_losses
 from pymetrics._jobs.analysis.found_slices import search_leads
-from pymetrics._jobs.analysis.rows import notes_of
+from pymetrics._jobs.analysis.results import Results
 from pymetrics._jobs.analysis.table import make_table
-from pymetrics._jobs.analysis.verdict import verdicts_of
+from pymetrics._jobs.render.blocks import note_blocks
 from pymetrics._jobs.render.grid import grid_of
+from pymetrics._jobs.render.leaderboard import leaderboard_listing
 from pymetrics._jobs.render.page.differences import difference_sections
 from pymetrics._jobs.render.page.slicings import slicing_sections
-from pymetrics._jobs.render.parts import Cell, Section, counted
+from pymetrics._jobs.render.parts import Cell, Grid, Section, counted
 from pymetrics._jobs.render.texts import level_text, select
+from pymetrics._jobs.search.found import HARD
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.base import Headline, Task
@@ -34,9 +35,8 @@ OPENING = (
 _ACROSS = 9  # metrics in one table
 
 
-def make_page(
-    state: JobState, table: pa.Table, comparison: pa.Table | None, min_precision: float | None
-) -> str:
+def make_page(results: Results) -> str:
+    state, min_precision = results.state, results.min_precision
     jinja2, task = require("jinja2", "files"), task_of(state.job)
     templates = jinja2.Environment(
         loader=jinja2.FunctionLoader(_template),
@@ -47,12 +47,17 @@ def make_page(
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     templates.filters["counted"] = counted
-    verdicts = [] if comparison is None else verdicts_of(comparison, state)
-    sections = [own for verdict in verdicts for own in difference_sections(task, verdict)]
-    in_full = make_table(state, min_precision, in_full=True) if state.job.metrics else table
-    sections += _sections(task, state, in_full, min_precision)
+    sections = [own for each in results.candidates for own in difference_sections(task, each)]
+    table = results.table
+    if table is None or state.job.metrics:
+        table = make_table(state, min_precision, in_full=True)
+    sections += _sections(task, state, table.rows, min_precision)
     cells = (cell for own in sections if own.grid for row in own.grid.rows for cell in row)
-    findings = [] if verdicts else [t for m in state.job.models for t in infinite_losses(state, m)]
+    leaderboard = None
+    if board := leaderboard_listing(results):
+        rows = [[line["name"], *(line[c] for c in line if c != "name")] for line in board.lines]
+        headings = ["model", *(text for c, text in board.headings.items() if c != "name")]
+        leaderboard = Section(board.title, grid=Grid(headings, rows, len(rows)))
     script = _template("page.js")
     page: str = templates.get_template("page.html").render(
         opening=OPENING,
@@ -62,12 +67,12 @@ def make_page(
         job=state.job,
         rows=task.all_rows(state),
         files=len(state.ledger.by_path),
-        notes=notes_of(comparison, in_full),
+        notes=note_blocks(results.beside_leads(table.notes)),
         level=level_text(task),
-        verdicts=verdicts,
-        findings=findings,
-        leads=[] if verdicts else list(search_leads(state)),
-        has_found=bool(state.search and state.search.found),
+        leaderboard=leaderboard,
+        verdicts=[candidate.verdict for candidate in results.candidates[:1]],
+        leads=[] if results.candidates else list(search_leads(state)),
+        has_found=bool(state.search and any(own.kind != HARD for own in state.search.found)),
         sections=sections,
         has_bounds=any(cell.kind == "bounds" for cell in cells),
     )

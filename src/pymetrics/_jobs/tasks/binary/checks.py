@@ -16,8 +16,7 @@ from pymetrics._io.spelling import class_name, number_in, spells
 from pymetrics._io.values import as_text, likeness
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.tasks import label_checks
-from pymetrics._jobs.tasks.seen import Seen
-from pymetrics._runtime.warnings import warn
+from pymetrics._jobs.tasks.seen import DOUBTS, Seen
 
 
 def has_plain_labels(job: JobSpec) -> bool:
@@ -92,7 +91,8 @@ def check_labels(seen: Seen, job: JobSpec) -> None:
             )
     negatives = {likeness(text) for text in labels if not spells(text, positive)}
     if job.ignore_label is not None and not seen["ignored"] and len(negatives) > 1:
-        warn(
+        text = (
             f"no row of {job.label!r} has the ignored label {job.ignore_label!r}; its several "
             f"labels other than {job.positive_label!r} all count as negative"
         )
+        seen.add(DOUBTS, [text])

@@ -20,6 +20,7 @@ from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import SQL_RECIPES
 from pymetrics._io.spelling import class_name, spells, words_in
+from pymetrics._jobs.note import BEYOND_NOISE, CONFIDENCE, LABELS, REVERSED, Note
 from pymetrics._jobs.render.parts import Section, counted
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
@@ -39,7 +40,6 @@ from pymetrics._jobs.tasks.measuring import CALIBRATION, LOSS, THRESHOLD, blocks
 from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric
-from pymetrics._runtime.warnings import warn
 from pymetrics._stats import delong
 from pymetrics._stats.jackknife import Measurement
 
@@ -52,7 +52,7 @@ if TYPE_CHECKING:
 
 _RATES, _AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
 _LOSSES = ("log_loss", "brier", "calibration_ratio")
-_BEYOND_NOISE = 3  # standard errors
+_ENOUGH_ROWS = 20  # fewer scores may all be high by chance
 _FEW_LABELS = 8
 _NOT_PROBABILITIES = (
     "a score lies outside [0, 1], or some rows were counted by version 0.1.0; for logits, pass "
@@ -99,7 +99,8 @@ class Binary(Task):
 
     @property
     def deciding_metric(self) -> str:
-        return super().deciding_metric if self.job.curves or self.job.metrics else "f1"
+        job = self.job
+        return super().deciding_metric if job.curves or job.metrics or job.choose else "f1"
 
     @property
     def withheld_remedy(self) -> str:
@@ -235,8 +236,12 @@ class Binary(Task):
             raise ValueError(min(seen["minus one"]))
         if job.positive_label is not None:
             state.labels = _few(seen["labels"])
-            if "positive" not in self.class_support(state):
-                warn(f"no row of {job.label!r} has the positive label {job.positive_label!r}")
+
+    def doubts(self, state: JobState) -> Iterator[Note]:
+        job = self.job
+        if job.positive_label is not None and "positive" not in self.class_support(state):
+            text = f"no row of {job.label!r} has the positive label {job.positive_label!r}"
+            yield Note(LABELS, None, text)
 
     def merged_labels(self, ours: JobState, theirs: JobState) -> frozenset[str]:
         labels = _few(ours.labels | theirs.labels)
@@ -290,21 +295,33 @@ class Binary(Task):
     ) -> dict[str, Any]:
         return thresholds.best_columns(slices, min_precision, remarks)
 
-    def remarks(self, slices: Slices) -> Remarks:
-        if slices.slicing or not (sign := self._sign_of_reversal(slices)):
-            return []
+    def model_notes(self, slices: Slices) -> Iterator[Note]:
         score = slices.model
-        name = score if score.isidentifier() else '"' + score.replace('"', '""') + '"'
-        text = (
-            f"positives score lower than negatives, {sign}, so the score may belong to the other "
-            f"class. Give the positive class's score, or negate it with {SQL_RECIPES}: select *, "
-            f"-{name} as negated from ..."
-        )
-        return [(text, [True])]
+        if sign := self._sign_of_reversal(slices):
+            name = score if score.isidentifier() else '"' + score.replace('"', '""') + '"'
+            text = (
+                f"for {score} on all rows, positives score lower than negatives, {sign}, so the "
+                "score may belong to the other class. Give the positive class's score, or negate "
+                f"it with {SQL_RECIPES}: select *, -{name} as negated from ..."
+            )
+            yield Note(REVERSED, score, text, blocks=True)
+        if slices.state.rows >= _ENOUGH_ROWS and slices.has(CALIBRATION):
+            calibration = slices[CALIBRATION].result()
+            is_low = calibration.edges[1:] <= 0.5
+            if (
+                min(self.job.thresholds[score]) <= 0.5
+                and not calibration._sums.weight[is_low].any()
+            ):
+                text = (
+                    f"no score of {score} is below 0.5. If it is the confidence in a predicted "
+                    "class, give that class as predicted (--predicted); else set thresholds "
+                    "(--thresholds) that suit it"
+                )
+                yield Note(CONFIDENCE, score, text)
 
     def _sign_of_reversal(self, slices: Slices) -> str | None:
-        bounds = _of_curve(slices, self.metric("roc_auc")).bounds
-        if not (bounds and (highest := bounds[1][0]) < 0.5):
+        auc = measuring.curve_values(slices, self.metric("roc_auc"), thresholds.finest(slices))
+        if not (highest := auc[0, 0, 2]) < 0.5:
             return None
         words, labels = f" {' '.join(words_in(slices.model))} ", slices.state.labels
         named = [
@@ -318,21 +335,23 @@ class Binary(Task):
         sizes = tp[0], fp[0]
         if self.job.weight is not None:  # no more effective rows than if each step were one
             sizes = tuple(1 / np.sum((np.diff(counts) / counts[0]) ** 2) for counts in (tp, fp))
-        return "beyond noise" if highest < 0.5 - _BEYOND_NOISE * delong.null_error(*sizes) else None
+        is_clear = highest < 0.5 - BEYOND_NOISE * delong.null_error(*sizes)
+        return "beyond noise" if is_clear else None
 
     @property
     def _positive(self) -> str:
         name = class_name(str(1 if self.job.positive_label is None else self.job.positive_label))
         return "1" if name == "true" else name
 
-    def notes(self, state: JobState) -> list[str]:
-        if len(state.labels) < 3:
-            return []
-        return [
-            f"{self.job.label!r} has three or more labels, so this is {self.job.positive_label!r} "
-            "against the rest, and a score must be that of this class. For a model that predicts a "
-            "class with its confidence, give the class as predicted (--predicted)"
-        ]
+    def notes(self, state: JobState) -> Iterator[Note]:
+        if len(state.labels) >= 3:
+            text = (
+                f"{self.job.label!r} has three or more labels, so this is "
+                f"{self.job.positive_label!r} against the rest, and a score must be that of this "
+                "class. For a model that predicts a class with its confidence, give the class as "
+                "predicted (--predicted)"
+            )
+            yield Note("one against the rest", None, text)
 
     def class_weights(self, slices: Slices) -> Iterable[Floats]:
         selection = slices[blocks(THRESHOLD)]

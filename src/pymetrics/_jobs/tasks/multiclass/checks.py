@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
 import numpy as np
@@ -11,7 +11,6 @@ from pymetrics._io.columns import listing
 from pymetrics._io.spelling import WORDS, folded, is_whole, words_in
 from pymetrics._io.values import likeness
 from pymetrics._results.confusion import Confusion
-from pymetrics._runtime.warnings import warn
 
 _IN_ORDER = (
     "put them in order, give their order as classes (--classes), or name them by a pattern such as "
@@ -51,15 +50,29 @@ def _telling_parts(names: Sequence[str]) -> list[str]:
     return [" ".join(own[start : len(own) - end]) for own in words]
 
 
-def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) -> None:
-    """A class that is spelled in two ways would count as wrong in every row."""
+def _sides(
+    model: str, confusion: Confusion, names: Sequence[str]
+) -> tuple[set[str], set[str], str]:
+    """The classes of the labels and of the predictions, and some of each in words."""
     labels, predicted = (
         {names[place] for place in np.flatnonzero(weights).tolist()}
         for weights in confusion._table[3:]
     )
-    only_labels, only_predicted = sorted(labels - predicted), sorted(predicted - labels)
     some_labels, some_predicted = (listing(sorted(side)[:5]) for side in (labels, predicted))
     both = f"the labels are {some_labels}, and {model!r} predicts {some_predicted}"
+    return labels, predicted, both
+
+
+def _stray_words(classes: set[str]) -> set[str]:
+    """Those among classes that are mostly numbers."""
+    words = {name for name in classes if not is_whole(name)}
+    return words if len(words) < len(classes) / 2 else set()
+
+
+def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) -> None:
+    """A class that is spelled in two ways would count as wrong in every row."""
+    labels, predicted, both = _sides(model, confusion, names)
+    only_labels, only_predicted = sorted(labels - predicted), sorted(predicted - labels)
     numbers = [{is_whole(name) for name in side} for side in (labels, predicted)]
     has_ids_for_names = numbers[0] == {False} and sum(map(is_whole, predicted)) > 1
     if has_ids_for_names or numbers in ([{True}, {False}], [{False}, {True}]):
@@ -67,8 +80,7 @@ def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) 
             f"{both}; if the numbers are positions, name the classes in that order with classes "
             "(--classes)"
         )
-    words = {name for name in labels | predicted if not is_whole(name)}
-    if len(words) < len(labels | predicted) / 2:
+    if words := _stray_words(labels | predicted):
         never_right = {names[place] for place in np.flatnonzero(confusion._table[0] == 0).tolist()}
         if stray := sorted(words & labels & never_right):
             raise ValueError(
@@ -76,31 +88,33 @@ def check_spelled_alike(model: str, confusion: Confusion, names: Sequence[str]) 
                 f"{model!r} never gets it right; remove its rows, or if it is a class, list "
                 "it in classes (--classes)"
             )
-        if odd := sorted(words - labels):
-            warn(f"most classes are numbers, but {model!r} also predicts {listing(odd[:5])}")
     by_fold = {likeness(name): name for name in only_labels}
     if name := next((name for name in only_predicted if likeness(name) in by_fold), None):
         raise ValueError(
             f"{model!r} predicts {name!r} where the labels have {by_fold[likeness(name)]!r}; "
             "spell each class one way, or if they differ, list both in classes (--classes)"
         )
-    if warn_of_look_alikes(labels | predicted):
-        return
-    if min(len(labels), len(predicted)) > 1 and not labels & predicted:
-        warn(f"no prediction can be right: {both}")
+
+
+def doubts_on_spelling(model: str, confusion: Confusion, names: Sequence[str]) -> Iterator[str]:
+    labels, predicted, both = _sides(model, confusion, names)
+    if odd := sorted(_stray_words(labels | predicted) - labels):
+        yield f"most classes are numbers, but {model!r} also predicts {listing(odd[:5])}"
+    if doubt := look_alikes(labels | predicted):
+        yield doubt
+    elif min(len(labels), len(predicted)) > 1 and not labels & predicted:
+        yield f"no prediction can be right: {both}"
     elif len(labels) == len(predicted) == 2 and labels != predicted:
-        warn(f"the two sides may name a class in two ways: {both}")
-    elif numbers == [{True}, {True}] and len(labels) > 1:
+        yield f"the two sides may name a class in two ways: {both}"
+    elif len(labels) > 1 and all(map(is_whole, labels | predicted)):
         for shift in (-1, 1):
             if {str(int(name) + shift) for name in labels} == predicted:
-                warn(f"one side may number the classes from 0 and the other from 1: {both}")
+                yield f"one side may number the classes from 0 and the other from 1: {both}"
 
 
-def warn_of_look_alikes(names: Iterable[str]) -> bool:
-    """True if it warned."""
+def look_alikes(names: Iterable[str]) -> str | None:
     first: dict[str, str] = {}
     for name in sorted(names):
         if (twin := first.setdefault(folded(name), name)) != name:
-            warn(f"the classes {twin!r} and {name!r} look like one, but are counted apart")
-            return True
-    return False
+            return f"the classes {twin!r} and {name!r} look like one, but are counted apart"
+    return None

@@ -19,6 +19,7 @@ from pymetrics._counters.wrapper import Results
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
+from pymetrics._jobs.note import SPELLING, Note
 from pymetrics._jobs.render.parts import Section
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
@@ -41,9 +42,11 @@ from pymetrics._jobs.tasks.multiclass.order import (
     class_order,
     confusions,
 )
+from pymetrics._jobs.tasks.reversal import reversed_class_scores
 from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property
+from pymetrics._runtime.warnings import warn
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -76,7 +79,7 @@ class Multiclass(Task):
         "top class": Source(partial(each_result, name=_TOP_CLASS), _TOP_CLASS),
     }
     key_columns = ("class", "average")
-    class_metric, searched_metric = "recall", "accuracy"
+    class_metrics, searched_metric = ("recall", "f1"), "accuracy"
 
     @property
     def default_metrics(self) -> Sequence[str]:
@@ -132,6 +135,11 @@ class Multiclass(Task):
     def skippable_columns(self) -> Sequence[str]:
         abstaining = self.job.predicted if self.job.abstain == MISSING_CLASS else ()
         return [name for name in super().skippable_columns if name not in abstaining]
+
+    @property
+    def if_prediction_missing(self) -> str:
+        abstain = "count a missing predicted class as a miss with abstain (--abstain null), or "
+        return abstain * bool(self.job.predicted) + super().if_prediction_missing
 
     @property
     def _found_classes(self) -> Sequence[str]:
@@ -265,6 +273,15 @@ class Multiclass(Task):
                 raise label_checks.stray_none_error(self.job.label if is_label else model)
             checks.check_spelled_alike(model, confusions(slices)[0], names)
 
+    def doubts(self, state: JobState) -> Iterator[Note]:
+        for model in self._found_classes:
+            [confusion], names = confusions(Slices(state, model)), class_order(state).names
+            for text in checks.doubts_on_spelling(model, confusion, names):
+                yield Note(SPELLING, None, text)
+
+    def model_notes(self, slices: Slices) -> Iterator[Note]:
+        return reversed_class_scores(self, slices)
+
     def check_restored(self, state: JobState) -> None:
         for slices in (Slices(state, model) for model in self.job.class_scores):
             if (
@@ -281,7 +298,8 @@ class Multiclass(Task):
             sides += label_checks.examples("the other", theirs.labels)
             label_checks.refuse_ids_beside_names(sides, self.job.label, _NAME_THE_IDS)
             label_checks.refuse_new_none(ours.labels, theirs.labels, self.job.label)
-            checks.warn_of_look_alikes(labels)
+            if doubt := checks.look_alikes(labels):
+                warn(doubt)
         return labels
 
     def confusion(self, slices: Slices) -> Confusion:

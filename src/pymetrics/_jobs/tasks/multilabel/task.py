@@ -24,6 +24,7 @@ from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import Wanted, listing, scored_against_itself
 from pymetrics._io.spelling import class_name
+from pymetrics._jobs.note import Note
 from pymetrics._jobs.render.parts import Section
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
@@ -43,6 +44,7 @@ from pymetrics._jobs.tasks.measuring import CALIBRATION, LOSS, THRESHOLD, blocks
 from pymetrics._jobs.tasks.multiclass.checks import check_column_order
 from pymetrics._jobs.tasks.multilabel import measuring
 from pymetrics._jobs.tasks.multilabel.measuring import AVERAGES, of_each_label
+from pymetrics._jobs.tasks.reversal import reversed_class_scores
 from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.counts import Counts
@@ -56,6 +58,7 @@ if TYPE_CHECKING:
 
 _RATES, _AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
 _LOSSES = ("log_loss", "brier")
+_NOT_ONE_HOT, _ENOUGH_ROWS = "not one-hot", 20  # fewer may each have one label by chance
 _LARGEST = sys.float_info.max
 
 
@@ -77,6 +80,7 @@ class Multilabel(Task):
     }
     default_thresholds = (0.5,)
     key_columns = ("class", "average")
+    essential_columns, class_noun = ("threshold",), "label"
     first_derived, few_rows = "counts", FewLabelRows
 
     @property
@@ -91,19 +95,13 @@ class Multilabel(Task):
     def _cost(self) -> Sequence[str]:
         return ["cost"] if cost_metric(self.job) else []
 
-    def _is_rate(self, metric: Metric) -> bool:
+    def _is_of_counts(self, metric: Metric) -> bool:
         return self.source(metric).counter == THRESHOLD
-
-    @property
-    def class_metric(self) -> str | None:
-        metric = self.metric(self.deciding_metric)
-        is_unchosen = len(self.job.unthresholded) == len(self.job.models)
-        return None if is_unchosen and self._is_rate(metric) else metric.name
 
     def why_impossible(self, model: str, metric: Metric) -> str | None:
         if metric.name == "cost" and not self._cost:
             return NEEDS_COSTS
-        return None if self.job.curves or self._is_rate(metric) else NEEDS_CURVES
+        return None if self.job.curves or self._is_of_counts(metric) else NEEDS_CURVES
 
     def has_sums(self, state: JobState, model: str, metric: Metric) -> bool:
         return super().has_sums(state, model, metric) and not self.why_impossible(model, metric)
@@ -214,6 +212,9 @@ class Multilabel(Task):
                 labels = reader.read_columns(chunk, job.labels)
             elif labels is None:
                 labels = reader.read_lists(chunk, job.label, self._names(width), counted, seen)
+            if not (job.is_task_named or seen[_NOT_ONE_HOT]):
+                rows = labels if counted is None else labels[counted]
+                seen.add(_NOT_ONE_HOT, np.flatnonzero(rows.sum(axis=1) != 1)[:1].tolist())
             self._refuse_infinite(chunk, model, scores, counted)
             if job.from_logits:
                 scores = self._probabilities(chunk, model, labels, scores, weights, seen)
@@ -303,8 +304,17 @@ class Multilabel(Task):
         from pymetrics._jobs.tasks.multilabel.labels import check_lists
 
         check_lists(seen)
+        if not (self.job.is_task_named or seen[_NOT_ONE_HOT] or state.rows < _ENOUGH_ROWS):
+            raise ValueError(
+                f"each of the {state.rows:,} rows has exactly one label. If these are one-hot "
+                'classes, pass task="multiclass" (--task multiclass); if a row could have several '
+                'labels or none, pass task="multilabel" (--task multilabel)'
+            )
         for model in self.job.models if self.job.from_logits else ():
             logits.refuse_probabilities(seen, model, state.rows)
+
+    def model_notes(self, slices: Slices) -> Iterator[Note]:
+        return reversed_class_scores(self, slices)
 
     def check_restored(self, state: JobState) -> None:
         names = self._names_in(state)
@@ -347,7 +357,7 @@ class Multilabel(Task):
         return labels + [Position(shared, average=average) for average in AVERAGES]
 
     def summarized(self, metric: Metric, position: Position) -> Position:
-        return position if self._is_rate(metric) else position._replace(threshold=None)
+        return position if self._is_of_counts(metric) else position._replace(threshold=None)
 
     def count_columns(self, slices: Slices) -> dict[str, Any]:
         table = measuring.count_table(slices)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,8 @@ from pymetrics._inputs.queries import (
 )
 from pymetrics._io import arrays
 from pymetrics._io.chunk import Chunk, Place
-from pymetrics._io.columns import IF_MISSING, SQL_RECIPES
+from pymetrics._io.columns import IF_MISSING
+from pymetrics._io.missing import missing_rows
 from pymetrics._jobs.slicing.grouping import column_keys
 from pymetrics._jobs.slicing.units import units_of_rows
 from pymetrics._jobs.spec import JobSpec
@@ -61,7 +63,10 @@ def read_items(chunk: Chunk, job: JobSpec) -> Items:
     with _traced(chunk, job.label):
         refuse_bad_grades(grades, counted)
     for model in job.models:
-        columns["score", model] = scores = _where_paired(chunk, model, _scores, NOT_RETRIEVED)
+        read, lacking = partial(_scores, ascending=job.ascending), None
+        if job.skip_missing:  # leaving out what a model did not find would flatter it
+            lacking = missing_rows(chunk.numbers[model])
+        scores = columns["score", model] = _where_paired(chunk, model, read, NOT_RETRIEVED, lacking)
         with _traced(chunk, model):
             refuse_bad_scores(scores, counted)
     if (name := job.unit) is not None:
@@ -80,17 +85,19 @@ def _traced(chunk: Chunk, name: str) -> Iterator[None]:
         cause = f"{fault.argument} {fault.need}, but got {fault.value}"
         if str(fault.value) == "nan":
             cause += f"; {IF_MISSING}"
-        elif fault.argument == "labels" and str(fault.value).startswith("-"):
-            cause += f"; if that means not relevant, make it 0, as with {SQL_RECIPES}"
         raise chunk.place.error(fault.index[0], name, cause) from None
 
 
 def _where_paired(
-    chunk: Chunk, name: str, read: Callable[[Chunk, str], Array], filler: float
+    chunk: Chunk,
+    name: str,
+    read: Callable[[Chunk, str], Array],
+    filler: float,
+    lacking: Array | None = None,
 ) -> Array:
-    if name not in chunk.unpaired:
+    if not (absent := [own for own in (chunk.unpaired.get(name), lacking) if own is not None]):
         return read(chunk, name)
-    rows = np.flatnonzero(~chunk.unpaired[name])
+    rows = np.flatnonzero(~np.any(absent, axis=0))
     numbers, categories = (
         {name: own[name]} if name in own else {} for own in (chunk.numbers, chunk.categories)
     )
@@ -102,15 +109,19 @@ def _where_paired(
 
 
 def _grades(chunk: Chunk, name: str) -> Array:
-    return arrays.grades(chunk.numbers[name], chunk.place, name)
+    """Published judgments mark junk and unjudged items with negative ones."""
+    grades = arrays.grades(chunk.numbers[name], chunk.place, name)
+    return np.maximum(grades, 0) if (grades < 0).any() else grades
 
 
-def _scores(chunk: Chunk, name: str) -> Array:
+def _scores(chunk: Chunk, name: str, ascending: bool) -> Array:
     scores = arrays.numbers(chunk.numbers[name], chunk.place, name)
     if scores.dtype.kind != "f":  # now, since beside floats a long integer would be rounded
         with _traced(chunk, name):
             refuse_bad_scores(scores)
-    return scores
+    if not ascending:
+        return scores
+    return np.where(np.isinf(scores), NOT_RETRIEVED, np.negative(scores, dtype=np.float64))
 
 
 def _weights(chunk: Chunk, name: str) -> Array:

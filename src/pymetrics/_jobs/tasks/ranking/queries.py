@@ -12,6 +12,7 @@ from pymetrics._inputs.queries import DisagreementError, Queries
 from pymetrics._jobs.slicing.grouping import Keys, groups_from
 from pymetrics._jobs.slicing.keys import check_slice_count, key_part
 from pymetrics._jobs.spec import LISTED, JobSpec, Slicing
+from pymetrics._jobs.tasks.ranking.facts import CHECKSUMS, KEPT_HASHES, QueryFacts
 from pymetrics._jobs.tasks.ranking.items import Items, Role
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -30,12 +31,21 @@ class WholeQueries:
         self.sizes = self._queries.sizes()
         self._ids = self._queries.ids()
         self._grades = self._joined(("grade", job.label))
+        least = job.relevant_from
+        self._is_relevant = self._grades > 0 if least is None else self._grades >= least
+        # How many of its items the truth has. A list of the relevant ones marks those.
+        known = self._grades if job.label == LISTED else self._known(job.label)
+        self._judged = self.sizes if known is None else self._count(known)
+        self.is_judged = self._judged > 0
         self.weights: Array | None = None
         if job.weight is not None:
-            self.weights = self._weights(job.weight)
+            self.weights = self._required(("weight", job.weight))
 
     def _joined(self, role: Role) -> Array:
         return np.concatenate([part.columns.pop(role) for part in self._parts])
+
+    def _count(self, flags: Array) -> Array:
+        return np.asarray(self._queries.measure(flags, flags, ["relevant"])[0])
 
     def _known(self, name: str) -> Array | None:
         """The rows that the column's source has, if it lacks some."""
@@ -61,17 +71,23 @@ class WholeQueries:
             ) from None
         return found, None if known is None else self._queries.shared(known, name, known)
 
-    def _weights(self, name: str) -> Array:
-        weights, is_known = self._shared(("weight", name), self._joined(("weight", name)))
-        if is_known is not None and not is_known.all():
-            # A query without a relevant item is in no mean, so it needs no weight.
-            lacks = self._queries.of_rows(~is_known) & (self._grades > 0)
-            if lacks.any():
-                raise ValueError(
-                    f"{self._describe(int(lacks.argmax()))}: this query has no weight, since it is "
-                    f"not in the source of {name!r}; put the weights beside the labels"
-                )
-        return weights
+    def _required(self, role: Role) -> Array:
+        """Each query's value, of a column without which it cannot be counted."""
+        values, is_known = self._shared(role, self._joined(role))
+        if is_known is None:
+            return values
+        is_counted = (
+            self._count(self._grades) > 0 if self._job.skip_empty_queries else self.is_judged
+        )
+        if self.weights is not None:
+            is_counted = is_counted & (self.weights != 0)
+        if (lacks := is_counted & ~is_known).any():
+            raise ValueError(
+                f"{self._describe(int(self._queries.of_rows(lacks).argmax()))}: this query has no "
+                f"{role[0]}, since it is not in the source of {role[1]!r}; put that column beside "
+                "the labels"
+            )
+        return values
 
     def units(self) -> Array:
         if (name := self._job.unit) is None:
@@ -90,24 +106,36 @@ class WholeQueries:
             table = [numbers.setdefault(key, len(numbers)) for key in part.keys[name]]
             codes = np.array(table, np.min_scalar_type(len(numbers)))
             part.columns["slice", name] = codes.take(part.columns["slice", name])
-        codes = self._shared(("slice", name), self._joined(("slice", name)))[0]
+        codes = self._required(("slice", name))
         used, codes = np.unique(codes, return_inverse=True)
         check_slice_count([name], len(used))
         return codes, np.array(list(numbers), object)[used].tolist()
 
-    def checksum(self, ideal_dcg: Floats) -> int:
-        """The sum of a hash of each query's id and judgments, and of nothing that a model did."""
-        label, judged = self._job.label, self.sizes
-        if (known := self._grades if label == LISTED else self._known(label)) is not None:
-            [judged] = self._queries.measure(known, known, ["relevant"])
-        counted = slice(None) if self.weights is None else self.weights != 0
-        mixed = np.zeros(len(judged), np.uint64)
-        for own in (self._ids, judged.astype(np.int64), ideal_dcg):
-            mixed = (mixed ^ own.view(np.uint64)) * _ODD
-            mixed = (mixed ^ mixed >> np.uint64(32)) * _ODD
-            mixed ^= mixed >> np.uint64(32)
-        return int(mixed[counted].sum())
+    def facts(self, ideal_dcg: Floats) -> QueryFacts:
+        counted = np.ones(len(self._ids), bool) if self.weights is None else self.weights != 0
+        ids = _mixed(np.zeros(len(self._ids), np.uint64), self._ids)
+        judgments = _mixed(_mixed(ids, self._judged.astype(np.int64)), ideal_dcg)
+        hashes = ids[counted] >> np.uint64(16)  # so that none can be turned back into its id
+        if len(hashes) > KEPT_HASHES:
+            hashes = np.partition(hashes, KEPT_HASHES)[:KEPT_HASHES]
+        # A model that retrieves just the items of a list is perfect.
+        has_irrelevant = self._job.label == LISTED or not self._is_relevant.all()
+        checksum = int(judgments[counted].sum()) % CHECKSUMS
+        return QueryFacts(checksum, has_irrelevant, tuple(np.unique(hashes).tolist()))
 
-    def measure(self, model: str, metrics: Sequence[str]) -> Floats:
-        scores = self._joined(("score", model))
-        return self._queries.measure(self._grades, scores, metrics, self.weights)
+    def measure(self, model: str, metrics: Sequence[str]) -> list[Floats]:
+        """NaN where a metric is undefined for a query."""
+        scores, by_name = self._joined(("score", model)), dict[str, Floats]()
+        of_gains = [name for name in metrics if "dcg" in name or self._job.relevant_from is None]
+        others = [name for name in metrics if name not in of_gains]
+        for grades, names in ((self._grades, of_gains), (self._is_relevant, others)):
+            if names:
+                measured = self._queries.measure(grades, scores, names, self.weights)
+                by_name.update(zip(names, measured, strict=True))
+        return [by_name[name] for name in metrics]
+
+
+def _mixed(hashes: Array, values: Array) -> Array:
+    hashes = (hashes ^ values.view(np.uint64)) * _ODD
+    hashes = (hashes ^ hashes >> np.uint64(32)) * _ODD
+    return np.asarray(hashes ^ hashes >> np.uint64(32))

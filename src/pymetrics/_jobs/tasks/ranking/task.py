@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -12,34 +12,52 @@ from pymetrics._counters.mean import MeanCounter
 from pymetrics._counters.ranking import DEFAULT_METRICS, MeasuredQueries, RankingCounter
 from pymetrics._inputs.arrays import Floats
 from pymetrics._io.columns import Wanted
+from pymetrics._jobs.note import BEYOND_NOISE, REVERSED, Note
 from pymetrics._jobs.spec import LISTED, MAX_CLASSES
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Layout, Released, Source, Task
-from pymetrics._jobs.tasks.measuring import blocks, mean_name
+from pymetrics._jobs.tasks.base import Released, Source, Task
+from pymetrics._jobs.tasks.measuring import blocks, mean_name, means
+from pymetrics._jobs.tasks.ranking.facts import QueryFacts
 from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results import ranking
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property
+from pymetrics._stats.jackknife import Measurement
 
 if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk
     from pymetrics._jobs.tasks.ranking.items import Items
 
-# The counters of each query's rows, and of whether it has relevant items but no results.
-_ITEMS, _UNANSWERED = "items", "unanswered"
+# The counters of each query's rows; of whether it has relevant items but no results; of whether it
+# is judged but has no relevant item; and of its first item's relevance over that of a random one.
+_ITEMS, _UNANSWERED, _EMPTY, _LEAD = "items", "unanswered", "empty", "lead"
+_AUC, _EVERY_RANK, _QUERIES = "group_auc", 10**9 - 1, "queries"
+_NEEDS_IRRELEVANT = (
+    "every item is relevant, so any order would be perfect; name the least relevant grade as "
+    "relevant_from (--relevant-from), or add the items that are not relevant"
+)
 
 
-def _checksum(parts: Iterable[int | str]) -> frozenset[str]:
-    """A state's `labels`. It is over all queries, since that of a small slice would tell an id."""
-    total = sum(map(int, parts)) % 2**32
-    return frozenset([str(total)] if total else ())
+def _facts(state: JobState) -> QueryFacts:
+    return state.facts if isinstance(state.facts, QueryFacts) else QueryFacts(0, True, ())
+
+
+def _is_meaningless(state: JobState, metric: str) -> bool:
+    return not (_facts(state).has_irrelevant or metric.startswith("ndcg"))
+
+
+def _of_queries(slices: Slices, metric: Metric) -> Measurement | None:
+    measured = means(slices, metric)
+    if measured and _is_meaningless(slices.state, metric.name):
+        return measured._replace(value=np.full(measured.value.shape, np.nan))
+    return measured
 
 
 class Ranking(Task):
     name, takes = "ranking", "scores within queries"
-    options = ("scores", "query")
-    sources: ClassVar[Mapping[str, Source]] = {"ranking": Source()}
-    counts_what, holds_rows = "queries", True
+    options = ("scores", "query", "relevant_from", "ascending", "skip_empty_queries")
+    sources: ClassVar[Mapping[str, Source]] = {"ranking": Source(_of_queries)}
+    counts_what, holds_rows, essential_columns = "queries", True, ("queries",)
 
     @property
     def default_metrics(self) -> Sequence[str]:
@@ -58,9 +76,22 @@ class Ranking(Task):
     def category_columns(self) -> Sequence[str]:
         return [str(self.job.query)]
 
+    @property
+    def skippable_columns(self) -> Sequence[str]:
+        return self.label_columns
+
+    @property
+    def if_prediction_missing(self) -> str:
+        return "if the item was not retrieved, write -inf or pass skip_missing (--skip-missing)"
+
     @cached_property
     def columns(self) -> Wanted:
-        return super().columns._replace(grades=frozenset([self.job.label]))
+        job, wanted = self.job, super().columns
+        may_be_missing = wanted.skippable.union(job.models if job.skip_missing else ())
+        return wanted._replace(grades=frozenset([job.label]), skippable=may_be_missing)
+
+    def why_constant(self, state: JobState, model: str, metric: Metric) -> str | None:
+        return _NEEDS_IRRELEVANT if _is_meaningless(state, metric.name) else None
 
     def allows_unpaired_rows(self, on: Sequence[str]) -> bool:
         return self.job.query in on
@@ -72,8 +103,8 @@ class Ranking(Task):
         return {mean_name(own): RankingCounter(own.name) for own in self.row_metrics(model)}
 
     def accumulators(self, model: str, sliced: bool) -> dict[str, Accumulator]:
-        templates = {_ITEMS: MeanCounter(), _UNANSWERED: MeanCounter()}
-        sizes = Counters(templates, sliced, (), MAX_CLASSES)
+        templates = {name: MeanCounter() for name in (_ITEMS, _UNANSWERED, _EMPTY, _LEAD)}
+        sizes = Counters(templates, sliced, (_EMPTY, _LEAD), MAX_CLASSES)  # older states lack these
         return {"sizes": sizes} | super().accumulators(model, sliced)
 
     def hold(self, chunk: Chunk) -> Items:
@@ -91,28 +122,45 @@ class Ranking(Task):
         counted = None if weights is None else weights != 0
         for model in self.job.models:
             metrics = self.row_metrics(model)
-            names = "ideal_dcg", "retrieved", *(metric.name for metric in metrics)
-            ideal, retrieved, *values = queries.measure(model, names)
+            names = "ideal_dcg", "retrieved", "relevant", "precision@1", f"recall@{_EVERY_RANK}"
+            measured = queries.measure(model, [*names, *(metric.name for metric in metrics)])
+            ideal, retrieved, relevant, first, recall, *values = measured
             if model == self.job.models[0]:
-                seen.add("checksums", [queries.checksum(ideal)])
+                seen.add_facts(queries.facts(ideal))
+            lead = first - recall * relevant / np.maximum(retrieved, 1)
             derived: dict[str, Arguments] = {
                 _ITEMS: (queries.sizes, counted),
-                _UNANSWERED: ((ideal > 0) & (retrieved == 0), counted),
+                _UNANSWERED: ((relevant > 0) & (retrieved == 0), counted),
+                _EMPTY: (queries.is_judged & (relevant == 0), counted),
+                _LEAD: (np.nan_to_num(lead), counted),
             }
-            for name, own in zip(map(mean_name, metrics), values, strict=True):
+            for metric, own in zip(metrics, values, strict=True):
+                if metric.name != _AUC and not self.job.skip_empty_queries:
+                    own[np.isnan(own) & queries.is_judged] = 0
+                name = mean_name(metric)
                 derived[name] = derived[blocks(name)] = MeasuredQueries(own[None], weights), None
             rows = Rows(ideal, ideal, weights, next(iter(groups.values())), *units)
             yield model, rows._replace(derived=derived), groups
 
-    def validate(self, state: JobState, seen: Seen) -> None:
-        state.labels = _checksum(seen["checksums"])
+    def restored_facts(self, saved: Any) -> QueryFacts:
+        return QueryFacts.restore(saved)
 
-    def merged_labels(self, ours: JobState, theirs: JobState) -> frozenset[str]:
-        return _checksum([*ours.labels, *theirs.labels])
+    def overlap(self, ours: JobState, theirs: JobState, force: bool) -> str | None:
+        hashes = _facts(ours).least_hashes, _facts(theirs).least_hashes
+        apart = "each part counts as a query, and parts tend to score higher than the whole"
+        if hashes[0] is None or hashes[1] is None:
+            doubt = f"a merged report was too old to tell if it shares queries; if so, {apart}"
+            return doubt if ours.rows and theirs.rows else None
+        if set(hashes[0]).isdisjoint(hashes[1]):
+            return None
+        if force:
+            return f"reports that share queries were merged, so {apart}"
+        raise ValueError(
+            f"both reports have some values of {self.job.query!r}; in a merge, {apart}. Evaluate "
+            "their rows together, or if an id means another query in each, pass force (--force)"
+        )
 
     def check_restored(self, state: JobState) -> None:
-        if state.labels != _checksum(state.labels):
-            raise ValueError("its checksum of the judgments is malformed")
         for model in self.job.models:
             items, lost = (Slices(state, model)[n].result().total for n in (_ITEMS, _UNANSWERED))
             if not 0 <= lost <= state.rows <= items < 2**63:
@@ -120,7 +168,8 @@ class Ranking(Task):
 
     def counts(self, slices: Slices) -> ranking.Ranking:
         names = filter(slices.has, map(mean_name, self.row_metrics(slices.model)))
-        return ranking.Ranking._joined([slices[name].result() for name in names])
+        joined = ranking.Ranking._joined([slices[name].result() for name in names])
+        return joined._without([name for name in joined if _is_meaningless(slices.state, name)])
 
     def rows(self, slices: Slices) -> list[int]:
         return [int(slices[_ITEMS].result(at).total) for at in range(len(slices.keys))]
@@ -129,38 +178,55 @@ class Ranking(Task):
         return {"queries": np.array(super().rows(slices))}
 
     def how_rows_differ(self, new: JobState, old: JobState) -> str | None:
-        return None if new.labels == old.labels else "their ids, judged items or grades differ"
+        are_same = _facts(new).checksum == _facts(old).checksum
+        return None if are_same else "their ids, judged items or grades differ"
 
-    def notes(self, state: JobState) -> list[str]:
-        job, notes = self.job, []
+    def meaning(self) -> dict[str, object]:
+        names = "relevant_from", "skip_empty_queries"
+        return super().meaning() | {name: getattr(self.job, name) for name in names}
+
+    def model_notes(self, slices: Slices) -> Iterator[Note]:
+        model, queries = slices.model, slices.state.rows
+        of_all, areas = f"of {queries:,} queries", slices[mean_name(self.metric(_AUC))].result()
+        # A list with a good top can have a low AUC, if the model also finds more far down.
+        has_bad_top = not slices.has(_LEAD) or slices[_LEAD].result().total < 0
+        noise = 0.5 / max(queries - areas.undefined(_AUC), 1) ** 0.5  # at the most
+        if has_bad_top and areas[_AUC] < 0.5 - BEYOND_NOISE * noise:
+            remedy = "leave out" if self.job.ascending else "if it holds ranks or distances, pass"
+            text = (
+                f"{model} ranks backwards: relevant items come lower than the others, beyond "
+                f"noise; {remedy} ascending (--ascending)"
+            )
+            yield Note(REVERSED, model, text, blocks=True)
+        if lost := int(slices[_UNANSWERED].result().total):
+            text = f"{model} scores 0 in {lost:,} {of_all}, for which it has no results"
+            yield Note(_QUERIES, model, text)
+        shows_auc = _AUC in (self.job.metrics or DEFAULT_METRICS)
+        if shows_auc and (alike := areas.undefined(_AUC)) > self.counts(slices).undefined("map"):
+            text = (
+                f"group_auc of {model} leaves out {alike:,} {of_all}, in which it did not score "
+                "both a relevant item and another"
+            )
+            yield Note(_QUERIES, model, text)
+
+    def notes(self, state: JobState) -> Iterator[Note]:
+        job, texts, slices = self.job, [], Slices(state, self.job.models[0])
         if job.label == LISTED:
-            notes.append(
+            texts.append(
                 "every item of the truth counts as relevant; if it has grades, name their column "
                 "as label (--label)"
             )
-
-        def left_out(model: str, metric: str) -> int:
-            return self.counts(Slices(state, model)).undefined(metric)
-
-        of_all = f"of {state.rows:,} queries"
-        if irrelevant := left_out(job.models[0], "map"):
-            verb = (
-                "has no relevant item and is"
-                if irrelevant == 1
-                else "have no relevant item and are"
+        if not _facts(state).has_irrelevant:
+            texts.append(f"all metrics but NDCG are undefined, since {_NEEDS_IRRELEVANT}")
+        if left_out := slices[mean_name(self.metric("map"))].result().undefined("map"):
+            why = "have no relevant item" if job.skip_empty_queries else "the truth lacks"
+            texts.append(
+                f"the means leave out the queries that {why}: {left_out:,} of {state.rows:,}"
             )
-            notes.append(f"{irrelevant:,} {of_all} {verb} left out of the means")
-        for model in job.models:
-            if lost := int(Slices(state, model)[_UNANSWERED].result().total):
-                notes.append(f"{model} scores 0 in {lost:,} {of_all}, for which it has no results")
-        for model in job.models if "group_auc" in (job.metrics or DEFAULT_METRICS) else ():
-            if (alike := left_out(model, "group_auc")) > irrelevant:
-                notes.append(
-                    f"group_auc of {model} leaves out {alike:,} {of_all}, in which it did not "
-                    "score both a relevant item and another"
-                )
-        return notes
-
-    def layout(self, state: JobState) -> Layout:
-        names = ["queries", *DEFAULT_METRICS]
-        return Layout(names, (), names, ["queries"], DEFAULT_METRICS, DEFAULT_METRICS)
+        empty = int(slices[_EMPTY].result().total) if slices.has(_EMPTY) else 0
+        if empty and not job.skip_empty_queries:
+            texts.append(
+                f"queries without a relevant item score 0: {empty:,} of {state.rows:,}; to leave "
+                "them out, pass skip_empty_queries (--skip-empty-queries)"
+            )
+        return (Note(_QUERIES, None, text) for text in texts)

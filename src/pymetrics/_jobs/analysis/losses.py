@@ -1,0 +1,126 @@
+"""A model's side losses in words, the largest first and each place once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from pymetrics._jobs.analysis.comparison import Comparison
+from pymetrics._jobs.analysis.criteria import F1, deciding_metric, margins
+from pymetrics._jobs.analysis.found_slices import found_in
+from pymetrics._jobs.analysis.limits import Shortfall
+from pymetrics._jobs.analysis.pairing import Pair
+from pymetrics._jobs.render.texts import Row, change_texts, metric_name, select, slice_of_row
+from pymetrics._jobs.slicing.keys import as_key, from_record
+from pymetrics._results.text import metric_text
+from pymetrics._runtime.escaping import shortened
+
+
+class Loss(NamedTuple):
+    size: float  # in margins
+    name: str  # such as "recall"
+    where: str  # such as "in country=fr"
+    clause: str  # such as "has a lower recall in country=fr"
+    sentence: Callable[[], str]
+    is_harm: bool = True  # or else it is a change in a metric that has no better side
+
+
+def losses_of(comparison: Comparison, model: str) -> list[Loss]:
+    pair = comparison.pairs[model]
+    deciding, by_place = deciding_metric(pair.new, pair.old), dict[object, Row]()
+    rows = select(comparison.losses, score=model).sort_by([("size", "descending")])
+    for row in map(pair.with_baseline_threshold, rows.to_pylist()):
+        place = row["slice_by"], row["slice_value"], row["class"]
+        largest = by_place.setdefault(place if row["slice_by"] or row["class"] else id(row), row)
+        if row["metric"] == deciding.name != largest["metric"]:  # which the reader knows best
+            by_place[place] = {**row, "size": largest["size"]}
+    tested = list(by_place.values())
+    losses = [_tested(pair, row, is_first=row is tested[0]) for row in tested]
+    losses += [_missed(pair, miss) for miss in comparison.missed_limits if miss.model == model]
+    losses += _found(pair) if pair.old is pair.new else ()
+    return sorted(losses, key=lambda loss: -loss.size)
+
+
+def _where(pair: Pair, class_name: str | None, slice_name: str | None = None) -> str:
+    task = pair.tasks[0]
+    if class_name is not None:
+        return f"for the {task.class_noun} {shortened(class_name, 40)}"
+    return f"in {slice_name}" if slice_name else f"on all {task.counts_what}"
+
+
+def _opening(where: str) -> str:
+    return where[0].upper() + where[1:]
+
+
+def _change(name: str, where: str, change: float) -> str:
+    return f"has a {'lower' if change < 0 else 'higher'} {name} {where}"
+
+
+def _tested(pair: Pair, row: Row, is_first: bool) -> Loss:
+    task, model = pair.tasks[0], pair.names[0]
+    where = _where(pair, row["class"], row["slice_by"] and slice_of_row(row))
+    rate = _rate_that_fell(pair, row) if is_first and row["metric"] == F1 else None
+    name = metric_name(task, rate or row, with_class=False)
+
+    def sentence() -> str:
+        value, baseline, *_ = change_texts(row)
+        change = f"from {baseline} to {value}"
+        if rate:
+            metric = task.metric(rate["metric"])
+            before, after = (metric_text(metric, rate[side]) for side in ("baseline", "value"))
+            change = f"from {before} to {after}, and with it F1 {change}"
+        verb = "fell" if row["difference"] < 0 else "rose"
+        return f"{_opening(where)}, the {name} of {model} {verb} {change}."
+
+    clause, is_harm = _change(name, where, row["difference"]), task.metric(row["metric"]).direction
+    return Loss(row["size"], name, where, clause, sentence, bool(is_harm))
+
+
+def _rate_that_fell(pair: Pair, row: Row) -> Row | None:
+    """Of precision and recall, the one that has lost the larger share."""
+    columns = tuple(column or "" for column in from_record(row["slice_by"]) if row["slice_by"])
+    values = from_record(row["slice_value"]) if len(columns) > 1 else [row["slice_value"]]
+    [(new, old)] = pair.runs(columns, [as_key(values)] if columns else None)
+    classes, rates = None if row["class"] is None else [row["class"]], []
+    for name in ("recall", "precision"):
+        sides = pair.sides(new, old, pair.tasks[0].metric(name), classes)
+        at = [position.threshold for position in sides.positions].index(row["threshold"])
+        value, baseline = float(sides.ours.value[0, at]), float(sides.theirs.value[0, at])
+        if value < baseline:
+            rates.append({**row, "metric": name, "value": value, "baseline": baseline})
+    return min(rates, key=lambda rate: rate["value"] / rate["baseline"], default=None)
+
+
+def _missed(pair: Pair, miss: Shortfall) -> Loss:
+    where, label = _where(pair, miss.label), miss.metric.label
+    sentence = (
+        f"{_opening(where)}, the {label} of {pair.names[0]} is "
+        f"{metric_text(miss.metric, miss.value)}, though its threshold was chosen for "
+        f"{miss.limit:g}."
+    )
+    name = f"the limit on {label}"
+    return Loss(miss.size, name, where, f"misses {name} {where}", partial(str, sentence))
+
+
+def _found(pair: Pair) -> Iterator[Loss]:
+    """The search has tested its slices on rows that it did not look for them in."""
+    for weak in found_in(pair.new, pair.model):
+        metric = pair.tasks[0].metric(weak.metric)
+        scale = metric.scale
+        if not pair.obstacle(metric):  # the values may have a range of their own
+            scale = pair.sides(*next(pair.runs(())), metric).theirs.scale
+        margin = float(margins(pair.new, metric, np.array(weak.reference), scale))
+        change, where = weak.value - weak.reference, _where(pair, None, weak.slice)
+        if abs(change) > margin:
+            before, after = (metric_text(metric, own) for own in (weak.reference, weak.value))
+            sentence = (
+                f"{_opening(where)}, which the search found, the {metric.label} of "
+                f"{pair.names[0]} {'fell' if change < 0 else 'rose'} from {before} to {after}."
+            )
+            size = abs(change) / margin if margin else math.inf
+            clause, is_harm = _change(metric.label, where, change), bool(metric.direction)
+            yield Loss(size, metric.label, where, clause, partial(str, sentence), is_harm)

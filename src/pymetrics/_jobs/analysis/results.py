@@ -1,0 +1,100 @@
+"""All that the outputs for people show of a report, worked out once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pymetrics._jobs.analysis.comparison import UNCLEAR, VERDICTS, Comparison, compare
+from pymetrics._jobs.analysis.criteria import deciding_metric
+from pymetrics._jobs.analysis.leaderboard import leads, make_leaderboard
+from pymetrics._jobs.analysis.table import make_table
+from pymetrics._jobs.analysis.verdict import Verdict, verdict_on
+from pymetrics._jobs.note import FOUND_SLICE, Note
+from pymetrics._jobs.render.texts import Row, select
+from pymetrics._jobs.state.store import JobState
+from pymetrics._runtime.caching import cached_property
+
+
+class Candidate(NamedTuple):
+    """One model's verdict, and the rows of the comparison that it rests on."""
+
+    verdict: Verdict
+    totals: list[Row]  # on all rows; the first is the metric that decides
+    slices: pa.Table  # in that metric, the worse first
+    other_losses: list[Row]  # the side losses of slices in other metrics, the largest first
+
+
+class Results:
+    """With a baseline, the comparison takes the table's place."""
+
+    def __init__(
+        self, state: JobState, min_precision: float | None = None, compares: bool = True
+    ) -> None:
+        self.state, self.min_precision = state, min_precision
+        is_compared = compares and state.job.baseline is not None and state.rows > 0
+        self.comparison = compare(state, None) if is_compared else None
+        has_table = not is_compared or min_precision is not None
+        self.table = make_table(state, min_precision) if has_table else None
+
+    @property
+    def main(self) -> pa.Table:
+        return self.comparison.table if self.comparison else self.table and self.table.rows
+
+    @property
+    def notes(self) -> Sequence[Note]:
+        source = self.table or self.comparison
+        return source.notes if source else ()
+
+    def beside_leads(self, notes: Sequence[Note]) -> list[Note]:
+        """Without a verdict, what the search found leads the text."""
+        return [note for note in notes if self.comparison or note.kind != FOUND_SLICE]
+
+    @cached_property
+    def leaderboard(self) -> pa.Table | None:
+        return make_leaderboard(self.state) if leads(self.state) else None
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """The best first."""
+        if not self.comparison:
+            return []
+        board, pairs = self.leaderboard, self.comparison.pairs
+        models = pairs if board is None else board["score"].to_pylist()
+        return [_candidate(self.comparison, model) for model in models if model in pairs]
+
+
+def _candidate(comparison: Comparison, model: str) -> Candidate:
+    pair, table = comparison.pairs[model], select(comparison.table, score=model)
+    is_sliced, name = pc.field("slice_by") != "", deciding_metric(pair.new).name
+
+    def rows(some: pa.Table) -> list[Row]:
+        return list(map(pair.with_baseline_threshold, some.to_pylist()))
+
+    decides = pc.field("metric") == name
+    deciding = rows(select(comparison.deciding, score=model))
+    if deciding and deciding[0]["threshold"] is not None:
+        decides &= pc.field("threshold") == deciding[0]["threshold"]
+    others = table.filter(~is_sliced & (~decides | pc.field("class").is_valid()))
+    if not (pair.new.job.metrics or pair.has_chosen_thresholds() or name == "f1"):
+        others = others.filter(pc.field("threshold").is_null())  # rates that decide nothing
+    losses = select(comparison.losses, score=model).filter(is_sliced & ~decides)
+    return Candidate(
+        verdict_on(comparison, model),
+        [*deciding, *rows(others)],
+        _worse_first(table.filter(is_sliced & decides)),
+        rows(losses.sort_by([("size", "descending")])),
+    )
+
+
+def _worse_first(slices: pa.Table) -> pa.Table:
+    """By verdict. Clear differences come by their size, and unclear ones by their p-value."""
+    ranks = pc.index_in(slices["verdict"], pa.array(VERDICTS)).to_numpy()
+    sizes = np.nan_to_num(np.abs(slices["difference"].to_numpy()))
+    p_values = np.nan_to_num(slices["p_value"].to_numpy(), nan=2)
+    is_unclear = ranks == VERDICTS.index(UNCLEAR)
+    return slices.take(np.lexsort((-sizes, np.where(is_unclear, p_values, 0), ranks)))

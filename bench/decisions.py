@@ -133,7 +133,7 @@ PLANTED = {
         Job(ranking, {"by": "part"}, 400_000), 1.81, "ndcg@10", "in part=3"
     ),
     "A slice of grades": Planted(Job(grades, {"by": "part"}, 16_000), 1.83, "mean", "in part=3"),
-    "A class": Planted(Job(classes, rows=40_000), 1.6, "f1", "for the class 3"),
+    "A class": Planted(Job(classes, rows=40_000), 1.67, "f1", "for the class 3"),
     "A label": Planted(Job(labels, rows=20_000), 1.86, "roc_auc", "for the label 3"),
     "A label at a threshold": Planted(
         Job(labels, {"thresholds": 0.4}, 20_000), 1.86, "roc_auc", "for the label 3"
@@ -196,7 +196,8 @@ def failed_days(job: Job, drops: dict[str, float], runs: int, loss: float = 0) -
 def run_days() -> None:
     harness.heading(f"Runs of {RUNS} in which a healthy day fails against a week, beyond noise")
     for name, (job, drops) in DAYS.items():
-        detail = f"a model that lost a fifth of its skill fails in {failed_days(job, drops, 50, 0.4):.0%}"
+        caught = failed_days(job, drops, 50, loss=0.2)
+        detail = f"a model that lost a tenth of its skill fails in {caught:.0%}"
         harness.target(name, 100 * failed_days(job, drops, RUNS), 5, "%", detail)
 
 

@@ -111,6 +111,7 @@ JOBS = {
     "Binary": Job(binary),
     "Binary, slices and thresholds": Job(binary, SLICED | {"thresholds": [0.3, 0.5]}),
     "Binary, precision>=0.9": Job(binary, {"choose": "precision>=0.9"}),
+    "The same, chosen on few rows": Job(binary, {"choose": "precision>=0.9"}, 20_000, 2000),
     "Binary, slices and recall>=0.8": Job(binary, SLICED | {"choose": "recall>=0.8"}),
     "Binary, slices and fpr<=0.02": Job(binary, SLICED | {"choose": "fpr<=0.02"}),
     "Binary, costs": Job(binary, {"choose": "cost:fn=20,fp=1"}),

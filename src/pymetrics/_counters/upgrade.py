@@ -128,6 +128,8 @@ def _from_3(saved: Saved) -> Saved:
         facts = [int(checksum), True, None]
     saved.meta.update(labels=[] if is_mean or is_ranking else marks, facts=facts)
     saved.meta.update(missing={}, noticed=[])
+    if "choice" in saved.meta:
+        saved.meta["choice"].append(0)
     for found in saved.meta["search"][1] if "search" in saved.meta else ():
         found.append("hard" if job["baseline"] is None else "worse")
     return saved

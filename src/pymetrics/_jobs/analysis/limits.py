@@ -23,7 +23,8 @@ class Shortfall(NamedTuple):
     value: float
     limit: float
     size: float  # in margins; below 0 if it keeps the limit
-    p_value: float  # two-sided
+    p_value: float  # two-sided, against the noise of these rows and of those it was chosen on
+    is_clear_here: bool  # beyond the noise of these rows alone
 
 
 def shortfalls(state: JobState, model: str) -> Iterator[Shortfall]:
@@ -35,9 +36,13 @@ def shortfalls(state: JobState, model: str) -> Iterator[Shortfall]:
     labels = list(task.class_support(state)) if task.has_class_values(metric) else None
     measured, positions = summary(task, slices, metric, labels)
     margin = margins(state, metric, np.array(choice.limit), measured.scale)
+    uncertainty, value = Uncertainty(measured), measured.value
     # The threshold was set at the very limit, so other rows miss that about half of the time.
-    p_values = 2 * Uncertainty(measured).p_value(sign, choice.limit - sign * margin)
+    allowed = choice.limit - sign * margin
+    growth = np.sqrt(1 + state.rows / (state.job.chosen_on_rows or state.rows))
+    p_values = 2 * uncertainty.p_value(sign, value + (allowed - value) / growth)
+    are_clear = uncertainty.p_value(sign, allowed) <= (1 - state.job.level) / 2 / len(positions)
     with np.errstate(all="ignore"):
-        sizes = sign * (choice.limit - measured.value) / margin
-    for position, value, *test in zip(positions, measured.value[0], *sizes, *p_values, strict=True):
-        yield Shortfall(model, metric, position.class_name, value, choice.limit, *test)
+        sizes = sign * (choice.limit - value) / margin
+    for position, own, *test in zip(positions, *value, *sizes, *p_values, *are_clear, strict=True):
+        yield Shortfall(model, metric, position.class_name, own, choice.limit, *test)

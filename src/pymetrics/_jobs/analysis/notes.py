@@ -88,6 +88,18 @@ def _on_choice(state: JobState) -> Iterator[Note]:
         each += [f"{model[:60]} at {thresholds[0]!r}"] * (len(thresholds) == 1 and not by_label)
     chosen = f": {listed(each)}" if each else ""
     yield Note(_THRESHOLDS, None, f"thresholds were chosen by the rule {job.choose}{chosen}")
+    for model in job.models if job.intervals and state.rows else ():
+        misses = [
+            f"{miss.value:.4g}{'' if miss.label is None else f' for {shortened(miss.label)}'}"
+            for miss in shortfalls(state, model)
+            if miss.is_clear_here
+        ]
+        if misses:
+            text = (
+                f"on these rows {shortened(model)} misses {job.choose}, with {listed(misses)}; "
+                "choose on more rows, or on rows more like these"
+            )
+            yield Note("missed limit", model, text)
 
 
 def _on_search(state: JobState) -> Iterator[Note]:
@@ -122,14 +134,6 @@ def _on_pair(pair: Pair) -> Iterator[Note]:
     criteria = criteria_of(pair)
     for name, why in criteria.left_out.items():
         yield Note(WITHHELD, pair.model, f"{name} is left out of the comparison, since {why}")
-    for miss in shortfalls(pair.old, pair.old_model):
-        if miss.p_value <= (1 - job.level) / 10:
-            label = "" if miss.label is None else f" for {shortened(miss.label)}"
-            text = (
-                f"{pair.names[1]} has a {miss.metric.label} of {miss.value:.4g}{label}, and so "
-                f"misses the limit of {miss.limit:g}"
-            )
-            yield Note(_THRESHOLDS, pair.old_model, text)
     if not any(map(task.is_rate, criteria.compared)):
         return
     texts = []

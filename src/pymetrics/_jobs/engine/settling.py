@@ -72,7 +72,9 @@ def with_thresholds(
     metrics = job.metrics
     if metrics and choice.costs and "cost" not in metrics:
         metrics += ("cost",)
-    return replace(job, unthresholded=(), flatters=flatters, metrics=metrics)
+    return replace(
+        job, unthresholded=(), flatters=flatters, metrics=metrics, chosen_on_rows=state.rows
+    )
 
 
 def _require_alike(theirs: JobSpec, ours: JobSpec) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pymetrics._counters.format import Saved
+from pymetrics._inputs import options
 from pymetrics._jobs.search.found import Search
 from pymetrics._jobs.settings import settings_of
 from pymetrics._jobs.slicing.bins import quantiles_in
@@ -19,7 +20,13 @@ from pymetrics._jobs.state.store import ALL_ROWS, JobState
 from pymetrics._jobs.tasks.registry import task_of
 
 _NOT_SAVED = ("columns", "encoding", "is_task_named")
-_APART = ("find_slices", "choose", "choose_on", "flatters")  # under "search" and "choice", if any
+_APART = (
+    "find_slices",
+    "choose",
+    "choose_on",
+    "flatters",
+    "chosen_on_rows",
+)  # under "search" and "choice", if any
 _SETTINGS = [f.name for f in dataclasses.fields(JobSpec) if f.name not in (*_NOT_SAVED, *_APART)]
 
 
@@ -40,7 +47,7 @@ def dump_state(state: JobState) -> Saved:
         "noticed": sorted(state.noticed),
     }
     if job.choose:
-        meta["choice"] = [job.choose, job.flatters]
+        meta["choice"] = [job.choose, job.flatters, job.chosen_on_rows]
     if state.search:
         meta["search"] = state.search.dump()
     arrays = {"thresholds": np.fromiter(chain(*job.thresholds.values()), np.float64)}
@@ -64,12 +71,13 @@ def _restore_job(saved: Saved) -> JobSpec:
         by_model = {model: {"": own, **by_label.get(model, {})} for model, own in by_model.items()}
     settings |= {"thresholds": by_model, "label": labels or settings["label"] or None}
     unthresholded = settings.pop("unthresholded")
-    rule, flatters = saved.meta.get("choice", (None, False))
+    rule, flatters, rows = saved.meta.get("choice", (None, False, 0))
     job = settings_of(**settings, choose=rule)
     if any(map(quantiles_in, job.bins.values())):
         raise ValueError("its bins have no edges")
     unchosen = tuple(model for model in job.thresholds if model in unthresholded)
-    return dataclasses.replace(job, unthresholded=unchosen, flatters=bool(flatters))
+    job = dataclasses.replace(job, unthresholded=unchosen, flatters=bool(flatters))
+    return dataclasses.replace(job, chosen_on_rows=options.whole_number(rows, "rows", 0, 2**62))
 
 
 def restore_state(saved: Saved) -> JobState:

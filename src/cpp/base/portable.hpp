@@ -86,6 +86,8 @@ static inline bool can_run_avx2() {
   const int needed = 1 << 12 | 1 << 27 | 1 << 29;  // FMA, XGETBV, F16C
   return (basic[2] & needed) == needed && (extended[1] & 1 << 5) && (_xgetbv(0) & 6) == 6;
 #elif defined(PM_X86)
+  // A static initializer calls this, and Apple's linker may put it before the runtime's own.
+  __builtin_cpu_init();
   unsigned eax = 1, ebx, ecx = 0, edx;
   __asm__("cpuid" : "+a"(eax), "=b"(ebx), "+c"(ecx), "=d"(edx));
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && (ecx & 1 << 29);

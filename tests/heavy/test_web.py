@@ -2,6 +2,10 @@
 
 import gzip
 import io
+import json
+import os
+import subprocess
+import sys
 import threading
 import traceback
 import zipfile
@@ -11,6 +15,7 @@ import fsspec
 import pytest
 
 import pymetrics as pm
+from pymetrics._io.stores import remote
 from pymetrics._io.stores.finding import find_files
 from pymetrics._io.stores.input_file import unchanged
 
@@ -22,27 +27,29 @@ class Handler(BaseHTTPRequestHandler):
     """Serves `server.files`, by their exact target, and compresses whenever the client allows."""
 
     def do_GET(self):
+        self.rfile.read(int(self.headers["Content-Length"] or 0))
         status, body, headers = self.server.files.get(self.path, (404, b"", {}))
         self.server.seen = self.headers
-        if "gzip" in self.headers.get("Accept-Encoding", ""):
+        if self.server.compresses and "gzip" in self.headers.get("Accept-Encoding", ""):
             body, headers = gzip.compress(body), headers | {"Content-Encoding": "gzip"}
         if status == 200 and (span := self.headers["Range"]):
-            first, last = map(int, span.removeprefix("bytes=").split("-"))
-            status, body = 206, body[first : last + 1]
+            first, last = span.removeprefix("bytes=").split("-")
+            status, body = 206, body[int(first) : int(last or len(body)) + 1]
         self.send_response_only(status)
         for header in (headers | {"Content-Length": len(body)}).items():
             self.send_header(*header)
         self.end_headers()
-        if self.command == "GET":
+        if self.command != "HEAD":
             self.wfile.write(body)
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_GET
 
 
 @pytest.fixture
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.host = {}, f"127.0.0.1:{server.server_port}"
+        server.compresses = True
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -103,3 +110,42 @@ def test_a_chained_url_shows_no_credential(server):
         with pytest.raises((OSError, ValueError), match=r"a\.zip") as caught:
             pm.evaluate(url, label="y", scores="absent")
         assert secret not in "".join(traceback.format_exception(caught.value))
+
+
+def rows_in_new_process(url, **variables):
+    """Clients read their variables once."""
+    kept = {k: v for k, v in os.environ.items() if "proxy" not in k.lower() and k[:3] != "HF_"}
+    job = f"import pymetrics as pm; print(pm.evaluate({url!r}, **{SCORES}).rows)"
+    return int(subprocess.check_output([sys.executable, "-c", job], env=kept | variables))
+
+
+def test_a_proxy_is_used(server):
+    url = f"http://{server.host}/a.csv"
+    server.files[url] = 200, ROWS, {}  # only a proxy is asked for the whole URL
+    assert rows_in_new_process(url, http_proxy=f"http://{server.host}") == 40_000
+
+
+def test_the_client_of_google_storage_is_told_to_heed_proxies(monkeypatch):
+    monkeypatch.setattr(fsspec.core, "url_to_fs", lambda url, **options: (options, url))
+    monkeypatch.setattr(fsspec, "get_filesystem_class", lambda _: fsspec.AbstractFileSystem)
+    assert remote.Remote.at("gs://b/a.csv").store == {"gs": {"session_kwargs": {"trust_env": True}}}
+
+
+def test_a_file_on_the_hugging_face_hub(server, tmp_path):
+    class Hub(dict):
+        def get(self, target, _):
+            absent = "EntryNotFound" if repository in target else "RepoNotFound"
+            return super().get(target.partition("?")[0], (404, b"{}", {"X-Error-Code": absent}))
+
+    server.compresses = False
+    repository = "/datasets/team/scores"
+    about = json.dumps({"id": "team/scores", "sha": "b" * 40}).encode()
+    listed = json.dumps([{"type": "file", "path": "a.csv", "size": len(ROWS), "oid": "a" * 40}])
+    bodies = {f"/api{repository}{end}": about for end in ("", "/revision/main")}
+    bodies |= {f"/api{repository}/{end}/main": listed.encode() for end in ("tree", "paths-info")}
+    bodies |= {f"{repository}/resolve/main/a.csv": ROWS}
+    server.files = Hub({target: (200, body, {}) for target, body in bodies.items()})
+    variables = {f"HF_HUB_DISABLE_{name}": "1" for name in ("IMPLICIT_TOKEN", "TELEMETRY", "XET")}
+    variables |= {"HF_ENDPOINT": f"http://{server.host}", "HF_HOME": str(tmp_path)}
+    for name in ("a.csv", "*.csv"):
+        assert rows_in_new_process(f"hf:/{repository}/{name}", **variables) == 40_000

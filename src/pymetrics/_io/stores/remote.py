@@ -27,6 +27,7 @@ _VERSION_KEYS = (
 )
 _SAMPLE_BYTES = 1 << 16
 _WEB = re.compile(r"(?i)(\w+::)*https?://")
+_HUB_REPOSITORY = re.compile(r"(\w+::)*hf://((datasets|spaces|buckets)/)?[^/]+/[^/]+")
 # Stores that are not asynchronous, such as tar and FTP, serve all threads through one handle.
 _ONE_AT_A_TIME = new_lock()
 
@@ -57,8 +58,7 @@ class Remote:
         for link in links:
             if found := re.match(r"([\w+.-]+)://", link):
                 kind = _store_class(fsspec, found[1], name)
-                if _WEB.match(link):
-                    options[found[1]] = _web_options(fsspec.config.apply_config(kind, {}))
+                options[found[1]] = _options(found[1], fsspec.config.apply_config(kind, {}))
         if re.match(r"tar://.*?::[^?]*?\.tgz($|[?]|::)", given):
             options["tar"] = {"compression": "gzip"}  # fsspec knows only the suffix .tar.gz
         archive, version = None, tuple[object, ...]()
@@ -91,9 +91,11 @@ class Remote:
     def parent(self) -> Remote | None:
         scheme, mark, path = self.url.partition("://")
         path, location = path.rpartition("/")[0], self.location.rpartition("/")[0]
-        # The top of an archive is a folder, but the list of buckets is none.
+        # The top of an archive is a folder, but the list of buckets or repositories is none.
         exists = self.location not in ("", ".") if self.archive else path and location
-        return replace(self, url=scheme + mark + path, location=location) if exists else None
+        if not exists or _HUB_REPOSITORY.fullmatch(self.url):
+            return None
+        return replace(self, url=scheme + mark + path, location=location)
 
     def child(self, name: str) -> Remote:
         url = self.url + name if self.url.endswith("/") else f"{self.url}/{name}"
@@ -198,10 +200,16 @@ def _as_sent(link: str) -> str:
     return site[0] + quote(rest, safe="%/:?#[]@!$&'()*+,;=")
 
 
-def _web_options(configured: dict[str, Any]) -> dict[str, Any]:
+def _options(protocol: str, configured: dict[str, Any]) -> dict[str, Any]:
+    """Without `trust_env`, aiohttp goes past the proxy that `https_proxy` names."""
+    if protocol in ("gs", "gcs"):
+        return {"session_kwargs": {"trust_env": True, **configured.get("session_kwargs", {})}}
+    if not _WEB.match(f"{protocol}://"):
+        return {}
+    client = {"trust_env": True, **configured.get("client_kwargs", {})}
     return {
         "encoded": True,
-        "client_kwargs": {**configured.get("client_kwargs", {}), "requote_redirect_url": False},
+        "client_kwargs": {**client, "requote_redirect_url": False},
         # A range of a compressed reply is no range of the file.
         "headers": {**configured.get("headers", {}), "Accept-Encoding": "identity"},
     }

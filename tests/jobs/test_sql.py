@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import pymetrics as pm
@@ -386,3 +388,37 @@ def test_a_signal_stops_a_query_and_leaves_no_rows(number):
             job.kill()
     assert (job.returncode, "Traceback" in errors) == (128 + number, False)
     assert not list(Path("tmp").iterdir())
+
+
+@pytest.mark.parametrize("call", ["{}", "read_parquet({})", "parquet_scan([{}], filename = true)"])
+def test_a_parquet_glob_names_the_files_that_it_does_in_a_job(command, call):
+    for name, rows in {"day=1/a[1]": 1, "day=1/a1": 2, "_temporary/0/day=1/a": 4}.items():
+        (path := Path("out", f"{name}.parquet")).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table({"y": [0, 1] * rows, "p": [0.2, 0.7] * rows}), path)
+    query = "from " + call.format("'out/**/*.parquet'")
+    rows = command.rows(f"{sql(query)} {SCORES} --by day")
+    assert rows[0]["rows"] == 6
+    assert rows == command.rows(f"'out/**/*.parquet' {SCORES} --by day")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "create table t (y int, p double); copy t from '*.parquet'; from t",
+        "select 1 as y, length(content) as p from read_text('*.csv')",
+    ],
+)
+def test_duckdb_finds_no_files_by_itself(command, query):
+    pq.write_table(pa.table({"y": [0, 1], "p": [0.2, 0.7]}), "a.parquet")
+    assert "find or read files in another way" in command.error(f"{sql(query)} {SCORES}")
+
+
+def test_days_are_in_utc_on_every_machine():
+    Path("a.csv").write_text(
+        "y,p,t\n" + "".join(f"1,0.5,2024-03-02T0{h}:00:00Z\n" for h in range(8))
+    )
+    query = "from 'a.csv' where t::date = '2024-03-02' and year(t) = 2024"
+    job = [sys.executable, "-m", "pymetrics", "evaluate", "--sql", query, *SCORES.split()]
+    elsewhere = os.environ | {"TZ": "America/New_York", "LC_ALL": "th_TH.UTF-8"}
+    [row] = json.loads(subprocess.check_output([*job, "--format", "json"], env=elsewhere))
+    assert row["rows"] == 8

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import re
 from collections.abc import Callable, Sequence, Set
@@ -38,7 +39,7 @@ class Readers:
         self._check_files = check_files
         self._database, self._wanted, self._known, self._folder = database, wanted, known, folder
         self._by_version: dict[str, Staged] = {}
-        self._guarded: set[str] = set()
+        self._guarded: dict[str, list[str]] = {}  # the Parquet files that each argument names
         self.in_statement: dict[str, Staged] = {}
         self.chosen: dict[
             str, str
@@ -49,7 +50,7 @@ class Readers:
         self._register("pymetrics_guard", self._guard)
         database.execute(
             "create temp macro pymetrics_guarded(files) as "
-            "if(pymetrics_guard(to_json(files)::varchar) = '', files, null)"
+            "from_json(pymetrics_guard(to_json(files)::varchar), '[\"varchar\"]')"
         )
         for name in PARQUET_READERS:
             call = f"system.main.{name}(pymetrics_guarded(files), union_by_name = true)"
@@ -68,13 +69,9 @@ class Readers:
             )
 
     def parquet_columns(self) -> list[str]:
-        return [
-            name
-            for files in list(self._guarded)
-            for name in self._database.sql(
-                f"from read_parquet([{', '.join(map(literal, _paths(json.loads(files))))}])"
-            ).columns
-        ]
+        paths = ", ".join(literal(path) for paths in self._guarded.values() for path in paths)
+        scan = f"from system.main.read_parquet([{paths}], union_by_name = true)"
+        return self._database.sql(scan).columns if paths else []
 
     def staged_columns(self) -> list[str]:
         return [name for staged in self._by_version.values() for name in staged.columns]
@@ -104,13 +101,15 @@ class Readers:
         return self.in_statement[call].select(self.chosen)
 
     def _guard(self, files: str) -> str:
-        """Refuses copies, and the files of a Delta Lake, Hudi or Iceberg table."""
+        """The files that a job would read, since DuckDB's globs also enter hidden folders."""
         if files not in self._guarded:
-            # A web address has no folders to look in.
-            if paths := [p for p in _paths(json.loads(files)) if not re.match("https?://", p)]:
-                self._check_files(find_files(paths), _parquet_has_rows)
-            self._guarded.add(files)
-        return ""
+            paths = _paths(json.loads(files))
+            on_web = [path for path in paths if re.match("https?://", path)]  # it has no folders
+            others = [path for path in paths if path not in on_web]
+            found = find_files(others) if others else []
+            self._check_files(found, _parquet_has_rows)
+            self._guarded[files] = [*(glob.escape(file.name) for file in found), *on_web]
+        return json.dumps(self._guarded[files])
 
 
 def _parquet_has_rows(file: InputFile) -> bool:

@@ -18,7 +18,7 @@ from pymetrics._io.sql.statements import Statement, identifier, statements_of
 
 ORIGIN = "the query"
 
-_TEXT_SCAN = re.compile(r"(READ|SNIFF)_\w*(CSV|JSON)|JSON_EXECUTE")
+_UNCHECKED_SCAN = re.compile(r"READ_(?!PARQUET|DUCKDB)|ST_READ|SNIFF_|JSON_EXECUTE")
 # These have no plan to check, and read no rows.
 _SETTING_UP = ("attach", "detach", "use", "install", "force", "load", "reset", "begin", "commit")
 
@@ -35,6 +35,8 @@ class Session:
         check_files: FileCheck,
     ) -> None:
         self._duckdb, self._database, self._wanted = duckdb, database, wanted
+        # These would otherwise follow the machine. A job's own days are in UTC.
+        database.execute("set TimeZone = 'UTC'; set Calendar = 'gregorian'")
         database.extract_statements(query)  # the tokenizer passes over a mistake
         self._statements = statements_of(query, duckdb)
         reserved = "select keyword_name from duckdb_keywords() where keyword_category = 'reserved'"
@@ -71,7 +73,7 @@ class Session:
         if first in (*_SETTING_UP, "pragma") or statement.creates("secret", "macro", "function"):
             return self._database.sql(statement.text)
         readers.in_statement.clear()
-        self._refuse_text_scans(statement)
+        self._refuse_unchecked_scans(statement)
         if statement.creates("view"):
             self._database.sql(statement.text)
             self._views.append(statement)
@@ -117,15 +119,16 @@ class Session:
             self._database.execute('drop macro "||"')
             self._views = views
 
-    def _refuse_text_scans(self, statement: Statement) -> None:
-        """Whatever got past the macros shows in the plan."""
+    def _refuse_unchecked_scans(self, statement: Statement) -> None:
+        """Whatever got past the macros shows in the plan, but for Parquet in `copy ... from`."""
         plans = self._database.execute(f"explain (format json) {statement.text}").fetchall()
-        if any(
-            _TEXT_SCAN.match(name) for _, plan in plans for name in _operators(json.loads(plan))
-        ):
+        operators = [name for _, plan in plans for name in _operators(json.loads(plan))]
+        copies_in = statement.words[0] == "copy" and "INSERT" in " ".join(operators)
+        if copies_in or any(map(_UNCHECKED_SCAN.match, operators)):
             raise ValueError(
-                f"{ORIGIN} has DuckDB parse a text file, which can lose rows and change values; "
-                "select from the file by its name, or from plain read_csv(...) or read_json(...)"
+                f"{ORIGIN} has DuckDB parse a text file, or find or read files in another way that "
+                "can lose rows and change values; select from the file by its name, or from plain "
+                "read_csv(...), read_json(...), read_xlsx(...) or read_parquet(...)"
             )
 
     def _trial(

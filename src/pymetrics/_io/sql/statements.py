@@ -11,6 +11,7 @@ from pymetrics._io.spelling import caseless
 PARQUET_READERS = ("read_parquet", "parquet_scan")
 CSV_READERS = ("read_csv", "read_csv_auto")
 JSON_READERS = ("read_json", "read_json_auto", "read_ndjson", "read_ndjson_auto")
+_WORKBOOK = re.compile(r"(?i)'([^']|'')*\.xls[xm]'")
 _TEXT_TYPES = ("varchar", "text", "string", "char", "bpchar")
 _FORMATTERS = ("concat", "concat_ws", "format", "printf")
 _KEYED_CLAUSES = ("using", "on", "group", "partition", "distinct")
@@ -107,7 +108,12 @@ def _calling_macros(statement: Statement) -> Statement:
     tokens, words = list(statement.tokens), statement.words
     opened: list[tuple[int, list[int]]] = []  # each bracket, and the commas directly inside it
     for at, word in enumerate(words):
-        if word in ("(", "[", "{"):
+        if word == "read_xlsx" and words[at + 1 : at + 2] == ["("]:
+            tokens[at] = words[at] = "read_csv"  # which tells a workbook by its first bytes
+        elif words[at - 1] in ("from", "join") and (book := _WORKBOOK.match(tokens[at])):
+            # DuckDB would download an extension for it, which stops at the first blank row.
+            tokens[at] = f"read_csv({book[0]}){tokens[at][book.end() :]}"
+        elif word in ("(", "[", "{"):
             opened.append((at, []))
         elif word == "," and opened:
             opened[-1][1].append(at)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 _ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _RETRY_SECONDS = 0.05
@@ -21,10 +22,14 @@ def stoppable(interrupt: Callable[[], None]) -> Iterator[None]:
     received: list[int] = []
     finished = threading.Event()
     handled = [number for number in _ENDING if signal.getsignal(number) is signal.SIG_DFL]
+    stopping = list(handled)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        stopping.append(signal.SIGINT)
 
-    def watch() -> None:
-        while (woken := listening.recv(1)) and woken[0] not in (signal.SIGINT, *handled):
-            pass
+    def watch(hosts_wakeup: int) -> None:
+        while (woken := listening.recv(1)) and woken[0] not in stopping:
+            with suppress(OSError):  # the host may have no descriptor, or a full one
+                os.write(hosts_wakeup, woken)  # only this tells asyncio of a signal
         received.extend(woken)
         # DuckDB forgets an interrupt when its next statement begins.
         while received and not finished.wait(_RETRY_SECONDS):
@@ -35,13 +40,14 @@ def stoppable(interrupt: Callable[[], None]) -> Iterator[None]:
 
     listening, waking = socket.socketpair()
     waking.setblocking(False)
-    watcher = threading.Thread(target=watch, name="pymetrics", daemon=True)
-    watcher.start()
+    hosts_wakeup = signal.set_wakeup_fd(waking.fileno())
+    watcher = threading.Thread(target=watch, args=[hosts_wakeup], name="pymetrics", daemon=True)
     try:
         with ExitStack() as stack:
             for undo in (listening.close, watcher.join, waking.close, finished.set):
                 stack.callback(undo)
-            stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(waking.fileno()))
+            stack.callback(signal.set_wakeup_fd, hosts_wakeup)
+            watcher.start()
             for number in handled:
                 stack.callback(signal.signal, number, signal.signal(number, stop))
             yield

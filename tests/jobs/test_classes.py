@@ -244,3 +244,10 @@ def test_merging_names_classes_that_look_alike():
     first, second = (pm.evaluate(rows, label="y", predicted="p") for rows in tables)
     with pytest.warns(pm.MetricsWarning, match="'Cat' and 'cat' look like one"):
         assert (first + second).rows == 4
+
+
+def test_too_many_class_scores_are_refused_before_they_are_counted(monkeypatch):
+    monkeypatch.delattr("pymetrics._jobs.engine.scan.Pass._feed")
+    rows = pa.table({"y": [0], "p": [np.zeros(100_001)]})
+    with pytest.raises(ValueError, match="at most 100,000 classes"):
+        pm.evaluate(rows, label="y", class_scores="p")

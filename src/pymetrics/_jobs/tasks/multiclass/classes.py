@@ -50,6 +50,8 @@ class ClassReader:
     ) -> tuple[NDArray[Any], NDArray[Any]]:
         """The labels as positions, and the model's scores. Logits are left as they are."""
         scores = self._scores(chunk, model)
+        if scores.shape[1] > MAX_CLASSES:
+            raise too_many_classes(model)
         has_weight = partial(_has_weight, chunk, weights)
         labels = self._classes(chunk, self._job.label, scores.shape[1], has_weight, is_label=True)
         return _positions(labels), scores if self._job.from_logits else _with_lowest(scores)
@@ -92,6 +94,8 @@ class ClassReader:
     ) -> Categories:
         """Positions below `width`, or without that, names."""
         codes, values = arrays.categories(chunk.categories[column], chunk.place, column)
+        if len(values) > MAX_CLASSES + 2:
+            raise too_many_classes(column)
         known = self._meanings.setdefault((width, is_label), {})
         if len(known) > 2 * MAX_CLASSES:
             known.clear()
@@ -107,8 +111,6 @@ class ClassReader:
                 raise chunk.place.error(index, column, meanings[codes[index]])
             harmless = 0 if width else (self._job.classes or [IGNORED_NAME])[0]
             meanings = [harmless if no else m for m, no in zip(meanings, refused, strict=True)]
-        if len(values) > MAX_CLASSES + 2:
-            raise too_many_classes(column)
         return Categories(codes, meanings)
 
     def _abstains(self, text: str | None) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Sequence
 
 from pymetrics._cli.arguments import parse
@@ -24,6 +25,15 @@ def _spare_pandas() -> None:
     sys.meta_path.insert(0, hider := _WithoutPandas())
     pa.array([])
     sys.meta_path.remove(hider)
+
+
+def _ways_to_save_memory(options: Namespace) -> str:
+    in_parts = "evaluate each part with --save, and merge the states"
+    if getattr(options, "query", None):
+        return f"a ranking holds all its rows, so split the files by query, {in_parts}"
+    if getattr(options, "pairs", False):
+        return f"pairing holds something of every row, so split all files alike, {in_parts}"
+    return "use fewer slices, a lower --max-points, or --no-curves"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -47,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 141  # the reader, such as `head`, has what it wanted
     except MemoryError:
-        say("error: out of memory; use fewer slices, a lower --max-points, or --no-curves")
+        say(f"error: out of memory; {_ways_to_save_memory(options)}")
         return 1
     except (ValueError, TypeError, OSError, ModuleNotFoundError) as error:
         if isinstance(error, OSError) and error.filename:

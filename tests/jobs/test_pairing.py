@@ -1,7 +1,10 @@
 """Labels and models in several sources give the bits of the same rows in one table."""
 
+import asyncio
 import json
 import re
+import signal
+import sys
 import tempfile
 from contextlib import contextmanager
 from datetime import date
@@ -15,7 +18,9 @@ import pytest
 
 import pymetrics as pm
 from pymetrics._io import typed
+from pymetrics._io.chunk import Place
 from pymetrics._io.pairing import joins, stored
+from pymetrics._io.pairing.keys import key_column
 
 pytestmark = pytest.mark.usefixtures("cases")
 
@@ -189,9 +194,10 @@ def paired_keys(ours, theirs):
         (["\u00e9", "e"], ["e\u0301", "e"]),
         ([date(2024, 1, 2), date(2024, 1, 3)], ["2024-01-02", "2024-01-03"]),
         (pa.array(["a", "b"]).dictionary_encode(), [b"a", b"b"]),
+        (pa.array([b"\xff\0", b"\xfe\0"], pa.binary(2)), [b"\xff\0", b"\xfe\0"]),
     ],
 )
-def test_keys_that_pair(ours, theirs):
+def test_keys_that_pair(engine, ours, theirs):
     assert paired_keys(ours, theirs) == 1
 
 
@@ -374,3 +380,89 @@ def test_a_join_larger_than_memory_spills_and_leaves_nothing(monkeypatch, tmp_pa
     counts = pm.evaluate(shuffled(rows), truth=rows, **job).counts("p")
     assert (counts.tp[0], counts.tn[0]) == (1_000_000, 2_000_000)
     assert (spilled, list(temporary.iterdir())) == ([True], [])
+
+
+RANKING = {"on": ["q", "item"], "query": "q", "scores": "p"}
+
+
+@pytest.mark.parametrize("key", ["q", "item"])
+@pytest.mark.parametrize("spelling", ["a\u00a0b", "a b\u00a0", "\u200ba b", "a\u202fb", "a b "])
+def test_an_unusual_space_does_not_pass_for_a_miss(key, spelling):
+    keys = {"q": ["a b", "c"], "item": ["a b", "c"]}
+    run = pa.table(keys | {key: [spelling, "c"], "p": [0.5, 0.5]})
+    with pytest.raises(ValueError, match="look alike"):
+        pm.evaluate(run, truth=pa.table(keys), **RANKING)
+
+
+def test_a_ranking_with_keys_of_bytes(engine):
+    run = pa.table({"q": [b"\xff"] * 2, "item": [b"\xfe", b"\xfd"], "p": [0.9, 0.1]})
+    report = pm.evaluate(run, truth=run.select(["q", "item"])[1:], **RANKING)
+    assert report.counts("p")["mrr"] == 0.5
+
+
+def test_the_text_of_keys_may_pass_2_gib():
+    """A join of that size is too slow for a test, so this checks the width of the offsets."""
+    texts = pa.array(["a", "\u00e9"])
+    for column in (texts[:1], texts, texts.dictionary_encode()):
+        assert key_column(column, Place("", range(2)), "id").type == pa.large_string()
+
+
+def test_a_truth_of_pairs_has_no_header_to_warn_of(command):
+    Path("y.txt").write_text("".join(f"{name}1 {name}2\n" for name in "abcde"))
+    Path("p.txt").write_text("".join(f"{name}1 {name}2 0.5\n" for name in "abcde"))
+    job = "p.txt --columns a,b,s --truth y.txt --truth-columns a,b --on a,b --query a --score s"
+    _, out, err = command(f"evaluate {job} --format json")
+    assert (json.loads(out)[0]["mrr"], "header" in err) == (1, False)
+
+
+@pytest.mark.parametrize("kind", ["String", "Categorical"])
+def test_polars_lists_of_names(kind):
+    pl = pytest.importorskip("polars")
+    columns = {
+        "id": [1, 2, 3],
+        "tags": [["a"], ["b", "a"], []],
+        "p": [[0.9, 0.2], [0.3, 0.8], None],
+    }
+    rows = pl.DataFrame(columns).cast({"tags": pl.List(getattr(pl, kind))})
+    job = {"label": "tags", "class_scores": "p", "classes": ["a", "b"], "skip_missing": True}
+    job |= {"by": "tags[0]"}
+    expected = results(pm.evaluate(pa.table(columns), **job))
+    assert results(pm.evaluate(rows, **job)) == expected
+    assert results(pm.evaluate(rows.reverse(), truth=rows, on="id", **job)) == expected
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="asyncio has no signal handlers there")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_a_join_reaches_asyncio(monkeypatch, number):
+    pytest.importorskip("duckdb")
+
+    def signalled(*arguments, usual=joins._DuckDB.partners):
+        signal.raise_signal(number)
+        return usual(*arguments)
+
+    async def host():
+        handled = asyncio.Event()
+        asyncio.get_running_loop().add_signal_handler(number, handled.set)
+        assert paired_keys([1, 2], [1, 2]) == 1
+        await asyncio.wait_for(handled.wait(), 10)
+
+    monkeypatch.setattr(joins, "DUCKDB_ROWS", 0)
+    monkeypatch.setattr(joins._DuckDB, "partners", signalled)
+    asyncio.run(host())
+
+
+@pytest.mark.parametrize(
+    ("job", "advice"),
+    [("--on id", "split all files alike"), ("--on q,id --query q", "split the files by query")],
+)
+def test_advice_when_a_join_runs_out_of_memory(command, monkeypatch, job, advice):
+    pytest.importorskip("duckdb")
+
+    def starved(self, database):
+        database.execute("set memory_limit = '1MB'")
+        database.execute("select list(range) from range(10000000)").fetchall()
+
+    monkeypatch.setattr(joins, "DUCKDB_ROWS", 0)
+    monkeypatch.setattr(joins._DuckDB, "__init__", starved)
+    Path("a.csv").write_text("q,id,y,p\n1,1,1,0.5\n")
+    assert advice in command.error(f"a.csv --truth a.csv --label y --score p {job}")

@@ -51,13 +51,19 @@ def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string())
 
 
+def without_dictionary(column: pa.Array) -> pa.Array:
+    if not pa.types.is_dictionary(column.type):
+        return column
+    values = column.dictionary  # whose repeats may pass the 2 GiB of plain `string`
+    return (values.cast(pa.large_string()) if is_text(values.type) else values).take(column.indices)
+
+
 def numbers(column: pa.Array, place: Place, name: str, exact: bool = True) -> NDArray[Any]:
     """The column at its own width, which decides how a score meets a threshold.
 
     With `exact`, a whole number that is written out must not be rounded.
     """
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary.take(column.indices)
+    column = without_dictionary(column)
     if column.null_count:
         raise place.error(first_true(column.is_null()) or 0, name, MISSING)
     kind = column.type
@@ -94,8 +100,7 @@ def present_numbers(
     column: pa.Array, place: Place, name: str
 ) -> tuple[NDArray[Any], NDArray[np.bool_] | slice]:
     """The values that are not missing, and their rows."""
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary.take(column.indices)
+    column = without_dictionary(column)
     if is_text(column.type):
         column = without_missing(pc.utf8_trim_whitespace(column))
     if not column.null_count:
@@ -130,8 +135,7 @@ def lists(column: pa.Array, place: Place, name: str, width: int | None) -> NDArr
 
 def times(column: pa.Array, place: Place, name: str) -> NDArray[np.datetime64]:
     """In UTC if they have a zone, with NaT for a missing one."""
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary.take(column.indices)
+    column = without_dictionary(column)
     kind = column.type
     if is_text(kind):
         column = _parsed_times(column, place, name)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pymetrics._io.chunk import Chunk, Chunks, Place
 from pymetrics._io.columns import Wanted, locate
 from pymetrics._io.nested import follow, is_list, one_of_copies, steps_into
-from pymetrics._io.types import plain_column
+from pymetrics._io.types import plain_column, without_views
 
 CHUNK_ROWS = 1 << 20  # counters are fastest at about this many
 _VALUES_PER_ROW = 8  # wider rows make for shorter chunks
@@ -46,7 +46,7 @@ def typed_chunks(
 
 def _column(records: pa.RecordBatch, position: int, rest: str, origin: str, name: str) -> pa.Array:
     field = records.field(position)
-    column = follow(records.column(position), steps_into(field.type, rest, origin, name))
+    column = follow(without_views(records[position]), steps_into(field.type, rest, origin, name))
     return plain_column(origin, column, pa.field(name, column.type) if rest else field)
 
 

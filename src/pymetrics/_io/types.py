@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pymetrics._io.nested import is_list
+
 
 def plain_column(origin: str, column: pa.Array, field: pa.Field) -> pa.Array:
     try:
@@ -16,6 +18,22 @@ def plain_column(origin: str, column: pa.Array, field: pa.Field) -> pa.Array:
         raise ValueError(
             f"{origin}, column {field.name!r}: cannot read its {field.type} values ({error})"
         ) from error
+
+
+def without_views(column: pa.Array) -> pa.Array:
+    """Polars' text comes as views, at any depth, and Arrow cannot pick rows of those."""
+    kind = _without_views(column.type)
+    return column if kind == column.type else column.cast(kind)
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_without_views(field.type)) for field in kind])
+    if is_list(kind) and (items := _without_views(kind.value_type)) != kind.value_type:
+        return pa.large_list(items)
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
+    return _VIEWS.get(kind, kind)
 
 
 def _plain(column: pa.Array, metadata: dict[bytes, bytes]) -> pa.Array:
@@ -37,11 +55,11 @@ def _plain(column: pa.Array, metadata: dict[bytes, bytes]) -> pa.Array:
     if (name := metadata.get(b"ARROW:extension:name", b"").decode()) in _PANDAS_TYPES:
         return _as_pandas_prints(column, name, metadata[b"ARROW:extension:metadata"])
     if pa.types.is_run_end_encoded(kind):
-        return _plain(pc.run_end_decode(column), {})
+        return _plain(without_views(pc.run_end_decode(column)), {})
     if pa.types.is_decimal(kind) and kind.bit_width < 128:
         return column.cast(pa.decimal128(kind.precision, kind.scale))
     # To microseconds fails, where Python's `time` would drop digits.
-    return column.cast(_WIDER[kind]) if kind in _WIDER else column
+    return column.cast(pa.time64("us")) if kind == pa.time64("ns") else column
 
 
 def _extension(column: pa.ExtensionArray, name: str, parameters: bytes) -> pa.Array:
@@ -83,9 +101,5 @@ def _as_pandas_prints(storage: pa.Array, name: str, parameters: bytes) -> pa.Arr
     )
 
 
-_WIDER = {
-    pa.string_view(): pa.large_string(),
-    pa.binary_view(): pa.large_binary(),
-    pa.time64("ns"): pa.time64("us"),
-}
+_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 _PANDAS_TYPES = ("pandas.period", "pandas.interval")

@@ -225,9 +225,11 @@ def refuse_headers(chunk: Chunk, header: Header, block: Block, wanted: Wanted) -
             raise chunk.place.error(
                 first_true(headers) or 0, None, "this is a second header; remove it"
             )
-    if columns and block.first_line == 1 and len(chunk) > 3:
-        values = pa.concat_arrays([column.cast(pa.string()) for column in columns.values()])
-        if all(pc.equal(values, column[0].value).true_count == 1 for column in columns.values()):
+    # Unlike classes, keys and queries need not recur.
+    classes = [c for n, c in columns.items() if n in (*wanted.label_columns, *wanted.predictions)]
+    if classes and block.first_line == 1 and len(chunk) > 3:
+        values = pa.concat_arrays([column.cast(pa.string()) for column in classes])
+        if all(pc.equal(values, column[0].value).true_count == 1 for column in classes):
             warn(
                 f"{chunk.place.describe(0)}: no other row has these classes; if this is a header, "
                 f"leave out {wanted.header_option}, since it is counted as a row"

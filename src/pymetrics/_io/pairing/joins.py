@@ -41,7 +41,9 @@ def engine_for(rows: int) -> Iterator[Engine]:
             database.execute(f"set threads = {get_num_threads()}")
             database.execute("set preserve_insertion_order = false")
             yield _DuckDB(database)
-        except duckdb.Error as error:
+        except (duckdb.Error, OSError) as error:  # while streaming, Arrow hands on an OSError
+            if "Out of Memory" in str(error):  # DuckDB's advice is about settings of its own
+                raise MemoryError("the keys do not fit in memory to be joined") from None
             raise OSError(f"the join failed: {' '.join(str(error).split()):.600}") from None
 
 

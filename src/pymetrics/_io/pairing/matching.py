@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from pymetrics._io.columns import listing
 from pymetrics._io.pairing.joins import NO_ROW, Engine, Rows, engine_for
-from pymetrics._io.pairing.keys import as_numbers_are_spelled, key_text, of_one_type
+from pymetrics._io.pairing.keys import key_text, of_one_type, plainly_spelled
 from pymetrics._io.pairing.sides import Read
 from pymetrics._io.values import likeness
 from pymetrics._runtime.warnings import warn
@@ -93,13 +93,22 @@ class _Keyed(NamedTuple):
         )
 
     def by_likeness(self, rows: Rows) -> dict[tuple[str | None, ...], int]:
-        keys = zip(*(column.to_pylist() for column in self.keys.take(rows).columns), strict=True)
+        keys = zip(
+            *(column.to_pylist() for column in _picked(self.keys, rows).columns), strict=True
+        )
         alike = (tuple(likeness(str(value)) for value in key) for key in keys)
         return dict(zip(alike, rows.tolist(), strict=True))
 
     def _some(self, rows: list[int], count: int) -> str:
         named = ", ".join(key_text(self.keys, row) for row in rows)
         return f"{named} and {count - len(rows):,} more" if count > len(rows) else named
+
+
+def _picked(keys: pa.Table, rows: Rows) -> pa.Table:
+    """The `rows` ascend. Unlike `take`, this does not first copy all keys into one array."""
+    mask = np.zeros(len(keys), bool)
+    mask[rows] = True
+    return keys.filter(mask)
 
 
 def _unpicked(partners: Rows, rows: int) -> Rows:
@@ -156,15 +165,15 @@ def _alike(first: _Keyed, row: int, other: _Keyed, its_row: int) -> str:
     )
 
 
-def _refuse_respelled_numbers(first: _Keyed, other: _Keyed, partners: Rows) -> None:
+def _refuse_respelled_keys(first: _Keyed, other: _Keyed, partners: Rows) -> None:
     """Where rows need no partner, an id that lost its leading zeros would pass for a miss."""
-    plain = [as_numbers_are_spelled(side.keys) for side in (first, other)]
-    if all(own is None for own in plain):
+    plain = [plainly_spelled(side.keys) for side in (first, other)]
+    if plain[0].equals(first.keys) and plain[1].equals(other.keys):
         return
     alone = np.flatnonzero(partners == NO_ROW), _unpicked(partners, len(other.keys))
     ours, theirs = (
-        (side.keys if own is None else own).take(rows).append_column(name, pa.array(rows))
-        for side, own, rows, name in zip((first, other), plain, alone, "lr", strict=True)
+        _picked(keys, rows).append_column(name, pa.array(rows))
+        for keys, rows, name in zip(plain, alone, "lr", strict=True)
     )
     if pairs := theirs.join(ours, first.keys.column_names, None, "inner"):
         pair = pairs.sort_by([("l", "ascending"), ("r", "ascending")])[:1].to_pylist()[0]
@@ -185,8 +194,8 @@ def _outer(engine: Engine, sides: Sequence[_Keyed]) -> Matching:
         new = _unpicked(partners, len(other.keys))
         if (judged := partners[: len(first.keys)]).max() == NO_ROW:
             warn(f"no key pairs; {_unpaired(first, other, judged)}")
-        _refuse_respelled_numbers(first, other, judged)
+        _refuse_respelled_keys(first, other, judged)
         rows = [np.append(own, np.full(len(new), NO_ROW)) for own in rows]
         rows.append(np.append(partners, new))
-        keys = pa.concat_tables([keys, other.keys.take(new)])
+        keys = pa.concat_tables([keys, _picked(other.keys, new)])
     return Matching([*rows], keys)

@@ -12,7 +12,7 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from pymetrics._io.arrays import is_text
+from pymetrics._io.arrays import is_text, without_dictionary
 from pymetrics._io.chunk import Chunk, Place
 from pymetrics._io.pairing.joins import NO_ROW, Rows
 
@@ -129,8 +129,7 @@ class Stored:
 
 def _joinable(column: pa.Array) -> pa.Array:
     """Arrow cannot join dictionaries that hold nulls or outgrow their index type."""
-    if not pa.types.is_dictionary(column.type):
-        return column
-    values = column.dictionary
-    is_short = is_text(values.type) and len(values) <= _FEW_VALUES
-    return (values.dictionary_encode() if is_short else values).take(column.indices)
+    values = getattr(column, "dictionary", None)
+    if values is not None and is_text(values.type) and len(values) <= _FEW_VALUES:
+        return values.dictionary_encode().take(column.indices)
+    return without_dictionary(column)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from pymetrics._io.columns import locate
+from pymetrics._io.columns import Wanted, locate
 from pymetrics._io.stores.finding import as_paths, find_files
 from pymetrics._io.stores.input_file import InputFile
 from pymetrics._jobs.patterns import completed
@@ -18,6 +19,7 @@ from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._runtime.extras import require
 
 if TYPE_CHECKING:
+    from pymetrics._io.schema import Schema
     from pymetrics._jobs.engine.local import Progress
     from pymetrics._jobs.engine.scan import Pass, Plan
 
@@ -36,7 +38,24 @@ def evaluate(source: Any, **options: Any) -> Report:
     """
     require("dask", "dask")
     require("pyarrow", "dask")
-    return completed(options, lambda own: _evaluate(source, make_job(**own)))
+    from pymetrics._io.inputs import Input
+
+    if options.get("choose_on") is source:
+        options["choose_on"] = None
+    if (paths := as_paths(source)) is not None:
+        return _evaluate(paths, make_job(**completed(options, Input(paths).schemas)))
+    return _evaluate(source, make_job(**completed(options, partial(_schemas, source))))
+
+
+def _schemas(frame: Any, wanted: Wanted) -> Iterator[Schema]:
+    """Only its values tell what a column of objects holds, so then a partition is computed."""
+    from pymetrics._io import tables
+
+    if not hasattr(frame, "to_delayed") or not hasattr(frame, "columns"):
+        return
+    partitions = frame.to_delayed() if (frame.dtypes == "object").any() else ()
+    starts = (partition.head(tables.TELLING_VALUES).compute() for partition in partitions)
+    yield tables.schema(next(filter(len, starts), frame._meta), wanted)
 
 
 def _evaluate(source: Any, job: JobSpec) -> Report:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING, Any
 
-from pymetrics._io.columns import ListsError, lists_error, locate
+from pymetrics._io.columns import locate
 from pymetrics._jobs.patterns import completed
 from pymetrics._jobs.report import Report
 from pymetrics._jobs.settings import make_job
@@ -40,7 +40,22 @@ def evaluate(dataframe: Any, **options: Any) -> Report:
     require("pyarrow", "spark")
     if not hasattr(dataframe, "mapInArrow"):
         raise TypeError(f"dataframe must be a Spark DataFrame, not {type(dataframe).__name__}")
-    return completed(options, lambda own: _evaluate(dataframe, make_job(**own)))
+    from pymetrics._io.schema import Schema
+
+    types = {field.name: _outline(field.dataType) for field in dataframe.schema}
+    settings = completed(options, lambda _: [Schema("the table", types)])
+    return _evaluate(dataframe, make_job(**settings))
+
+
+def _outline(kind: Any) -> Any:
+    """How a type nests. Spark's own conversion to Arrow refuses some that a job may not use."""
+    import pyarrow as pa
+
+    if hasattr(kind, "fields"):
+        return pa.struct({field.name: _outline(field.dataType) for field in kind.fields})
+    if hasattr(kind, "valueType"):
+        return pa.map_(pa.string(), _outline(kind.valueType))
+    return pa.list_(_outline(kind.elementType)) if hasattr(kind, "elementType") else pa.null()
 
 
 def _evaluate(dataframe: Any, job: JobSpec) -> Report:
@@ -81,8 +96,6 @@ def _read(frame: Any, names: list[str], plan: Plan) -> Pass:
         if not causes:
             raise
         kind, message = causes[-1]
-        if kind.endswith(ListsError.__name__) and f"column {plan.job.label!r}:" in message:
-            raise lists_error("the table", "lists", plan.job.label) from error
         raise (TypeError if kind == "TypeError" else ValueError)(message) from error
     return as_pass(b"".join(row.piece for row in rows)) if rows else Pass(plan)
 

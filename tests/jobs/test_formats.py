@@ -5,11 +5,12 @@ import io
 import json
 import re
 import zipfile
-from datetime import date
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import pymetrics as pm
@@ -132,11 +133,90 @@ def test_files_that_are_packed_or_in_a_store():
         assert is_base(f"zip://{name}::{Path(f'{name}.zip').resolve()}", columns=["y", "p"])
 
 
-def test_a_stray_cell_far_away_does_not_fill_the_memory(command):
-    book = pytest.importorskip("openpyxl").Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "y", "p"
+@pytest.mark.parametrize("cell", ["XFD1048576", "Z1048576"])
+def test_a_stray_cell_far_away_does_not_fill_the_memory(command, cell):
+    book = pytest.importorskip("openpyxl").load_workbook(workbook(run=[["y", "p"], *ROWS]))
+    book["run"][cell] = " "
+    book["run"][cell].number_format = "0.00"
     book.save("book.xlsx")
-    assert "max 100000000" in command.error("book.xlsx --label y --score p")
+    assert f"reaches out to {cell}, " in command.error("book.xlsx --label y --score p")
+    book["run"][cell] = None  # as after the Delete key, it keeps its format
+    book.save("book.xlsx")
+    assert is_base("book.xlsx")
+
+
+def test_merged_cells_give_their_value_to_each_row():
+    rows = [[None, "north" if y else "south", y, p] for y, p in ROWS]
+    path = workbook(run=[[], [None, "Title"], [None, "site", "y", "p"], [], *rows])
+    book = pytest.importorskip("openpyxl").load_workbook(path)
+    for cells in (
+        "B2:D2",
+        "B3:B4",
+        "C3:C4",
+        "D3:D4",
+        "B5:B8",
+        "C5:C8",
+        "B9:B12",
+        "A1:A9",
+        "F5:G20",
+    ):
+        book["run"].merge_cells(cells)
+    book.save(path)
+    assert is_base(path)
+    table = pm.evaluate(path, label="y", scores="p", by="site").table().to_pydict()
+    assert (table["slice_value"], table["rows"]) == (["", "north", "south"], [8, 4, 4])
+
+
+@pytest.mark.parametrize("note", ["Each y is a truth and each p a score", "y;p", "y|p"])
+def test_a_sheet_of_notes_is_no_table(note):
+    assert is_base(workbook(notes=[[note]], run=[["y", "p"], *ROWS]))
+    assert is_base(workbook(notes=[[note]], run=ROWS), columns=["y", "p"])
+
+
+def test_the_truth_on_another_sheet():
+    path = workbook(truth=[["y"], *Y[:, None].tolist()], run=[["p"], *P[:, None].tolist()])
+    assert is_base(path, truth=path, in_order=True)
+
+
+def test_times_are_those_that_a_sheet_shows():
+    hours = [datetime(2024, 1, 2, hour) for hour in range(8)]
+    drifted = [time - timedelta(milliseconds=time.hour // 2) for time in hours]
+    precise = [hours[1] + timedelta(milliseconds=time.hour * 5) for time in hours]
+    for stored, meant in ((drifted, hours), (precise, precise)):
+        path = workbook(run=[["t", "y"], *zip(stored, Y.tolist(), strict=True)])
+        assert is_base(pa.table({"t": meant, "p": P}), truth=path, on="t")
+
+
+@pytest.mark.parametrize(
+    "source", ["'book.xlsx'", "read_xlsx('book.xlsx')", "read_csv('book.xlsx')"]
+)
+def test_a_workbook_in_a_query(command, source):
+    pytest.importorskip("duckdb")
+    workbook(notes=[["Notes"]], run=[["Title"], ["y", "p"], *ROWS[:3], [], *ROWS[3:]])
+    query = f"set autoinstall_known_extensions = false; select y, p as s from {source}"
+    [row] = command.rows(f'--sql "{query}" --label y --score s')
+    assert (row["rows"], row["roc_auc"]) == (8, 0.8125)
+
+
+@pytest.mark.parametrize("form", ["parquet", "feather", "table"])
+def test_an_index_that_pandas_keeps_as_a_range(form, monkeypatch):
+    pd = pytest.importorskip("pandas")
+    monkeypatch.setattr(typed, "CHUNK_ROWS", 3)
+
+    def stored(table):
+        if form == "parquet":
+            pq.write_table(table, "truth", row_group_size=3)
+        with pa.ipc.new_file("truth" if form == "feather" else "unused", table.schema) as writer:
+            writer.write_table(table, 3)
+        return table if form == "table" else "truth"
+
+    truth = pa.Table.from_pandas(pd.DataFrame({"y": Y}, pd.RangeIndex(20, 4, -2, name="id")))
+    scores = pa.table({"id": range(6, 22, 2), "p": P[::-1]})
+    assert is_base(scores, truth=stored(truth), on="id")
+    ranked = pm.evaluate(scores, truth=stored(truth), on="id", query="id", scores="p")
+    assert ranked.rows == 8  # the index was the only column to read
+    with pytest.raises(ValueError, match="there is no column 'id'"):
+        is_base(scores, truth=stored(truth[1:]), on="id")
 
 
 def test_bad_workbooks(command, monkeypatch):

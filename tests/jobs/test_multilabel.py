@@ -315,3 +315,70 @@ def test_each_label_gets_the_threshold_that_a_binary_job_chooses(rule):
         shared = row.keys() & {"threshold", "tp", "fp", "cost"}
         assert {n: row[n] for n in shared} == {n: binary[n] for n in shared}
         assert ("cost" in shared) == rule.startswith("cost")
+
+
+def test_a_pattern_drops_no_class_of_a_later_file(command):
+    Path("old.csv").write_text("id,y,p_a,p_b\n1,a,0.6,0.4\n2,b,0.3,0.7\n")
+    Path("new.csv").write_text("id,y,p_a,p_b,p_c\n1,a,0.3,0.2,0.5\n2,b,0.3,0.6,0.1\n")
+    job, models = (
+        "--label y --class-scores 'p_*'",
+        "--model old=old.csv --model new=new.csv --on id",
+    )
+    for sources in (models, "old.csv new.csv", "new.csv old.csv"):
+        assert "matches 'p_c' in only one of " in command.error(f"{sources} {job}")
+    Path("old.csv").write_text("id,y,p_c,p_a,p_b\n1,a,0,0.6,0.4\n2,b,0,0.3,0.7\n")
+    rows = json.loads(command(f"evaluate {models} {job} --format json")[1])
+    assert {row["score"]: row["accuracy"] for row in rows if row["accuracy"]} == {
+        "old": 1,
+        "new": 0.5,
+    }
+
+
+@pytest.mark.parametrize("models", [("old", "new"), ("new", "old")])
+def test_any_model_may_hold_the_labels_of_a_pattern(models):
+    rows = table_of()
+    sources = {"old": rows, "new": rows.drop_columns([f"y_{name}" for name in NAMES])}
+    report = pm.evaluate({n: sources[n] for n in models}, on="id", label="y_*", class_scores="p_*")
+    assert report.counts("new") == pm.evaluate(rows, label="y_*", class_scores="p_*").counts("p_*")
+
+
+@pytest.mark.parametrize("label", ["y_*", "flags"])
+@pytest.mark.parametrize(
+    "form",
+    ["arrow", "arrows", "npz", "parquet.gz", "json", "pandas", "polars", "duckdb", "one use"],
+)
+def test_every_source_gives_its_schema(form, label):
+    rows = table_of()[:100].append_column("flags", pa.array(Y[:100].tolist()))
+    source = "rows"
+    if form in ("arrow", "arrows"):
+        with (pa.ipc.new_file if form == "arrow" else pa.ipc.new_stream)(
+            source, rows.schema
+        ) as out:
+            out.write_table(rows)
+    elif form == "npz":
+        np.savez(source := "rows.npz", **rows.to_pydict())
+    elif form == "parquet.gz":
+        with pa.CompressedOutputStream(source, "gzip") as out:
+            pq.write_table(rows, out)
+    elif form == "json":
+        Path(source).write_text(json.dumps({"run": 7, "rows": rows.to_pylist()}))
+    elif form == "one use":
+        streams = [rows.__arrow_c_stream__()]
+        source = type("Stream", (), {"__arrow_c_stream__": lambda *_, **__: streams.pop()})()
+    else:
+        library = pytest.importorskip(form)
+        source = rows.to_pandas() if form == "pandas" else library.from_arrow(rows)
+    job = {"label": label, "class_scores": "p_*"}
+    assert pm.evaluate(source, **job).counts("p_*") == pm.evaluate(rows, **job).counts("p_*")
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
+def test_the_work_on_names_grows_with_the_columns_and_no_faster(form, monkeypatch):
+    rows = pa.table({"y": [0, 1]} | {f"p_{at}": [0.002] * 2 for at in range(500)})
+    Path("rows.jsonl").write_text("\n".join(map(json.dumps, rows.to_pylist())))
+    pq.write_table(rows, "rows.parquet")
+    pa.csv.write_csv(rows, "rows.csv")
+    looked_at = []
+    monkeypatch.setattr("pymetrics._io.columns.caseless", lambda n: looked_at.append(n) or n)
+    assert pm.evaluate(f"rows.{form}", label="y", class_scores="p_*", curves=False).rows == 2
+    assert 500 <= len(looked_at) < 50 * 500

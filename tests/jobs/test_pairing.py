@@ -466,3 +466,21 @@ def test_advice_when_a_join_runs_out_of_memory(command, monkeypatch, job, advice
     monkeypatch.setattr(joins._DuckDB, "__init__", starved)
     Path("a.csv").write_text("q,id,y,p\n1,1,1,0.5\n")
     assert advice in command.error(f"a.csv --truth a.csv --label y --score p {job}")
+
+
+def test_a_copy_of_the_label_shows_rows_in_another_order(command):
+    Path("y.csv").write_text("y\n1\n0\n1\n")
+    job = "p.csv --truth y.csv --in-order --label y --score p"
+    Path("p.csv").write_text("y,p\n1,0.9\n1,0.8\n0,0.1\n")
+    assert re.search("p.csv, line 3, .* y.csv, line 3, .* another order", command.error(job))
+    for header, copies in (("y", ["true", "", "1.0"]), ("renamed", "110")):
+        Path("p.csv").write_text("{},p\n{},0.9\n{},0.1\n{},0.8\n".format(header, *copies))
+        assert command.rows(job)[0]["roc_auc"] == 1
+
+
+def test_a_slice_that_shows_late_in_the_truth():
+    rows = [{"y": 1}] * 2000 + [{"y": 0, "city": "A"}]
+    Path("y.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    scores = pa.table({"p": [0.75] * len(rows)})
+    report = pm.evaluate(scores, truth="y.jsonl", in_order=True, label="y", scores="p", by="city")
+    assert report.counts("p", {"city": "A"}).fp[0] == 1

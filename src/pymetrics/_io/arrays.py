@@ -21,7 +21,7 @@ from pymetrics._io.casting import (
     words_as_digits,
 )
 from pymetrics._io.chunk import Place
-from pymetrics._io.columns import IF_MISSING, SQL_RECIPES, lists_error, not_single
+from pymetrics._io.columns import IF_MISSING, SQL_RECIPES, not_single
 from pymetrics._io.nested import is_list
 from pymetrics._io.values import after
 
@@ -165,10 +165,7 @@ def _parsed_times(column: pa.Array, place: Place, name: str) -> pa.Array:
 
 def refuse_nested(column: pa.Array, place: Place, name: str) -> None:
     if pa.types.is_nested(kind := value_type(column)):
-        where = f"{place.origin}, column {name!r}"
-        if is_list(kind):
-            raise lists_error(where, kind, name)
-        raise TypeError(f"{where}: {not_single(kind, name)}")
+        raise TypeError(f"{place.origin}, column {name!r}: {not_single(kind, name)}")
 
 
 def categories(column: pa.Array, place: Place, name: str) -> tuple[NDArray[Any], list[Any]]:

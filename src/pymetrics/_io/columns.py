@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pymetrics._io.spelling import caseless
@@ -18,6 +18,7 @@ ELSEWHERE = (
     f"Labels in another file go in as truth (--truth); to compute a column, use {SQL_RECIPES}"
 )
 ITEM = re.compile(r"\[(\d{1,9})\]")
+_STEP = re.compile(rf"\.|{ITEM.pattern}")
 _MOST_LISTED = 60
 
 
@@ -59,17 +60,6 @@ class Wanted(NamedTuple):
 
 class MissingColumnsError(ValueError):
     missing: Sequence[str] = ()
-    available: Sequence[str] = ()
-
-
-class ListsError(TypeError, ValueError):
-    """A column that should hold single values holds lists."""
-
-    column = ""
-
-
-class NoListsError(TypeError):
-    """A column that should hold lists holds single values."""
 
 
 class Match(NamedTuple):
@@ -86,27 +76,38 @@ class Layout(NamedTuple):
         return sorted({at for match in self.matches.values() for at in match.positions})
 
 
-def match(name: str, available: Sequence[str]) -> Match | None:
-    """The whole name, or else the longest start of it that a field or an item follows.
+class NameIndex:
+    """A source's column names, in which to look up many."""
 
-    It is taken as written if it stands there so, else in any letter case and padding.
-    """
-    cuts = [found.start() for found in re.finditer(rf"\.|{ITEM.pattern}", name) if found.start()]
-    for cut in [len(name), *reversed(cuts)]:
-        head = name[:cut]
-        positions = [at for at, other in enumerate(available) if other == head] or [
-            at for at, other in enumerate(available) if caseless(other) == caseless(head)
-        ]
-        if positions:
-            return Match(positions, name[cut:])
-    return None
+    def __init__(self, available: Iterable[str]) -> None:
+        self._as_written: dict[str, list[int]] = {}
+        self._caseless: dict[str, list[int]] = {}
+        for at, name in enumerate(available):
+            self._as_written.setdefault(name, []).append(at)
+            self._caseless.setdefault(caseless(name), []).append(at)
+
+    def match(self, name: str) -> Match | None:
+        """The whole name, or else the longest start of it that a field or an item follows.
+
+        It is taken as written if it stands there so, else in any letter case and padding.
+        """
+        cuts = [step.start() for step in _STEP.finditer(name) if step.start()]
+        for cut in [len(name), *reversed(cuts)]:
+            head = name[:cut]
+            if positions := self._as_written.get(head) or self._caseless.get(caseless(head)):
+                return Match(positions, name[cut:])
+        return None
+
+
+def match(name: str, available: Iterable[str]) -> Match | None:
+    return NameIndex(available).match(name)
 
 
 def is_pattern(name: str) -> bool:
     return name.count("*") == 1
 
 
-def matching(pattern: str, available: Sequence[str]) -> dict[str, str]:
+def matching(pattern: str, available: Collection[str]) -> dict[str, str]:
     """The columns that fit it, each with what `*` stands for; if none does, in any letter case."""
     if not is_pattern(pattern):
         return {}
@@ -127,13 +128,16 @@ def locate(
 ) -> Layout:
     layout = Layout({}, {})
     keys, values = list(partition or {}), list((partition or {}).values())
+    columns, folders, missing = NameIndex(available), NameIndex(keys), []
     for name in names:
-        in_data, key = match(name, available), match(name, keys)
+        in_data, key = columns.match(name), folders.match(name)
         if key and not key.rest and (not in_data or in_data.rest):
             layout.constants[name] = values[key.positions[-1]]
         elif in_data:
             layout.matches[name] = in_data
-    if missing := [name for name in names if name not in {*layout.matches, *layout.constants}]:
+        else:
+            missing.append(name)
+    if missing:
         raise missing_error(origin, missing, [*available, *keys], hint)
     if not layout.matches:
         raise ValueError(f"{origin}: every named column is a folder's key, and none is in the file")
@@ -147,7 +151,7 @@ def missing_error(
         f"{origin}: there is no column {' or '.join(map(repr, missing))}; the columns are "
         f"{listing(available)}. {hint or ELSEWHERE}"
     )
-    error.missing, error.available = missing, available
+    error.missing = missing
     return error
 
 
@@ -165,14 +169,8 @@ def not_single(holds: object, name: str) -> str:
     )
 
 
-def lists_error(where: str, holds: object, name: str) -> ListsError:
-    error = ListsError(f"{where}: {not_single(holds, name)}")
-    error.column = name
-    return error
-
-
-def no_lists_error(origin: str, name: str) -> NoListsError:
-    return NoListsError(
+def no_lists_error(origin: str, name: str) -> TypeError:
+    return TypeError(
         f"{origin}, column {name!r}: it holds single values, but a multi-label job needs one "
         "column of lists, or a column for each label. With one class a row, thresholds "
         "(--thresholds) are only for a job of scores; to take apart lists written as text, use "

@@ -6,10 +6,10 @@ import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Set
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
@@ -20,6 +20,7 @@ from pymetrics._io.columns import Wanted
 from pymetrics._io.csv import reader as csv
 from pymetrics._io.json import reader as json
 from pymetrics._io.other_formats import refuse_by_content, refuse_by_name
+from pymetrics._io.schema import Schema, Types
 from pymetrics._io.source import Source
 from pymetrics._io.stores.input_file import InputFile
 from pymetrics._io.stores.remote import StoreError
@@ -34,48 +35,67 @@ _CODECS = {
 
 
 class _Format(NamedTuple):
+    types: Callable[[Source], Types]
     pieces: Callable[[Source], list[Piece]]
     has_footer: bool = False
 
 
-def _in_one_piece(chunks: Callable[[Source], Chunks], has_footer: bool = False) -> _Format:
-    return _Format(lambda source: [partial(chunks, source)], has_footer)
+def _in_one_piece(
+    types: Callable[[Source], Types], chunks: Callable[[Source], Chunks], has_footer: bool = False
+) -> _Format:
+    return _Format(types, lambda source: [partial(chunks, source)], has_footer)
 
 
-def _parquet_pieces(source: Source) -> list[Piece]:
+def _parquet() -> Any:
     from pymetrics._io import parquet  # which takes longer to import than a small CSV file to read
 
-    return parquet.pieces(source)
+    return parquet
 
 
-def _archive_chunks(source: Source) -> Chunks:
+def _numpy(opener: npy.Opener) -> _Format:
+    return _in_one_piece(partial(npy.types, opener), partial(npy.chunks, opener))
+
+
+def _in_archive(source: Source) -> _Format:
     name = source.file.name
     try:
         with source.open() as raw, ZipFile(raw) as archive:
-            members = archive.namelist()
-        if "xl/workbook.xml" in members:
-            yield from excel.chunks(source)
-        elif all(member.endswith(".npy") for member in members):
-            yield from npy.npz_chunks(source)
-        else:
-            refuse_by_name(name)
-            raise ValueError(f"{name}: this is a ZIP archive; unpack it")
+            for member in (members := archive.namelist()):
+                archive.open(member).close()
     except RuntimeError as error:  # zipfile's word for a password or an unknown compression
         raise ValueError(f"{name}: cannot unpack it ({error!s:.200})") from error
+    if "xl/workbook.xml" in members:
+        return _WORKBOOK
+    if all(member.endswith(".npy") for member in members):
+        return _numpy(npy.open_npz)
+    refuse_by_name(name)
+    raise ValueError(f"{name}: this is a ZIP archive; unpack it")
 
 
-_PARQUET = _Format(_parquet_pieces, has_footer=True)
-_CSV, _JSON = _in_one_piece(csv.chunks), _in_one_piece(json.chunks)
+_PARQUET = _Format(lambda s: _parquet().types(s), lambda s: _parquet().pieces(s), has_footer=True)
+_ARCHIVE = _Format(lambda s: _in_archive(s).types(s), lambda s: _in_archive(s).pieces(s), True)
+_CSV, _JSON, _WORKBOOK = (_in_one_piece(each.types, each.chunks) for each in (csv, json, excel))
 # Each pattern goes past the magic bytes, since a CSV header may start with PAR1 or [id].
 _FORMATS = {
     rb"(?s)PAR1.{0,11}[\0-\x08\x15]": _PARQUET,
-    rb"ARROW1\0": _in_one_piece(ipc.file_chunks, has_footer=True),
-    rb"\xff\xff\xff\xff": _in_one_piece(ipc.stream_chunks),
-    rb"\x93NUMPY": _in_one_piece(npy.npy_chunks),
-    rb"PK\x03\x04": _in_one_piece(_archive_chunks, has_footer=True),
+    rb"ARROW1\0": _in_one_piece(ipc.file_types, ipc.file_chunks, has_footer=True),
+    rb"\xff\xff\xff\xff": _in_one_piece(ipc.stream_types, ipc.stream_chunks),
+    rb"\x93NUMPY": _numpy(npy.open_npy),
+    rb"PK\x03\x04": _ARCHIVE,
 }
 _JSON_START = rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[{]|\[\s*\]\s*$)'
 _JSON_AS_TITLE = rb"(\xef\xbb\xbf)?\s*\{.*\}[ \t\r]*\n\s*[^\s{}\[\],]"
+
+
+def schema(file: InputFile, wanted: Wanted) -> Schema:
+    with blamed_on(file):
+        source, kind = _recognised(Source(file, wanted))
+        with (
+            _unpacked(source) if source.codec and kind.has_footer else nullcontext(source) as plain
+        ):
+            return Schema(
+                file.name, {**dict.fromkeys(file.partition, pa.string()), **kind.types(plain)}
+            )
 
 
 def pieces(file: InputFile, wanted: Wanted, threads: int = 1) -> list[Piece]:
@@ -102,11 +122,22 @@ def can_split(file: InputFile, wanted: Wanted) -> bool:
     return kind is _PARQUET and not source.codec
 
 
-def text_source(file: InputFile, wanted: Wanted, threads: int) -> tuple[Source, bool]:
+def text_source(
+    file: InputFile, wanted: Wanted, known: Set[str], threads: int
+) -> tuple[Source, bool]:
     """The file as a text format's reader gets it, and whether that format is JSON."""
     source, kind = _recognised(Source(file, wanted, threads=threads))
+    if kind is _ARCHIVE and not source.codec and _in_archive(source) is _WORKBOOK:
+        # A sheet may have only some of the job's columns, or only those that the query names.
+        names = (*wanted.names, *known)
+        sought = wanted._replace(categories=names, optional=frozenset(names))
+        if not (sheet := excel.sheet_of(source._replace(wanted=sought))):
+            raise ValueError(f"{file.name}: there are no rows")
+        return sheet._replace(wanted=wanted), False
     if kind not in (_CSV, _JSON):
-        raise ValueError(f"{file.name}: this is not CSV or JSON; give it as a file of the job")
+        raise ValueError(
+            f"{file.name}: this is not CSV, JSON or a plain workbook; give it as a file of the job"
+        )
     return source, kind is _JSON
 
 
@@ -140,6 +171,13 @@ def _matching_signature(signatures: Mapping[bytes, object], start: bytes) -> byt
 
 
 def _unpacked_chunks(source: Source, kind: _Format) -> Chunks:
+    with _unpacked(source) as plain:
+        for piece in kind.pieces(plain):
+            yield from piece()
+
+
+@contextmanager
+def _unpacked(source: Source) -> Iterator[Source]:
     """Formats with a footer need random access, which a compressed stream lacks."""
     # A file without a name, which no signal can leave behind.
     with tempfile.TemporaryFile(buffering=0) as plain:
@@ -153,8 +191,7 @@ def _unpacked_chunks(source: Source, kind: _Format) -> Chunks:
             if error.errno and not error.filename:
                 error.filename = f"{source.file.name}, unpacked in {tempfile.gettempdir()}"
             raise
-        for piece in kind.pieces(source._replace(codec=None, unpacked=plain.fileno())):
-            yield from piece()
+        yield source._replace(codec=None, unpacked=plain.fileno())
 
 
 def _blamed_chunks(file: InputFile, piece: Piece) -> Chunks:

@@ -10,22 +10,41 @@ import pyarrow as pa
 from pymetrics._io.chunk import Chunks
 from pymetrics._io.columns import locate
 from pymetrics._io.joined import joined_error, refuse_joined_files
+from pymetrics._io.schema import Types, types_in
 from pymetrics._io.source import Source
-from pymetrics._io.typed import typed_chunks
+from pymetrics._io.typed import range_indexes, typed_chunks, with_indexes
 
 _END_MARK_BYTES = 8
 _MOST_PADDING = 128  # around the footer; no file is as short as that
 
 
+def file_types(source: Source) -> Types:
+    with source.open() as raw:
+        return types_in((reader := pa.ipc.open_file(raw)).schema, _indexes(reader))
+
+
+def stream_types(source: Source) -> Types:
+    with source.stream() as (content, _):
+        return types_in(pa.ipc.open_stream(content).schema)
+
+
+def _indexes(reader: pa.ipc.RecordBatchFileReader) -> dict[str, range]:
+    batches = map(reader.get_batch, range(reader.num_record_batches))
+    return range_indexes(reader.schema, lambda: sum(map(len, batches)))
+
+
 def file_chunks(source: Source) -> Chunks:
     file, wanted = source.file, source.wanted
     with source.open() as raw:
-        layout = locate(file.name, wanted.names, pa.ipc.open_file(raw).schema.names, file.partition)
+        names, indexes = (reader := pa.ipc.open_file(raw)).schema.names, _indexes(reader)
+        layout = locate(file.name, wanted.names, [*names, *indexes], file.partition)
         data_end, footer_bytes = _data_end_and_footer_bytes(raw)
         if data_end and raw.size() - footer_bytes - data_end > _MOST_PADDING:
             raise joined_error(file)
         refuse_joined_files(file, raw, data_end, footer_bytes, b"ARROW1")
-        options = pa.ipc.IpcReadOptions(included_fields=layout.positions)
+        options = pa.ipc.IpcReadOptions(
+            included_fields=[p for p in layout.positions if p < len(names)]
+        )
         reader = pa.ipc.open_file(raw, options=options)
         count = reader.num_record_batches
         read = shown = 0
@@ -36,7 +55,8 @@ def file_chunks(source: Source) -> Chunks:
                 read += 1
                 yield reader.get_batch(read - 1)
 
-        for chunk in typed_chunks(_validated(records()), wanted, file.name, file.partition):
+        batches = with_indexes(_validated(records()), indexes)
+        for chunk in typed_chunks(batches, wanted, file.name, file.partition):
             chunk.file_bytes, shown = file.size * (read - shown) / count, read
             yield chunk
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from pymetrics._io.casting import first_true, quoted
 from pymetrics._io.chunk import Place
-from pymetrics._io.columns import ITEM, SQL_RECIPES, MissingColumnsError, is_pattern, listing, match
+from pymetrics._io.columns import ITEM, SQL_RECIPES, Match, listing, match
 
 Steps = tuple[str | int, ...]  # fields and items
 
@@ -25,33 +26,46 @@ def is_list(kind: pa.DataType) -> bool:
     )
 
 
+def descend(kind: pa.DataType, rest: str) -> tuple[Steps, pa.DataType, str]:
+    """Follows a path such as `.a[0]` as far as it can: the steps, the type there, and the rest."""
+    steps: list[str | int] = []
+    while rest:
+        kind = getattr(kind, "storage_type", kind)
+        if (item := ITEM.match(rest)) and is_list(kind):
+            steps.append(int(item[1]))
+            kind, rest = kind.value_type, rest[item.end() :]
+        elif rest[0] == "." and pa.types.is_map(kind):
+            key = re.split(r"[.\[]", rest[1:])[0] if kind.item_type.num_fields else rest[1:]
+            steps.append(key)
+            kind, rest = kind.item_type, rest[1 + len(key) :]
+        elif rest[0] == "." and pa.types.is_struct(kind) and (found := _field(kind, rest[1:])):
+            field = kind.field(found.positions[0])
+            steps.append(field.name)
+            kind, rest = field.type, found.rest
+        else:
+            break
+    return tuple(steps), getattr(kind, "storage_type", kind), rest
+
+
+def _field(kind: pa.StructType, name: str) -> Match | None:
+    if (at := kind.get_field_index(name)) >= 0:  # without a look at every other field
+        return Match([at])
+    found = match(name, (field.name for field in kind))
+    return found if found and len(found.positions) == 1 else None
+
+
 def steps_into(kind: pa.DataType, rest: str, origin: str, name: str) -> Steps:
     """The fields and indices that `rest`, the end of `name`, selects in a value of type `kind`."""
-    kind = getattr(kind, "storage_type", kind)
+    steps, kind, rest = descend(kind, rest)
     if not rest:
-        return ()
-    if (item := ITEM.match(rest)) and is_list(kind):
-        return int(item[1]), *steps_into(kind.value_type, rest[item.end() :], origin, name)
-    if rest[0] == "." and pa.types.is_map(kind):
-        key = (
-            rest[1:].partition(".")[0].partition("[")[0] if kind.item_type.num_fields else rest[1:]
-        )
-        return key, *steps_into(kind.item_type, rest[1 + len(key) :], origin, name)
+        return steps
     if pa.types.is_struct(kind):
-        fields = [field.name for field in kind]
-        if rest[0] == "." and (found := match(rest[1:], fields)) and len(found.positions) == 1:
-            field = kind.field(found.positions[0])
-            return field.name, *steps_into(field.type, found.rest, origin, name)
-        holds = f"has the fields {listing(fields)}"
+        holds = f"has the fields {listing([field.name for field in kind])}"
     elif kind in (pa.binary(), pa.string(), pa.large_string(), pa.string_view()):
         holds = f"holds text. To take apart lists or JSON written as text, use {SQL_RECIPES}"
     else:
         holds = f"holds {kind}"
-    parent = name[: -len(rest)]
-    error = MissingColumnsError(f"{origin}: there is no column {name!r}; {parent!r} {holds}")
-    if pa.types.is_struct(kind) and is_pattern(name):
-        error.missing, error.available = [name], [f"{parent}.{field.name}" for field in kind]
-    raise error
+    raise ValueError(f"{origin}: there is no column {name!r}; {name[: -len(rest)]!r} {holds}")
 
 
 def follow(column: pa.Array, steps: Steps) -> pa.Array:
@@ -64,6 +78,8 @@ def follow(column: pa.Array, steps: Steps) -> pa.Array:
             column = column.flatten().take(pa.array(places, mask=lengths <= step))
         elif pa.types.is_map(column.type):
             column = pc.map_lookup(column, pa.scalar(step).cast(column.type.key_type), "last")
+        elif not column.null_count:  # the kernel below takes time for every other field too
+            column = column.field(step)
         else:
             column = pc.struct_field(column, [column.type.get_field_index(step)])
     return column

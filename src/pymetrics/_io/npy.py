@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from pymetrics._io.chunk import Chunks
 from pymetrics._io.columns import ELSEWHERE, locate
 from pymetrics._io.joined import joined_error
+from pymetrics._io.schema import Types
 from pymetrics._io.source import Source
 from pymetrics._io.stores.finding import without_format
 from pymetrics._io.typed import chunk_rows, typed_chunks
@@ -40,7 +41,17 @@ class _Column(NamedTuple):
     part: str | int | None = None  # a field, or a place along the second axis
 
 
-def npy_chunks(source: Source) -> Chunks:
+class _Content(NamedTuple):
+    arrays: dict[str, _Array]
+    columns: list[_Column]
+    hint: str = ""  # for a missing column
+
+
+Opener = Callable[[Source], AbstractContextManager[_Content]]
+
+
+@contextmanager
+def open_npy(source: Source) -> Iterator[_Content]:
     file, header = source.file, source.wanted.header
     stem = without_format(os.path.basename(file.name))
     with source.stream() as (stream, _):
@@ -57,10 +68,11 @@ def npy_chunks(source: Source) -> Chunks:
             f"To give an array another name than its file's, use {source.wanted.header_option}. "
             f"{ELSEWHERE}"
         )
-        yield from _chunks(source, {stem: array}, columns or [_Column(stem, stem)], hint)
+        yield _Content({stem: array}, columns or [_Column(stem, stem)], hint)
 
 
-def npz_chunks(source: Source) -> Chunks:
+@contextmanager
+def open_npz(source: Source) -> Iterator[_Content]:
     with source.open() as raw, ZipFile(raw) as archive, ExitStack() as members:
         arrays = {
             name.removesuffix(".npy"): _opened(
@@ -73,7 +85,7 @@ def npz_chunks(source: Source) -> Chunks:
             for name, array in arrays.items()
             for field in array.dtype.names or [None]
         ]
-        yield from _chunks(source, arrays, columns)
+        yield _Content(arrays, columns)
 
 
 def _opened(stream: Any, origin: str) -> _Array:
@@ -94,10 +106,27 @@ def _opened(stream: Any, origin: str) -> _Array:
     return array
 
 
-def _chunks(
-    source: Source, arrays: Mapping[str, _Array], columns: Sequence[_Column], hint: str = ""
-) -> Chunks:
-    file, wanted = source.file, source.wanted
+def types(opener: Opener, source: Source) -> Types:
+    """They tell only lists from single values."""
+
+    def width(array: _Array, part: str | int | None) -> int:
+        shape = array.shape[1:] + (array.dtype[part].shape if isinstance(part, str) else ())
+        return 1 if isinstance(part, int) else math.prod(shape)
+
+    with opener(source) as (arrays, columns, _):
+        return {
+            name: pa.list_(pa.null()) if width(arrays[array], part) > 1 else pa.null()
+            for name, array, part in columns
+        }
+
+
+def chunks(opener: Opener, source: Source) -> Chunks:
+    with opener(source) as content:
+        yield from _chunks(source, content)
+
+
+def _chunks(source: Source, content: _Content) -> Chunks:
+    file, wanted, (arrays, columns, hint) = source.file, source.wanted, content
     layout = locate(file.name, wanted.names, [c.name for c in columns], file.partition, hint)
     columns = [columns[at] for at in layout.positions]
     used = {column.array: arrays[column.array] for column in columns}

@@ -11,11 +11,19 @@ from pymetrics._io.chunk import Chunks, Piece
 from pymetrics._io.columns import Match, locate
 from pymetrics._io.joined import refuse_joined_files
 from pymetrics._io.nested import steps_into
+from pymetrics._io.schema import Types, types_in
 from pymetrics._io.source import Source
-from pymetrics._io.typed import chunk_rows, typed_chunks
+from pymetrics._io.typed import chunk_rows, range_indexes, typed_chunks, with_indexes
 
 # Spark's INT96 times are in microseconds, and as nanoseconds would wrap outside 1677 to 2262.
 _open = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us")
+
+
+def types(source: Source) -> Types:
+    with source.open() as raw:
+        footer = _open(raw)
+    indexes = range_indexes(footer.schema_arrow, lambda: footer.metadata.num_rows)
+    return types_in(footer.schema_arrow, indexes)
 
 
 def pieces(source: Source) -> list[Piece]:
@@ -24,8 +32,13 @@ def pieces(source: Source) -> list[Piece]:
         footer = _open(raw)
         metadata, schema = footer.metadata, footer.schema_arrow
         refuse_joined_files(file, raw, _end_of_data(metadata), metadata.serialized_size, b"PAR1")
-    matches = locate(file.name, wanted.names, schema.names, file.partition).matches
-    paths = {name: _paths(schema, found, file.name, name) for name, found in matches.items()}
+    indexes = range_indexes(schema, lambda: metadata.num_rows)
+    matches = locate(file.name, wanted.names, [*schema.names, *indexes], file.partition).matches
+    paths = {
+        name: _paths(schema, found, file.name, name)
+        for name, found in matches.items()
+        if found.positions[0] < len(schema)
+    }
     read = sorted(set().union(*paths.values()))
     leaves = {metadata.schema.column(index).path: index for index in range(metadata.num_columns)}
     repeating = [name for name in wanted.categories if name not in wanted.keys]
@@ -55,6 +68,7 @@ def pieces(source: Source) -> list[Piece]:
             ) as reader,
         ):
             found = reader.iter_batches(rows_at_once, row_groups, read, use_threads=False)
+            found = with_indexes(found, indexes, first_row - 1)
             for chunk in typed_chunks(found, wanted, file.name, file.partition, first_row):
                 chunk.file_bytes = file.size * len(chunk) / metadata.num_rows
                 yield chunk
@@ -89,8 +103,8 @@ def _values_per_row(metadata: pq.FileMetaData, leaves: dict[str, int], read: lis
     if not metadata.num_rows:
         return 1
     group = max(map(metadata.row_group, range(metadata.num_row_groups)), key=lambda g: g.num_rows)
-    starts = tuple(f"{path}." for path in read)
-    used = (index for path, index in leaves.items() if f"{path}.".startswith(starts))
+    whole, starts = set(read), tuple(f"{path}." for path in read if path not in leaves)
+    used = (index for path, index in leaves.items() if path in whole or path.startswith(starts))
     return float(sum(group.column(index).num_values for index in used) / group.num_rows)
 
 

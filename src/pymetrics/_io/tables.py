@@ -3,102 +3,118 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from pymetrics._io.chunk import Chunks
-from pymetrics._io.columns import Layout, Wanted, lists_error, locate
-from pymetrics._io.nested import is_list, steps_into
-from pymetrics._io.typed import typed_chunks
+from pymetrics._io.columns import NameIndex, Wanted, locate
+from pymetrics._io.schema import Schema
+from pymetrics._io.typed import range_indexes, typed_chunks
+
+TELLING_VALUES = 1024  # of a pandas column of objects, whose type only they tell
 
 
 def is_read_once(table: Any) -> bool:
     return isinstance(table, pa.RecordBatchReader | Iterator)
 
 
-def chunks(table: Any, wanted: Wanted, origin: str) -> Chunks:
-    narrow, names = _narrowed(table, wanted, origin)
-    try:
-        reader = pa.RecordBatchReader.from_stream(narrow)
-    except pa.ArrowInvalid as error:
-        raise TypeError(f"source is a {type(table).__name__} and not a table ({error})") from error
-    names = names or reader.schema.names
-    layout = locate(origin, wanted.names, names)
-    positions = layout.positions
-    _check_types(reader.schema, layout, wanted, origin)
-    return typed_chunks(
-        (records.rename_columns(names).select(positions) for records in reader), wanted, origin
-    )
-
-
-def _check_types(schema: pa.Schema, layout: Layout, wanted: Wanted, origin: str) -> None:
-    """Before a row is used up, since with what these errors tell a job may start again."""
-    for name, (positions, rest) in layout.matches.items():
-        kind = schema.types[positions[0]]
-        for step in steps_into(kind, rest, origin, name):
-            kind = getattr(kind, "storage_type", kind)
-            is_field = pa.types.is_struct(kind)
-            kind = (
-                kind.field(step).type
-                if is_field
-                else getattr(kind, "item_type", None) or kind.value_type
-            )
-        if (
-            name == wanted.label
-            and name in wanted.categories
-            and is_list(getattr(kind, "storage_type", kind))
-        ):
-            raise lists_error(f"{origin}, column {name!r}", kind, name)
-
-
-def _narrowed(table: Any, wanted: Wanted, origin: str) -> tuple[Any, list[str] | None]:
-    """Drop the other columns first where we know how: a stream exports all that it has.
-
-    The names of those that are kept come too, if the stream's own may differ.
-    """
-    libraries = {kind.__module__.partition(".")[0].lstrip("_") for kind in type(table).__mro__}
-
-    def needed(names: list[str]) -> list[int]:
-        return locate(origin, wanted.names, names).positions
-
-    if "pandas" in libraries and hasattr(table, "columns"):
-        levels = [name for name in table.index.names if name and name not in table.columns]
-        names = [str(name) for name in [*table.columns, *levels]]
-        width = len(table.columns)
-        columns = {
-            at: table.iloc[:, at]
-            if at < width
-            else table.index.get_level_values(levels[at - width])
-            for at in needed(names)
-        }
-        arrays = [_from_pandas(origin, names[at], column) for at, column in columns.items()]
-        return pa.table(arrays, [names[at] for at in columns]), None
-    if "polars" in libraries and hasattr(table, "collect_schema"):
-        names = table.collect_schema().names()
-        table = table.select([names[at] for at in needed(names)])
-        if isinstance(table, sys.modules["polars"].LazyFrame):
-            # Before 1.36 its batches export no stream, and hang the process if any are left unread.
-            streams = tuple(map(int, sys.modules["polars"].__version__.split(".")[:2])) >= (1, 36)
-            table = table.collect_batches() if streams else table.collect()
-    elif "duckdb" in libraries and hasattr(table, "project"):
-        # DuckDB would call the second `p` of a join `p_1`, and hide that there are two.
-        names = table.columns
-        kept = needed(names)
-        return table.project(", ".join(f"#{at + 1}" for at in kept)), [names[at] for at in kept]
+def opened(table: Any) -> Any:
+    """A frame whose columns we can choose before they are exported, or else a reader."""
+    if _library(table):
+        return table
+    if isinstance(table, pa.Table):
+        for name, index in range_indexes(table.schema, table.__len__).items():
+            table = table.append_column(name, pa.array(np.asarray(index)))
     if not hasattr(table, "__arrow_c_stream__"):
         hint = "".join(
             f"; for this one, use pymetrics.{module}.evaluate"
             for library, module in (("dask", "dask"), ("pyspark", "spark"))
-            if library in libraries
+            if library in _packages(table)
         )
         raise TypeError(
             "source must be a file, folder, glob, a list of those, or a table that exports an "
             f"Arrow stream, not {type(table).__name__}{hint}"
         )
-    return table, None
+    try:
+        return pa.RecordBatchReader.from_stream(table)
+    except pa.ArrowInvalid as error:
+        raise TypeError(f"source is a {type(table).__name__} and not a table ({error})") from error
+
+
+def schema(table: Any, wanted: Wanted, origin: str = "the table") -> Schema:
+    """Of an `opened` table. Only the wanted columns get their types, and no row is used up."""
+    names = _names(table)
+    matches = filter(None, map(NameIndex(names).match, wanted.names))
+    positions = sorted({found.positions[0] for found in matches})
+    if (library := _library(table)) == "pandas":
+        columns = (_pandas_column(table, at) for at in positions)
+        starts = ((c.dropna() if c.dtype == object else c).head(TELLING_VALUES) for c in columns)
+        types = [_from_pandas(origin, str(start.name), start).type for start in starts]
+    elif library and positions:
+        empty = table.lazy().clear().collect() if library == "polars" else table.limit(0)
+        types = _narrowed(empty, positions, origin).schema.types
+    else:
+        types = [table.schema.field(at).type for at in positions]
+    typed = dict(zip((names[at] for at in positions), types, strict=True))
+    return Schema(origin, dict.fromkeys(names, pa.null()) | typed)
+
+
+def chunks(table: Any, wanted: Wanted, origin: str) -> Chunks:
+    names = _names(table := opened(table))
+    positions = locate(origin, wanted.names, names).positions
+    if _library(table):
+        batches = _narrowed(table, positions, origin)
+    else:
+        batches = (records.select(positions) for records in table)
+    # DuckDB would call the second `p` of a join `p_1`, and hide that there are two.
+    kept = [names[at] for at in positions]
+    return typed_chunks((records.rename_columns(kept) for records in batches), wanted, origin)
+
+
+def _packages(table: Any) -> set[str]:
+    return {kind.__module__.partition(".")[0].lstrip("_") for kind in type(table).__mro__}
+
+
+def _library(table: Any) -> str | None:
+    marks = {"pandas": "columns", "polars": "collect_schema", "duckdb": "project"}
+    return next((n for n in _packages(table) & marks.keys() if hasattr(table, marks[n])), None)
+
+
+def _names(table: Any) -> list[str]:
+    if (library := _library(table)) == "pandas":
+        return [str(name) for name in [*table.columns, *_index_levels(table)]]
+    if library == "polars":
+        return list(table.collect_schema())
+    return list(table.columns if library else table.schema.names)
+
+
+def _narrowed(table: Any, positions: Sequence[int], origin: str) -> pa.RecordBatchReader:
+    """Drops the other columns first, since a stream exports all that it has."""
+    library, names = _library(table), _names(table)
+    kept = [names[at] for at in positions]
+    if library == "pandas":
+        arrays = [_from_pandas(origin, names[at], _pandas_column(table, at)) for at in positions]
+        table = pa.table(arrays, kept)
+    elif library == "duckdb":
+        table = table.project(", ".join(f"#{at + 1}" for at in positions))
+    elif isinstance(table := table.select(kept), sys.modules["polars"].LazyFrame):
+        # Before 1.36 its batches export no stream, and hang the process if any are left unread.
+        streams = tuple(map(int, sys.modules["polars"].__version__.split(".")[:2])) >= (1, 36)
+        table = table.collect_batches() if streams else table.collect()
+    return pa.RecordBatchReader.from_stream(table)
+
+
+def _index_levels(frame: Any) -> list[Any]:
+    return [name for name in frame.index.names if name and name not in frame.columns]
+
+
+def _pandas_column(frame: Any, at: int) -> Any:
+    if at < len(frame.columns):
+        return frame.iloc[:, at]
+    return frame.index.get_level_values(_index_levels(frame)[at - len(frame.columns)]).to_series()
 
 
 def _from_pandas(origin: str, name: str, column: Any) -> pa.Array:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from pymetrics._io.chunk import Chunk, Chunks, Place
@@ -21,6 +22,28 @@ def chunk_rows(values_per_row: float) -> int:
     return max(int(CHUNK_ROWS * _VALUES_PER_ROW / max(values_per_row, _VALUES_PER_ROW)), 1)
 
 
+def range_indexes(schema: pa.Schema, count_rows: Callable[[], int]) -> dict[str, range]:
+    """By name. pandas stores an index of evenly spaced numbers only in the schema's metadata."""
+    indexes = {
+        str(index["name"]): range(index["start"], index["stop"], index["step"])
+        for index in (schema.pandas_metadata or {}).get("index_columns", ())
+        if isinstance(index, dict) and index["name"] not in (None, *schema.names)
+    }
+    # The metadata outlives a filter, after which the index is no longer that of the rows.
+    return {name: index for name, index in indexes.items() if len(index) == count_rows()}
+
+
+def with_indexes(
+    record_batches: Iterable[pa.RecordBatch], indexes: Mapping[str, range], start: int = 0
+) -> Iterator[pa.RecordBatch]:
+    for records in record_batches:
+        for name, index in indexes.items():
+            part = index[start : start + len(records)]
+            records = records.append_column(name, np.arange(part.start, part.stop, part.step))
+        start += len(records)
+        yield records
+
+
 def typed_chunks(
     record_batches: Iterable[pa.RecordBatch],
     wanted: Wanted,
@@ -32,9 +55,10 @@ def typed_chunks(
     for records in _rebatched(record_batches):
         place = Place(origin, range(first_row, first_row + len(records)))
         layout = locate(origin, wanted.names, records.schema.names, partition)
+        stored = {at: (records.field(at), without_views(records[at])) for at in layout.positions}
         columns = {
             name: one_of_copies(
-                [_column(records, at, rest, origin, name) for at in positions], place, name
+                [_column(*stored[at], rest, origin, name) for at in positions], place, name
             )
             for name, (positions, rest) in layout.matches.items()
         }
@@ -44,9 +68,8 @@ def typed_chunks(
         first_row += len(records)
 
 
-def _column(records: pa.RecordBatch, position: int, rest: str, origin: str, name: str) -> pa.Array:
-    field = records.field(position)
-    column = follow(without_views(records[position]), steps_into(field.type, rest, origin, name))
+def _column(field: pa.Field, column: pa.Array, rest: str, origin: str, name: str) -> pa.Array:
+    column = follow(column, steps_into(field.type, rest, origin, name))
     return plain_column(origin, column, pa.field(name, column.type) if rest else field)
 
 

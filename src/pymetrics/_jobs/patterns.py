@@ -1,107 +1,113 @@
-"""Settings that only the source's columns complete: patterns like `p_*`, and labels in lists.
-
-A job starts with them as they are. Its reader then says what the source has, before any row of a
-stream is used up, and the job starts again. So a column that is really named `p_*` is just that.
-"""
+"""Settings that only the sources' schemas complete: patterns like `p_*`, and labels in lists."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from typing import TYPE_CHECKING, Any
 
-from pymetrics._io.columns import (
-    ListsError,
-    MissingColumnsError,
-    NoListsError,
-    is_pattern,
-    listing,
-    matching,
-)
+from pymetrics._io.columns import Wanted, is_pattern, listing
 from pymetrics._io.spelling import caseless, class_name, is_whole
-from pymetrics._jobs.settings import checked_classes, checked_names, class_models
-from pymetrics._jobs.spec import NotOfTaskError
+from pymetrics._jobs.settings import checked_classes, checked_names, class_models, settings_of
+from pymetrics._jobs.tasks.registry import task_of
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from pymetrics._io.schema import Schema
 
+Schemas = Callable[[Wanted], Iterable["Schema"]]
 
-def completed(settings: Mapping[str, Any], run: Callable[[dict[str, Any]], T]) -> T:
-    own = dict(settings)
-    while True:
-        try:
-            return run(dict(own))
-        except ListsError as error:
-            if not (_may_have_lists(own) and own["label"] == error.column):
-                raise
-            own["label"] = [error.column]
-        except NotOfTaskError:
-            if _may_have_lists(own):
-                with suppress(NotOfTaskError, NoListsError):
-                    return completed(own | {"label": [own["label"]]}, run)
-            raise
-        except MissingColumnsError as error:
-            if not _expand(own, settings, error):
-                raise
+# These name columns or say how to read them, and mean the same with one label a row or several.
+_OPTIONS_FOR_READING = (
+    *("task", "label", "predicted", "class_scores", "classes", "weight", "unit", "by", "bins"),
+    *("find_slices", "skip_missing", "columns", "encoding"),
+)
 
 
-def _may_have_lists(own: Mapping[str, Any]) -> bool:
-    """Whether only the label's values tell if a row has one class or several labels."""
-    is_told = own.get("task") or own.get("predicted") or not isinstance(own.get("label"), str)
-    return bool(own.get("class_scores")) and not is_told
-
-
-def _expand(own: dict[str, Any], given: Mapping[str, Any], error: MissingColumnsError) -> bool:
-    """In `own`, the patterns that `error` is about. False if none of them matches a column."""
-    if not (models := class_models(own.get("class_scores"))):
-        return False
-    labels, is_expanded = checked_names("label", own.get("label")), False
-    for model, columns in [(None, labels), *models.items()]:
-        if len(columns) > 1 or not {*columns} & {*filter(is_pattern, error.missing)}:
-            continue
-        if found := _columns(columns[0], error.available, given):
-            in_order = _in_order(columns[0], found, own, given)
-            if model is None:
-                own["label"] = in_order
-            else:
-                own["class_scores"] = models = {**models, model: tuple(in_order)}
-            is_expanded = True
-    return is_expanded
-
-
-def _columns(pattern: str, available: Sequence[str], given: Mapping[str, Any]) -> dict[str, str]:
-    """By class. It leaves out those that have another role, or that a longer pattern matches."""
-    models = class_models(given.get("class_scores")).values()
-    named = [
-        name
-        for columns in (checked_names("label", given.get("label")), *models)
-        for name in columns
-    ]
-    taken = [name for own in named if len(own) > len(pattern) for name in matching(own, available)]
+def completed(
+    given: Mapping[str, Any],
+    of_models: Schemas,
+    of_truth: Schemas | None = None,
+    keys: Sequence[str] = (),
+) -> dict[str, Any]:
+    """The settings with the columns of each pattern, and a label that holds lists in a list."""
+    settings = dict(given)
+    if not (models := class_models(given.get("class_scores"))):
+        return settings
+    job = settings_of(**{name: given[name] for name in _OPTIONS_FOR_READING if name in given})
+    wanted, labels = task_of(job).columns, checked_names("label", given.get("label"))
+    named = {*labels, *(name for columns in models.values() for name in columns)}
     # With the labels in another file, their columns and the scores' may have the same names.
-    taken += [] if given.get("truth") is not None else named
-    for option in ("predicted", "weight", "unit", "on", "by", "bins", "find_slices"):
-        for entry in (
-            [given[option]] if isinstance(given.get(option), str) else given.get(option) or ()
-        ):
-            taken += checked_names(option, entry)
-    others, found = set(map(caseless, taken)), dict[str, str]()
-    for column, part in matching(pattern, available).items():
-        if caseless(column) not in others and found.setdefault(class_name(part), column) != column:
-            raise ValueError(f"{found[class_name(part)]!r} and {column!r} name the same class")
-    if len(found) == 1:
-        raise ValueError(f"{pattern!r} matches only {listing([*found.values()])}, not two or more")
-    return found
+    taken = {*wanted.names, *keys} - (named if of_truth else set())
+
+    def expanded(columns: Sequence[str], schemas: Schemas) -> Sequence[str]:
+        if len(columns) > 1 or not is_pattern(pattern := columns[0]):
+            return columns
+        longer = [name for name in named if len(name) > len(pattern) and is_pattern(name)]
+        by_class = _in_all(pattern, schemas(wanted), taken, longer)
+        return _in_order(pattern, by_class, settings, given) if by_class else columns
+
+    if (columns := expanded(labels, of_truth or of_models)) != labels:
+        settings["label"] = columns
+    elif isinstance(given["label"], str) and not (given.get("task") or given.get("predicted")):
+        having = (schema for schema in (of_truth or of_models)(wanted) if schema.has(labels[0]))
+        if (first := next(having, None)) and first.holds_lists(labels[0]):
+            settings["label"] = labels
+    settings["class_scores"] = {
+        model: expanded(names, of_models) for model, names in models.items()
+    }
+    return settings
+
+
+def _in_all(
+    pattern: str, schemas: Iterable[Schema], taken: Set[str], longer: Sequence[str]
+) -> dict[str, str]:
+    """Its columns by class. A file that has none of them is left for its reader to judge."""
+    first_origin, first = "", dict[str, str]()
+    for schema in schemas:
+        if not (by_class := _columns(pattern, schema, taken, longer)):
+            continue
+        if not first:
+            first_origin, first = schema.origin, by_class
+        ours, theirs = ({caseless(n): n for n in each.values()} for each in (first, by_class))
+        if differing := [
+            n for key, n in (ours | theirs).items() if (key in ours) != (key in theirs)
+        ]:
+            raise ValueError(
+                f"{pattern!r} matches {listing(differing)} in only one of {first_origin} and "
+                f"{schema.origin}; give every file a column for each class, with 0 (or as a logit, "
+                "-inf) for one that it does not know, or list the columns that you mean"
+            )
+    return first
+
+
+def _columns(
+    pattern: str, schema: Schema, taken: Set[str], longer: Sequence[str]
+) -> dict[str, str]:
+    """By class. It leaves out those that have another role, or that a `longer` pattern matches."""
+    if schema.has(pattern):  # a column that is really named so
+        return {}
+    others = set(map(caseless, [*taken, *(n for other in longer for n in schema.matching(other))]))
+    by_class: dict[str, str] = {}
+    for column, part in schema.matching(pattern).items():
+        if caseless(column) in others:
+            continue
+        if (twin := by_class.setdefault(class_name(part), column)) != column:
+            raise ValueError(f"{twin!r} and {column!r} name the same class")
+    if len(by_class) == 1:
+        raise ValueError(
+            f"{pattern!r} matches only {listing([*by_class.values()])}, not two or more"
+        )
+    return by_class
 
 
 def _in_order(
-    pattern: str, found: Mapping[str, str], own: dict[str, Any], given: Mapping[str, Any]
+    pattern: str, by_class: Mapping[str, str], settings: dict[str, Any], given: Mapping[str, Any]
 ) -> list[str]:
     """The columns in the order of the job's classes, which they name if nothing else has."""
-    names = sorted(found, key=int) if all(map(is_whole, found)) else list(found)
-    if own.get("classes") is None:
-        labels = list(map(class_name, checked_names("label", own.get("label"))))
-        own["classes"] = labels if sorted(labels) == sorted(names) else names
-    classes = checked_classes(own["classes"])
+    names = sorted(by_class, key=int) if all(map(is_whole, by_class)) else list(by_class)
+    if settings.get("classes") is None:
+        labels = list(map(class_name, checked_names("label", settings.get("label"))))
+        settings["classes"] = labels if sorted(labels) == sorted(names) else names
+    classes = checked_classes(settings["classes"])
     if sorted(classes) == sorted(names):
         names = list(classes)
     elif (
@@ -110,4 +116,4 @@ def _in_order(
         raise ValueError(
             f"{pattern!r} names the classes {listing(names)}, but the job's are {listing(classes)}"
         )
-    return [found[name] for name in names]
+    return [by_class[name] for name in names]

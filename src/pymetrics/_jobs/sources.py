@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import filterfalse
 from typing import Any
 
 from pymetrics._inputs import options
 from pymetrics._io import files
 from pymetrics._io.chunk import Chunk
-from pymetrics._io.columns import ELSEWHERE, MissingColumnsError, Wanted, scored_against_itself
+from pymetrics._io.columns import (
+    ELSEWHERE,
+    MissingColumnsError,
+    NameIndex,
+    Wanted,
+    scored_against_itself,
+)
+from pymetrics._io.inputs import Input
 from pymetrics._io.pairing import matching
 from pymetrics._io.pairing.paired import Paired
-from pymetrics._io.pairing.sides import Input, Side, read_sides
+from pymetrics._io.pairing.sides import Side, read_sides
+from pymetrics._io.schema import Schema
 from pymetrics._io.spelling import caseless
-from pymetrics._io.stores.finding import as_paths, find_files, origin_of
 from pymetrics._io.stores.input_file import InputFile, unchanged
-from pymetrics._io.tables import is_read_once
 from pymetrics._jobs.engine.local import Progress, read_pieces, readers
 from pymetrics._jobs.engine.passes import count_table
+from pymetrics._jobs.patterns import completed
 from pymetrics._jobs.settings import Names, checked_name, checked_names, class_models, make_job
 from pymetrics._jobs.spec import LISTED
 from pymetrics._jobs.state.ledger import Ledger, ledger_of
@@ -41,9 +49,9 @@ class Sources:
         in_order: bool = False,
         truth_columns: Sequence[str] | None = None,
     ) -> None:
-        self._truth = None if truth is None else _input(truth, "the truth")
+        self._truth = None if truth is None else Input(truth, "the truth")
         self._is_named = isinstance(source, Mapping)
-        self._inputs = {"": _input(source, "the table")} if not self._is_named else _named(source)
+        self._inputs = {"": Input(source)} if not self._is_named else _named(source)
         self._on = checked_names("on", on)
         self._header = None if truth_columns is None else _header(truth_columns)
         self._check_pairing(options.flag(in_order, "in_order"))
@@ -55,12 +63,27 @@ class Sources:
         )
         if truth is not None and query in self._on and settings.get("label") is None:
             settings["label"] = LISTED
+        of_truth = None if truth is None else self._schemas_of_truth
+        settings = completed(settings, self._schemas_of_models, of_truth, self._on)
         self.job = make_job(**self._with_unique_names(settings))
 
     @property
     def files(self) -> list[InputFile]:
         inputs = filter(None, [self._truth, *self._inputs.values()])
         return [file for own in inputs for file in own.files]
+
+    def _schemas_of_truth(self, wanted: Wanted) -> Iterator[Schema]:
+        assert self._truth is not None
+        return self._schemas(self._truth, wanted, wanted.label_columns)
+
+    def _schemas_of_models(self, wanted: Wanted) -> Iterator[Schema]:
+        for source in self._inputs.values():
+            yield from self._schemas(source, wanted, wanted.predictions)
+
+    def _schemas(self, source: Input, wanted: Wanted, certain: Iterable[str]) -> Iterator[Schema]:
+        """Any but the `certain` columns may be in another source."""
+        wanted = wanted._replace(optional=frozenset(wanted.names).difference(certain))
+        return source.schemas(self._as_read_from(source, wanted))
 
     def _check_pairing(self, in_order: bool) -> None:
         if self._header is not None and self._truth is None:
@@ -113,6 +136,9 @@ class Sources:
     def _side(self, source: Input, names: Sequence[str], model: str = "") -> Side:
         own = {name: self._own_names.get(name, name) for name in names}
         wanted = task_of(self.job).columns.renamed(own)
+        return Side(source, self._as_read_from(source, wanted), own, model)
+
+    def _as_read_from(self, source: Input, wanted: Wanted) -> Wanted:
         wanted = wanted._replace(
             categories=tuple(dict.fromkeys([*wanted.categories, *self._on])),
             optional=wanted.optional - {*self._on},
@@ -121,14 +147,17 @@ class Sources:
         )
         if source is self._truth:
             wanted = wanted._replace(header=self._header, header_option=_TRUTH_COLUMNS)
-        return Side(source, wanted, own, model)
+        return wanted
 
     def _with_any_of(
         self, source: Input, certain: Sequence[str], possible: Sequence[str], model: str = ""
     ) -> Side:
         side = self._side(source, [*certain, *possible], model)
         needed = {*self._on, *(side.names[name] for name in certain)}
-        lacking = source.lacking(side.wanted, {side.names[name] for name in possible} - needed)
+        lacking = {side.names[name] for name in possible} - needed
+        for schema in self._schemas(source, side.wanted, needed) if lacking else ():
+            if not (lacking := {name for name in lacking if not schema.has(name)}):
+                break
         return self._side(source, [n for n, own in side.names.items() if own not in lacking], model)
 
     def _sides(self) -> list[Side]:
@@ -137,7 +166,7 @@ class Sources:
         labels = [name for name in wanted.label_columns if name != LISTED]
         own = {*wanted.label_columns, *wanted.predictions}
         shared = [name for name in wanted.names if name not in own]
-        copied = [] if self._truth else [*labels]  # from every source that has them
+        copied = self._labels_to_compare(labels, wanted.predictions)
         copied += [name for name in shared if name == job.query and name not in self._on]
         sides: list[Side] = []
         if self._truth is not None:
@@ -149,11 +178,20 @@ class Sources:
             possible = [*dict.fromkeys([*copied, *(n for n in shared if n not in given)])]
             if number == len(self._inputs):  # so that its reader names what no source has
                 certain += [name for name in possible if name not in given]
-            possible = [name for name in possible if name not in certain]
+            possible = [*filterfalse(set(certain).__contains__, possible)]
             sides.append(self._with_any_of(source, certain, possible, model or job.models[0]))
         if self._truth is not None:
             _refuse_the_truth_as_a_model(sides[0], sides[1:])
         return sides
+
+    def _labels_to_compare(self, labels: Sequence[str], predictions: Sequence[str]) -> list[str]:
+        """Those read from every source that has them. Without a key, only they show a bad order."""
+        if self._truth is None:
+            return [*labels]
+        index = NameIndex(self._own_names.get(name, name) for name in labels)
+        matches = (index.match(self._own_names.get(name, name)) for name in predictions)
+        predicted = {at for found in matches if found for at in found.positions}
+        return [] if self._on else [name for at, name in enumerate(labels) if at not in predicted]
 
     def _refuse_ambiguous_names(self, truth: Input, labels: Sequence[str], wanted: Wanted) -> None:
         job = self.job
@@ -185,9 +223,6 @@ class Sources:
     def count(self, progress: Progress | None = None) -> JobState:
         with unchanged(self.files), self._naming_all_sources():
             sides = self._sides()
-            if any(is_read_once(side.input.table) for side in sides):
-                for side in sides:  # since with what an error tells, the job may start again
-                    side.input.absent(side.wanted)
             ledger = Ledger()
             for side in sides:
                 ledger.add(_ledger_of(side).by_path.values(), ())
@@ -208,18 +243,11 @@ def _ledger_of(side: Side) -> Ledger:
     return ledger_of(side.input.files, lambda file: files.has_rows(file, side.wanted))
 
 
-def _input(source: Any, origin: str) -> Input:
-    if (paths := as_paths(source)) is None:
-        return Input(origin, (), source)
-    found = find_files(paths)
-    return Input(origin_of(found), found)
-
-
 def _named(sources: Mapping[str, Any]) -> dict[str, Input]:
     if not sources:
         raise ValueError("source names no model")
     return {
-        checked_name("source", name): _input(source, f"the table of {name!r}")
+        checked_name("source", name): Input(source, f"the table of {name!r}")
         for name, source in sources.items()
     }
 

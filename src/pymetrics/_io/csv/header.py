@@ -12,15 +12,25 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from pymetrics._io.columns import NOT_UTF8, Layout, Wanted, locate, match, matching
+from pymetrics._io.columns import (
+    NOT_UTF8,
+    Layout,
+    NameIndex,
+    Wanted,
+    is_pattern,
+    locate,
+    match,
+    matching,
+)
 from pymetrics._io.csv.raw import SPACES, single_spaced
 from pymetrics._io.nested import steps_into
 from pymetrics._io.other_formats import refuse_by_name
+from pymetrics._io.source import Source
 from pymetrics._io.spelling import caseless, number_in
 from pymetrics._io.stores.input_file import InputFile
 
 SEARCHED_BYTES = 1 << 20
-_SEARCHED_LINES = 200
+SEARCHED_LINES = 200
 _ROWS_WITH_NAMES = 50
 _SEPARATORS = ",;\t|"
 
@@ -46,7 +56,7 @@ class _Start:
     """The first lines of a file."""
 
     def __init__(self, start: bytes) -> None:
-        self.raw = start.splitlines(keepends=True)[:_SEARCHED_LINES]
+        self.raw = start.splitlines(keepends=True)[:SEARCHED_LINES]
         self._lines = [line.removeprefix(codecs.BOM_UTF8) for line in self.raw]
 
     def rows(self, separators: str, first: int = 0) -> Iterator[_Row]:
@@ -113,48 +123,63 @@ class _Start:
         return None
 
 
-def find_header(start: bytes, file: InputFile, wanted: Wanted) -> Header:
-    needed = [
-        name for name in wanted.names if not match(name, list(file.partition))
-    ] or wanted.names
-    lines = _Start(start)
+class Candidate(NamedTuple):
+    """The line that is most like a header."""
 
-    def held(row: _Row) -> int:
-        return sum(match(name, row.fields) is not None for name in needed)
+    row: _Row
+    held: int  # how many of the wanted names and patterns it has
+    is_header: bool
+
+
+def likeliest_header(start: bytes, source: Source) -> Candidate:
+    wanted, partition, lines = source.wanted, source.file.partition, _Start(start)
+    needed = [name for name in wanted.names if not match(name, partition)] or wanted.names
+    patterns = list(filter(is_pattern, needed))
+
+    def held(row: _Row, names: Sequence[str] = needed) -> int:
+        return sum(map(bool, map(NameIndex(row.fields).match, names)))
 
     def is_header(row: _Row) -> bool:
         if wanted.header:  # then only the first line can be one, if it has those very names
             is_numbers = all(re.fullmatch(r"[\d.+-]*", field) for field in row.fields)
             is_first = row.first_line <= next(lines.rows(SPACES), row).first_line
-            return is_first and not is_numbers and all(match(n, row.fields) for n in wanted.header)
+            return is_first and not is_numbers and held(row, wanted.header) == len(wanted.header)
         return held(row) == len(needed)
 
+    # The cells of a sheet are not split any further.
+    separators, spaces = (_SEPARATORS, SPACES) if source.sheet is None else (",", "")
     # A title may name the columns too, between spaces, but then the next line is not like it.
-    delimited = next(filter(is_header, lines.rows(_SEPARATORS)), None)
-    if delimited and (delimited.separator != "\t" or lines.fits_the_next(delimited)):
-        return _header(delimited, lines, file, wanted)
-    spaced = list(filter(is_header, lines.rows(SPACES)))
-    if found := next(filter(lines.fits_the_next, spaced), delimited):
-        return _header(found, lines, file, wanted)
-
-    rows = list(lines.rows(_SEPARATORS + SPACES))
-    # Take the likeliest line, so that an error lists the columns that do exist.
-    row = max(
-        rows or [_Row([], ",", 0, 0)],
-        key=lambda row: (
-            held(row) + sum(bool(matching(name, row.fields)) for name in needed),
-            row.separator != SPACES and len(row.fields) > 1,
-            len(row.fields),
-        ),
+    header = next(filter(is_header, lines.rows(separators)), None)
+    if not header or (header.separator == "\t" and not lines.fits_the_next(header)):
+        header = next(filter(lines.fits_the_next, filter(is_header, lines.rows(spaces))), header)
+    if header:
+        return Candidate(header, len(needed), True)
+    candidates = (
+        Candidate(row, held(row) + sum(bool(matching(p, row.fields)) for p in patterns), False)
+        for row in lines.rows(separators + spaces)
     )
-    if not held(row) and not wanted.header:
+    return max(candidates, key=_likelihood, default=Candidate(_Row([], ",", 0, 0), 0, False))
+
+
+def _likelihood(candidate: Candidate) -> tuple[int, bool, int]:
+    fields, separator, *_ = candidate.row
+    return candidate.held, separator != SPACES and len(fields) > 1, len(fields)
+
+
+def find_header(start: bytes, source: Source) -> Header:
+    file, wanted, lines = source.file, source.wanted, _Start(start)
+    row, held, is_header = likeliest_header(start, source)
+    if is_header:
+        return _header(row, lines, file, wanted)
+    if not held and not wanted.header and source.sheet is None:
         refuse_by_name(file.name)
     if b"\0" in start or (not wanted.header and "\ufffd" in "".join(row.fields)):
         raise ValueError(f"{file.name}: this is not Parquet, Arrow or UTF-8 text; {NOT_UTF8}")
     if wanted.header:
-        return _given_header(start, rows, file, wanted)
+        return _given_header(start, list(lines.rows(_SEPARATORS + SPACES)), file, wanted)
+    # The error lists the columns that do exist.
     hint = f"If the file has no header, name its columns with {wanted.header_option}"
-    return _header(row, lines, file, wanted, "" if held(row) else hint)
+    return _header(row, lines, file, wanted, "" if held else hint)
 
 
 def likeliest_names(start: bytes, known: Set[str]) -> tuple[list[str], bool]:

@@ -15,17 +15,25 @@ from pymetrics._io.casting import decoded
 from pymetrics._io.chunk import Chunk, Chunks, Place
 from pymetrics._io.columns import no_lists_error
 from pymetrics._io.csv import rows as csv_rows
-from pymetrics._io.csv.header import SEARCHED_BYTES, Header, find_header
+from pymetrics._io.csv.header import SEARCHED_BYTES, Header, find_header, likeliest_header
 from pymetrics._io.csv.numbers import PADDING, NumberReader
 from pymetrics._io.csv.raw import row_end
 from pymetrics._io.nested import one_of_copies
+from pymetrics._io.schema import Types
 from pymetrics._io.source import Source
+
+
+def types(source: Source) -> Types:
+    with source.stream() as (stream, _):
+        start = stream.read(SEARCHED_BYTES)
+    names = source.wanted.header or likeliest_header(start, source).row.fields
+    return dict.fromkeys(names, pa.string())
 
 
 def chunks(source: Source) -> Chunks:
     with source.stream() as opened:
         start = opened[0].read(SEARCHED_BYTES)
-        header = find_header(start, source.file, source.wanted)
+        header = find_header(start, source)
         if len(source.wanted.labels) == 1:
             raise no_lists_error(source.file.name, source.wanted.labels[0])
         found = blocks_below(header, start, opened, source.file.name)

@@ -7,8 +7,8 @@ from itertools import chain
 from typing import Any
 
 from pymetrics._io.chunk import Place
-from pymetrics._io.columns import SQL_RECIPES, listing, match
-from pymetrics._io.json.objects import WithRepeatedKeys, steps_to, value_at
+from pymetrics._io.columns import SQL_RECIPES, NameIndex, listing, match, matching
+from pymetrics._io.json.objects import WithRepeatedKeys, names_in, steps_to, value_at
 from pymetrics._io.source import Source
 
 _SAMPLE_ROWS = 100
@@ -29,7 +29,7 @@ def rows_of(values: list[Any], place: Place, source: Source) -> tuple[list[Any],
             return any(
                 steps and not (name in single and isinstance(value_at(row, steps), list | dict))
                 for row, steps in found
-            )
+            ) or any(matching(name, [*names_in(row)]) for row in rows[:1])
 
         return all(map(has, needed))
 
@@ -71,7 +71,7 @@ def _other_layouts(
 ) -> Iterator[tuple[str, list[Any]]]:
     """One row; a row under each key; a column under each key; and pandas' `orient="split"`."""
     keys = list(document)
-    matches = [found for name in needed if (found := match(name, keys))]
+    matches = list(filter(None, map(NameIndex(keys).match, needed)))
     columns = [document[keys[found.positions[0]]] for found in matches]
     if any(m.rest for m in matches) or not all(isinstance(own, list | dict) for own in columns):
         yield "the object itself", [document]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from pymetrics._io.columns import (
     ITEM,
     NOT_UTF8,
     Layout,
-    lists_error,
+    is_pattern,
     match,
     missing_error,
     not_single,
@@ -88,6 +89,8 @@ def steps_to(value: Any, rest: str) -> Steps | None:
     if (item := ITEM.match(rest)) and isinstance(value, list) and int(item[1]) < len(value):
         step, rest = int(item[1]), rest[item.end() :]
         return None if (inner := steps_to(value[step], rest)) is None else (step, *inner)
+    if rest[0] == "." and isinstance(value, dict) and rest[1:] in value:
+        return (rest[1:],)  # without a look at every other key
     if rest[0] == "." and isinstance(value, dict) and (found := match(rest[1:], keys := [*value])):
         key = keys[found.positions[0]]
         return None if (inner := steps_to(value[key], found.rest)) is None else (key, *inner)
@@ -108,14 +111,26 @@ def value_at(value: Any, steps: Steps) -> Any:
     return value
 
 
-def _names_in(value: Any, path: str = "") -> Iterator[str]:
+def names_in(value: Any, path: str = "") -> Iterator[str]:
     if isinstance(value, dict) and value:
         for key, inner in value.items():
-            yield from _names_in(inner, f"{path}.{key}")
+            yield from names_in(inner, f"{path}.{key}")
     elif isinstance(value, list) and value and isinstance(value[0], dict):
-        yield from _names_in(value[0], f"{path}[0]")
+        yield from names_in(value[0], f"{path}[0]")
     else:
         yield path[1:]
+
+
+def types_of(rows: Sequence[Any], place: Place, source: Source) -> dict[str, pa.DataType]:
+    """Of the first rows' fields, by their paths. They tell only lists from single values."""
+    objects = as_objects(rows[:SAMPLE_ROWS], place, source)
+    types = dict.fromkeys((path for row in objects for path in names_in(row)), pa.null())
+    for name in filterfalse(is_pattern, source.wanted.names):
+        values = [value_at(row, steps) for row in objects if (steps := steps_to(row, f".{name}"))]
+        if values:
+            has_lists = any(isinstance(value, list) for value in values)
+            types[name] = pa.list_(pa.null()) if has_lists else pa.null()
+    return types
 
 
 class Fields(NamedTuple):
@@ -135,7 +150,7 @@ class Fields(NamedTuple):
     def among(rows: Sequence[Any], place: Place, source: Source) -> Fields:
         wanted, partition = source.wanted, source.file.partition
         objects = as_objects(rows, place, source)
-        available = [*_names_in(objects[0]), *partition]
+        available = [*names_in(objects[0]), *partition]
         fields = Fields(source, {}, Layout({}, {}), [], available)
         for name in wanted.names:
             parts = re.findall(rf"{ITEM.pattern}|([^.\[]+)", name)
@@ -217,7 +232,7 @@ def text_of(value: Any, index: int, place: Place, name: str) -> str | None:
     if isinstance(value, _Unusable):
         raise place.error(index, name, value)
     if isinstance(value, list):
-        raise lists_error(place.describe(index, name), "a list", name)
+        raise place.error(index, name, not_single("a list", name))
     if isinstance(value, dict):
         raise place.error(index, name, not_single("an object", name))
     if isinstance(value, str) and not value.isascii() and re.search("[\ud800-\udfff]", value):

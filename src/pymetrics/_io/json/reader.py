@@ -21,6 +21,7 @@ from pymetrics._io.json import objects as json_objects
 from pymetrics._io.json.document import rows_of
 from pymetrics._io.json.objects import Fields
 from pymetrics._io.nested import follow, is_list
+from pymetrics._io.schema import Types
 from pymetrics._io.source import Source
 from pymetrics._runtime.caching import cached_property
 
@@ -29,6 +30,22 @@ _SAMPLE_LINES = 64
 _NAMED_AS_LINES = re.compile(r"\.(jsonl|ndjson)(\.\w+)?$")
 _ONE_LINE = re.compile(rb"\s*\{.*\}\s*")
 _LINES = re.compile(rb"\s*(\{.*\}|\[.*\])[ \t\r]*\n\s*[^\s,\]}]")
+
+
+def types(source: Source) -> Types:
+    with source.stream() as opened:
+        found, is_lines = blocks_of(opened, source.file.name)
+        if not is_lines:
+            rows, place = rows_of(*document_in(found, source.file.name), source)
+            return json_objects.types_of(rows, place, source)
+        block = next(found)
+    fields = json_objects.types_of(*_first_rows(block, source, json_objects.SAMPLE_ROWS), source)
+    # A slice's key may first show further down, and a search is cheaper than decoding.
+    for name in source.wanted.optional - fields.keys():
+        key = re.search(rf'"{re.escape(name.rpartition(".")[2])}"\s*:'.encode(), block.data)
+        if key and block.data.count(b"\n", 0, key.start()) >= json_objects.SAMPLE_ROWS:
+            fields[name] = pa.null()
+    return fields
 
 
 def chunks(source: Source) -> Chunks:

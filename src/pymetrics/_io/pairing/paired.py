@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pymetrics._io import arrays
 from pymetrics._io.casting import quoted
 from pymetrics._io.chunk import Chunk, Chunks, Elsewhere, Piece, Place
+from pymetrics._io.missing import missing_rows
 from pymetrics._io.nested import is_list
 from pymetrics._io.pairing.joins import NO_ROW, Rows
 from pymetrics._io.pairing.matching import Matching
@@ -70,7 +71,7 @@ class Paired:
             place = Place(origin, Elsewhere(len(own[0].rows), partial(_describe, own)))
             chunk = Chunk(place, first_row=start, kept=kept)
             for view in own:
-                _add_columns(chunk, view)
+                _add_columns(chunk, view, has_truth=not own[0].read.side.model)
             if self._keys is not None:
                 self._fill_keys(chunk, self._keys[start:stop])
             if self._listed:
@@ -106,13 +107,14 @@ def _describe(views: Sequence[_View], index: int, name: str | None) -> str:
     return (of_name or of_model or present)[0].describe(index, name)
 
 
-def _add_columns(chunk: Chunk, view: _View) -> None:
-    picked = view.read.stored.pick(view.rows)
+def _add_columns(chunk: Chunk, view: _View, has_truth: bool) -> None:
+    records = view.read.stored.pick(view.rows)
+    picked = dict(zip(records.schema.names, records.columns, strict=True))
     lacks = None if isinstance(view.rows, range) else view.rows == NO_ROW
     lacks = lacks if lacks is not None and lacks.any() else None
     for form, columns in ((NUMBERS, chunk.numbers), (CATEGORIES, chunk.categories)):
         for name, own in view.names.items():
-            if form + own not in picked.schema.names:
+            if form + own not in picked:
                 continue
             column = picked[form + own]
             if name not in columns:
@@ -123,7 +125,7 @@ def _add_columns(chunk: Chunk, view: _View) -> None:
                 columns[name], column = _filled_from_each_other(
                     chunk, name, columns[name], column, lacks
                 )
-            _refuse_other_copy(chunk.place, name, columns[name], column, view)
+            _refuse_other_copy(chunk.place, name, columns[name], column, view, has_truth)
 
 
 def _filled_from_each_other(
@@ -138,16 +140,23 @@ def _filled_from_each_other(
 
 
 def _refuse_other_copy(
-    place: Place, name: str, ours: pa.Array, copy: pa.Array, view: _View
+    place: Place, name: str, ours: pa.Array, copy: pa.Array, view: _View, has_truth: bool
 ) -> None:
     if ours.equals(copy):
         return
     a, b = (_spellings(column, place, name) for column in (ours, copy))
-    if (differ := a != b).any():
+    differ = a != b
+    what, remedy = "query", "since otherwise the wrong rows were paired"
+    if view.names[name] in view.read.side.wanted.label_columns:
+        what, remedy = "label", "or else name the right file as truth (--truth)"
+        if has_truth:
+            differ &= ~(missing_rows(ours) | missing_rows(copy))  # a gap contradicts nothing
+            remedy = (
+                "or the rows may be in another order; pair them by a key with on (--on), or if "
+                "that column is not the label, rename it"
+            )
+    if differ.any():
         index = int(differ.argmax())
-        what, remedy = "query", "since otherwise the wrong rows were paired"
-        if view.names[name] in view.read.side.wanted.label_columns:
-            what, remedy = "label", "or else name the right file as truth (--truth)"
         raise ValueError(
             f"{view.describe(index, name)}: the {what} is {quoted(copy[index].as_py())}, but "
             f"{quoted(ours[index].as_py())} at {place.describe(index, name)}; the copies of a "

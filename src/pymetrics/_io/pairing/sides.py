@@ -3,59 +3,20 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
-from pymetrics._io import files, tables
 from pymetrics._io.chunk import Chunk, Chunks
-from pymetrics._io.columns import MissingColumnsError, Wanted
+from pymetrics._io.columns import Wanted
+from pymetrics._io.inputs import Input
 from pymetrics._io.pairing.keys import key_column
 from pymetrics._io.pairing.stored import Shelf, Stored
-from pymetrics._io.stores.input_file import InputFile
 
 NUMBERS, CATEGORIES = "n", "c"  # a stored column's name starts with how it was read
-
-
-class Input(NamedTuple):
-    """Some files, or else a table."""
-
-    origin: str
-    files: Sequence[InputFile]
-    table: Any = None
-
-    def chunks(self, wanted: Wanted, threads: int = 1) -> Chunks:
-        if not self.files:
-            yield from tables.chunks(self.table, wanted, self.origin)
-        for file in self.files:
-            for piece in files.pieces(file, wanted, threads):
-                yield from piece()
-
-    def absent(self, wanted: Wanted) -> Collection[str]:
-        """The optional columns that its start lacks. It raises for others, and uses up no row."""
-        if not self.files:
-            tables.chunks(self.table, wanted, self.origin)
-            return ()
-        with closing(self.chunks(wanted)) as chunks:
-            first = next(chunks, None)
-        return first.absent if first else ()
-
-    def lacking(self, wanted: Wanted, names: Collection[str]) -> set[str]:
-        """Those of the `names` that its start does not have."""
-        lacking: set[str] = set()
-        while remaining := {*names} - lacking:
-            own = wanted.renamed({name: name for name in wanted.names if name not in lacking})
-            own = own._replace(optional=own.optional | remaining)
-            try:
-                return lacking.union(self.absent(own))
-            except MissingColumnsError as error:
-                if not remaining.intersection(error.missing):
-                    raise
-                lacking |= remaining.intersection(error.missing)
-        return lacking
 
 
 class Side(NamedTuple):

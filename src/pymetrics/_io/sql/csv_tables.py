@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from pymetrics._io.blocks import Block, parsed
 from pymetrics._io.chunk import Chunk
-from pymetrics._io.columns import match
+from pymetrics._io.columns import NameIndex
 from pymetrics._io.csv import reader as csv
 from pymetrics._io.csv import rows as csv_rows
 from pymetrics._io.csv.header import SEARCHED_BYTES, Header, find_header, likeliest_names
@@ -27,9 +27,10 @@ def header_of(source: Source, known: Set[str], has_header: bool) -> tuple[Source
     fields, is_first = likeliest_names(start, set(map(caseless, job.names)))
     if job.header:
         fields = list(job.header)
-    elif not all(match(name, [*fields, *source.file.partition]) for name in job.names):
+    elif not all(map(NameIndex([*fields, *source.file.partition]).match, job.names)):
         fields, is_first = likeliest_names(start, known)
-    held = [name for name in job.names if (found := match(name, fields)) and not found.rest]
+    index, numbers = NameIndex(fields), set(job.numbers)
+    held = [name for name in job.names if (found := index.match(name)) and not found.rest]
     expected = held if set(held) - job.optional else [f for f in fields if caseless(f) in known]
     if not expected and not job.header:
         is_data = any(number_in(field) is not None for field in fields) and not has_header
@@ -41,10 +42,11 @@ def header_of(source: Source, known: Set[str], has_header: bool) -> tuple[Source
     expected = list(dict.fromkeys([*held, *(expected or filter(None, fields))])) or job.names
     wanted = job._replace(
         label=job.label if job.label in expected else expected[0],
-        numbers=tuple(name for name in expected if name in job.numbers),
-        categories=tuple(n for n in expected if n in job.categories or n not in job.numbers),
+        numbers=tuple(name for name in expected if name in numbers),
+        categories=tuple(n for n in expected if n in job.categories or n not in numbers),
     )
-    return source._replace(wanted=wanted), find_header(start, source.file, wanted)
+    source = source._replace(wanted=wanted)
+    return source, find_header(start, source)
 
 
 def tables(source: Source, header: Header, known: Set[str]) -> Generator[pa.Table, None, None]:

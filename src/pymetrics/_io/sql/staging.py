@@ -102,7 +102,7 @@ class Staged:
             for file in found:
                 with files.blamed_on(file):
                     threads = min(get_num_threads(), _MOST_THREADS)
-                    source, is_json = files.text_source(file, self._wanted, threads)
+                    source, is_json = files.text_source(file, self._wanted, self._known, threads)
                     formats.add(is_json)
                     tables = self._json(source) if is_json else self._csv(source)
                     with closing(tables):

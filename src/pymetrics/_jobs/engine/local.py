@@ -12,6 +12,7 @@ from typing import Any
 
 from pymetrics._io import files, tables
 from pymetrics._io.chunk import Chunk, Chunks, Piece
+from pymetrics._io.inputs import Input
 from pymetrics._io.stores.input_file import InputFile
 from pymetrics._jobs.engine.scan import Pass, Plan
 from pymetrics._runtime.threads import get_num_threads
@@ -37,6 +38,10 @@ def read_files(found: Sequence[InputFile], plan: Plan, progress: Progress | None
 
 def read_table(table: Any, plan: Plan, origin: str = "the table") -> Pass:
     return read_pieces([lambda: tables.chunks(table, plan.columns, origin)], plan)
+
+
+def read_input(source: Input, plan: Plan) -> Pass:
+    return read_pieces([lambda: source.chunks(plan.columns)], plan)
 
 
 def read_pieces(pieces: Iterable[Piece], plan: Plan, progress: Progress | None = None) -> Pass:

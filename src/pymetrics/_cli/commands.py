@@ -16,6 +16,7 @@ from pymetrics._cli.progress import progress_bar
 from pymetrics._cli.streams import say, share_a_file, whole_stdout
 from pymetrics._counters.format import MAGIC
 from pymetrics._counters.state import check_save_path
+from pymetrics._io.inputs import Input
 from pymetrics._io.sql import files_named_in
 from pymetrics._io.stores.finding import find_files
 from pymetrics._jobs.analysis.results import Results
@@ -189,16 +190,17 @@ def _once_each(option: str, pairs: Sequence[tuple[str, Any]] | None) -> dict[str
 def _evaluate(options: Namespace) -> Report:
     pairing = {name: getattr(options, name) for name in PAIRING if options.pairs}
     run = _evaluate_paired if options.pairs else _evaluate_alone
-    return completed(_settings(options) | pairing, partial(run, options))
+    return run(options, _settings(options) | pairing)
 
 
 def _evaluate_alone(options: Namespace, settings: dict[str, Any]) -> Report:
-    job = make_job(**settings)
-    check_min_precision(options.min_precision, job)
+    check_job = partial(check_min_precision, options.min_precision)
     if options.sql is not None:
         _check_outputs(options, files_named_in(options.sql))
-        return evaluate_query(options.sql, job)
-    found = find_files(options.files)
+        return evaluate_query(options.sql, settings, check_job)
+    source = Input(options.files)
+    check_job(job := make_job(**completed(settings, source.schemas)))
+    found = source.files
     _check_outputs(options, [file.path for file in found])
     with progress_bar(sum(file.size for file in found)) as progress:
         if options.scheduler is None:

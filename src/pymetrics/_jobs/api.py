@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from pymetrics._counters.refining import DEFAULT_POINTS
+from pymetrics._io.columns import Wanted
 from pymetrics._io.spelling import Label
 from pymetrics._io.stores.input_file import InputFile
 from pymetrics._jobs.patterns import completed
@@ -133,10 +135,11 @@ def evaluate(
     require("pyarrow", "files")
     if choose_on is source:
         settings["choose_on"] = None
-    return completed(settings, partial(_evaluate, source))
+    return _evaluate(source, settings)
 
 
 def _evaluate(source: Any, settings: dict[str, Any]) -> Report:
+    from pymetrics._io.inputs import Input
     from pymetrics._jobs.engine.passes import count_source
 
     pairing = {name: settings.pop(name) for name in PAIRING}
@@ -148,7 +151,8 @@ def _evaluate(source: Any, settings: dict[str, Any]) -> Report:
         from pymetrics._jobs.sources import Sources
 
         return Report._of(Sources(source, settings, **pairing).count())
-    return Report._of(count_source(make_job(**settings), source))
+    rows = Input(source)
+    return Report._of(count_source(make_job(**completed(settings, rows.schemas)), rows))
 
 
 def evaluate_files(
@@ -160,10 +164,23 @@ def evaluate_files(
     return Report._of(count_files(job, found, partial(read_files, found, progress=progress)))
 
 
-def evaluate_query(query: str, job: JobSpec) -> Report:
+def evaluate_query(
+    query: str, settings: Mapping[str, Any], check: Callable[[JobSpec], None]
+) -> Report:
+    from pymetrics._io import tables
     from pymetrics._io.sql import ORIGIN, result_of
     from pymetrics._jobs.engine.local import read_table
     from pymetrics._jobs.engine.passes import count_table
 
-    with result_of(query, task_of(job).columns, binned=job.bins, check_files=ledger_of) as rows:
-        return Report._of(count_table(job, partial(read_table, rows, origin=ORIGIN), origin=ORIGIN))
+    @lru_cache(1)  # so that the files are parsed again only if the schema changes what is wanted
+    def result(wanted: Wanted) -> Any:
+        session.close()
+        return session.enter_context(
+            result_of(query, wanted, settings["bins"], check_files=ledger_of)
+        )
+
+    with ExitStack() as session:
+        job = make_job(**completed(settings, lambda w: [tables.schema(result(w), w, ORIGIN)]))
+        check(job)
+        read = partial(read_table, result(task_of(job).columns), origin=ORIGIN)
+        return Report._of(count_table(job, read, origin=ORIGIN))

@@ -10,10 +10,11 @@ from pymetrics._counters.curves import Curves
 from pymetrics._counters.format import pack
 from pymetrics._counters.ranked_blocks import CurveId
 from pymetrics._io import files
-from pymetrics._io.stores.finding import as_paths, find_files, origin_of
+from pymetrics._io.inputs import Input
+from pymetrics._io.stores.finding import origin_of
 from pymetrics._io.stores.input_file import InputFile, unchanged
 from pymetrics._io.tables import is_read_once
-from pymetrics._jobs.engine.local import read_files, read_table
+from pymetrics._jobs.engine.local import read_files, read_input
 from pymetrics._jobs.engine.scan import Pass, Plan
 from pymetrics._jobs.engine.settling import needs_more_passes, with_quantiles, with_thresholds
 from pymetrics._jobs.spec import JobSpec, Slicing
@@ -80,13 +81,11 @@ def count_table(
         return state
 
 
-def count_source(job: JobSpec, source: Any, origin: str = "the table") -> JobState:
-    """Files or a table, on this machine."""
-    if (paths := as_paths(source)) is None:
-        read = partial(read_table, source, origin=origin)
-        return count_table(job, read, is_read_once(source), origin)
-    found = find_files(paths)
-    return count_files(job, found, partial(read_files, found))
+def count_source(job: JobSpec, source: Input) -> JobState:
+    """On this machine."""
+    if source.files:
+        return count_files(job, source.files, partial(read_files, source.files))
+    return count_table(job, partial(read_input, source), is_read_once(source.table), source.origin)
 
 
 def _counted(
@@ -95,7 +94,7 @@ def _counted(
     """`again` runs another job on the same rows."""
 
     def count(own: JobSpec, source: Any) -> JobState:
-        return again(own) if source is None else count_source(own, source, "choose_on")
+        return again(own) if source is None else count_source(own, Input(source, "choose_on"))
 
     doubts: list[str] = []
     job = with_quantiles(with_thresholds(job, ledger, count, doubts), read)

@@ -17,6 +17,7 @@ from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._runtime.extras import require
 
 if TYPE_CHECKING:
+    from pymetrics._io.schema import Schema
     from pymetrics._jobs.engine.scan import Pass, Plan
 
 __all__ = ["evaluate"]
@@ -40,11 +41,13 @@ def evaluate(dataframe: Any, **options: Any) -> Report:
     require("pyarrow", "spark")
     if not hasattr(dataframe, "mapInArrow"):
         raise TypeError(f"dataframe must be a Spark DataFrame, not {type(dataframe).__name__}")
+    return _evaluate(dataframe, make_job(**completed(options, lambda _: [_schema(dataframe)])))
+
+
+def _schema(dataframe: Any) -> Schema:
     from pymetrics._io.schema import Schema
 
-    types = {field.name: _outline(field.dataType) for field in dataframe.schema}
-    settings = completed(options, lambda _: [Schema("the table", types)])
-    return _evaluate(dataframe, make_job(**settings))
+    return Schema("the table", {field.name: _outline(field.dataType) for field in dataframe.schema})
 
 
 def _outline(kind: Any) -> Any:

@@ -42,7 +42,7 @@ def chunks(source: Source) -> Chunks:
 
 
 def sheet_of(source: Source) -> Source | None:
-    """The one that has most of the wanted columns; None if all are empty."""
+    """The one that lacks the fewest needed columns, and then has most others."""
     wanted = source.wanted
     needed = [
         n for n in wanted.names if n not in wanted.optional and not match(n, source.file.partition)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from pymetrics._io.columns import Wanted, is_pattern, listing
@@ -48,9 +49,11 @@ def completed(
     if (columns := expanded(labels, of_truth or of_models)) != labels:
         settings["label"] = columns
     elif isinstance(given["label"], str) and not (given.get("task") or given.get("predicted")):
-        having = (schema for schema in (of_truth or of_models)(wanted) if schema.has(labels[0]))
-        if (first := next(having, None)) and first.holds_lists(labels[0]):
-            settings["label"] = labels
+        # A missing file is reported when it is read, after any mistake in the options.
+        with suppress(FileNotFoundError):
+            having = (schema for schema in (of_truth or of_models)(wanted) if schema.has(labels[0]))
+            if (first := next(having, None)) and first.holds_lists(labels[0]):
+                settings["label"] = labels
     settings["class_scores"] = {
         model: expanded(names, of_models) for model, names in models.items()
     }

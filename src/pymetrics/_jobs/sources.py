@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import filterfalse
 from typing import Any
 
 from pymetrics._inputs import options
@@ -155,9 +154,10 @@ class Sources:
         side = self._side(source, [*certain, *possible], model)
         needed = {*self._on, *(side.names[name] for name in certain)}
         lacking = {side.names[name] for name in possible} - needed
-        for schema in self._schemas(source, side.wanted, needed) if lacking else ():
-            if not (lacking := {name for name in lacking if not schema.has(name)}):
-                break
+        # The first file with a needed column tells, since an empty one may have none.
+        schemas = self._schemas(source, side.wanted, needed) if lacking else ()
+        if first := next((s for s in schemas if not needed or any(map(s.has, needed))), None):
+            lacking = {name for name in lacking if not first.has(name)}
         return self._side(source, [n for n, own in side.names.items() if own not in lacking], model)
 
     def _sides(self) -> list[Side]:
@@ -178,7 +178,6 @@ class Sources:
             possible = [*dict.fromkeys([*copied, *(n for n in shared if n not in given)])]
             if number == len(self._inputs):  # so that its reader names what no source has
                 certain += [name for name in possible if name not in given]
-            possible = [*filterfalse(set(certain).__contains__, possible)]
             sides.append(self._with_any_of(source, certain, possible, model or job.models[0]))
         if self._truth is not None:
             _refuse_the_truth_as_a_model(sides[0], sides[1:])

@@ -12,16 +12,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from pymetrics._io.columns import (
-    NOT_UTF8,
-    Layout,
-    NameIndex,
-    Wanted,
-    is_pattern,
-    locate,
-    match,
-    matching,
-)
+from pymetrics._io.columns import NOT_UTF8, Layout, NameIndex, Wanted, locate, match, matching
 from pymetrics._io.csv.raw import SPACES, single_spaced
 from pymetrics._io.nested import steps_into
 from pymetrics._io.other_formats import refuse_by_name
@@ -134,10 +125,13 @@ class Candidate(NamedTuple):
 def likeliest_header(start: bytes, source: Source) -> Candidate:
     wanted, partition, lines = source.wanted, source.file.partition, _Start(start)
     needed = [name for name in wanted.names if not match(name, partition)] or wanted.names
-    patterns = list(filter(is_pattern, needed))
 
-    def held(row: _Row, names: Sequence[str] = needed) -> int:
-        return sum(map(bool, map(NameIndex(row.fields).match, names)))
+    def held(row: _Row, names: Sequence[str] = needed, least_matches: int = 2) -> int:
+        """Split at the wrong separator, a whole line may pass for one match of a pattern."""
+        index = NameIndex(row.fields)
+        return sum(
+            bool(index.match(n)) or len(matching(n, row.fields)) >= least_matches for n in names
+        )
 
     def is_header(row: _Row) -> bool:
         if wanted.header:  # then only the first line can be one, if it has those very names
@@ -155,8 +149,7 @@ def likeliest_header(start: bytes, source: Source) -> Candidate:
     if header:
         return Candidate(header, len(needed), True)
     candidates = (
-        Candidate(row, held(row) + sum(bool(matching(p, row.fields)) for p in patterns), False)
-        for row in lines.rows(separators + spaces)
+        Candidate(row, held(row, least_matches=1), False) for row in lines.rows(separators + spaces)
     )
     return max(candidates, key=_likelihood, default=Candidate(_Row([], ",", 0, 0), 0, False))
 

@@ -110,7 +110,7 @@ def _calling_macros(statement: Statement) -> Statement:
     for at, word in enumerate(words):
         if word == "read_xlsx" and words[at + 1 : at + 2] == ["("]:
             tokens[at] = words[at] = "read_csv"  # which tells a workbook by its first bytes
-        elif words[at - 1] in ("from", "join") and (book := _WORKBOOK.match(tokens[at])):
+        elif (book := _WORKBOOK.match(tokens[at])) and _is_table(words, at):
             # DuckDB would download an extension for it, which stops at the first blank row.
             tokens[at] = f"read_csv({book[0]}){tokens[at][book.end() :]}"
         elif word in ("(", "[", "{"):
@@ -134,6 +134,10 @@ def _calling_macros(statement: Statement) -> Statement:
                 tokens[start] += "pymetrics_guarded("
                 tokens[first_end] = f"){tokens[first_end]}"
     return Statement(tokens, words)
+
+
+def _is_table(words: list[str], at: int) -> bool:
+    return words[at - 1] in ("from", "join") and words[at - 2 : at - 1] != ["distinct"]
 
 
 def literal(text: str) -> str:

@@ -74,8 +74,8 @@ def _remedy(value: str) -> str:
         return f"; to take apart lists written as text, use {SQL_RECIPES}"
     if value[0].isalpha():
         return (
-            "; predicted classes go in as predicted (--predicted). To turn grades into numbers, "
-            f"use {SQL_RECIPES}"
+            "; predicted classes go in as predicted (--predicted). For values (--value) in words, "
+            f"name the one that is 1 as positive_label (--positive-label), or use {SQL_RECIPES}"
         )
     return ""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pymetrics._io.columns import Layout, Wanted, scored_against_itself
+
+_FEW_ROWS = 1024  # more fill the jackknife's blocks
 
 
 @dataclass
@@ -23,6 +26,10 @@ class Elsewhere:
 
     def __len__(self) -> int:
         return self.size
+
+
+class RowError(ValueError):
+    column: str | None = None
 
 
 class Place(NamedTuple):
@@ -40,7 +47,9 @@ class Place(NamedTuple):
         return where if column is None else f"{where}, {self.noun} {column!r}"
 
     def error(self, index: int, column: str | None, cause: str) -> ValueError:
-        return ValueError(f"{self.describe(index, column)}: {cause}")
+        error = RowError(f"{self.describe(index, column)}: {cause}")
+        error.column = column
+        return error
 
     def compact(self) -> Place:
         """To be kept after its chunk, without the text that it would count lines in."""
@@ -72,6 +81,7 @@ class Chunk:
     # Slice columns that no row here has, with the error in case no other has them either.
     absent: dict[str, str] = field(default_factory=dict)
     first_row: int = 0  # counted from 0 in its file
+    shift: int = 0  # of its rows' positions
     kept: NDArray[np.intp] | None = None  # counted from `first_row`, if some rows were left out
     # After an outer join: by column, the rows that its source lacks, which are null.
     unpaired: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
@@ -99,10 +109,9 @@ class Chunk:
 
     @property
     def positions(self) -> NDArray[np.intp]:
-        """Of each row in its file, counted from 0."""
-        if self.kept is None:
-            return np.arange(self.first_row, self.first_row + len(self))
-        return self.first_row + self.kept
+        """Without a unit, a row is known by this: its place in its file, counted from 0."""
+        first = self.first_row + self.shift
+        return np.arange(first, first + len(self)) if self.kept is None else first + self.kept
 
     def take(self, rows: NDArray[np.intp]) -> Chunk:
         return replace(
@@ -120,3 +129,12 @@ class Chunk:
 Chunks = Generator[Chunk, None, None]
 # A part of a source that can be read apart from the others.
 Piece = Callable[[], Chunks]
+
+
+def numbered(piece: Piece, number: int) -> Chunks:
+    """Of the file or partition of this number. Small ones would else share their few positions."""
+    with closing(piece()) as chunks:
+        for chunk in chunks:
+            if not chunk.first_row and len(chunk) < _FEW_ROWS:
+                chunk.shift = number * _FEW_ROWS
+            yield chunk

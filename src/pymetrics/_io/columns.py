@@ -10,10 +10,7 @@ from pymetrics._io.spelling import caseless
 
 SQL_RECIPES = "a query (--sql; docs/sql.md has recipes)"
 NOT_UTF8 = "save a text file as UTF-8, or name its encoding (--encoding)"
-IF_MISSING = (
-    "fill it in. For a label or prediction, skip_missing (--skip-missing) leaves out such rows for "
-    "every model, and abstain (--abstain null) counts a missing predicted class as a miss"
-)
+IF_MISSING = "fill it in"  # to which a job adds what else its task allows
 ELSEWHERE = (
     f"Labels in another file go in as truth (--truth); to compute a column, use {SQL_RECIPES}"
 )

@@ -48,7 +48,7 @@ def completed(
 
     if (columns := expanded(labels, of_truth or of_models)) != labels:
         settings["label"] = columns
-    elif isinstance(given["label"], str) and not (given.get("task") or given.get("predicted")):
+    elif isinstance(given["label"], str) and not given.get("predicted"):
         # A missing file is reported when it is read, after any mistake in the options.
         with suppress(FileNotFoundError):
             having = (schema for schema in (of_truth or of_models)(wanted) if schema.has(labels[0]))

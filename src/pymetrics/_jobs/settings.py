@@ -104,9 +104,8 @@ def settings_of(
     labels = checked_names("label", label)
     if label is not None and not 0 < len(labels) == len(_listed("label", label)):
         raise ValueError("label must name a column, or each of several once")
-    given |= {
-        "labels": labels and (not isinstance(label, str) or (class_scores and is_pattern(label)))
-    }
+    is_list = not isinstance(label, str) or (class_scores and is_pattern(label))
+    given |= {"labels": labels and is_list}
     given |= {"from_logits": options.flag(from_logits, "from_logits")}
     given |= {"inclusive": options.flag(inclusive, "inclusive")}
     given |= {"ascending": options.flag(ascending, "ascending")}
@@ -123,6 +122,8 @@ def settings_of(
     )
     if scores and given["values"]:
         raise ValueError("a job takes scores (--score) or values (--value), but not both")
+    if classes is None and len(labels) > 1 and not kind.has_several_labels:
+        classes = labels  # which are one-hot
     scores += given["values"]  # each is a model that has one number for a row
     models = *scores, *predicted, *class_scores
     if baseline is not None and checked_name("baseline", baseline) not in models:
@@ -134,7 +135,7 @@ def settings_of(
         raise ValueError("level (--level) is only for a job with intervals (--intervals)")
 
     curves = bool(curves and (scores or class_scores))
-    has_labels, by_label = "labels" in kind.options, dict[str, dict[str, float]]()
+    has_labels, by_label = kind.has_several_labels, dict[str, dict[str, float]]()
     if has_labels and thresholds is not None:
         by_name = thresholds if isinstance(thresholds, Mapping) else {"": thresholds}
         thresholds, by_label = _label_thresholds(by_name, tuple(class_scores))
@@ -147,7 +148,7 @@ def settings_of(
     job = JobSpec(
         task=kind.name,
         label=",".join(labels),
-        labels=labels if has_labels else (),
+        labels=labels if has_labels or given["labels"] else (),
         scores=scores,
         predicted=predicted,
         class_scores=class_scores,

@@ -25,6 +25,7 @@ from pymetrics._io.spelling import caseless
 from pymetrics._io.stores.input_file import InputFile, unchanged
 from pymetrics._jobs.engine.local import Progress, read_pieces, readers
 from pymetrics._jobs.engine.passes import count_table
+from pymetrics._jobs.engine.scan import advising
 from pymetrics._jobs.patterns import completed
 from pymetrics._jobs.settings import Names, checked_name, checked_names, class_models, make_job
 from pymetrics._jobs.spec import LISTED
@@ -220,11 +221,13 @@ class Sources:
             raise
 
     def count(self, progress: Progress | None = None) -> JobState:
-        with unchanged(self.files), self._naming_all_sources():
+        with unchanged(self.files), self._naming_all_sources(), advising(task_of(self.job)):
             sides = self._sides()
             ledger = Ledger()
             for side in sides:
-                ledger.add(_ledger_of(side).by_path.values(), ())
+                of_side = _ledger_of(side)
+                ledger.add(of_side.by_path.values(), ())
+                ledger.doubts += of_side.doubts
 
             def show(side: Side, chunk: Chunk) -> None:
                 if progress:

@@ -89,9 +89,5 @@ class JobSpec:
         return self.max_points == DEFAULT_POINTS
 
 
-class NotOfTaskError(ValueError):
-    """The job's task lacks an option or a metric, which another task may have."""
-
-
 def too_many_classes(column: str) -> ValueError:
     return ValueError(f"column {column!r}: a job may have at most {MAX_CLASSES:,} classes")

@@ -67,11 +67,13 @@ def search_sentences(state: JobState, model: str) -> Iterator[str]:
 
 
 def _sought(state: JobState) -> str:
-    if baseline := state.job.baseline:
-        return f"is clearly worse than {shortened(baseline)}, beyond any loss on all rows"
     task = task_of(state.job)
     metric = task.metric(str(task.searched_metric))
-    return f"{'is miscalibrated or ' if metric.name == 'roc_auc' else ''}has a lower {metric.label}"
+    if baseline := state.job.baseline:
+        worse = "worse" if metric.direction else "lower"
+        return f"is clearly {worse} than {shortened(baseline)}, beyond any loss on all rows"
+    worse = f"has a {'higher' if metric.direction < 0 else 'lower'} {metric.label}"
+    return f"is miscalibrated or {worse}" if metric.name == "roc_auc" else worse
 
 
 def search_leads(state: JobState) -> Iterator[Lead]:

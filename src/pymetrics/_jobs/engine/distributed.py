@@ -9,11 +9,13 @@ from __future__ import annotations
 import pickle
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pymetrics._io import files
+from pymetrics._io.chunk import numbered
 from pymetrics._io.columns import Wanted
 from pymetrics._io.stores.input_file import InputFile
 from pymetrics._jobs.engine.local import read_pieces, read_table
@@ -36,6 +38,7 @@ class Share(NamedTuple):
     file: InputFile
     part: int
     parts: int
+    number: int = 0  # of the file among the job's
 
 
 def plan_tasks(found: Sequence[InputFile], wanted: Wanted, threads: int) -> list[list[Share]]:
@@ -44,14 +47,14 @@ def plan_tasks(found: Sequence[InputFile], wanted: Wanted, threads: int) -> list
     target = min(total / (_TASKS_PER_THREAD * threads), _MOST_TASK_BYTES)
     tasks: list[list[Share]] = []
     room = 0.0
-    for file in found:
+    for number, file in enumerate(found):
         parts = int(file.size // max(target, _LEAST_SHARE_BYTES))
         parts = parts if parts > 1 and files.can_split(file, wanted) else 1
         for part in range(parts):
             if room <= 0:
                 tasks.append([])
                 room = target
-            tasks[-1].append(Share(file, part, parts))
+            tasks[-1].append(Share(file, part, parts, number))
             room -= file.size / parts
     return tasks
 
@@ -84,14 +87,16 @@ def count_shares(shares: Sequence[Share], plan: Plan) -> tuple[Sent, int]:
     """The state, and the rows in it."""
     wanted = plan.columns
     pieces = (
-        piece for file, part, parts in shares for piece in files.pieces(file, wanted)[part::parts]
+        partial(numbered, piece, number)
+        for file, part, parts, number in shares
+        for piece in files.pieces(file, wanted)[part::parts]
     )
     counted = read_pieces(pieces, plan)
     return _sent(counted), counted.rows
 
 
 def count_partition(table: Any, plan: Plan, number: int) -> Sent:
-    return _sent(read_table(table, plan, f"partition {number}"))
+    return _sent(read_table(table, plan, f"partition {number}", number))
 
 
 def as_pass(state: bytes) -> Pass:

@@ -7,14 +7,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 from pymetrics._io import files, tables
-from pymetrics._io.chunk import Chunk, Chunks, Piece
+from pymetrics._io.chunk import Chunk, Chunks, Piece, numbered
 from pymetrics._io.inputs import Input
 from pymetrics._io.stores.input_file import InputFile
-from pymetrics._jobs.engine.scan import Pass, Plan
+from pymetrics._jobs.engine.scan import Pass, Plan, advising
 from pymetrics._runtime.threads import get_num_threads
 
 # Told the rows and the bytes of input that were just counted; called from any thread.
@@ -32,12 +33,17 @@ def read_files(found: Sequence[InputFile], plan: Plan, progress: Progress | None
     # A text file is one piece, and gets its share of the threads to parse it.
     wanted = plan.columns
     share = readers() / max(sum(file.size for file in found), 1)
-    pieces = (files.pieces(f, wanted, max(round(share * f.size), 1)) for f in found)
-    return read_pieces(chain.from_iterable(pieces), plan, progress)
+    pieces = (
+        partial(numbered, piece, number)
+        for number, file in enumerate(found)
+        for piece in files.pieces(file, wanted, max(round(share * file.size), 1))
+    )
+    return read_pieces(pieces, plan, progress)
 
 
-def read_table(table: Any, plan: Plan, origin: str = "the table") -> Pass:
-    return read_pieces([lambda: tables.chunks(table, plan.columns, origin)], plan)
+def read_table(table: Any, plan: Plan, origin: str = "the table", number: int = 0) -> Pass:
+    piece = partial(tables.chunks, table, plan.columns, origin)
+    return read_pieces([partial(numbered, piece, number)], plan)
 
 
 def read_input(source: Input, plan: Plan) -> Pass:
@@ -54,11 +60,12 @@ def read_pieces(pieces: Iterable[Piece], plan: Plan, progress: Progress | None =
 
     pieces = iter(pieces)
     first = list(islice(pieces, 2))
-    if len(first) == 1:
-        with closing(first[0]()) as chunks:
-            _count_behind(chunks, count)
-    else:
-        _count_side_by_side(chain(first, pieces), count)
+    with advising(counted.task):
+        if len(first) == 1:
+            with closing(first[0]()) as chunks:
+                _count_behind(chunks, count)
+        else:
+            _count_side_by_side(chain(first, pieces), count)
     return counted
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial, reduce
 from typing import Any, NamedTuple, Protocol
 
@@ -16,8 +17,8 @@ from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._io import arrays
-from pymetrics._io.chunk import Chunk
-from pymetrics._io.columns import Wanted
+from pymetrics._io.chunk import Chunk, RowError
+from pymetrics._io.columns import IF_MISSING, Wanted
 from pymetrics._io.missing import missing_rows
 from pymetrics._jobs.slicing.grouping import groups_of
 from pymetrics._jobs.slicing.keys import too_many_slices
@@ -54,6 +55,17 @@ class Plan(NamedTuple):
     @property
     def columns(self) -> Wanted:
         return task_of(self.job).columns
+
+
+@contextmanager
+def advising(task: Task) -> Iterator[None]:
+    """A reader can only advise filling in a missing value. The task knows what else would work."""
+    try:
+        yield
+    except RowError as error:
+        if IF_MISSING in str(error) and (advice := task.if_missing(error.column)):
+            error.args = (str(error).replace(IF_MISSING, f"{IF_MISSING}, or {advice}", 1),)
+        raise
 
 
 class Pass:

@@ -17,6 +17,7 @@ from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._jobs.search.calibration import Miscalibration
 from pymetrics._jobs.search.sample import Sample
 from pymetrics._jobs.slicing.bins import ranks_among
+from pymetrics._results.metrics import HIGHER, Metric
 from pymetrics._runtime import locks
 
 Entry = tuple[
@@ -218,17 +219,19 @@ class MoreLogLoss(Criterion):
 
 
 class LowMean(Criterion):
-    """The mean of each row's value, less any baseline's."""
+    """How far the mean of each row's value falls short of any baseline's, or of the best one."""
 
     slots, metric_method = 2, "mean"
 
-    def __init__(self, metric: str, models: Sequence[str], profile: ValuesProfile) -> None:
-        super().__init__(metric, models, profile)
-        self._high, self._half_range = profile.high, profile.high / 2 - profile.low / 2 or 1.0
+    def __init__(self, metric: Metric, models: Sequence[str], profile: ValuesProfile) -> None:
+        super().__init__(metric.name, models, profile)
+        self._sign = metric.direction or HIGHER
+        self._best = profile.high if self._sign == HIGHER else profile.low
+        self._half_range = profile.high / 2 - profile.low / 2 or 1.0
 
     def entries(self, sample: Sample) -> Iterator[Entry]:
         ours, *theirs = (sample.values[model].astype(np.float64) for model in self.models)
-        shortfall = (theirs[0] if theirs else self._high) / 2 - ours / 2
+        shortfall = self._sign * ((theirs[0] if theirs else self._best) / 2 - ours / 2)
         both = shortfall / self._half_range, np.ones(len(ours))
         yield 0, np.stack([self._amounts(sample, own) for own in both], axis=1)
 
@@ -242,9 +245,9 @@ class LowMean(Criterion):
         return sample.values[model], sample.weights
 
 
-def criterion_of(metric: str, models: Sequence[str], profile: ValuesProfile) -> Criterion:
+def criterion_of(metric: Metric, models: Sequence[str], profile: ValuesProfile) -> Criterion:
     if not profile.curves:
         return LowMean(metric, models, profile)
     if models[1:] and all(profile.are_probabilities[model] for model in models):
         return MoreLogLoss("log_loss", models, profile)
-    return LowAuc(metric, models, profile)
+    return LowAuc(metric.name, models, profile)

@@ -48,7 +48,7 @@ def search(task: Task, profile: Profile, read: Callable[[Round], Round]) -> Sear
     risk = (1 - job.level) / len(job.candidates)
     for model in job.candidates:
         models = [model, *filter(None, [job.baseline])]
-        criterion = criterion_of(str(task.searched_metric), models, profile.values)
+        criterion = criterion_of(task.metric(str(task.searched_metric)), models, profile.values)
         most_cells = _MOST_BYTES // (8 * discovery.HALF * criterion.slots)
         features = features_within(profile.columns, most_cells)
         try:

@@ -67,7 +67,7 @@ def _restore_job(saved: Saved) -> JobSpec:
     labels, by_label = settings.pop("labels"), settings.pop("label_thresholds")
     models = settings["class_scores"] if labels else settings["scores"]
     by_model: Any = dict(zip(models, thresholds, strict=True)) if thresholds else None
-    if labels:
+    if labels and by_model:
         by_model = {model: {"": own, **by_label.get(model, {})} for model, own in by_model.items()}
     settings |= {"thresholds": by_model, "label": labels or settings["label"] or None}
     unthresholded = settings.pop("unthresholded")

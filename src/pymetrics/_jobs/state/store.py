@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import Any, Protocol, TypeVar
 
 from pymetrics._counters.accumulator import Accumulator
@@ -170,16 +169,20 @@ class JobState(Remembering):
                 for place, own in merged.items():
                     own.merge(other.accumulators[place])
 
-        unchosen = tuple(model for model in job.unthresholded if model in other.job.unthresholded)
-        self.job = replace(job, unthresholded=unchosen, metrics=job.metrics or other.job.metrics)
-        self.accumulators, self.labels, self._remembered = merged, labels, {}
-        self.job = replace(self.job, flatters=job.flatters or other.job.flatters)
-        self.job = replace(self.job, margin={**job.margin, **other.job.margin, **margins})
-        both = [state for state in (self, other) if state.rows]
-        facts = [state.facts for state in both if state.facts]
-        self.facts = (
-            reduce(lambda a, b: a.merged(b), facts) if 0 < len(facts) == len(both) else None
+        self.job = replace(
+            job,
+            unthresholded=tuple(m for m in job.unthresholded if m in other.job.unthresholded),
+            metrics=job.metrics or other.job.metrics,
+            margin={**job.margin, **other.job.margin, **margins},
+            flatters=job.flatters or other.job.flatters,
+            chosen_on_rows=max(job.chosen_on_rows, other.job.chosen_on_rows),
         )
+        self.accumulators, self.labels, self._remembered = merged, labels, {}
+        both = [state for state in (self, other) if state.rows]
+        if not self.rows:
+            self.facts = other.facts
+        elif other.rows:
+            self.facts = self.facts and other.facts and self.facts.merged(other.facts)
         known = (m for m in job.models if both and all(m in state.missing for state in both))
         self.missing = {model: sum(state.missing[model] for state in both) for model in known}
         self.noticed |= {*other.noticed, *twins, *doubts}

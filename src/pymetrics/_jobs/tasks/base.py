@@ -24,7 +24,7 @@ from pymetrics._jobs.choice import Choice
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.render.parts import Section
 from pymetrics._jobs.slicing.bins import PERIODS
-from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, NotOfTaskError, Slicing
+from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
 from pymetrics._jobs.state.store import ALL_ROWS, Facts, JobState, Place, Slices
 from pymetrics._jobs.tasks.measuring import CALIBRATION, blocks, mean_name, means
 from pymetrics._jobs.tasks.seen import Seen
@@ -112,6 +112,7 @@ class Task:
     first_derived: ClassVar[str] = MEANS  # the first accumulator that needs what `derived` gives
     few_rows: ClassVar[type[FewRows]] = FewRows
     counts_what: ClassVar[str] = "rows"  # what its counters, and so its state, take for rows
+    has_several_labels: ClassVar[bool] = False  # in a row, each with a threshold of its own
     holds_rows: ClassVar[bool] = False  # then `hold` and `release` take the place of `decode`
     essential_columns: ClassVar[tuple[str, ...]] = ()  # of `count_columns`, beside any metrics
     class_noun: ClassVar[str] = "class"
@@ -158,7 +159,7 @@ class Task:
             known = ", ".join(cls.metric_names())
             if "@K" in known:
                 known += ". In place of K, write a number from 1 up, as in @5"
-            raise NotOfTaskError(f"a {cls.name} job has no metric {name!r}; it has {known}")
+            raise ValueError(f"a {cls.name} job has no metric {name!r}; it has {known}")
         return metric
 
     def metric(self, name: str) -> Metric:
@@ -285,9 +286,16 @@ class Task:
         predictions = (name for model in job.models for name in job.columns_of(model))
         return [*self.label_columns, *predictions]
 
+    def if_missing(self, column: str | None) -> str | None:
+        """What else a user can do than fill in a value of this column."""
+        job = self.job
+        if column in self.label_columns:
+            return SKIP_MISSING
+        is_other = column in (job.weight, job.unit, job.query, *job.slice_columns)
+        return None if is_other and column not in job.models else self.if_prediction_missing
+
     @property
     def if_prediction_missing(self) -> str:
-        """What else a user can do than fill it in."""
         return SKIP_MISSING
 
     @property

@@ -162,8 +162,8 @@ class Mean(Task):
     def notes(self, state: JobState) -> Iterator[Note]:
         if self.job.better is None and (self.job.intervals or state.search):
             text = (
-                "nothing says whether a higher or a lower mean is better, so a drop is taken to "
-                "be a fall; say which with better (--better)"
+                "nothing says whether a higher or a lower mean is better, so a drop and a search "
+                "look for a lower one; say which with better (--better)"
             )
             yield Note("direction", None, text)
 

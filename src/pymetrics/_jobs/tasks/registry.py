@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pymetrics._inputs.options import one_of
-from pymetrics._jobs.spec import JobSpec, NotOfTaskError
+from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.tasks.base import MODEL_OPTIONS, Task
 from pymetrics._jobs.tasks.binary.task import Binary
 from pymetrics._jobs.tasks.mean import Mean
@@ -14,7 +14,7 @@ from pymetrics._jobs.tasks.multilabel.task import Multilabel
 from pymetrics._jobs.tasks.ranking.task import Ranking
 
 # A job that names no task gets the first one that takes its kind of models, and these.
-_TELLING = ("query", "labels", "thresholds", "choose")
+_OPTIONS_THAT_SELECT_A_TASK = ("query", "thresholds", "choose")
 TASKS: dict[str, type[Task]] = {
     task.name: task for task in (Binary, Multiclass, Multilabel, Ranking, Mean)
 }
@@ -34,10 +34,13 @@ def choose_task(name: str | None, given: Sequence[str]) -> type[Task]:
             "a job needs scores (--score), or else predicted (--predicted) or class_scores "
             "(--class-scores), or else values (--value)"
         )
-    fitting.sort(key=lambda task: [own in given and own not in task.options for own in _TELLING])
+    selecting = [option for option in _OPTIONS_THAT_SELECT_A_TASK if option in given]
+    fitting.sort(key=lambda task: [option not in task.options for option in selecting])
+    if "labels" in given:  # one-hot labels are taken only on request
+        fitting.sort(key=lambda task: not task.has_several_labels)
     task = fitting[0] if name is None else TASKS[one_of(name, "task", tuple(TASKS))]
     for option in given:
-        if option == "labels" and option not in task.options:
+        if option == "labels" and (option not in task.options or "class_scores" not in given):
             raise TypeError(
                 f"a {task.name} job has one label column; several labels a row need a score for "
                 "each, as class_scores (--class-scores)"
@@ -45,7 +48,7 @@ def choose_task(name: str | None, given: Sequence[str]) -> type[Task]:
         if option not in task.options:
             takers = " or ".join(own.takes for own in TASKS.values() if option in own.options)
             flag = _FLAGS.get(option, option.replace("_", "-"))
-            raise NotOfTaskError(
+            raise ValueError(
                 f"{option} (--{flag}) is only for a job of {takers}, not a {task.name} one"
             )
     return task

@@ -7,9 +7,10 @@ from itertools import takewhile
 
 import numpy as np
 
-from pymetrics._io.columns import listing
+from pymetrics._io.columns import listing, scored_against_itself
 from pymetrics._io.spelling import WORDS, folded, is_whole, words_in
 from pymetrics._io.values import likeness
+from pymetrics._jobs.spec import JobSpec
 from pymetrics._results.confusion import Confusion
 
 _IN_ORDER = (
@@ -35,6 +36,18 @@ def check_column_order(
             f"the columns of {model[:60]!r} are named for the classes {listing(named[:12])}, but "
             f"would be taken as {listing(given[:12])}; {remedy}"
         )
+
+
+def check_label_columns(job: JobSpec, predictions: Sequence[str]) -> None:
+    """Of a job that has a column of labels for each class."""
+    for name in set(job.labels).intersection(predictions):
+        raise scored_against_itself(name, name)
+    if job.classes:
+        check_column_order("label", job.labels, job.classes)
+    for model, columns in job.class_scores.items():
+        for order in (job.labels, job.classes or ()):
+            if len(order) == len(columns):
+                check_column_order(model, columns, order, "put them in the labels' order")
 
 
 def _telling_parts(names: Sequence[str]) -> list[str]:

@@ -28,6 +28,7 @@ from pymetrics._io.spelling import (
 from pymetrics._io.values import as_text
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, too_many_classes
 from pymetrics._jobs.tasks.multiclass.order import IGNORED_NAME, IGNORED_POSITION
+from pymetrics._jobs.tasks.multilabel.labels import read_columns
 
 _AS_SCORE = "if the column holds a model's scores, give it as scores (--score)"
 
@@ -53,8 +54,32 @@ class ClassReader:
         if scores.shape[1] > MAX_CLASSES:
             raise too_many_classes(model)
         has_weight = partial(_has_weight, chunk, weights)
-        labels = self._classes(chunk, self._job.label, scores.shape[1], has_weight, is_label=True)
-        return _positions(labels), scores if self._job.from_logits else _with_lowest(scores)
+        job, width = self._job, scores.shape[1]
+        if job.labels:
+            positions = self._one_hot(chunk, width, has_weight())
+        else:
+            positions = _positions(
+                self._classes(chunk, job.label, width, has_weight, is_label=True)
+            )
+        return positions, scores if job.from_logits else _with_lowest(scores)
+
+    def _one_hot(self, chunk: Chunk, width: int, counted: NDArray[np.bool_]) -> NDArray[Any]:
+        names = self._job.labels
+        if len(names) == 1:
+            flags = arrays.lists(chunk.numbers[names[0]], chunk.place, names[0], width)
+        elif len(names) == width:
+            flags = read_columns(chunk, names)
+        else:
+            raise ValueError(f"label has {len(names)} columns, but there are {width} class scores")
+        is_one_hot = ((flags == 1).sum(axis=1) == 1) & ((flags != 0).sum(axis=1) == 1)
+        if (bad := counted & ~is_one_hot).any():
+            raise chunk.place.error(
+                int(bad.argmax()),
+                None,
+                "one-hot labels have a single 1 and else only 0; if a row can have several labels "
+                'or none, pass task="multilabel" (--task multilabel)',
+            )
+        return np.asarray(flags.argmax(axis=1))
 
     def read_classes(
         self, chunk: Chunk, model: str, weights: NDArray[Any] | None

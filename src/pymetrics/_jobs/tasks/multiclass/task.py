@@ -19,6 +19,7 @@ from pymetrics._counters.wrapper import Results
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
+from pymetrics._io.columns import Wanted
 from pymetrics._jobs.note import SPELLING, Note
 from pymetrics._jobs.render.parts import Section
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, too_many_classes
@@ -66,8 +67,7 @@ class Multiclass(Task):
     name, takes = "multiclass", "predicted classes or class scores"
     options = (
         "predicted", "class_scores", "from_logits", "classes", "ignore_label", "max_points",
-        "find_slices",
-        "abstain",
+        "find_slices", "abstain", "labels",
     )  # fmt: skip
     sources: ClassVar[Mapping[str, Source]] = {
         "class": Source(measuring.of_each_class, CONFUSION, by_position=True),
@@ -124,22 +124,39 @@ class Multiclass(Task):
 
     def check_columns(self) -> None:
         super().check_columns()
-        for model, columns in self.job.class_scores.items():
-            checks.check_column_order(model, columns, self.job.classes)
+        job = self.job
+        for model, columns in job.class_scores.items():
+            checks.check_column_order(model, columns, job.classes)
+        if job.labels and (job.predicted or job.ignore_label is not None):
+            raise ValueError(
+                "one-hot labels go with class_scores (--class-scores) alone, and have no label to "
+                "ignore; else give one column of classes as label (--label)"
+            )
+        checks.check_label_columns(job, self.columns.predictions)
+
+    @property
+    def label_columns(self) -> Sequence[str]:
+        return self.job.labels or [self.job.label]
 
     @property
     def category_columns(self) -> Sequence[str]:
-        return self.job.label, *self.job.predicted
+        is_one_list = len(self.job.labels) == 1
+        return () if is_one_list else (*self.label_columns, *self.job.predicted)
+
+    @cached_property
+    def columns(self) -> Wanted:
+        labels = self.job.labels
+        return super().columns._replace(label="", labels=labels) if labels else super().columns
 
     @property
     def skippable_columns(self) -> Sequence[str]:
         abstaining = self.job.predicted if self.job.abstain == MISSING_CLASS else ()
         return [name for name in super().skippable_columns if name not in abstaining]
 
-    @property
-    def if_prediction_missing(self) -> str:
-        abstain = "count a missing predicted class as a miss with abstain (--abstain null), or "
-        return abstain * bool(self.job.predicted) + super().if_prediction_missing
+    def if_missing(self, column: str | None) -> str | None:
+        if column not in self.job.predicted or self.job.abstain is not None:
+            return super().if_missing(column)
+        return f"count it as a miss with abstain (--abstain null), or {self.if_prediction_missing}"
 
     @property
     def _found_classes(self) -> Sequence[str]:

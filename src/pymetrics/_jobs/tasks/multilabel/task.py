@@ -22,7 +22,7 @@ from pymetrics._counters.replicates import needs_bins
 from pymetrics._counters.wrapper import Results
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.faults import BadValueError
-from pymetrics._io.columns import Wanted, listing, scored_against_itself
+from pymetrics._io.columns import Wanted, listing
 from pymetrics._io.spelling import class_name
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.render.parts import Section
@@ -41,7 +41,7 @@ from pymetrics._jobs.tasks.base import (
 )
 from pymetrics._jobs.tasks.binary.thresholds import NEEDS_COSTS, cost_metric, costs
 from pymetrics._jobs.tasks.measuring import CALIBRATION, LOSS, THRESHOLD, blocks
-from pymetrics._jobs.tasks.multiclass.checks import check_column_order
+from pymetrics._jobs.tasks.multiclass.checks import check_label_columns
 from pymetrics._jobs.tasks.multilabel import measuring
 from pymetrics._jobs.tasks.multilabel.measuring import AVERAGES, of_each_label
 from pymetrics._jobs.tasks.reversal import reversed_class_scores
@@ -80,7 +80,7 @@ class Multilabel(Task):
     }
     default_thresholds = (0.5,)
     key_columns = ("class", "average")
-    essential_columns, class_noun = ("threshold",), "label"
+    essential_columns, class_noun, has_several_labels = ("threshold",), "label", True
     first_derived, few_rows = "counts", FewLabelRows
 
     @property
@@ -148,14 +148,7 @@ class Multilabel(Task):
 
     def check_columns(self) -> None:
         job = self.job
-        for name in set(job.labels).intersection(self.columns.predictions):
-            raise scored_against_itself(name, name)
-        if job.classes:
-            check_column_order("label", job.labels, job.classes)
-        for model, columns in job.class_scores.items():
-            for order in (job.labels, job.classes or ()):
-                if len(order) == len(columns):
-                    check_column_order(model, columns, order, "put them in the labels' order")
+        check_label_columns(job, self.columns.predictions)
         if job.from_logits:
             logits.refuse_logit_thresholds(self._all_thresholds)
 

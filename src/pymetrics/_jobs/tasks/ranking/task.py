@@ -82,7 +82,7 @@ class Ranking(Task):
 
     @property
     def if_prediction_missing(self) -> str:
-        return "if the item was not retrieved, write -inf or pass skip_missing (--skip-missing)"
+        return "take the item as not retrieved: write -inf, or pass skip_missing (--skip-missing)"
 
     @cached_property
     def columns(self) -> Wanted:

@@ -188,11 +188,11 @@ def test_a_slice_whose_scores_are_constant_is_judged_by_its_plain_figure(command
     assert "1 of 4 slices had too few rows" in command("check stuck --require log_loss<=0.7")[1]
     y = np.arange(600) % 2
     rows = pa.table(
-        {"y": y, "k": ["a"] * 600, "user": range(600), "b": 0.25 + y / 2, "a": 0.98 + y / 100}
+        {"y": y, "k": ["a"] * 600, "user": range(600), "b": 1 / 8 + 0.75 * y, "a": 3 / 8 + y / 4}
     )
     save("flat", rows, scores="a", baseline="b")
-    assert failures(command, "flat --max-drop brier=0.5") == []
-    assert failures(command, "flat --max-drop brier=0.4") == ["a all rows brier", "a k=a brier"]
+    assert failures(command, "flat --max-drop brier=0.125") == []
+    assert failures(command, "flat --max-drop brier=0.1") == ["a all rows brier", "a k=a brier"]
 
 
 def test_a_slice_that_flags_no_row_by_chance_does_not_fail(command):
@@ -294,11 +294,11 @@ def test_areas_of_logits_are_not_set_against_those_of_probabilities(command, rng
     shutil.copy("logits", "copy")
     assert failures(command, "logits --against copy --max-drop roc_auc=0") == []
     assert "roc_auc" not in pm.load("softmax").comparison(pm.load("logits"))["metric"].to_pylist()
-    assert command("check logits --against softmax --max-drop f1=0")[1].splitlines() == [
+    assert command("check logits --against softmax --max-drop f1=0")[1].splitlines()[:2] == [
         "the new report has 900 rows, and the older one 900",
         "judged m: f1 worse by at most 0 (macro average), on all rows, 3 of 3 classes",
-        "passed",
     ]
+    assert failures(command, "logits --against softmax --max-drop f1=0") == []
 
 
 def test_a_pass_lists_what_was_judged(command):

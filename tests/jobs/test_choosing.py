@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from pathlib import Path
 from typing import ClassVar
 
@@ -192,9 +191,7 @@ def test_a_probability_is_not_compared_with_the_same_number_as_a_logit(rows, com
 @pytest.mark.parametrize(("score", "is_logit"), [("p", False), ("logit", True)])
 def test_a_missing_metric_gets_the_one_cause_that_holds(rows, command, score, is_logit):
     command(f"evaluate all.parquet --label y --score {score} --baseline old --save both")
-    [error, *_] = re.findall(
-        rf".*(?:for |error: .*){score}.*", command("merge both --metrics ece")[2]
-    )
+    error = command("merge both --metrics ece")[2]
     assert ("outside [0, 1]" in error, "without ece" in error) == (is_logit, not is_logit)
 
 

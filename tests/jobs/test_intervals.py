@@ -299,7 +299,7 @@ def test_identical_scores_get_the_verdict_identical():
             assert (row["ci_low"] == row["ci_high"] == 0) == is_identical
     same, squared = map(report.verdict, ["same", "squared"])
     assert (same.outcome, same.headline) == ("identical", "same is identical to old in ROC AUC")
-    assert squared.outcome == "mixed" and squared.headline.endswith("are identical in ROC AUC")
+    assert squared.outcome == "mixed" and "is identical to old in ROC AUC, but" in squared.headline
 
 
 @pytest.mark.parametrize("of_classes", [False, True])

@@ -106,7 +106,7 @@ def test_a_bad_grade_is_refused_with_its_place(command, value):
     Path("bad.csv").write_text(f"n,v\n1,1\n2,{value}\n")
     error = command.error("bad.csv --value v")
     assert "bad.csv, line 3, column 'v'" in error
-    assert ("turn grades into numbers" in error) == (value == "maybe")
+    assert ("--positive-label" in error) == (value == "maybe")
 
 
 @pytest.mark.parametrize(

@@ -226,7 +226,7 @@ def test_the_first_metric_decides(command):
     command("evaluate rows --label y --score new --baseline old --save state")
     assert "new is worse than old" in command("merge state --metrics brier,roc_auc")[1]
     assert "but it has a higher Brier score" in command("merge state --metrics roc_auc,brier")[1]
-    assert "No verdict" in command("merge state --metrics mcc,roc_auc")[1]
+    assert "than old in MCC at 0.5" in command("merge state --metrics mcc,roc_auc")[1]
     assert "but it has a higher Brier score" in command("merge state --metrics mcc,brier")[1]
     assert "new is lower than old" in command("merge state --metrics calibration_ratio")[1]
 

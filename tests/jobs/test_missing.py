@@ -120,7 +120,7 @@ def test_a_judge_gains_nothing_by_abstaining(command):
     lines = map(",".join, np.array(["fail", "pass", ""])[np.stack([y, bold, shy], 1)])
     Path("a.csv").write_text("\n".join(["y,bold,shy", *lines]))
     job = "a.csv --label y --predicted shy --baseline bold"
-    assert re.search("--skip-missing.*--abstain", command.error(job))
+    assert re.search("--abstain.*--skip-missing", command.error(job))
     for options in ("--abstain null", "--abstain null --skip-missing"):
         out = command(f"evaluate {job} {options} --format json --out a.html")[1]
         verdicts = {row["metric"]: row["verdict"] for row in json.loads(out)}

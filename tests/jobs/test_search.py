@@ -300,11 +300,11 @@ def test_a_found_slice_leads_and_is_saved_but_not_merged(command, tmp_path):
         (pm.load("one") + pm.load("two")).found_slices()
 
 
-def test_a_found_slice_leads_without_a_deciding_metric_and_is_named_by_the_gate():
+def test_a_found_slice_leads_without_curves_and_is_named_by_the_gate():
     report = pm.evaluate(TABLE, **JOB, baseline="old", curves=False)
     name, verdict = report.found_slices()["slice"][0].as_py(), report.verdict()
-    assert verdict.outcome == "mixed" and f"new is worse in {name}, and" in verdict.headline
-    assert f"which no rule judges: {name}" in str(report.check("recall>0.01"))
+    assert verdict.headline.endswith(f"most of all in {name}")
+    assert f"note: In {name} (" in str(report.check("recall>0.01"))
 
 
 def test_what_cannot_be_searched_is_not_called_sound(rng):

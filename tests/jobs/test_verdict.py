@@ -226,6 +226,7 @@ def test_the_leaderboard(command, rng):
     y, noise = rng.random(4000) < 0.5, rng.normal(size=4000)
     skills = {"weak": 1, "twin": 2, "old": 1.5, "best": 2.01}
     rows = {name: chance(y, noise + 0.3 * rng.normal(size=4000), d) for name, d in skills.items()}
+    rows["twin"] = np.where(np.arange(4000) < 200, rows["twin"], rows["best"])
     report = pm.evaluate(pa.table(rows | {"y": y}), label="y", scores=[*skills], intervals=True)
     board = report.leaderboard().to_pydict()
     areas = {name: pm.count(y, scores).roc_auc() for name, scores in rows.items()}

@@ -59,7 +59,8 @@ def compare(new: JobState, old: JobState | None, other_rows: bool = False) -> Co
     for pair in pairs:
         tables += _tested(pair, criteria_of(pair), sum(map(len, tables)))
     if not tables:
-        raise ValueError(f"no metric can be compared: {'; '.join(map(str, notes))}")
+        reasons = (why for pair in pairs for why in criteria_of(pair).left_out.values())
+        raise ValueError(f"no metric can be compared: {'; '.join(dict.fromkeys(reasons))}")
     table = pa.concat_tables(tables)
     tests = {name: table[name].to_numpy() for name in table.column_names if name not in _KEYS}
 
@@ -126,7 +127,7 @@ def _tested(pair: Pair, criteria: Criteria, first_row: int) -> Iterator[pa.Table
         rows = TableRows()
         for run in filter(None, runs):
             are_alike = np.hstack([coincide(s.ours, s.theirs) for s in run]).all(1, keepdims=True)
-            each = [_columns(sides, are_alike, criteria, totals) for sides in run]
+            each = [_columns(pair.new, sides, are_alike, criteria, totals) for sides in run]
             positions = [position for sides in run for position in sides.positions]
             columns = {
                 "baseline_rows": np.array(task_of(pair.old.job).rows(run[0].old), np.int64),
@@ -152,13 +153,14 @@ def _tested(pair: Pair, criteria: Criteria, first_row: int) -> Iterator[pa.Table
 
 @np.errstate(all="ignore")
 def _columns(
+    state: JobState,
     sides: Sides,
     are_alike: Any,
     criteria: Criteria,
     totals: Mapping[tuple[str, float | None], _Total],
 ) -> dict[str, Floats]:
     """Each is by slice and position. `totals` is empty while those are worked out."""
-    metric, state, scale = sides.metric, sides.new.state, sides.theirs.scale
+    metric, scale = sides.metric, sides.theirs.scale
     contrast = sides.contrast(are_alike)
     change, low, high, _, p_value = contrast.difference(state.job.level)
     margin = margins(state, metric, sides.theirs.value, scale)

@@ -101,7 +101,7 @@ def drop_tests(
     drops = [rule for rule in rules if rule.relation == DROP]
     metrics = list(dict.fromkeys(task.metric(rule.metric) for rule in drops))
     differences = pair.differences(slicing, metrics)
-    if not slicing and scope.slicings != []:
+    if not slicing and (scope.slicings is None or scope.slicings):
         of_classes = list(filter(task.has_class_values, metrics))
         differences = chain(differences, pair.differences((), of_classes, pair.shared_classes()))
     for sides, rule in _each(chain.from_iterable(differences), drops):

@@ -15,12 +15,13 @@ from pymetrics._io.stores.finding import origin_of
 from pymetrics._io.stores.input_file import InputFile, unchanged
 from pymetrics._io.tables import is_read_once
 from pymetrics._jobs.engine.local import read_files, read_input
-from pymetrics._jobs.engine.scan import Pass, Plan
+from pymetrics._jobs.engine.scan import Pass, Plan, advising
 from pymetrics._jobs.engine.settling import needs_more_passes, with_quantiles, with_thresholds
 from pymetrics._jobs.spec import JobSpec, Slicing
 from pymetrics._jobs.state.ledger import Ledger, ledger_of
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.measuring import has_coarse_blocks
+from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.seen import DOUBTS
 from pymetrics._runtime.warnings import warn
 
@@ -39,7 +40,7 @@ def count_files(job: JobSpec, found: Sequence[InputFile], read: Read) -> JobStat
             return read(plan)
 
     wanted = Plan(job).columns
-    with unchanged(found):
+    with unchanged(found), advising(task_of(job)):
         ledger = ledger_of(found, lambda file: files.has_rows(file, wanted))
     state = _counted(job, read_unchanged, origin, ledger, lambda own: count_files(own, found, read))
     try:

@@ -15,9 +15,11 @@ from pymetrics._jobs.render.texts import (
     heading,
     interval_text,
     is_range,
+    slice_of_row,
     value_text,
 )
-from pymetrics._jobs.slicing.names import slice_text
+from pymetrics._jobs.slicing.keys import from_record
+from pymetrics._jobs.slicing.names import is_range_text, slice_text
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._results.metrics import Metric
 
@@ -39,8 +41,11 @@ def floats(table: pa.Table, column: str) -> Any:
     return table[column].fill_null(math.nan).to_numpy()
 
 
-def slice_cell(value: str | None) -> Cell:
-    return Cell(slice_text(value), kind="missing" if value is None else "")
+def slice_cell(row: Row) -> Cell:
+    """Under a heading that names its one column, a plain value is enough."""
+    value, is_plain = row["slice_value"], len(from_record(row["slice_by"])) == 1
+    text = slice_text(value) if is_plain and not is_range_text(value) else slice_of_row(row)
+    return Cell(text, kind="missing" if value is None else "")
 
 
 def value_cell(task: Task, row: Row, column: str, with_bar: bool = False) -> Cell:

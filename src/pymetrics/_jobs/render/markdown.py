@@ -10,8 +10,8 @@ from pymetrics._runtime.escaping import printable
 
 OPENING = "<!-- pymetrics -->"  # by which a file or comment is known as ours
 
-_MOST_CHARACTERS = 60_000  # GitHub takes 65,536
-_CUT = "The rest is too long for a comment; --out writes it all."
+_MOST_CHARACTERS = 30_000  # GitHub takes 65,536, which a report and its check share
+_CUT = "Some of this is left out to fit a comment; a page (--out report.html) has it all."
 # GitHub finds links, mentions and emoji even in escaped text, though never in a code span. So any
 # word is set as code, but for those that are known to be plain.
 _PLAIN_WORD = re.compile(
@@ -21,14 +21,19 @@ _OPENS_A_BLOCK = re.compile(r"[-+=]+|\d+[.)]")
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:
-    parts, room = [OPENING], _MOST_CHARACTERS
-    for text in map(_block, blocks):
-        if len(text) > room:  # a table may end after any line
-            parts += [text[:room].rpartition("\n")[0], _CUT]
-            break
-        parts.append(text)
-        room -= len(text) + 2
-    return "\n\n".join(parts) + "\n"
+    """Only tables are cut to fit, so that the verdict and notes always stand, and folds close."""
+    blocks = list(blocks)
+    texts = ["" if isinstance(block, Listing) else _block(block) for block in blocks]
+    room, is_cut = _MOST_CHARACTERS - sum(map(len, texts)), False
+    for at, block in enumerate(blocks):
+        while isinstance(block, Listing) and block.lines and len(_block(block)) > room:
+            block, is_cut = block._replace(lines=block.lines[: len(block.lines) // 2]), True
+        if isinstance(block, Listing) and len(text := _block(block)) <= room:
+            texts[at], room = text, room - len(text)
+    whole = "\n\n".join(filter(None, [OPENING, *texts]))
+    if room < 0:  # then it has no table
+        whole = whole[:_MOST_CHARACTERS].rpartition("\n")[0]
+    return f"{whole}\n\n{_CUT}\n" if is_cut or room < 0 else f"{whole}\n"
 
 
 def _block(block: Block) -> str:

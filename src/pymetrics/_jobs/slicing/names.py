@@ -15,6 +15,10 @@ def slice_text(value: str | None) -> str:
     return "(missing)" if value is None else printable(value) or '""'
 
 
+def is_range_text(value: str | None) -> bool:
+    return bool(_RANGE.fullmatch(value or ""))
+
+
 def condition(column: str, value: str | None) -> str:
     if ends := _RANGE.fullmatch(value or ""):
         return range_condition(column, *ends.groups())

@@ -97,7 +97,8 @@ def finite_numbers(chunk: Chunk, name: str, weights: Array | None) -> Array:
         return values
     if (bad := ~is_finite & (weights is None or weights != 0)).any():
         index = int(bad.argmax())
-        raise chunk.place.error(index, name, f"it must be finite, but is {values[index]}")
+        advice = f"; {IF_MISSING}" if np.isnan(values[index]) else ""
+        raise chunk.place.error(index, name, f"it must be finite, but is {values[index]}{advice}")
     return values
 
 

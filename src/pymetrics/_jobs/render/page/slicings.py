@@ -48,7 +48,7 @@ def _side_by_side(
     places = weakest(tables[first], metric, "rows")
     rows = [
         [
-            slice_cell(of_slice[0]["slice_value"]),
+            slice_cell(of_slice[0]),
             *(value_cell(task, of_slice[0], column) for column in shared),
             *(value_cell(task, row, c, c == columns[0]) for c in columns for row in of_slice),
         ]

@@ -8,10 +8,16 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from pymetrics._jobs.render.grid import MOST_ROWS, floats, full_heading, grid_of, value_cell
+from pymetrics._jobs.render.grid import (
+    MOST_ROWS,
+    floats,
+    full_heading,
+    grid_of,
+    slice_cell,
+    value_cell,
+)
 from pymetrics._jobs.render.parts import Cell, Grid, Section, counted
 from pymetrics._jobs.render.texts import Row, count_text, level_text, select
-from pymetrics._jobs.slicing.names import slice_text
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Headline, Task
 from pymetrics._jobs.tasks.binary.plots import curve_plots, reliability_plots
@@ -149,7 +155,7 @@ def _gaps(task: Task, tables: Sequence[pa.Table]) -> Grid:
             ]
             for row in ends:
                 cells += [
-                    Cell(slice_text(row["slice_value"]), kind="name"),
+                    slice_cell(row)._replace(kind="name"),
                     value_cell(task, row, name),
                 ]
             rows.append([*cells, Cell(f"{len(large):,} of {len(table):,}")])

@@ -88,6 +88,10 @@ def test_only_a_shifted_slice_is_miscalibrated(name):
         assert world.found_share(10, seed=0, rows=20_000, odds_off=odds_off) >= 0.9
 
 
+def test_a_slice_of_noise_is_named_whole_though_its_base_rate_is_right():
+    assert World().found_share(10, seed=0, is_noise=True) >= 0.9
+
+
 def test_a_ratio_below_the_margin_is_not_reported_however_clear():
     assert World(-5).false_share(3, rows=1_000_000, odds_off=1.15) == 0
     assert World(-5).found_share(3, rows=1_000_000, odds_off=1.6) == 1

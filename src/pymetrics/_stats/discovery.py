@@ -55,9 +55,16 @@ def has_enough_rows(table: Array, measure: Measure) -> bool:
 
 @np.errstate(all="ignore")
 def most_promising(
-    tables: Sequence[Array], members: Sequence[Sequence[Array]], measure: Measure, screen: float
+    tables: Sequence[Array],
+    members: Sequence[Sequence[Array]],
+    measures: Sequence[Measure],
+    screen: float,
 ) -> tuple[int, tuple[int, ...]] | None:
-    """The table and conditions of the slice that has priority, of those with p <= `screen`."""
+    """The table and conditions of the slice that has priority by the first measure.
+
+    It must have p <= `screen` by any of them. They share their null.
+    """
+    measure = measures[0]
     nulls, ranks, totals = [], [], totals_by_block(tables[0])
     for table, own in zip(tables, members, strict=True):
         sums = table.sum(axis=-2).astype(float)
@@ -82,8 +89,9 @@ def most_promising(
             for n, at in zip(numbers, some, strict=True)
         ]
         sums = np.array([inside(tables[n], members[n], own) for n, own in slices])
-        if (passes := _p_values(sums, totals, np.take(nulls, numbers), measure) <= screen).any():
-            return slices[passes.argmax()]
+        p_values = [_p_values(sums, totals, np.take(nulls, numbers), one) for one in measures]
+        if (passes := np.min(p_values, axis=0) <= screen).any():
+            return slices[int(passes.argmax())]
     return None
 
 

@@ -18,20 +18,25 @@ _WINDOW_ROWS = 16  # a rate of fewer is biased where weights go with the label
 # A slice and its complement differ from each other alike. This much favours the smaller one, and
 # the one whose probabilities are further from its outcomes.
 _TILT, _MOST_BLAME = 0.1, 20
-_LEAST_Z = 3  # below it no slice would pass the screen, so none is matched
+_LEAST_Z = 3.2  # 0.3% of sound slices pass it, and only those are matched
 _TINY = 1e-300  # in place of an empty bin's weight
 
 
 class Miscalibration(NamedTuple):
     upwards: int  # the step towards bins with more positives: -1 if the scores rank backwards
-    metric: str = "base_rate"  # or of some `bins`: the higher ones' precision, or the others' NPV
-    bins: slice = slice(None)
+    middle: int  # the first bin of the higher scores
+    metric: str = "base_rate"  # of all bins, "precision" of the higher ones, "npv" of the lower
     probabilities: Floats | None = None  # a typical score of each bin, if they are such
     window: float = 0  # the least weight that a rate is taken from
 
+    def parts(self) -> list[Miscalibration]:
+        """Where scores say less than elsewhere, the errors of the high and the low ones cancel."""
+        return [self._replace(metric=metric) for metric in ("base_rate", "precision", "npv")]
+
     @np.errstate(all="ignore")
-    def for_sparse_bins(self, by_block: Floats) -> Miscalibration:
-        return self._replace(window=_WINDOW_ROWS * float(_event_weights(by_block).max()))
+    def for_fine_bins(self, middle: int, by_block: Floats) -> Miscalibration:
+        window = _WINDOW_ROWS * float(_event_weights(by_block).max())
+        return self._replace(middle=middle, window=window)
 
     @np.errstate(all="ignore")
     def outcomes(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats, Floats]:
@@ -40,7 +45,10 @@ class Miscalibration(NamedTuple):
         Where the same scores are lacking, higher ones give the most that they can mean, and lower
         ones the least. Whatever lies between the two is taken to be right.
         """
-        inside, others = (side[..., self.bins] for side in _sides(sums, totals))
+        bins = {"precision": slice(self.middle, None), "npv": slice(self.middle)}
+        inside, others = (
+            side[..., bins.get(self.metric, slice(None))] for side in _sides(sums, totals)
+        )
         most, least = (
             self._matched(inside[..., ::step], others[..., ::step])
             for step in (self.upwards, -self.upwards)
@@ -72,21 +80,27 @@ class Miscalibration(NamedTuple):
         return 1 - 1 / _BAD_RATIO
 
     def priority(self, sums: Floats, by_block: Floats, null: float) -> Floats:
-        """Mantel and Haenszel's z. By its gap, the neighbour of a faulty slice might lead."""
+        """Mantel and Haenszel's z, of all scores or of the lower against the higher.
+
+        By its gap, the neighbour of a faulty slice might lead.
+        """
         totals = by_block.sum(axis=0)
         of_all, inside = totals.reshape(2, -1), sums.reshape(*sums.shape[:-1], 2, -1)
         sizes, rates = inside.sum(axis=-2), _rates(of_all)
         outside = 1 - sizes / np.maximum(of_all.sum(axis=0), _TINY)
-        actual = inside[..., 1, :].sum(axis=-1)
-        excess = actual - sizes @ rates
-        variance = (sizes * outside) @ (rates * (1 - rates))
-        z = np.abs(excess) / np.sqrt(variance * _event_weights(by_block).min())
+        halves = np.eye(2)[(np.arange(len(rates)) >= self.middle).astype(int)]
+        excess = (inside[..., 1, :] - sizes * rates) @ halves
+        variance = (sizes * outside * (rates * (1 - rates))) @ halves
+        shift = excess.sum(axis=-1) ** 2 / variance.sum(axis=-1)
+        contrast = (excess**2 / variance).sum(axis=-1) - shift
+        z = np.sqrt(np.fmax(shift, contrast) / _event_weights(by_block).min())
         if not (is_clear := z > _LEAST_Z).any():
             return np.zeros(z.shape)
-        is_clear[is_clear] = self.badness(sums[is_clear], totals)[0] > null
+        gaps = [part.badness(sums[is_clear], totals)[0] - null for part in self.parts()]
+        is_clear[is_clear] = np.fmax.reduce(gaps) > 0
         blame = totals.sum() - sizes.sum(axis=-1)
         if self.probabilities is not None:
-            predicted = sizes @ self.probabilities
+            actual, predicted = inside[..., 1, :].sum(axis=-1), sizes @ self.probabilities
             odds = actual / predicted * (sizes.sum(axis=-1) - predicted) / inside[..., 0, :].sum(-1)
             blame *= np.fmin(np.maximum(odds, 1 / odds), _MOST_BLAME)
         return np.where(is_clear, z * blame**_TILT, 0)

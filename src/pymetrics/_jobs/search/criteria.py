@@ -75,7 +75,7 @@ class Criterion:
     """
 
     slots: int
-    miscalibrations: Sequence[Miscalibration] = ()  # further measures of the same sums
+    miscalibration: Miscalibration | None = None  # a second measure of the same sums
     metric_method: ClassVar[str]  # it reads the metric from the counts of a `counter`
 
     def __init__(self, metric: str, models: Sequence[str], profile: ValuesProfile) -> None:
@@ -131,6 +131,7 @@ class LowAuc(Criterion):
         for model in models:
             counts = profile.curves[model].counts()
             below = np.nan_to_num(1 - (counts.recall() + counts.fpr()) / 2)  # in an even mixture
+            # The edges of the coarse bins, with their medians between them.
             halves, fine = (
                 counts.thresholds.take(np.searchsorted(below, quantiles), mode="clip")
                 for quantiles in (
@@ -140,16 +141,12 @@ class LowAuc(Criterion):
             )
             self._cuts.append(halves[1::2])
             self._fine_cuts[model] = np.unique(fine)
+        self.fine_middle = 1 + int(np.searchsorted(self._fine_cuts[model], halves[_SCORE_BINS - 1]))
         if not models[1:]:
-            # Where scores say less than elsewhere, the errors of the high and the low ones cancel.
-            middle = 1 + int(np.searchsorted(self._fine_cuts[model], halves[_SCORE_BINS - 1]))
-            whole = Miscalibration(-1 if counts.roc_auc() < 0.5 else 1)
-            self.miscalibrations = (
-                whole._replace(
-                    probabilities=halves[::2] if profile.are_probabilities[model] else None
-                ),
-                whole._replace(metric="precision", bins=slice(middle, None)),
-                whole._replace(metric="npv", bins=slice(middle)),
+            self.miscalibration = Miscalibration(
+                upwards=-1 if counts.roc_auc() < 0.5 else 1,
+                middle=_SCORE_BINS // 2,
+                probabilities=halves[::2] if profile.are_probabilities[model] else None,
             )
 
     def entries(self, sample: Sample) -> Iterator[Entry]:

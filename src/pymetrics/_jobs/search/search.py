@@ -81,9 +81,9 @@ def _confirmed_slices(
     members = [[features[at].members for at in group] for group in groups]
     while risk > 0 and len(taken) < _MOST_TRIED:
         seek = partial(discovery.most_promising, [*tables.values()], members)
-        if criterion.miscalibrations and (best := seek(criterion.miscalibrations[0], _SCREEN)):
+        if criterion.miscalibration and (best := seek(criterion.miscalibration.parts(), _SCREEN)):
             stake = risk * _CALIBRATION_STAKE
-        elif best := seek(criterion, _SCREEN):
+        elif best := seek([criterion], _SCREEN):
             stake = risk
         else:
             return
@@ -123,7 +123,8 @@ def _tests_in_fine_bins(
     def screened(measure: discovery.Measure) -> float:
         return max(discovery.p_value(inside[0], totals[0], seeking, measure), _CLEAR)
 
-    parts = [part.for_sparse_bins(totals[0]) for part in criterion.miscalibrations]
+    coarse = criterion.miscalibration
+    parts = coarse.for_fine_bins(criterion.fine_middle, totals[0]).parts() if coarse else []
     p_values = [screened(part) for part in parts]
     least = min(p_values, default=1.0)
     measures: list[discovery.Measure] = [parts[p_values.index(least)]] if least <= _SCREEN else []

@@ -11,9 +11,9 @@ BUILD := install --no-build-isolation
 .PHONY: demo test test-all test-gpu test-minimum lint format bench sanitize fuzz portability clean
 
 demo: $(VENV)/package
+	@"$(BIN)/pymetrics" evaluate examples/predictions.csv --label label --score forest --baseline logistic --by size
+	@echo; echo "The same file, streamed in batches from Python:"
 	@"$(BIN)/python" examples/demo.py
-	@echo; echo "The same file from the command line: is the forest better?"
-	"$(VENV)/bin/pymetrics" evaluate examples/predictions.csv --label label --score forest --baseline logistic --by size
 
 test: $(VENV)/test-tools
 	$(PYTEST) -n 2 --ignore tests/heavy
@@ -50,7 +50,7 @@ sanitize: $(VENV)/test-tools
 
 # Coverage-guided, for ten minutes each.
 fuzz: $(VENV)/test-tools
-	PATH="$(BIN):$$PATH" .ci/fuzz format-1 format-2 format-3 text
+	PATH="$(BIN):$$PATH" .ci/fuzz format-1 format-2 format-3 format-4 text
 
 # The driver with GCC and Clang, and on emulated aarch64 and x86-64 without AVX.
 portability: $(VENV)/build-tools

@@ -60,6 +60,12 @@ def test_reports_of_format_3_load_whole(kind):
     assert pm.load(SAVED.with_name("3") / f"{kind}-report.pym").to_bytes() == fresh.to_bytes()
 
 
+@pytest.mark.parametrize("kind", states.REPORTS)
+def test_reports_of_format_4_load_whole(kind):
+    loaded = pm.load(SAVED.with_name("4") / f"{kind}-report.pym")
+    assert loaded.to_bytes() == states.report(kind).to_bytes()
+
+
 def test_a_ranking_of_format_3_keeps_its_values_and_meets_new_ones():
     old = pm.load(SAVED.with_name("3") / "ranking-report.pym")
     fresh = states.report("ranking", skip_empty_queries=True)

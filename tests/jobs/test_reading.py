@@ -76,7 +76,7 @@ def test_markdown_fits_a_comment():
     pm.evaluate(pa.table(rows), label="y", scores="p", by=list(rows)[2:]).write("a.md")
     text = Path("a.md").read_text()
     assert 15_000 < len(text) < 65_536 / 2
-    assert "too long for a comment" in text
+    assert "left out to fit a comment" in text
 
 
 def test_a_notebook_shows_the_verdict_and_no_markup():
@@ -86,7 +86,7 @@ def test_a_notebook_shows_the_verdict_and_no_markup():
     assert "<h4>new is worse than old in ROC AUC, most of all in shop=- a</h4>" in shown
     assert "shop=&lt;img src=x&gt;" in shown
     assert str(report).startswith(str(report.verdict()).partition("\n\n")[0])
-    assert "It is worse in 1 of 18 slices" in report.verdict()._repr_html_()
+    assert "In shop=- a, the ROC AUC of new fell" in report.verdict()._repr_html_()
     assert "<h4>1 check failed</h4>" in report.check("roc_auc>0.7")._repr_html_()
     assert "all rows" in report.empty()._repr_html_()
 

@@ -245,7 +245,7 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
         action="extend",
         type=_fields,
         metavar="A,B",
-        help="search these columns, alone and in pairs, for slices in which a model is weak",
+        help="search these columns, alone and in pairs, for slices where a model goes wrong",
     )
     add(
         "--positive-label",

@@ -118,7 +118,7 @@ def evaluate(
 
     `choose` is a rule, such as "precision>=0.9" or "cost:fn=200,fp=10", that picks each model's
     threshold on `choose_on`: other files, a table, or a report of them. `find_slices` searches
-    these columns, alone and in pairs, for slices in which a model is weak.
+    these columns, alone and in pairs, for slices in which a model goes wrong.
 
     A bad value stops the job with its file, row and column. Needs the `files` extra.
 

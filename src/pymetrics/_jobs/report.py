@@ -270,6 +270,7 @@ class Report(State):
         """The slices that `find_slices` found and confirmed, by model and worst first.
 
         The `reference` is the baseline's value in the slice, or else the model's on other rows.
+        The `kind` is "worse", "miscalibrated" or "hard".
         """
         extras.require("pyarrow", "files")
         from pymetrics._jobs.analysis.found_slices import found_table

@@ -97,10 +97,10 @@ def test_only_counters_touch_their_private_parts():
     } == {}
 
 
-def test_only_tasks_know_what_kind_a_job_is():
+def test_only_tasks_and_their_views_know_what_kind_a_job_is():
     telling = {"scores", "predicted", "class_scores", "classes", "from_logits", "curves", "task"}
     assert telling & attributes_of_others("_jobs.tasks.multiclass.task")
-    allowed = ("_jobs.tasks.", "_jobs.spec", "_jobs.settings")
+    allowed = ("_jobs.tasks.", "_jobs.render.views.", "_jobs.spec", "_jobs.settings")
     for name in MODULES:
         if name.startswith(("_jobs.", "_cli.", "dask", "spark")) and not name.startswith(allowed):
             source = MODULES[name].read_text("utf-8")

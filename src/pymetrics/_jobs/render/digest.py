@@ -20,6 +20,7 @@ from pymetrics._jobs.render.grid import weakest
 from pymetrics._jobs.render.leaderboard import leaderboard_listing
 from pymetrics._jobs.render.parts import Cell, counted, listed
 from pymetrics._jobs.render.texts import Row, select
+from pymetrics._jobs.render.views.registry import view_of
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState
@@ -74,7 +75,7 @@ def _cells(task: Task, row: Row, columns: Sequence[str]) -> dict[str, Cell]:
 
 
 def _table(task: Task, state: JobState, table: pa.Table) -> Iterator[Listing]:
-    layout = task.shown(state)
+    layout = view_of(task).shown(state)
     columns = ["rows", *layout.terminal, *(n for n in BEST_COLUMNS if n in table.column_names)]
     varying = [name for name in columns if _varies(task, name)]
     lines: list[Line] = []

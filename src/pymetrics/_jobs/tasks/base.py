@@ -22,7 +22,6 @@ from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import IF_MISSING, Wanted, scored_against_itself
 from pymetrics._jobs.choice import Choice
 from pymetrics._jobs.note import Note
-from pymetrics._jobs.render.parts import Section
 from pymetrics._jobs.slicing.bins import PERIODS
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
 from pymetrics._jobs.state.store import ALL_ROWS, Facts, JobState, Place, Slices
@@ -33,8 +32,6 @@ from pymetrics._runtime.caching import cached_property
 from pymetrics._stats.jackknife import Measurement
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from pymetrics._io.chunk import Chunk
     from pymetrics._results.confusion import Confusion
     from pymetrics._results.counts import Counts
@@ -51,7 +48,6 @@ Decoded = tuple[str, Column, Column]
 # The same for rows that were held, with their slices in each slicing.
 Released = tuple[str, Rows, Mapping[Slicing, Categories]]
 Remarks = list[tuple[str, Any]]  # each with the flags of the slices that it is about
-Headline = Mapping[Slicing, "pa.Table"]  # of one model, with one row for each slice
 
 
 class Held(Protocol):
@@ -76,17 +72,6 @@ class Position(NamedTuple):
     threshold: float | None = None
     class_name: str | None = None
     average: str | None = None
-
-
-class Layout(NamedTuple):
-    """The table's columns that people see."""
-
-    terminal: Sequence[str]
-    terminal_totals: Sequence[str]  # in a second table, for all rows alone
-    summary: Sequence[str]
-    shared: Sequence[str]  # by slice, and the same for all models
-    by_slice: Sequence[str]  # the first orders the slices
-    charted: Sequence[str]
 
 
 def finite_numbers(chunk: Chunk, name: str, weights: Array | None) -> Array:
@@ -512,40 +497,3 @@ class Task:
     def has_unlike_scales(self, ours: Slices, theirs: Slices) -> bool:
         """Whether the same threshold is known to mean something else for these two models."""
         return False
-
-    # Showing
-
-    def layout(self, state: JobState) -> Layout:
-        """If the job names no metrics."""
-        return self._plain_layout(self.default_metrics)
-
-    def shown(self, state: JobState) -> Layout:
-        return self._plain_layout(self.job.metrics) if self.job.metrics else self.layout(state)
-
-    def _plain_layout(self, names: Sequence[str]) -> Layout:
-        has_positions = any(self.source(self.metric(name)).by_position for name in names)
-        keys = self.key_columns[:1] if has_positions else ()
-        # To the right of a class, a value for the whole slice would read as that class's.
-        whole = [n for n in names if "class" in keys and not self.has_class_values(self.metric(n))]
-        essential = self.essential_columns if keys or not self.key_columns else ()
-        columns = [*whole, *keys, *essential, *(name for name in names if name not in whole)]
-        shared = () if self.key_columns else essential
-        return Layout(columns, (), [*shared, *names], shared, names, names)
-
-    def headline(self, state: JobState, table: pa.Table, model: str) -> Headline | None:
-        """Each slice's row on the page, if that is not the macro average or its only row."""
-        return None
-
-    def sections(
-        self,
-        state: JobState,
-        table: pa.Table,
-        rows: Sequence[Headline],
-        min_precision: float | None,
-    ) -> list[Section]:
-        """What only this task shows on the page. `rows` are by model."""
-        return []
-
-    def slicing_sections(self, state: JobState, tables: Sequence[pa.Table]) -> list[Section]:
-        """The same, below one slicing. `tables` are by model."""
-        return []

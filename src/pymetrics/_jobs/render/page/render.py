@@ -18,10 +18,12 @@ from pymetrics._jobs.render.page.differences import difference_sections
 from pymetrics._jobs.render.page.slicings import slicing_sections
 from pymetrics._jobs.render.parts import Cell, Grid, Section, counted
 from pymetrics._jobs.render.texts import level_text, select
+from pymetrics._jobs.render.views.base import Headline
+from pymetrics._jobs.render.views.registry import view_of
 from pymetrics._jobs.search.found import HARD
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.state.store import JobState
-from pymetrics._jobs.tasks.base import Headline, Task
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
@@ -82,7 +84,7 @@ def make_page(results: Results) -> str:
 def _sections(
     task: Task, state: JobState, table: pa.Table, min_precision: float | None
 ) -> list[Section]:
-    job, layout = state.job, task.shown(state)
+    job, layout = state.job, view_of(task).shown(state)
     rows = [_headline(task, state, table, model) for model in job.models]
     totals = [own[()].to_pylist()[0] for own in rows]
     summary, *more = (
@@ -94,14 +96,14 @@ def _sections(
     text = "Where a metric has a value for each class, this is their macro average."
     sections = [Section("On all rows", text if "average" in totals[0] else "", summary)]
     sections += [Section("", grid=grid) for grid in more]
-    sections += task.sections(state, table, rows, min_precision)
+    sections += view_of(task).sections(state, table, rows, min_precision)
     for slicing in job.by:
         sections += slicing_sections(task, state, slicing, [own[slicing] for own in rows])
     return sections
 
 
 def _headline(task: Task, state: JobState, table: pa.Table, model: str) -> Headline:
-    if (found := task.headline(state, table, model)) is not None:
+    if (found := view_of(task).headline(state, table, model)) is not None:
         return found
     own = select(table, average="macro") if "average" in table.column_names else table
     return {s: select(own, score=model, slice_by=as_record(s)) for s in [(), *state.job.by]}

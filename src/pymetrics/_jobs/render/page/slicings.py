@@ -15,6 +15,7 @@ from pymetrics._jobs.render.grid import (
 )
 from pymetrics._jobs.render.page.over_time import over_time
 from pymetrics._jobs.render.parts import Grid, Section
+from pymetrics._jobs.render.views.registry import view_of
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState
@@ -27,7 +28,7 @@ def slicing_sections(
     task: Task, state: JobState, slicing: Slicing, tables: Sequence[pa.Table]
 ) -> list[Section]:
     """`tables` has one for each model, with a row for each slice."""
-    layout, name = task.shown(state), as_record(slicing)
+    layout, name = view_of(task).shown(state), as_record(slicing)
     charts = over_time(task, slicing, tables, layout.charted)
     found, step = [Section(f"By {name}"), *charts], max(_MOST_VALUES // len(tables), 1)
     for first in range(0, len(layout.by_slice), step):
@@ -37,7 +38,7 @@ def slicing_sections(
             Section("More metrics" if first else "Each slice", grid=grid, kind="listing", level=3)
         )
     # A gap between two dates is a trend, which the charts show better.
-    return found if charts else found + task.slicing_sections(state, tables)
+    return found if charts else found + view_of(task).slicing_sections(state, tables)
 
 
 def _side_by_side(

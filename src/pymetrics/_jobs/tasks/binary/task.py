@@ -21,15 +21,13 @@ from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import SQL_RECIPES
 from pymetrics._io.spelling import class_name, spells, words_in
 from pymetrics._jobs.note import BEYOND_NOISE, CONFIDENCE, LABELS, REVERSED, Note
-from pymetrics._jobs.render.parts import Section, counted
+from pymetrics._jobs.render.parts import counted
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import label_checks, logits, measuring
 from pymetrics._jobs.tasks.base import (
     NEEDS_CURVES,
     Decoded,
-    Headline,
-    Layout,
     Position,
     Remarks,
     Source,
@@ -44,8 +42,6 @@ from pymetrics._stats import delong
 from pymetrics._stats.jackknife import Measurement
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from pymetrics._io.chunk import Chunk
     from pymetrics._results.calibration import Calibration
     from pymetrics._results.counts import Counts
@@ -376,39 +372,6 @@ class Binary(Task):
             and not logits.is_of_probabilities(other[CURVE].result())
             for one, other in ((ours, theirs), (theirs, ours))
         )
-
-    def layout(self, state: JobState) -> Layout:
-        has_losses = any(Slices(state, model).has(CALIBRATION) for model in self.job.models)
-        losses, first = _LOSSES if has_losses else (), self.deciding_metric
-        return Layout(
-            terminal=["threshold", *COLUMNS, *_RATES, *self._cost, *_AREAS],
-            terminal_totals=["base_rate", *losses] if losses else (),
-            summary=[*_AREAS, *self._cost, *losses, "base_rate"],
-            shared=["base_rate"],
-            by_slice=[first, *self._cost, "selection_rate", "recall", "fpr", "precision"],
-            charted=[first, "selection_rate", "recall"],
-        )
-
-    def headline(self, state: JobState, table: pa.Table, model: str) -> Headline:
-        from pymetrics._jobs.tasks.binary.operating import at_operating_point
-
-        return at_operating_point(self, state, table, model)
-
-    def sections(
-        self,
-        state: JobState,
-        table: pa.Table,
-        rows: Sequence[Headline],
-        min_precision: float | None,
-    ) -> list[Section]:
-        from pymetrics._jobs.tasks.binary.page import sections
-
-        return sections(self, state, table, rows, min_precision)
-
-    def slicing_sections(self, state: JobState, tables: Sequence[pa.Table]) -> list[Section]:
-        from pymetrics._jobs.tasks.binary.page import gap_sections
-
-        return gap_sections(self, tables)
 
 
 def _few(labels: Iterable[str]) -> frozenset[str]:

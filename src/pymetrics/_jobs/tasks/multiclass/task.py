@@ -21,15 +21,12 @@ from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
 from pymetrics._io.columns import Wanted
 from pymetrics._jobs.note import SPELLING, Note
-from pymetrics._jobs.render.parts import Section
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import label_checks, logits
 from pymetrics._jobs.tasks.base import (
     NEEDS_CURVES,
     Decoded,
-    Headline,
-    Layout,
     Position,
     Source,
     Task,
@@ -50,8 +47,6 @@ from pymetrics._runtime.caching import cached_property
 from pymetrics._runtime.warnings import warn
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from pymetrics._io.chunk import Chunk
     from pymetrics._jobs.tasks.multiclass.classes import ClassReader
     from pymetrics._results.confusion import Confusion
@@ -359,25 +354,3 @@ class Multiclass(Task):
             return "probabilities" if all(map(logits.is_of_probabilities, curves)) else "logits"
 
         return state.remember(("form", model), form)
-
-    def layout(self, state: JobState) -> Layout:
-        areas = _AREAS if self.job.curves else ()
-        return Layout(
-            terminal=["accuracy", *self._coverage, "class", "support", *_RATES, *areas],
-            terminal_totals=(),
-            summary=["rows", "accuracy", *self._coverage, *_RATES, *areas],
-            shared=(),
-            by_slice=["accuracy", *self._coverage, "f1", "precision", "recall"],
-            charted=["accuracy", "f1"],
-        )
-
-    def sections(
-        self,
-        state: JobState,
-        table: pa.Table,
-        rows: Sequence[Headline],
-        min_precision: float | None,
-    ) -> list[Section]:
-        from pymetrics._jobs.tasks.multiclass.page import sections
-
-        return sections(self, state, table)

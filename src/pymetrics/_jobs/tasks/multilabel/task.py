@@ -25,7 +25,6 @@ from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import Wanted, listing
 from pymetrics._io.spelling import class_name
 from pymetrics._jobs.note import Note
-from pymetrics._jobs.render.parts import Section
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import logits
@@ -33,8 +32,6 @@ from pymetrics._jobs.tasks import measuring as binary
 from pymetrics._jobs.tasks.base import (
     NEEDS_CURVES,
     Decoded,
-    Headline,
-    Layout,
     Position,
     Source,
     Task,
@@ -52,8 +49,6 @@ from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from pymetrics._io.chunk import Chunk
 
 _RATES, _AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
@@ -400,27 +395,3 @@ class Multilabel(Task):
             one.state.job.from_logits and other.has(CURVE) and not other.has(CALIBRATION)
             for one, other in ((ours, theirs), (theirs, ours))
         )
-
-    def layout(self, state: JobState) -> Layout:
-        areas = _AREAS if self.job.curves else ()
-        has_losses = any(Slices(state, model).has(CALIBRATION) for model in self.job.models)
-        by_slice = list(dict.fromkeys([self.deciding_metric, *_RATES[::-1]]))
-        return Layout(
-            terminal=["class", "threshold", "support", *_RATES, *self._cost, *areas],
-            terminal_totals=(),
-            summary=["rows", *_RATES, *self._cost, *areas, *(_LOSSES if has_losses else ())],
-            shared=(),
-            by_slice=by_slice,
-            charted=by_slice[:2],
-        )
-
-    def sections(
-        self,
-        state: JobState,
-        table: pa.Table,
-        rows: Sequence[Headline],
-        min_precision: float | None,
-    ) -> list[Section]:
-        from pymetrics._jobs.tasks.multilabel.page import sections
-
-        return sections(self, state, table)

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from pymetrics._jobs.render.texts import select
+from pymetrics._jobs.render.views.base import Headline
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.state.store import JobState
-from pymetrics._jobs.tasks.base import Headline, Task
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.binary.thresholds import cost_metric, rates_at
 from pymetrics._jobs.tasks.results import runs
 from pymetrics._results.by_threshold import COLUMNS

@@ -18,9 +18,10 @@ from pymetrics._jobs.render.grid import (
 )
 from pymetrics._jobs.render.parts import Cell, Grid, Section, counted
 from pymetrics._jobs.render.texts import Row, count_text, level_text, select
+from pymetrics._jobs.render.views.base import Headline
+from pymetrics._jobs.render.views.binary_plots import curve_plots, reliability_plots
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Headline, Task
-from pymetrics._jobs.tasks.binary.plots import curve_plots, reliability_plots
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.binary.thresholds import finest
 from pymetrics._jobs.tasks.measuring import CALIBRATION
 from pymetrics._results.by_threshold import COLUMNS

@@ -1,0 +1,1 @@
+"""What each task shows people, beyond what all do."""

@@ -201,7 +201,7 @@ def test_a_label_that_is_clearly_worse_makes_the_verdict_mixed(command):
     )
     assert "F1 at 0.5" in out and "default threshold" in err
     assert "By label" in Path("page.html").read_text()
-    assert "No verdict" in command(f"{job} --baseline old --no-curves")[1]
+    assert "in macro F1 at 0.5" in command(f"{job} --baseline old --no-curves")[1]
     assert "No verdict" not in command(f"{job} --baseline old --no-curves --thresholds fog=0.3")[1]
 
 

@@ -104,16 +104,18 @@ def run_equal() -> None:
 
 
 def run_trained() -> None:
-    harness.heading(f"Runs of {RUNS} in which two seeds of one real model get a verdict")
+    harness.heading(f"Runs of {2 * RUNS} in which two seeds of one real model get a verdict")
     for data, kind in (
         ("breast_cancer", "forest"),
         ("breast_cancer", "extra trees"),
         ("digits", "forest"),
     ):
-        jobs = (trained(data, kind, SEED * 1000 + run) for run in range(RUNS))
+        jobs = [trained(data, kind, SEED * 1000 + run) for run in range(2 * RUNS)]
         outcomes = Counter(pm.evaluate(rows, **options).verdict().outcome for rows, options in jobs)
-        decided = outcomes["better"] + outcomes["worse"]
-        _print_equal(f"{data}, {kind}", decided / RUNS, outcomes["mixed"] / RUNS)
+        decided = (outcomes["better"] + outcomes["worse"]) / len(jobs)
+        expected = np.mean([textbook.p_value_of_two_models(rows) <= 0.05 for rows, _ in jobs])
+        detail = f"the textbook's test in {expected:.1%}"
+        _print_equal(f"{data}, {kind}", decided, outcomes["mixed"] / len(jobs), detail)
 
 
 class Planted(NamedTuple):

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from scipy import stats
 
 import pymetrics as pm
@@ -35,13 +36,26 @@ def _randomised(observed: float, shuffled: np.ndarray) -> float:
     return (1 + np.sum(np.abs(shuffled) >= abs(observed) - 1e-12)) / (1 + len(shuffled))
 
 
+def _mcnemar(new: np.ndarray, old: np.ndarray) -> float:
+    fixed, broken = np.sum(new & ~old), np.sum(old & ~new)
+    return 2 * stats.norm.sf(abs(fixed - broken) / np.sqrt(max(fixed + broken, 1)))
+
+
+def p_value_of_two_models(rows: pa.Table) -> float:
+    """DeLong's for scores, and McNemar's for class scores."""
+    y, new, old = (np.array(rows[name].to_pylist()) for name in ("y", "new", "old"))
+    if new.ndim == 1:
+        return pm.compare_roc_auc(y, new, old).p_value
+    return _mcnemar(new.argmax(axis=1) == y, old.argmax(axis=1) == y)
+
+
 def right_or_wrong(rng: Rng, gain: float, questions: int) -> Trial:
     """McNemar's test."""
     ease = 0.5 + 1.5 * rng.normal(size=questions)
     new, old = (ease + shift + rng.logistic(size=questions) > 0 for shift in (gain, 0))
-    fixed, broken = np.sum(new & ~old), np.sum(old & ~new)
-    p_value = 2 * stats.norm.sf(abs(fixed - broken) / np.sqrt(max(fixed + broken, 1)))
-    return Trial({"new": new, "old": old}, GRADED, p_value, *_t_test(1.0 * new - old)[1:])
+    return Trial(
+        {"new": new, "old": old}, GRADED, _mcnemar(new, old), *_t_test(1.0 * new - old)[1:]
+    )
 
 
 def clusters(rng: Rng, gain: float, units: int, size: int, spread: float = 0.3) -> Trial:

@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 import argparse
-import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from pymetrics import _core
-from pymetrics._counters.refining import DEFAULT_POINTS
+from pymetrics._jobs import option_texts
 from pymetrics._jobs.analysis import rules
+from pymetrics._jobs.options import (
+    COLUMNS,
+    COUNTING,
+    INPUT,
+    OPTIONS,
+    PAIRING,
+    SHOWING,
+    UNCERTAINTY,
+    Option,
+)
 from pymetrics._runtime.credentials import without_credentials
 from pymetrics._runtime.escaping import printable
 
@@ -53,7 +62,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     options = parser.parse_args(words)
     if options.command == "evaluate":
         if options.class_scores and "," in (options.label or ""):
-            labels = _fields(options.label)
+            labels = option_texts.fields(options.label)
             options.label = labels if len(labels) > 1 else labels[0]
         if bool(options.files) + bool(options.model) + (options.sql is not None) != 1:
             parser.error("evaluate takes either files or --sql, or else --model")
@@ -65,9 +74,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             parser.error(
                 "--truth and --model pair files on this machine, not with --sql or --scheduler"
             )
-        if not (options.score or options.predicted or options.class_scores or options.value):
+        if not (options.scores or options.predicted or options.class_scores or options.values):
             parser.error("evaluate needs --score, --predicted or --class-scores, or else --value")
-        if options.label is None and not (options.value or (options.query and options.truth)):
+        if options.label is None and not (options.values or (options.query and options.truth)):
             parser.error("the following arguments are required: --label")
         if options.sql is not None and (options.scheduler or options.columns):
             parser.error("--scheduler and --columns are for files, not for --sql")
@@ -128,198 +137,76 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add(group: argparse._ArgumentGroup, options: Sequence[Option]) -> None:
+    for option in (option for option in options if option.help):
+        how: dict[str, Any] = {"action": "store_true"}
+        if option.metavar:
+            metavar = option.metavar.removesuffix("...")
+            how = {"metavar": metavar, "type": _argument_type(option.parse)}
+            how |= {"nargs": "+"} if metavar != option.metavar else {}
+            how["action"] = {"never": None, "named": "append"}.get(option.repeats, option.repeats)
+            how["default"] = option.default or None
+        group.add_argument(option.flag, dest=option.name, help=option.help, **how)
+
+
+def _argument_type(parse: Callable[[str], object]) -> Callable[[str], object]:
+    """argparse would put a message of its own in place of a `ValueError`'s."""
+
+    def parsed(text: str) -> object:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return parse if isinstance(parse, type) else parsed
+
+
 def _add_job_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("input").add_argument
-    add(
+    group = parser.add_argument_group("input")
+    group.add_argument(
         "files",
         nargs="*",
         metavar="FILE",
         help="a file, folder, glob or URL: Parquet, Arrow, CSV, JSONL, JSON, .npy, .npz or .xlsx, "
         "also compressed or hive-partitioned",
     )
-    add("--sql", metavar="QUERY", help="in place of files: the result of a DuckDB query")
-    add("--columns", type=_fields, metavar="A,B", help="names for a file that has no header")
-    add("--encoding", metavar="NAME", help="of text files, such as cp1252 (default: UTF-8)")
-
-    add = parser.add_argument_group("labels or models in other files").add_argument
-    add(
-        "--truth",
-        action="append",
-        metavar="FILE",
-        help="a file, folder, glob or URL that holds the label; repeat it for more shards",
+    group.add_argument(
+        "--sql", metavar="QUERY", help="in place of files: the result of a DuckDB query"
     )
-    add("--truth-columns", type=_fields, metavar="A,B", help="names for a truth without a header")
-    add(
+    _add(group, INPUT)
+
+    group = parser.add_argument_group("labels or models in other files")
+    group.add_argument(
         "--model",
         action="append",
         type=_model,
         metavar="NAME=FILE",
         help="in place of files: where this model's predictions are; repeat it for more models",
     )
-    add("--on", type=_fields, metavar="KEY[,KEY]", help="pair the rows that have the same key")
-    add("--in-order", action="store_true", help="in place of --on: pair the rows by position")
+    _add(group, PAIRING)
 
     nested = "In a name, a.b is a nested field and a[0] a list's first item. In --label and "
     nested += "--class-scores, 'p_*' names several columns, and what * matches is each one's class."
-    add = parser.add_argument_group("columns", nested).add_argument
-    add(
-        "--label",
-        metavar="COLUMN[,COLUMN]",
-        help="the truth; with --class-scores and several labels a row, a 0/1 column for each or "
-        "one of lists",
-    )
-    add(
-        "--score",
-        action="append",
-        metavar="COLUMN",
-        help="a model's scores for the positive class; repeat it for more models",
-    )
-    add(
-        "--predicted",
-        action="append",
-        metavar="COLUMN",
-        help="in place of --score: a model's predicted classes; repeat it for more models",
-    )
-    add(
-        "--class-scores",
-        action="append",
-        type=_class_scores,
-        metavar="[NAME=]COLUMN[,COLUMN]",
-        help="in place of --score: a model's score for each class, in one list or a column each",
-    )
-    add(
-        "--value",
-        action="append",
-        metavar="COLUMN",
-        help="in place of --label and --score: a model's grades, whose mean is taken",
-    )
-    add("--better", choices=["higher", "lower"], help="which mean of --value is the better one")
-    add(
-        "--query",
-        metavar="COLUMN",
-        help="rank the rows that share this by their scores; labels are grades, and each metric is "
-        "a mean over queries",
-    )
-    add(
-        "--relevant-from",
-        type=float,
-        metavar="G",
-        help="with --query: the least grade that is relevant (default: any above 0)",
-    )
-    add("--ascending", action="store_true", help="with --query: the lowest score comes first")
-    add(
-        "--skip-empty-queries",
-        action="store_true",
-        help="leave out a query that has no relevant item, which else scores 0",
-    )
-    add(
-        "--classes",
-        type=_fields,
-        metavar="A,B",
-        help="the classes, in the order of their scores (default: labels are positions)",
-    )
-    add(
-        "--from-logits",
-        action="store_true",
-        help="apply a sigmoid to the scores, or a softmax to the class scores",
-    )
-    add("--task", metavar="NAME", help="the kind of job (default: by the kind of model)")
-    add("--weight", metavar="COLUMN", help="each row's weight (default: 1)")
-    add(
-        "--by",
-        action="append",
-        type=_fields,
-        metavar="COLUMN[,COLUMN]",
-        help="slice by a column, or by several together; repeat it for more slicings",
-    )
-    add(
-        "--bins",
-        action="append",
-        type=_bins,
-        metavar="COLUMN=BINS",
-        help="slice between edges, as in amount=10,100; at quantiles, as in amount=q5; or by hour, "
-        "day, week or month: time=day",
-    )
-    add(
-        "--find-slices",
-        action="extend",
-        type=_fields,
-        metavar="A,B",
-        help="search these columns, alone and in pairs, for slices where a model goes wrong",
-    )
-    add(
-        "--positive-label",
-        metavar="VALUE",
-        help="this label, or grade of --value, is 1 and all others 0",
-    )
-    add("--ignore-label", metavar="VALUE", help="leave out the rows with this label")
-    add(
-        "--skip-missing",
-        action="store_true",
-        help="leave out, for every model, a row whose label or any prediction is missing; in a "
-        "ranking, a missing score means not retrieved",
-    )
-    add(
-        "--abstain",
-        metavar="VALUE",
-        help="this predicted class, or with `null` a missing one, is a miss and no class; "
-        "such a grade is 0",
-    )
+    _add(parser.add_argument_group("columns", nested), COLUMNS)
 
-    counting = parser.add_argument_group("counting")
-    add = counting.add_argument
-    add(
-        "--thresholds",
-        type=_thresholds,
-        action="append",
-        metavar="[SCORE=]T[,T]",
-        help="a row is predicted positive if its score is above T (default: 0.5); with SCORE=, for "
-        "that score or label alone",
-    )
-    add(
-        "--choose",
-        metavar="RULE",
-        help="pick each model's threshold: 'precision>=0.9', 'recall>=0.8', 'fpr<=0.01', "
-        "'selection_rate<=0.05', f1 or cost:fn=200,fp=10",
-    )
-    add(
-        "--choose-on",
-        action="extend",
-        nargs="+",
-        metavar="FILE",
-        help="the rows on which to pick them, or a saved state of those (default: the job's own, "
-        "which flatters them)",
-    )
-    add("--inclusive", action="store_true", help="a score equal to T is positive too")
-    add = counting.add_mutually_exclusive_group().add_argument
+    _add(group := parser.add_argument_group("counting"), COUNTING)
+    add = group.add_mutually_exclusive_group().add_argument
     add(
         "--max-points",
         type=int,
-        default=DEFAULT_POINTS,
+        default=OPTIONS["max_points"].default,
         metavar="N",
-        help="the most points in the curve of each score and slice (default: 65536)",
+        help="the most points in the curve of each score and slice (default: %(default)s)",
     )
     add("--exact", action="store_true", help="exact curves; memory grows with the distinct scores")
     add(
         "--no-curves",
-        action="store_true",
+        action="store_false",
+        dest="curves",
         help="count at the thresholds only: fastest and smallest, but areas are withheld",
     )
-    counting.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-
-    add = parser.add_argument_group("uncertainty").add_argument
-    add("--intervals", action="store_true", help="add confidence intervals")
-    add("--level", type=float, default=0.95, metavar="L", help="of the intervals (default: 0.95)")
-    add(
-        "--unit",
-        metavar="COLUMN",
-        help="rows that share this, such as a user, are not independent; implies --intervals",
-    )
-    add(
-        "--baseline",
-        metavar="COLUMN",
-        help="compare the other models with this one; implies --intervals",
-    )
+    group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    _add(parser.add_argument_group("uncertainty"), UNCERTAINTY)
 
 
 def _add_check_options(parser: argparse.ArgumentParser) -> None:
@@ -335,7 +222,7 @@ def _add_check_options(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--max-drop",
-        type=_drop,
+        type=_argument_type(lambda text: rules.drop(*option_texts.size_of_metric(text))),
         metavar="METRIC=D",
         help="it may be this much worse than in --against, or else than the job's baseline",
     )
@@ -345,7 +232,7 @@ def _add_check_options(parser: argparse.ArgumentParser) -> None:
     slices.add_argument(
         "--by",
         action="append",
-        type=_fields,
+        type=option_texts.fields,
         metavar="COLUMN[,COLUMN]",
         help="check only this slicing, and all rows (default: every slicing)",
     )
@@ -368,22 +255,8 @@ def _add_check_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_output_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("output").add_argument
-    add(
-        "--metrics",
-        type=_fields,
-        metavar="A,B",
-        help="the metrics to show, of which the first decides the verdict; `pymetrics metrics` "
-        "lists them",
-    )
-    add(
-        "--margin",
-        action="append",
-        type=_size_of_metric,
-        metavar="METRIC=D",
-        help="a difference this small does not matter (default, for side losses only: 5%% of the "
-        "baseline's distance to the nearer bound)",
-    )
+    _add(group := parser.add_argument_group("output"), SHOWING)
+    add = group.add_argument
     add(
         "--min-precision",
         type=float,
@@ -415,31 +288,6 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _fields(text: str) -> list[str]:
-    return [field.strip() for field in next(csv.reader([text], skipinitialspace=True), [])]
-
-
-def _numbers(text: str) -> list[float]:
-    try:
-        return [float(field) for field in text.split(",")]
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a list like 0.1,0.5") from None
-
-
-def _thresholds(text: str) -> tuple[str, list[float]]:
-    score, _, values = text.rpartition("=")
-    return score, _numbers(values)
-
-
-def _bins(text: str) -> tuple[str, str | list[float]]:
-    column, _, bins = text.rpartition("=")
-    if not column:
-        raise argparse.ArgumentTypeError(f"{text!r} is not like amount=10,100 or time=day")
-    return column, bins.strip().lower() if re.fullmatch(
-        r"\s*([a-zA-Z]+|[qQ]\d+)\s*", bins
-    ) else _numbers(bins)
-
-
 def _model(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
     if not name or not path:
@@ -447,24 +295,8 @@ def _model(text: str) -> tuple[str, str]:
     return name, path
 
 
-def _class_scores(text: str) -> tuple[str, list[str]]:
-    named = re.fullmatch(r'(?s)([^=,"]+)=(.*)', text)
-    columns = _fields(named[2] if named else text)
-    return named[1] if named else ",".join(columns), columns
-
-
 def _requirement(text: str) -> rules.Rule:
     try:
         return rules.requirement(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(f"{error}; a shell needs the quotes") from None
-
-
-def _size_of_metric(text: str) -> tuple[str, float]:
-    if not (parts := re.fullmatch(rf"\s*([\w@]+)\s*={rules.NUMBER}", text)) or float(parts[2]) < 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not like roc_auc=0.01")
-    return parts[1], float(parts[2])
-
-
-def _drop(text: str) -> rules.Rule:
-    return rules.drop(*_size_of_metric(text))

@@ -23,12 +23,13 @@ from pymetrics._jobs.analysis.results import Results
 from pymetrics._jobs.analysis.table import check_min_precision
 from pymetrics._jobs.api import evaluate_files, evaluate_query
 from pymetrics._jobs.note import WARNED_IN_JOB
+from pymetrics._jobs.options import OPTIONS, PAIRING, Option
 from pymetrics._jobs.patterns import completed
 from pymetrics._jobs.render import files, formats, terminal
 from pymetrics._jobs.render.digest import digest
 from pymetrics._jobs.render.markdown import as_markdown
 from pymetrics._jobs.report import Report
-from pymetrics._jobs.settings import PAIRING, make_job
+from pymetrics._jobs.settings import make_job
 from pymetrics._jobs.state.ledger import refuse_overwriting
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import TASKS
@@ -121,53 +122,24 @@ def _check_outputs(options: Namespace, inputs: Sequence[str]) -> None:
 
 
 def _settings(options: Namespace) -> dict[str, Any]:
-    classes = options.classes
-    if len(classes or "") == 1 and classes[0].isdecimal():
-        classes = int(classes[0])
+    settings = {name: _value(option, options) for name, option in OPTIONS.items()}
     thresholds: dict[str, list[float]] = {}
     for score, values in options.thresholds or ():
         thresholds.setdefault(score, []).extend(values)
     if for_the_rest := thresholds.pop("", None):
-        scores = [name for name, _ in options.model] if options.model else options.score
-        models = [*scores, *filter(None, [options.baseline])] if options.score else [""]
+        scores = [name for name, _ in options.model] if options.model else options.scores
+        models = [*scores, *filter(None, [options.baseline])] if options.scores else [""]
         thresholds = dict.fromkeys(models, for_the_rest) | thresholds
-    return {
-        "label": options.label,
-        "scores": options.score,
-        "predicted": options.predicted,
-        "class_scores": _once_each("--class-scores", options.class_scores),
-        "classes": classes,
-        "values": options.value,
-        "query": options.query,
-        "relevant_from": options.relevant_from,
-        "ascending": options.ascending,
-        "skip_empty_queries": options.skip_empty_queries,
-        "better": options.better,
-        "margin": _once_each("--margin", options.margin),
-        "task": options.task,
-        "metrics": options.metrics,
-        "from_logits": options.from_logits,
-        "weight": options.weight,
-        "by": options.by,
-        "bins": _once_each("--bins", options.bins),
+    return settings | {
         "thresholds": thresholds or None,
-        "curves": not options.no_curves,
         "max_points": None if options.exact else options.max_points,
-        "inclusive": options.inclusive,
-        "positive_label": options.positive_label,
-        "ignore_label": options.ignore_label,
-        "skip_missing": options.skip_missing,
-        "abstain": options.abstain,
-        "columns": options.columns,
-        "encoding": options.encoding,
-        "intervals": options.intervals,
-        "level": options.level,
-        "unit": options.unit,
-        "baseline": options.baseline,
-        "choose": options.choose,
         "choose_on": _choose_on(options.choose_on),
-        "find_slices": options.find_slices,
     }
+
+
+def _value(option: Option, options: Namespace) -> Any:
+    value = getattr(options, option.name)
+    return _once_each(option.flag, value) if option.repeats == "named" else value
 
 
 def _choose_on(paths: list[str] | None) -> list[str] | Report | None:
@@ -188,9 +160,8 @@ def _once_each(option: str, pairs: Sequence[tuple[str, Any]] | None) -> dict[str
 
 
 def _evaluate(options: Namespace) -> Report:
-    pairing = {name: getattr(options, name) for name in PAIRING if options.pairs}
     run = _evaluate_paired if options.pairs else _evaluate_alone
-    return run(options, _settings(options) | pairing)
+    return run(options, _settings(options))
 
 
 def _evaluate_alone(options: Namespace, settings: dict[str, Any]) -> Report:
@@ -219,7 +190,7 @@ def _evaluate_paired(options: Namespace, settings: dict[str, Any]) -> Report:
     from pymetrics._jobs.sources import Sources
 
     source = _once_each("--model", options.model) or options.files
-    pairing = {name: settings.pop(name) for name in PAIRING}
+    pairing = {option.name: _value(option, options) for option in PAIRING}
     sources = Sources(source, settings, **pairing)
     check_min_precision(options.min_precision, sources.job)
     _check_outputs(options, [file.path for file in sources.files])
@@ -240,7 +211,7 @@ def _merge(options: Namespace) -> Report:
             report = report.with_metrics(options.metrics)
         total = total or report.empty()
         try:
-            total.merge(report, margin=_once_each("--margin", options.margin), force=options.force)
+            total.merge(report, margin=_value(OPTIONS["margin"], options), force=options.force)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
     assert total is not None

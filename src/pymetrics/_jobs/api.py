@@ -11,9 +11,11 @@ from pymetrics._counters.refining import DEFAULT_POINTS
 from pymetrics._io.columns import Wanted
 from pymetrics._io.spelling import Label
 from pymetrics._io.stores.input_file import InputFile
+from pymetrics._jobs.option_values import By, Names
+from pymetrics._jobs.options import PAIRING
 from pymetrics._jobs.patterns import completed
 from pymetrics._jobs.report import Report
-from pymetrics._jobs.settings import PAIRING, By, Names, make_job
+from pymetrics._jobs.settings import make_job
 from pymetrics._jobs.spec import DEFAULT_LEVEL, JobSpec
 from pymetrics._jobs.state.ledger import ledger_of
 from pymetrics._jobs.tasks.registry import task_of
@@ -142,12 +144,8 @@ def _evaluate(source: Any, settings: dict[str, Any]) -> Report:
     from pymetrics._io.inputs import Input
     from pymetrics._jobs.engine.passes import count_source
 
-    pairing = {name: settings.pop(name) for name in PAIRING}
-    if (
-        isinstance(source, Mapping)
-        or pairing["in_order"]
-        or any(pairing[name] is not None for name in ("truth", "on", "truth_columns"))
-    ):
+    pairing = {option.name: settings.pop(option.name) for option in PAIRING}
+    if isinstance(source, Mapping) or any(pairing[o.name] is not o.default for o in PAIRING):
         from pymetrics._jobs.sources import Sources
 
         return Report._of(Sources(source, settings, **pairing).count())

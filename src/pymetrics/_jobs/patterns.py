@@ -8,19 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from pymetrics._io.columns import Wanted, is_pattern, listing
 from pymetrics._io.spelling import caseless, class_name, is_whole
-from pymetrics._jobs.settings import checked_classes, checked_names, class_models, settings_of
+from pymetrics._jobs.option_values import checked_classes, checked_names, class_models
+from pymetrics._jobs.options import OPTIONS
+from pymetrics._jobs.settings import settings_of
 from pymetrics._jobs.tasks.registry import task_of
 
 if TYPE_CHECKING:
     from pymetrics._io.schema import Schema
 
 Schemas = Callable[[Wanted], Iterable["Schema"]]
-
-# These name columns or say how to read them, and mean the same with one label a row or several.
-_OPTIONS_FOR_READING = (
-    *("task", "label", "predicted", "class_scores", "classes", "weight", "unit", "by", "bins"),
-    *("find_slices", "skip_missing", "columns", "encoding"),
-)
 
 
 def completed(
@@ -33,7 +29,7 @@ def completed(
     settings = dict(given)
     if not (models := class_models(given.get("class_scores"))):
         return settings
-    job = settings_of(**{name: given[name] for name in _OPTIONS_FOR_READING if name in given})
+    job = settings_of(**{n: given[n] for n in OPTIONS if n in given and OPTIONS[n].names_columns})
     wanted, labels = task_of(job).columns, checked_names("label", given.get("label"))
     named = {*labels, *(name for columns in models.values() for name in columns)}
     # With the labels in another file, their columns and the scores' may have the same names.

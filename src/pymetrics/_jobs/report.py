@@ -12,7 +12,8 @@ from pymetrics._counters.format import Saved
 from pymetrics._counters.state import State
 from pymetrics._inputs import options
 from pymetrics._jobs.note import WARNED_IN_TABLE, WITHHELD, Note
-from pymetrics._jobs.settings import By, Names, _slicings, checked_margins, checked_names
+from pymetrics._jobs.option_values import By, Names, checked_names, slicings
+from pymetrics._jobs.settings import checked_margins
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.ledger import Ledger, refuse_overwriting
 from pymetrics._jobs.state.saving import dump_state, restore_state
@@ -258,7 +259,7 @@ class Report(State):
         scope = gate_scope.Scope(
             checked_names("scores", scores),
             () if thresholds is None else options.threshold_array(thresholds).tolist(),
-            None if by is None else _slicings(by, ()),
+            None if by is None else slicings(by, ()),
             options.flag(other_rows, "other_rows"),
             options.flag(beyond_noise, "beyond_noise"),
         )

@@ -2,38 +2,31 @@
 
 from __future__ import annotations
 
-import math
+import copy
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from pymetrics._counters.counters import CurveCounter, ThresholdCounter
-from pymetrics._counters.refining import DEFAULT_POINTS
 from pymetrics._inputs import options
 from pymetrics._inputs.categories import plain
 from pymetrics._io.columns import is_pattern
-from pymetrics._io.spelling import Label, class_name
+from pymetrics._io.spelling import class_name
 from pymetrics._io.values import as_text
-from pymetrics._jobs.choice import Choice
-from pymetrics._jobs.slicing.bins import Bins, checked_bins
-from pymetrics._jobs.spec import DEFAULT_LEVEL, MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
+from pymetrics._jobs.option_values import as_list, checked_classes, checked_names, slicings
+from pymetrics._jobs.options import OPTIONS, PAIRING, Option
+from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import choose_task, task_of
-from pymetrics._stats.intervals import checked_level
-
-Names = str | Sequence[str]
-By = str | Sequence[Names] | None
 
 MOST_SEARCHED = 24  # columns, whose pairs must fit the memory
-PAIRING = ("truth", "on", "in_order", "truth_columns")
 
 
 def make_job(**settings: Any) -> JobSpec:
     """A new job. A saved one skips the checks on its columns and metrics, and so always opens."""
-    if pairing := [name for name in PAIRING if name in settings]:
+    if pairing := [option.name for option in PAIRING if option.name in settings]:
         raise TypeError(
             f"{pairing[0]} is only for pymetrics.evaluate; on a cluster, join the DataFrames first"
         )
@@ -52,148 +45,98 @@ def make_job(**settings: Any) -> JobSpec:
     ):
         raise ValueError(
             f"find_slices (--find-slices) names {name!r}, which is the label or a prediction; "
-            "slices of those look weak for any model"
+            "slices of those look bad for any model"
         )
     return job
 
 
-def settings_of(
-    *,
-    label: Names | None = None,
-    scores: Names | None = None,
-    predicted: Names | None = None,
-    class_scores: Names | Mapping[str, Names] | None = None,
-    values: Names | None = None,
-    query: str | None = None,
-    relevant_from: float | None = None,
-    ascending: bool = False,
-    skip_empty_queries: bool = False,
-    better: str | None = None,
-    task: str | None = None,
-    metrics: Names | None = None,
-    from_logits: bool = False,
-    classes: Any = None,
-    weight: str | None = None,
-    by: By = None,
-    bins: Mapping[str, Any] | None = None,
-    thresholds: Any = None,
-    curves: bool = True,
-    max_points: int | None = DEFAULT_POINTS,
-    inclusive: bool = False,
-    positive_label: Label | None = None,
-    ignore_label: Label | None = None,
-    skip_missing: bool = False,
-    abstain: Label | None = None,
-    columns: Sequence[str] | None = None,
-    encoding: str | None = None,
-    intervals: bool = False,
-    level: float = DEFAULT_LEVEL,
-    unit: str | None = None,
-    baseline: str | None = None,
-    margin: Mapping[str, float] | None = None,
-    choose: str | None = None,
-    choose_on: object = None,
-    find_slices: Names | None = None,
-) -> JobSpec:
+def settings_of(**given: Any) -> JobSpec:
     """Gives each setting one form, in which jobs compare."""
+    if unknown := sorted(given.keys() - OPTIONS.keys()):
+        raise TypeError(f"a job has no option {unknown[0]!r}")
+    settings = {name: _checked(OPTIONS[name], given) for name in OPTIONS}
+    label, class_scores, max_points = (settings[n] for n in ("label", "class_scores", "max_points"))
     CurveCounter(max_points=max_points)  # the counters own the rules for their settings
-    scores, predicted = checked_names("scores", scores), checked_names("predicted", predicted)
-    class_scores = class_models(class_scores)
-    given: dict[str, Any] = {"scores": scores, "predicted": predicted, "class_scores": class_scores}
-    given |= {"values": checked_names("values", values)}
     labels = checked_names("label", label)
-    if label is not None and not 0 < len(labels) == len(_listed("label", label)):
+    if label is not None and not 0 < len(labels) == len(as_list("label", label)):
         raise ValueError("label must name a column, or each of several once")
-    is_list = not isinstance(label, str) or (class_scores and is_pattern(label))
-    given |= {"labels": labels and is_list}
-    given |= {"from_logits": options.flag(from_logits, "from_logits")}
-    given |= {"inclusive": options.flag(inclusive, "inclusive")}
-    given |= {"ascending": options.flag(ascending, "ascending")}
-    given |= {"skip_empty_queries": options.flag(skip_empty_queries, "skip_empty_queries")}
-    given |= {"max_points": options.flag(curves, "curves") and max_points != DEFAULT_POINTS}
-    optional = {"classes": classes, "thresholds": thresholds, "query": query}
-    optional |= {"positive_label": positive_label, "ignore_label": ignore_label, "abstain": abstain}
-    optional |= {"choose": choose, "find_slices": find_slices}
-    optional |= {"relevant_from": relevant_from, "better": better}
-    kind = choose_task(
-        task,
-        [name for name, value in given.items() if value]
-        + [name for name, value in optional.items() if value is not None],
-    )
-    if scores and given["values"]:
-        raise ValueError("a job takes scores (--score) or values (--value), but not both")
-    if classes is None and len(labels) > 1 and not kind.has_several_labels:
-        classes = labels  # which are one-hot
-    scores += given["values"]  # each is a model that has one number for a row
-    models = *scores, *predicted, *class_scores
-    if baseline is not None and checked_name("baseline", baseline) not in models:
-        if not scores and not predicted:
-            raise ValueError(f"baseline is {baseline!r}, but the models are {list(class_scores)}")
-        scores, predicted = ((baseline, *names) if names else () for names in (scores, predicted))
-    intervals = options.flag(intervals, "intervals") or unit is not None or baseline is not None
-    if checked_level(level) != DEFAULT_LEVEL and not intervals:
-        raise ValueError("level (--level) is only for a job with intervals (--intervals)")
+    is_list = bool(labels and (not isinstance(label, str) or (class_scores and is_pattern(label))))
+    is_set = {name: _is_set(OPTIONS[name], settings[name]) for name in OPTIONS}
+    is_set |= {"labels": is_list, "max_points": settings["curves"] and is_set["max_points"]}
+    task = choose_task(settings["task"], [name for name in is_set if is_set[name]])
+    if settings["classes"] is None and len(labels) > 1 and not task.has_several_labels:
+        settings["classes"] = checked_classes(labels)  # which are one-hot
 
-    curves = bool(curves and (scores or class_scores))
-    has_labels, by_label = kind.has_several_labels, dict[str, dict[str, float]]()
-    if has_labels and thresholds is not None:
-        by_name = thresholds if isinstance(thresholds, Mapping) else {"": thresholds}
-        thresholds, by_label = _label_thresholds(by_name, tuple(class_scores))
-    thresholded = tuple(class_scores) if has_labels else scores
-    chosen = _thresholds(thresholds, thresholded)
-    defaults = (
-        dict.fromkeys(thresholded, kind.default_thresholds) if kind.default_thresholds else {}
-    )
-    bins = _bins(bins)
-    job = JobSpec(
-        task=kind.name,
-        label=",".join(labels),
-        labels=labels if has_labels or given["labels"] else (),
-        scores=scores,
-        predicted=predicted,
-        class_scores=class_scores,
-        query=None if query is None else checked_name("query", query),
-        relevant_from=None if relevant_from is None else _least_relevant(relevant_from),
-        ascending=bool(ascending),
-        skip_empty_queries=bool(skip_empty_queries),
-        better=None if better is None else options.one_of(better, "better", ("higher", "lower")),
-        from_logits=bool(from_logits),
-        classes=None if classes is None else checked_classes(classes),
-        weight=None if weight is None else checked_name("weight", weight),
-        by=_slicings(by, bins),
-        bins=bins,
-        thresholds=defaults | chosen,
-        label_thresholds=by_label,
-        curves=curves,
-        max_points=int(max_points) if curves and max_points is not None else None,
-        inclusive=bool(inclusive),
-        positive_label=_label("positive_label", positive_label),
-        ignore_label=_label("ignore_label", ignore_label),
-        skip_missing=options.flag(skip_missing, "skip_missing"),
-        abstain=None
-        if abstain is None
-        else class_name(str(_label("abstain", abstain)) or MISSING_CLASS),
-        intervals=intervals,
-        level=float(level),
-        unit=None if unit is None else checked_name("unit", unit),
-        baseline=baseline,
-        metrics=kind.checked_metrics(metrics),
-        margin=checked_margins(kind, margin),
-        is_task_named=task is not None,
-        unthresholded=tuple(
-            score for score in defaults if score not in chosen and (choose or score not in by_label)
-        ),
-        columns=None if columns is None else tuple(map(str, _listed("columns", columns))),
-        encoding=None if encoding is None else _encoding(encoding),
-        find_slices=checked_names("find_slices", find_slices),
-        choose=None if choose is None else str(Choice.of(choose)),
-        choose_on=choose_on,
-    )
+    scores, predicted = _with_baseline(settings)
+    intervals = settings["intervals"] or is_set["unit"] or is_set["baseline"]
+    if is_set["level"] and not intervals:
+        raise ValueError("level (--level) is only for a job with intervals (--intervals)")
+    curves = bool(settings["curves"] and (scores or class_scores))
+    settings |= _threshold_settings(task, settings, scores)
+    settings |= {
+        "task": task.name,
+        "is_task_named": is_set["task"],
+        "label": ",".join(labels),
+        "labels": labels if task.has_several_labels or is_list else (),
+        "scores": scores,
+        "predicted": predicted,
+        "by": slicings(settings["by"], settings["bins"]),
+        "curves": curves,
+        "max_points": int(max_points) if curves and max_points is not None else None,
+        "intervals": intervals,
+        "metrics": task.checked_metrics(settings["metrics"]),
+        "margin": checked_margins(task, settings["margin"]),
+    }
+    del settings["values"]
+    job = JobSpec(**settings)
     if job.baseline is not None and len(job.models) < 2:
         raise ValueError("a baseline needs another model to compare with it")
-    kind(job).check_label()
-    kind(job).check_settings()
+    task(job).check_label()
+    task(job).check_settings()
     return job
+
+
+def _checked(option: Option, given: Mapping[str, Any]) -> Any:
+    value = given.get(option.name, option.default)
+    if value is None and option.default in (None, (), {}):
+        return copy.copy(option.default)
+    return option.check(option.name, value) if option.check else value
+
+
+def _is_set(option: Option, value: object) -> bool:
+    return value is not None if option.default is None else value != option.default
+
+
+def _with_baseline(settings: Mapping[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The columns of scores, which graded values count as, and those of predicted classes."""
+    if settings["scores"] and settings["values"]:
+        raise ValueError("a job takes scores (--score) or values (--value), but not both")
+    scores, predicted = settings["scores"] + settings["values"], settings["predicted"]
+    if (baseline := settings["baseline"]) in (None, *scores, *predicted, *settings["class_scores"]):
+        return scores, predicted
+    if not scores and not predicted:
+        raise ValueError(
+            f"baseline is {baseline!r}, but the models are {[*settings['class_scores']]}"
+        )
+    return scores and (baseline, *scores), predicted and (baseline, *predicted)
+
+
+def _threshold_settings(
+    task: type[Task], settings: Mapping[str, Any], scores: tuple[str, ...]
+) -> dict[str, object]:
+    given, by_label = settings["thresholds"], dict[str, dict[str, float]]()
+    models = tuple(settings["class_scores"]) if task.has_several_labels else scores
+    if task.has_several_labels and given is not None:
+        by_name = given if isinstance(given, Mapping) else {"": given}
+        given, by_label = _label_thresholds(by_name, models)
+    by_model = _thresholds(given, models)
+    defaults = dict.fromkeys(models, task.default_thresholds) if task.default_thresholds else {}
+    have_any = {*by_model, *(() if settings["choose"] else by_label)}
+    return {
+        "thresholds": defaults | by_model,
+        "label_thresholds": by_label,
+        "unthresholded": tuple(model for model in defaults if model not in have_any),
+    }
 
 
 def checked_margins(task: type[Task], given: object) -> dict[str, float]:
@@ -207,48 +150,6 @@ def checked_margins(task: type[Task], given: object) -> dict[str, float]:
         if margins[metric.name] == span:
             raise ValueError(f"the margin of {name} is its whole range; write 1% as 0.01")
     return margins
-
-
-def _least_relevant(grade: object) -> float:
-    if not 0 < (least := options.real_number(grade, "relevant_from")) < math.inf:
-        raise ValueError(f"relevant_from (--relevant-from) must be a grade above 0, not {grade}")
-    return least
-
-
-def _encoding(name: object) -> str:
-    if not isinstance(name, str):
-        raise TypeError(f"encoding takes a name, not {type(name).__name__}")
-    try:
-        "a".encode(name)
-    except LookupError:
-        raise ValueError(f"{name!r} is not an encoding, such as cp1252 or utf-16") from None
-    return name
-
-
-def class_models(given: object) -> dict[str, tuple[str, ...]]:
-    if not isinstance(given, Mapping):
-        listed = [] if given is None else _listed("class_scores", given)
-        given = {",".join(checked_names("class_scores", listed)): listed} if listed else {}
-    models = {
-        checked_name("class_scores", name): checked_names("class_scores", v)
-        for name, v in given.items()
-    }
-    for name, columns in models.items():
-        if not columns or len(columns) < len(_listed("class_scores", given[name])):
-            raise ValueError(f"class_scores must name each column of {name!r} once")
-    return models
-
-
-def checked_classes(given: Any) -> tuple[str, ...]:
-    if isinstance(given, Integral):
-        given = range(options.whole_number(given, "classes", 2, MAX_CLASSES))
-    if isinstance(given, str | set | frozenset | Mapping) or not isinstance(given, Iterable):
-        raise TypeError(f"classes takes a list of the classes in order, not {type(given).__name__}")
-    names = tuple(class_name(as_text(plain(value)) or "") for value in given)
-    if len(set(names)) < len(names) or "" in names:
-        raise ValueError("classes must name each class once, and none as empty")
-    options.whole_number(len(names), "the number of classes", 2, MAX_CLASSES)
-    return names
 
 
 def _thresholds(given: Any, scores: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
@@ -293,56 +194,3 @@ def _checked_thresholds(values: Any) -> tuple[float, ...]:
     if not len(thresholds):
         raise ValueError("thresholds must hold at least one value")
     return tuple(thresholds.tolist())
-
-
-def _bins(given: object) -> dict[str, Bins]:
-    if given is not None and not isinstance(given, Mapping):
-        raise TypeError(f"bins takes a dict of column and edges, not {type(given).__name__}")
-    return {
-        checked_name("bins", name): checked_bins(name, bins) for name, bins in (given or {}).items()
-    }
-
-
-def _slicings(by: By, binned: Iterable[str]) -> tuple[Slicing, ...]:
-    """A binned column that is in no slicing makes one of its own."""
-    slicings: dict[frozenset[str], Slicing] = {}
-    for entry in [] if by is None else _listed("by", by):
-        if not (slicing := checked_names("by", entry)):
-            raise ValueError("by needs at least one column name in each entry")
-        slicings.setdefault(frozenset(slicing), slicing)
-    return *slicings.values(), *((name,) for name in binned if not any(name in s for s in slicings))
-
-
-def checked_name(argument: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"{argument} takes column names, not {type(value).__name__}")
-    if not value:
-        raise ValueError(f"{argument} has an empty column name")
-    return str(value)
-
-
-def _listed(argument: str, value: object) -> list[Any]:
-    if isinstance(value, str):
-        return [value]
-    if not isinstance(value, Iterable):
-        raise TypeError(f"{argument} takes column names, not {type(value).__name__}")
-    return list(value)
-
-
-def checked_names(argument: str, value: object) -> tuple[str, ...]:
-    listed = [] if value is None else _listed(argument, value)
-    return tuple(dict.fromkeys(checked_name(argument, name) for name in listed))
-
-
-def _label(argument: str, value: object) -> Label | None:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None:
-        return None
-    if isinstance(value, str):
-        return as_text(value)
-    if not isinstance(value, int | float):
-        raise TypeError(f"{argument} must be text or a number, not {type(value).__name__}")
-    if not math.isfinite(value):
-        raise ValueError(f"{argument} must be finite, not {value}")
-    return int(value) if value == int(value) else value

@@ -26,8 +26,9 @@ from pymetrics._io.stores.input_file import InputFile, unchanged
 from pymetrics._jobs.engine.local import Progress, read_pieces, readers
 from pymetrics._jobs.engine.passes import count_table
 from pymetrics._jobs.engine.scan import advising
+from pymetrics._jobs.option_values import Names, checked_name, checked_names, class_models
 from pymetrics._jobs.patterns import completed
-from pymetrics._jobs.settings import Names, checked_name, checked_names, class_models, make_job
+from pymetrics._jobs.settings import make_job
 from pymetrics._jobs.spec import LISTED
 from pymetrics._jobs.state.ledger import Ledger, ledger_of
 from pymetrics._jobs.state.store import JobState

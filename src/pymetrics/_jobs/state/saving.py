@@ -10,6 +10,7 @@ import numpy as np
 
 from pymetrics._counters.format import Saved
 from pymetrics._inputs import options
+from pymetrics._jobs.options import INPUT
 from pymetrics._jobs.search.found import Search
 from pymetrics._jobs.settings import settings_of
 from pymetrics._jobs.slicing.bins import quantiles_in
@@ -19,7 +20,7 @@ from pymetrics._jobs.state.ledger import Entry, Ledger
 from pymetrics._jobs.state.store import ALL_ROWS, JobState
 from pymetrics._jobs.tasks.registry import task_of
 
-_NOT_SAVED = ("columns", "encoding", "is_task_named")
+_NOT_SAVED = (*(option.name for option in INPUT), "is_task_named")
 _APART = (
     "find_slices",
     "choose",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pymetrics._inputs.options import one_of
+from pymetrics._jobs.options import OPTIONS
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.tasks.base import MODEL_OPTIONS, Task
 from pymetrics._jobs.tasks.binary.task import Binary
@@ -18,7 +19,6 @@ _OPTIONS_THAT_SELECT_A_TASK = ("query", "thresholds", "choose")
 TASKS: dict[str, type[Task]] = {
     task.name: task for task in (Binary, Multiclass, Multilabel, Ranking, Mean)
 }
-_FLAGS = {"scores": "score", "values": "value", "max_points": "max-points, --exact"}
 
 
 def task_of(job: JobSpec) -> Task:
@@ -26,7 +26,8 @@ def task_of(job: JobSpec) -> Task:
 
 
 def choose_task(name: str | None, given: Sequence[str]) -> type[Task]:
-    """`given` are the options that the job sets, of those that only some tasks take."""
+    """`given` are the options that the job sets."""
+    given = [name for name in given if any(name in task.options for task in TASKS.values())]
     models = set(given).intersection(MODEL_OPTIONS)
     fitting = [task for task in TASKS.values() if models and models <= set(task.options)]
     if not fitting:
@@ -47,8 +48,8 @@ def choose_task(name: str | None, given: Sequence[str]) -> type[Task]:
             )
         if option not in task.options:
             takers = " or ".join(own.takes for own in TASKS.values() if option in own.options)
-            flag = _FLAGS.get(option, option.replace("_", "-"))
+            flag = OPTIONS[option].flag + (", --exact" if option == "max_points" else "")
             raise ValueError(
-                f"{option} (--{flag}) is only for a job of {takers}, not a {task.name} one"
+                f"{option} ({flag}) is only for a job of {takers}, not a {task.name} one"
             )
     return task

@@ -279,3 +279,74 @@ def test_a_ranking_equals_trec_eval_with_every_judged_query(rng, level):
     for name, theirs_name in names.items():  # -c divides by all judged queries
         total = sum(values[theirs_name] for values in theirs.values())
         assert ours[name] == pytest.approx(total / len(judged)), name
+
+
+@pytest.mark.parametrize("queries", [8, 43])
+def test_reversed_ranks_are_noticed_in_few_long_lists(rng, queries):
+    y = rng.random(100 * queries) < 0.1
+    rows = {"q": np.arange(len(y)) // 100, "y": y, "s": rng.normal(size=len(y)) + 0.8 * y}
+    for ascending in (False, True):
+        report = pm.evaluate(pa.table(rows), label="y", scores="s", query="q", ascending=ascending)
+        assert bool(blocking(report)) == ascending
+
+
+def test_without_curves_class_scores_that_are_reversed_block(rng):
+    y = rng.integers(3, size=600)
+    rows = pa.table({"y": y, "m": (rng.normal(size=(600, 3)) - 2 * np.eye(3)[y]).tolist()})
+    assert blocking(pm.evaluate(rows, label="y", class_scores="m", curves=False))
+
+
+def test_a_model_that_lacks_predictions_has_no_rank_without_a_baseline(rows):
+    rows["new"] = pa.array(rows["new"], mask=np.arange(ROWS) < 1000)
+    options = {"label": "y", "scores": ["new", "old"], "intervals": True, "skip_missing": True}
+    report = pm.evaluate(pa.table(rows), **options)
+    assert report.leaderboard().select(["score", "rank"]).to_pydict() == {
+        "score": ["old", "new"],
+        "rank": [1, None],
+    }
+    older = pm.evaluate(pa.table(rows)[1000:], **options)
+    older._state.missing = {}  # as in format 3
+    assert blocking(report + older) == [("missing predictions", "new")]
+
+
+def test_where_lower_is_better_a_missing_grade_is_not_counted_as_0(command):
+    Path("a.csv").write_text("v,k\n1,a\n,a\n")
+    assert "--abstain" not in command.error("a.csv --value v --better lower")
+    assert "would flatter" in command.error("a.csv --value v --better lower --abstain null")
+
+
+def test_the_gate_says_which_way_a_drop_of_a_mean_goes():
+    new, old = (pm.evaluate(pa.table({"v": [0, own]}), values="v") for own in (1, 0))
+    assert "that limits a fall" in str(new.check(max_drop={"mean": 0.01}, against=old))
+
+
+def test_equal_grades_leave_no_metric_defined(rng):
+    rows = pa.table({"y": np.ones(60), "s": rng.random(60), "q": np.arange(60) // 20})
+    with pytest.raises(ValueError, match="any order would be perfect"):
+        pm.evaluate(rows, label="y", scores="s", query="q").check("ndcg@10>=0.95")
+
+
+def test_a_skipped_query_is_in_no_mean():
+    rows = pa.table({"q": [1, 1, 2, 2], "y": [2, 0, 1, 0], "s": [2, 1, 1, 2]})
+    options = {"relevant_from": 2, "skip_empty_queries": True}
+    assert (
+        pm.evaluate(rows, label="y", scores="s", query="q", **options).counts("s")["ndcg@10"] == 1
+    )
+
+
+def test_lists_of_one_name_are_classes():
+    rows = pa.table({"y": [["b"], ["a"]], "p_a": [0.2, 0.4], "p_b": [0.8, 0.6]})
+    report = pm.evaluate(rows, label="y", class_scores="p_*", task="multiclass")
+    assert report.confusion("p_*").accuracy() == 0.5
+
+
+def test_a_readers_doubts_are_saved_as_notes():
+    Path("a.csv").write_text("kind,guess\n" + "a,a\nb,b\n" * 3)
+    report = pm.evaluate("a.csv", columns=["y", "p"], label="y", predicted="p")
+    truth, run = (
+        pa.table({"q": [1], "d": ["a"], "y": [1]}),
+        pa.table({"q": [2], "d": ["b"], "s": [1]}),
+    )
+    unpaired = pm.evaluate(run, truth=truth, on=["q", "d"], query="q", label="y", scores="s")
+    for own, text in ((report, "if this is a header"), (unpaired, "no key pairs")):
+        assert any(text in note.text for note in pm.from_bytes(own.to_bytes()).notes)

@@ -81,6 +81,7 @@ class Chunk:
     # Slice columns that no row here has, with the error in case no other has them either.
     absent: dict[str, str] = field(default_factory=dict)
     first_row: int = 0  # counted from 0 in its file
+    doubts: list[str] = field(default_factory=list)  # for the report to keep as notes
     shift: int = 0  # of its rows' positions
     kept: NDArray[np.intp] | None = None  # counted from `first_row`, if some rows were left out
     # After an outer join: by column, the rows that its source lacks, which are null.

@@ -111,14 +111,15 @@ def _refuse_stray_cell(xml: bytes, origin: str) -> None:
 
 
 def _unmerge(rows: Rows, sheet: Any, header_line: int) -> None:
-    """Only the first of some merged cells has their value. Titles and headers stay as they are."""
+    """Only the first of some merged cells has their value. Filled sideways, a footer's text would
+    be a label and its right prediction."""
     first_row, first_column = sheet.start
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         if max(header_line, first_row) <= top <= sheet.end[0] and first_column <= left:
-            columns = slice(left - first_column, right - first_column + 1)
-            value = rows[top - first_row][columns][:1]
+            columns = slice(left - first_column, left - first_column + 1)
+            value = rows[top - first_row][columns]
             for row in rows[top - first_row : bottom - first_row + 1]:
-                row[columns] = value * len(row[columns])
+                row[columns] = value
 
 
 def _as_csv(rows: Rows, blank_rows: int) -> bytes:

@@ -231,12 +231,14 @@ class Sources:
                 ledger.doubts += of_side.doubts
 
             def show(side: Side, chunk: Chunk) -> None:
+                ledger.doubts.extend(chunk.doubts)
                 if progress:
                     progress(len(chunk) if side is sides[0] else 0, chunk.file_bytes)
 
             read = read_sides(sides, self._on, readers(), show)
         outer = task_of(self.job).allows_unpaired_rows(self._on)
         rows = matching.by_keys(read, self._on, outer) if self._on else matching.by_position(read)
+        ledger.doubts += rows.doubts
         pieces = Paired(read, rows, self._on, LISTED if self.job.label == LISTED else "").pieces()
         origin = sides[0].input.origin
         return count_table(self.job, lambda plan: read_pieces(pieces, plan), False, origin, ledger)

@@ -20,7 +20,6 @@ from pymetrics._io.csv.header import Header
 from pymetrics._io.csv.numbers import PADDING
 from pymetrics._io.csv.raw import SPACES, row_end, single_spaced
 from pymetrics._io.source import Source
-from pymetrics._runtime.warnings import warn
 
 Entries = list[pa.Array]  # Every column is read, to tell a blank row from a bad one.
 
@@ -230,7 +229,7 @@ def refuse_headers(chunk: Chunk, header: Header, block: Block, wanted: Wanted) -
     if classes and block.first_line == 1 and len(chunk) > 3:
         values = pa.concat_arrays([column.cast(pa.string()) for column in classes])
         if all(pc.equal(values, column[0].value).true_count == 1 for column in classes):
-            warn(
+            chunk.doubts.append(
                 f"{chunk.place.describe(0)}: no other row has these classes; if this is a header, "
                 f"leave out {wanted.header_option}, since it is counted as a row"
             )

@@ -15,7 +15,6 @@ from pymetrics._io.pairing.joins import NO_ROW, Engine, Rows, engine_for
 from pymetrics._io.pairing.keys import key_text, of_one_type, plainly_spelled
 from pymetrics._io.pairing.sides import Read
 from pymetrics._io.values import likeness
-from pymetrics._runtime.warnings import warn
 
 _MOST_NAMED, _MOST_COMPARED = 3, 100_000
 
@@ -25,6 +24,7 @@ class Matching(NamedTuple):
 
     rows: list[Rows | range]  # by side
     keys: pa.Table | None = None
+    doubts: Sequence[str] = ()
 
 
 def by_position(sides: Sequence[Read]) -> Matching:
@@ -187,15 +187,15 @@ def _outer(engine: Engine, sides: Sequence[_Keyed]) -> Matching:
     for side in sides:
         side.refuse_repeats(engine)
     first, *others = sides
-    keys, rows = first.keys, [np.arange(len(first.keys))]
+    keys, rows, doubts = first.keys, [np.arange(len(first.keys))], []
     for other in others:
         partners = engine.partners(keys, other.keys)
         assert partners is not None
         new = _unpicked(partners, len(other.keys))
         if (judged := partners[: len(first.keys)]).max() == NO_ROW:
-            warn(f"no key pairs; {_unpaired(first, other, judged)}")
+            doubts.append(f"no key pairs; {_unpaired(first, other, judged)}")
         _refuse_respelled_keys(first, other, judged)
         rows = [np.append(own, np.full(len(new), NO_ROW)) for own in rows]
         rows.append(np.append(partners, new))
         keys = pa.concat_tables([keys, _picked(other.keys, new)])
-    return Matching([*rows], keys)
+    return Matching([*rows], keys, doubts)

@@ -17,6 +17,7 @@ from pymetrics._io.csv.header import SEARCHED_BYTES, Header, find_header, likeli
 from pymetrics._io.nested import one_of_copies
 from pymetrics._io.source import Source
 from pymetrics._io.spelling import caseless, number_in
+from pymetrics._runtime.warnings import warn
 
 
 def header_of(source: Source, known: Set[str], has_header: bool) -> tuple[Source, Header]:
@@ -73,5 +74,8 @@ def _table(source: Source, header: Header, known: Set[str], block: Block) -> pa.
     by_key = dict(zip(positions, columns.values(), strict=True))
     classes = {n: by_key[caseless(n)] for n in source.wanted.categories if caseless(n) in by_key}
     if header.last_line or len(classes) > 1:
-        csv_rows.refuse_headers(Chunk(place, categories=classes), header, block, source.wanted)
+        chunk = Chunk(place, categories=classes)
+        csv_rows.refuse_headers(chunk, header, block, source.wanted)
+        for doubt in chunk.doubts:
+            warn(doubt)
     return pa.table(columns)

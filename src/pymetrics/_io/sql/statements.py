@@ -107,9 +107,11 @@ def _calling_macros(statement: Statement) -> Statement:
     """With each call of a reader in the form that the macros of `readers` take."""
     tokens, words = list(statement.tokens), statement.words
     opened: list[tuple[int, list[int]]] = []  # each bracket, and the commas directly inside it
+    workbooks: list[int] = []
     for at, word in enumerate(words):
         if word == "read_xlsx" and words[at + 1 : at + 2] == ["("]:
             tokens[at] = words[at] = "read_csv"  # which tells a workbook by its first bytes
+            workbooks.append(at)
         elif (book := _WORKBOOK.match(tokens[at])) and _is_table(words, at):
             # DuckDB would download an extension for it, which stops at the first blank row.
             tokens[at] = f"read_csv({book[0]}){tokens[at][book.end() :]}"
@@ -120,6 +122,10 @@ def _calling_macros(statement: Statement) -> Statement:
         elif word in (")", "]", "}") and opened:
             start, commas = opened.pop()
             name = words[start - 1] if word == ")" else ""
+            if commas and start - 1 in workbooks:
+                raise ValueError(
+                    "read_xlsx takes no options here; select from the file by its name"
+                )
             if name in (*CSV_READERS, *JSON_READERS):
                 for comma in commas:
                     if re.match(r"=(?!>)", tokens[min(comma + 2, at)]):

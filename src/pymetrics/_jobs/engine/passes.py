@@ -71,7 +71,7 @@ def count_table(
             f"{origin} can be read only once, but {option} reads it again; write it to a file first"
         )
     again = partial(count_table, read=read, origin=origin)
-    state = _counted(job, read, origin, ledger or Ledger(), again)
+    state = _counted(job, read, origin, Ledger() if ledger is None else ledger, again)
     try:
         return state if once else _refined(state, read_again)
     except _OtherRowsError as error:

@@ -28,7 +28,7 @@ from pymetrics._jobs.state.store import Place
 from pymetrics._jobs.tasks.base import Held, Task
 from pymetrics._jobs.tasks.measuring import blocks
 from pymetrics._jobs.tasks.registry import task_of
-from pymetrics._jobs.tasks.seen import Seen
+from pymetrics._jobs.tasks.seen import DOUBTS, Seen
 from pymetrics._runtime import locks
 
 _LOCK = locks.new_lock()
@@ -94,6 +94,7 @@ class Pass:
     def count(self, chunk: Chunk) -> None:
         """Several threads may call this at once. After an error the pass is of no use."""
         job = self.job
+        self.seen.add(DOUBTS, chunk.doubts)
         self.seen.add("absent", chunk.absent.items())
         self.seen.add("present", self.task.columns.optional - chunk.absent.keys())
         if job.skip_missing and not len(chunk := self._complete_rows(chunk)):

@@ -29,7 +29,7 @@ class Command:
 
     def rows(self, line):
         status, out, err = self(f"evaluate {line} --format json")
-        expected = "pymetrics: note: .*( against the rest, | is infinite, since ).*\n"
+        expected = "pymetrics: note: .*( against the rest, | is infinite, since | counts as 0).*\n"
         assert (status, re.sub(expected, "", err)) == (0, "")
         return json.loads(out)
 

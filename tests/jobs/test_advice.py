@@ -65,7 +65,9 @@ def test_a_missing_prediction(command, task, spelling):
 @pytest.mark.parametrize("task", LABELS)
 def test_a_missing_label(command, task):
     write(**{LABELS[task]: ""})
-    assert follow(command, JOBS[task], FOR_MISSING) == {"--skip-missing"}
+    assert follow(command, JOBS[task], FOR_MISSING) == (
+        set() if task == "ranking" else {"--skip-missing"}
+    )
 
 
 @pytest.mark.parametrize("task", JOBS)

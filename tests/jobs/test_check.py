@@ -55,7 +55,7 @@ def test_a_slice_fails_only_beyond_noise(command):
     assert failures(command, f"both --require roc_auc>={in_c + 0.01}") == ["new k=b roc_auc"]
     assert failures(command, "both --require log_loss<=0.45") == ["new k=b log_loss"]
     assert failures(command, "both --require roc_auc>=0.8 --score old") == []
-    assert "1 of 4 slices had too few rows" in command("check both --require roc_auc>=0.5")[1]
+    assert "1 of 4 slices were not judged" in command("check both --require roc_auc>=0.5")[1]
 
 
 def test_drops(command):
@@ -159,7 +159,7 @@ def test_a_threshold_meets_itself_or_names_its_counterpart(command):
 def test_an_unchanged_slice_is_judged(command):
     shutil.copy("both", "copy")
     out = command("check both --against copy --max-drop log_loss=0")[1]
-    assert "1 of 4 slices had too few rows" in out
+    assert "1 of 4 slices were not judged" in out
 
 
 def test_a_limit_within_wide_bounds_is_not_met(command):
@@ -185,7 +185,7 @@ def test_a_slice_whose_scores_are_constant_is_judged_by_its_plain_figure(command
             f"stuck k=c {re.split('[<>]', rule)[0]}"
         ]
     assert failures(command, "stuck --require log_loss<=0.7") == []
-    assert "1 of 4 slices had too few rows" in command("check stuck --require log_loss<=0.7")[1]
+    assert "1 of 4 slices were not judged" in command("check stuck --require log_loss<=0.7")[1]
     y = np.arange(600) % 2
     rows = pa.table(
         {"y": y, "k": ["a"] * 600, "user": range(600), "b": 1 / 8 + 0.75 * y, "a": 3 / 8 + y / 4}
@@ -305,7 +305,7 @@ def test_a_pass_lists_what_was_judged(command):
     assert command("check both --require recall>=0.01")[1].splitlines() == [
         "the report has 6,608 rows",
         "judged new: recall >= 0.01 at 0.5, on all rows, 3 of 4 slices by k",
-        "1 of 4 slices had too few rows to judge",
+        "1 of 4 slices were not judged, for too few units of user with positives: k=d",
         *(f"note: {note}" for note in pm.load("both").notes),
         "passed",
     ]

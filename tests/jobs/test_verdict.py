@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pymetrics as pm
+from bench.scenarios import Job, binary
 
 JOB = {"label": "y", "scores": "new", "baseline": "old"}
 
@@ -315,3 +316,50 @@ def test_a_pass_beyond_noise_says_what_it_could_have_seen(rng):
     [row] = new.comparison(old, metrics=["roc_auc"], other_rows=True).to_pylist()
     expected = 0.01 + (row["ci_high"] - row["difference"]) * 1.645 / 1.96
     assert check.passed and seen == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.parametrize("choose", ["precision>=0.8", "fpr<=0.05", "recall>=0.9", "f1"])
+def test_the_noise_of_choosing_gives_equal_models_no_verdict(choose):
+    job = Job(binary, {"choose": choose, "by": "part"}, rows=20_000, validation_rows=2000)
+    reports = [job.run(np.random.default_rng(run), {"old": 2, "new": 2}) for run in range(25)]
+    assert sum(report.verdict().outcome != "unclear" for report in reports) <= 3
+    assert any("where their thresholds fell" in str(report.verdict()) for report in reports)
+
+
+def test_a_threshold_that_was_given_is_compared_as_it_would_run(rng):
+    rows = scored(rng, 2, 2)
+    verdict = verdict_of(rows, choose="cost:fn=9,fp=1", thresholds={"old": [0.5]})
+    assert "new is better than old in cost per row" in verdict.headline
+
+
+def test_missing_the_limit_earns_no_rank_and_makes_no_other_model_worse(rng):
+    validation, test = scored(rng, 2.4, 2), scored(rng, 2.4, 2)
+    options = {"choose": "precision>=0.9", "choose_on": pa.table(validation)}
+    report = pm.evaluate(pa.table(test | {"old": test["old"] ** 0.2}), **JOB, **options)
+    assert report.leaderboard()["rank"].to_pylist() == [1, None]
+    assert report.verdict().outcome != "worse"
+
+
+@pytest.mark.parametrize("strays", [1, 2])
+def test_a_stray_prediction_is_no_side_loss(rng, strays):
+    y = rng.integers(10, size=20_000)
+    old = np.where(rng.random(20_000) < 0.8, y, rng.integers(10, size=20_000))
+    rows = pa.table({"y": y, "old": old, "new": np.where(np.arange(20_000) < strays, 77, old)})
+    report = pm.evaluate(rows, label="y", predicted="new", baseline="old")
+    assert report.verdict().outcome == report.with_metrics(["f1"]).verdict().outcome == "unclear"
+
+
+def test_a_label_that_is_lost_at_the_default_threshold_is_named(rng):
+    labels = {name: scored(rng) for name in ("fog", "rain", "snow", "storm")}
+    labels["storm"]["new"] = 0.52 * labels["storm"]["new"]
+    rows = {f"{column}_{name}": own[column] for name, own in labels.items() for column in own}
+    models = {"class_scores": {"new": "new_*", "old": "old_*"}, "metrics": ["roc_auc"]}
+    verdict = pm.evaluate(pa.table(rows), label="y_*", baseline="old", **models).verdict()
+    assert verdict.headline.endswith("but it has a lower recall for the label storm")
+
+
+def test_a_rule_on_each_label_needs_one(rng):
+    rows = pa.table({"y": [[0, 0]] * 30, "p": rng.random((30, 2)).tolist()})
+    report = pm.evaluate(rows, label=["y"], class_scores="p", intervals=True)
+    with pytest.raises(ValueError, match="nothing to judge"):
+        report.check("min(recall)>=0.3")

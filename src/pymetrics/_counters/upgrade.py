@@ -125,11 +125,11 @@ def _from_3(saved: Saved) -> Saved:
         facts = [ends[0], ends[-1], "graded" not in marks]
     elif is_ranking:
         [checksum] = marks or [0]
-        facts = [int(checksum), True, None]
+        facts = [int(checksum), 0.0, 1.0, None]
     saved.meta.update(labels=[] if is_mean or is_ranking else marks, facts=facts)
     saved.meta.update(missing={}, noticed=[])
     if "choice" in saved.meta:
-        saved.meta["choice"].append(0)
+        saved.meta["choice"] += [0, [*job["scores"], *(name for name, _ in job["class_scores"])]]
     for found in saved.meta["search"][1] if "search" in saved.meta else ():
         found.append("hard" if job["baseline"] is None else "worse")
     return saved

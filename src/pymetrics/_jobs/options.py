@@ -241,3 +241,12 @@ SHOWING = (
     ),
 )
 OPTIONS = {option.name: option for option in (*INPUT, *COLUMNS, *COUNTING, *UNCERTAINTY, *SHOWING)}
+
+
+def alike(name: str) -> str:
+    """The advice for two reports that differ in this setting, if it is an option."""
+    return (
+        f"; evaluate both alike in {OPTIONS[name].flag}"
+        if name in OPTIONS and OPTIONS[name].help
+        else ""
+    )

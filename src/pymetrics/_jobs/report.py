@@ -13,6 +13,7 @@ from pymetrics._counters.state import State
 from pymetrics._inputs import options
 from pymetrics._jobs.note import WARNED_IN_TABLE, WITHHELD, Note
 from pymetrics._jobs.option_values import By, Names, checked_names, slicings
+from pymetrics._jobs.options import alike
 from pymetrics._jobs.settings import checked_margins
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.ledger import Ledger, refuse_overwriting
@@ -344,6 +345,7 @@ class Report(State):
             if ours != theirs:
                 raise ValueError(
                     f"cannot merge reports that differ in {name}: {ours!r:.200} and {theirs!r:.200}"
+                    f"{alike(name)}"
                 )
         with locks.both(self._lock, other._lock):
             ours, theirs, task = self._state, other._state, self._task

@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from pymetrics._jobs.analysis.gate import Breach, Coverage, Outcome
@@ -15,6 +16,7 @@ from pymetrics._jobs.note import Note
 from pymetrics._jobs.render.blocks import Block, Lead, note_blocks
 from pymetrics._jobs.render.notebook import as_html
 from pymetrics._jobs.render.parts import counted, listed
+from pymetrics._jobs.render.texts import too_few
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.state.store import JobState, Slices
@@ -84,8 +86,15 @@ def _judged(outcome: Outcome, new: JobState, old: JobState | None) -> Iterator[s
     yield f"the report has {new.rows:,} {what}" if old is None else row_counts(new, old)
     for (model, rule), coverage in outcome.coverage.items():
         yield _coverage(model, rule, coverage, new)
-    if slices := sum(len(new.rows_by_key(slicing)) for slicing in outcome.slicings):
-        yield f"{len(outcome.too_few):,} of {slices:,} slices had too few rows to judge"
+    if outcome.too_few:
+        slices = sum(len(new.rows_by_key(slicing)) for slicing in outcome.slicings)
+        names = [slice_name(*where) for where in islice(outcome.too_few, 5)]
+        task = task_of(new.job)
+        lacks = dict.fromkeys(too_few(task, task.metric(name)) for name in outcome.too_few.values())
+        yield (
+            f"{len(outcome.too_few):,} of {slices:,} slices were not judged, for "
+            f"{' or '.join(lacks)}: {listed(names, len(outcome.too_few))}"
+        )
     if outcome.appeared and any(rule.relation == DROP for _, rule in outcome.coverage):
         names = [slice_name(*where) for where in outcome.appeared]
         yield f"new, so no drop was judged: {listed(names)}"
@@ -146,6 +155,8 @@ def _coverage(model: str, rule: Rule, coverage: Coverage, state: JobState) -> st
         for slicing, judged in coverage.slices.items()
     ]
     text = f"judged {shortened(model)}{against}: {rule}{at}, on {', '.join(places)}"
+    if rule.relation == DROP and not task_of(state.job).metric(rule.metric).direction:
+        text += "; that limits a fall, and if lower is better, evaluate with --better lower"
     if coverage.least_seen is None:
         return text
     miss = "drop" if rule.relation == DROP else "miss"

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.analysis.artefacts import p_values_without_artefacts
 from pymetrics._jobs.analysis.criteria import DEFAULT_MARGIN, Criteria, criteria_of, margins
 from pymetrics._jobs.analysis.limits import Shortfall, shortfalls
 from pymetrics._jobs.analysis.notes import blocking_in, notes_of
@@ -66,7 +67,7 @@ def compare(new: JobState, old: JobState | None, other_rows: bool = False) -> Co
 
     limits = [each for pair in pairs for each in shortfalls(new, pair.model)]
     roles = np.append(tests["_role"], [_SIDE_TEST] * len(limits))
-    adjusted = np.append(tests["p_value"], [limit.p_value for limit in limits])
+    adjusted = np.append(tests["_p_tested"], [limit.p_value for limit in limits])
     for role in (_DECIDING, _SIDE_TEST, _SHOWN):
         adjusted[roles == role] = holm(adjusted[roles == role])
     adjusted, of_limits = np.split(adjusted, [len(table)])
@@ -74,6 +75,7 @@ def compare(new: JobState, old: JobState | None, other_rows: bool = False) -> Co
 
     verdicts = _verdicts(tests, adjusted <= risk)
     is_loss = _side_losses(tests, adjusted <= risk, verdicts, risk)
+    is_artefact = (tests["p_value"] <= risk) & (tests["_p_tested"] > risk)
     table = table.select([name for name in table.column_names if not name.startswith("_")])
     table = table.append_column("p_adjusted", pa.array(adjusted))
     table = table.append_column("verdict", pa.array(VERDICTS).take(verdicts))
@@ -82,7 +84,9 @@ def compare(new: JobState, old: JobState | None, other_rows: bool = False) -> Co
     return Comparison(
         {pair.model: pair for pair in pairs},
         with_notes(table, notes, new),
-        table.filter(tests["_role"] == _DECIDING),
+        table.append_column("is_artefact", pa.array(is_artefact)).filter(
+            tests["_role"] == _DECIDING
+        ),
         table.filter(is_loss).append_column("size", pa.array(tests["_size"][is_loss])),
         missed,
         notes,
@@ -127,7 +131,7 @@ def _tested(pair: Pair, criteria: Criteria, first_row: int) -> Iterator[pa.Table
         rows = TableRows()
         for run in filter(None, runs):
             are_alike = np.hstack([coincide(s.ours, s.theirs) for s in run]).all(1, keepdims=True)
-            each = [_columns(pair.new, sides, are_alike, criteria, totals) for sides in run]
+            each = [_columns(pair, sides, are_alike, criteria, totals) for sides in run]
             positions = [position for sides in run for position in sides.positions]
             columns = {
                 "baseline_rows": np.array(task_of(pair.old.job).rows(run[0].old), np.int64),
@@ -142,7 +146,7 @@ def _tested(pair: Pair, criteria: Criteria, first_row: int) -> Iterator[pa.Table
 
     for overall in table_of(pair.differences((), criteria.compared)):
         for number, row in enumerate(overall.to_pylist(), first_row):
-            total = _Total(number, row["difference"], row["p_value"] <= 1 - pair.new.job.level)
+            total = _Total(number, row["difference"], row["_p_tested"] <= 1 - pair.new.job.level)
             totals[row["metric"], row["threshold"]] = total
             totals.setdefault((row["metric"], None), total)  # a label's own has no threshold
         yield overall
@@ -153,14 +157,14 @@ def _tested(pair: Pair, criteria: Criteria, first_row: int) -> Iterator[pa.Table
 
 @np.errstate(all="ignore")
 def _columns(
-    state: JobState,
+    pair: Pair,
     sides: Sides,
     are_alike: Any,
     criteria: Criteria,
     totals: Mapping[tuple[str, float | None], _Total],
 ) -> dict[str, Floats]:
     """Each is by slice and position. `totals` is empty while those are worked out."""
-    metric, scale = sides.metric, sides.theirs.scale
+    metric, state, scale = sides.metric, pair.new, sides.theirs.scale
     contrast = sides.contrast(are_alike)
     change, low, high, _, p_value = contrast.difference(state.job.level)
     margin = margins(state, metric, sides.theirs.value, scale)
@@ -169,7 +173,12 @@ def _columns(
     total, total_change, is_total_clear = map(np.array, zip(*each, strict=True))
 
     decides = metric.name == criteria.deciding.name
-    is_side_test = metric.name in criteria.side_tests and (metric.direction or decides)
+    is_of_classes = sides.positions[0].class_name is not None
+    side_tests = criteria.class_side_tests if is_of_classes else criteria.side_tests
+    is_side_test = metric.name in side_tests and (metric.direction or decides)
+    tested = p_value
+    if is_side_test and (p_value <= 1 - state.job.level).any():
+        tested = np.maximum(p_value, p_values_without_artefacts(pair, sides)).clip(max=1)
     role = np.full(change.shape, _SIDE_TEST if is_side_test else _SHOWN)
     if decides and not totals:
         role[:, 0] = _DECIDING
@@ -188,6 +197,7 @@ def _columns(
         "ci_high": high,
         "_margin": margin,
         "p_value": p_value,
+        "_p_tested": tested,
         "_role": role,
         "_direction": metric.direction,
         "_has_users_margin": metric.name in state.job.margin,

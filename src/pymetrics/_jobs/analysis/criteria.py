@@ -22,6 +22,7 @@ class Criteria(NamedTuple):
     compared: list[Metric]  # on all rows and in each slice
     by_class: list[Metric]
     side_tests: set[str]
+    class_side_tests: set[str]
     left_out: dict[str, str]  # why, by the metric's name
 
 
@@ -68,10 +69,15 @@ def criteria_of(pair: Pair) -> Criteria:
             compared.append(metric)
         elif metric.name in named or obstacle in (UNLIKE_SCORES, UNLIKE_THRESHOLDS):
             left_out[metric.name] = obstacle
-    of_classes = [metric for metric in compared if metric.name in side_tests]
-    of_classes = list(dict.fromkeys([*map(task.metric, task.class_metrics), *of_classes]))
-    by_class = [metric for metric in of_classes if task.has_class_values(metric)]
-    return Criteria(deciding, compared, by_class, side_tests, left_out)
+    class_side_tests, of_classes = set(side_tests), [*map(task.metric, task.class_metrics)]
+    # For probabilities the default threshold has a meaning, so a label that is lost there counts.
+    log_loss = find_metric("log_loss", task.sources)
+    if f1 and log_loss and not (pair.obstacle(log_loss) or pair.obstacle(f1)):
+        class_side_tests.add(F1)
+        of_classes.append(f1)
+    of_classes += [metric for metric in compared if metric.name in side_tests]
+    by_class = [metric for metric in dict.fromkeys(of_classes) if task.has_class_values(metric)]
+    return Criteria(deciding, compared, by_class, side_tests, class_side_tests, left_out)
 
 
 def margins(state: JobState, metric: Metric, reference: Floats, scale: Scale) -> Floats:

@@ -78,7 +78,7 @@ class Outcome:
     vanished_classes: dict[str, bool] = field(default_factory=dict)
     vanished_slices: dict[tuple[Slicing, str], bool] = field(default_factory=dict)
     appeared: list[tuple[Slicing, str]] = field(default_factory=list)  # with nothing to drop from
-    too_few: set[tuple[Slicing, str]] = field(default_factory=set)  # for at least one rule
+    too_few: dict[tuple[Slicing, str], str] = field(default_factory=dict)  # with a rule's metric
 
 
 def check(new: JobState, old: JobState | None, rules: Sequence[Rule], scope: Scope) -> Outcome:
@@ -239,7 +239,8 @@ def _decide(tested: list[Tested], scope: Scope, outcome: Outcome) -> None:
             coverage.widest[slicing] = _judged_gap(one, is_chosen)
         if slicing:
             coverage.slices[slicing] += int((~is_open).any(axis=1).sum())
-            outcome.too_few.update(product([slicing], compress(one.keys, is_open.any(axis=1))))
+            unjudged = product([slicing], compress(one.keys, is_open.any(axis=1)))
+            outcome.too_few |= dict.fromkeys(unjudged, one.rule.metric)
         elif scope.beyond_noise and is_open.any():
             raise ValueError(
                 f"the rule '{one.rule}' cannot be judged beyond noise for {one.model!r}, since "

@@ -85,6 +85,10 @@ def check_rule(rule: Rule, new: JobState, model: str, pair: Pair | None, scope: 
         raise ValueError(
             f"no row has the {task.class_noun} of '{rule}'; they have {listing([*classes])}"
         )
+    if rule.over and not (rule.is_of_two_slices or classes):
+        raise ValueError(
+            f"the rule '{rule}' has nothing to judge, since no row has a {task.class_noun}"
+        )
     low, high = task.value_range(new, metric)
     if rule.over == RATIO:
         if rule.limit < 1 or -math.inf < low < 0:

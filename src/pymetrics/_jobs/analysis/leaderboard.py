@@ -7,7 +7,9 @@ import math
 import numpy as np
 import pyarrow as pa
 
+from pymetrics._jobs.analysis.artefacts import p_values_without_artefacts
 from pymetrics._jobs.analysis.criteria import deciding_metric
+from pymetrics._jobs.analysis.limits import shortfalls
 from pymetrics._jobs.analysis.notes import blocking, notes_of
 from pymetrics._jobs.analysis.pairing import Pair
 from pymetrics._jobs.analysis.rows import with_notes
@@ -29,8 +31,14 @@ def make_leaderboard(state: JobState) -> pa.Table:
     if not job.intervals:
         raise ValueError("a leaderboard needs a report that was made with intervals (--intervals)")
     estimates = np.array([_estimate(state, model, metric) for model in job.models])
-    # A model whose numbers do not say what they seem to has no place among the others.
-    is_blocked = [bool(blocking(state, model)) for model in job.models]
+    # A number that does not say what it seems to, or was got by missing a limit, earns no rank.
+    is_blocked = [
+        bool(blocking(state, model))
+        or any(
+            miss.p_value <= (1 - job.level) / len(job.models) for miss in shortfalls(state, model)
+        )
+        for model in job.models
+    ]
     merits = np.where(is_blocked, np.nan, (metric.direction or HIGHER) * estimates[:, 0])
     order = np.argsort(-merits, kind="stable")
     models, merits = [job.models[at] for at in order], merits[order]
@@ -64,5 +72,6 @@ def _p_value(pair: Pair, metric: Metric) -> float:
         return 1
     for run in () if pair.obstacle(metric) else pair.differences((), [metric]):
         if run and run[0].have_replicates():
-            return float(run[0].contrast().difference(pair.new.job.level).p_value[0, 0])
+            p_values = run[0].contrast().difference(pair.new.job.level).p_value
+            return float(np.maximum(p_values, p_values_without_artefacts(pair, run[0]))[0, 0])
     return math.nan

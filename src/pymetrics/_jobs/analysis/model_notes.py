@@ -72,7 +72,7 @@ def _miscalibration(task: Task, slices: Slices) -> str | None:
             return f"it predicts {ratio:.3g} times the real rate"
     if (ece := _overall(task, slices, "ece")) and ece.value > _BAD_ECE:
         [weights] = task.class_weights(slices)
-        if ece.value > _BAD_ECE + _ECE_OF_NOISE / effective_sample_size(weights.sum(0)) ** 0.5:
+        if (ece.value - _BAD_ECE) * effective_sample_size(weights.sum(0)) ** 0.5 > _ECE_OF_NOISE:
             return f"its probabilities are off by {ece.value:.2g} on average (ECE)"
     return None
 

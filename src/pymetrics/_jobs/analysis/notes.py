@@ -47,13 +47,19 @@ def _with_baseline(state: JobState) -> list[Pair]:
     return pairs_of(state, None) if state.job.baseline is not None and state.rows else []
 
 
+def _with_reference(state: JobState) -> list[Pair]:
+    """Without a baseline, it is the model that lacks the fewest predictions."""
+    reference = state.job.baseline or min(state.missing, key=state.missing.__getitem__, default="")
+    return [Pair(state, model, state, reference) for model in state.missing]
+
+
 def _of_state(state: JobState) -> Sequence[Note]:
     def make() -> Iterator[Note]:
         job, task = state.job, task_of(state.job)
         if state.rows:
             yield from (note for model in job.models for note in model_notes(state, model))
             yield from (*task.doubts(state), *state.doubts(), *task.notes(state))
-        yield from (note for pair in _with_baseline(state) for note in _lacking_predictions(pair))
+        yield from (note for pair in _with_reference(state) for note in _lacking_predictions(pair))
         if job.skip_missing:
             rows = "1 row was" if state.skipped == 1 else f"{state.skipped:,} rows were"
             kept = task.all_rows(state)
@@ -138,10 +144,19 @@ def _on_pair(pair: Pair) -> Iterator[Note]:
         return
     texts = []
     if not (pair.has_chosen_thresholds() or task.has_hard_scores(pair.new, pair.model)):
-        fate = "are compared" if "f1" in criteria.side_tests else "decide nothing"
+        fate = "are compared" if "f1" in criteria.side_tests else "do not enter the verdict"
+        of_labels = (
+            ", but for each label's F1"
+            if criteria.class_side_tests - criteria.side_tests and criteria.by_class
+            else ""
+        )
         texts.append(
-            f"rates {fate} at the default threshold of 0.5, which may suit one model better than "
-            "the other; set thresholds (--thresholds), or a rule for them (--choose)"
+            f"rates {fate} at the default threshold of 0.5{of_labels}; it may suit one model "
+            "better than the other, so set thresholds (--thresholds), or a rule for them (--choose)"
+        )
+    if pair.has_rule_chosen_both() and pair.obstacle(task.metric("roc_auc")):
+        texts.append(
+            "without curves, a difference in rates may only show where the two thresholds fell"
         )
     unequal = [f"{a:.12g} against {b:.12g}" for a, b in pair.thresholds().items() if a != b]
     if unequal and not (job.choose and pair.old is pair.new):

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pymetrics._counters.curves import CURVE
+from pymetrics._jobs.options import alike
 from pymetrics._jobs.slicing.keys import as_key, from_key
 from pymetrics._jobs.spec import JobSpec, Slicing
 from pymetrics._jobs.state.store import JobState, Slices
@@ -137,6 +138,9 @@ class Pair(NamedTuple):
             or self.old_model not in self.old.job.unthresholded
         )
 
+    def has_rule_chosen_both(self) -> bool:
+        return self.model in self.new.job.chosen and self.old_model in self.old.job.chosen
+
     def shared_classes(self) -> list[str]:
         ours, theirs = self.tasks
         known = theirs.class_support(self.old)
@@ -229,4 +233,5 @@ def _require_comparable(new: JobState, old: JobState) -> None:
         if ours != theirs:
             raise ValueError(
                 f"cannot compare reports that differ in {name}: {ours!r} and {theirs!r}"
+                f"{alike(name)}"
             )

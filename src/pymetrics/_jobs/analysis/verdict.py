@@ -79,7 +79,9 @@ def verdict_on(comparison: Comparison, score: str | None) -> Verdict:
     else:
         finding = _finding(pair, metric, row)
         sentences = sentences or _without_losses(comparison, pair, kind)
-        growth = _growth_needed(row, comparison) if kind == UNCLEAR else None
+        growth = (
+            _growth_needed(row, comparison) if kind == UNCLEAR and not row["is_artefact"] else None
+        )
 
     outcome, is_open = UNCLEAR if kind == TOO_FEW else kind, kind in (UNCLEAR, TOO_FEW)
     if losses and kind != WORSE:
@@ -136,7 +138,8 @@ def _rounded_up(count: float) -> int:
 
 def _size(pair: Pair, row: Row, growth_needed: float | None) -> str:
     task, (model, baseline) = pair.tasks[0], pair.names
-    ours, theirs, change, interval = change_texts(row)
+    *values, change, interval = change_texts(row)
+    ours, theirs = ("undefined" if value == "-" else value for value in values)
     text = (
         f"On all {task.counts_what}, the {metric_name(task, row)} of {model} is {ours} against "
         f"{theirs} for {baseline}"
@@ -144,9 +147,14 @@ def _size(pair: Pair, row: Row, growth_needed: float | None) -> str:
     if not math.isnan(row["ci_low"]):
         unit = "" if task.job.unit is None else f", with {shortened(task.job.unit)} as the unit"
         text += f", a difference of {change} ({level_text(task)} interval {interval}{unit})"
-    if growth_needed:
-        needed = _rounded_up(growth_needed * pair.new.rows)
-        text += f"; about {needed:,} {task.counts_what} would show one of that size"
+    if row["is_artefact"]:
+        cause = "where their thresholds fell" if task.job.choose else "classes without true rows"
+        text += f", which {cause} may explain"
+    elif growth_needed:
+        needed = f"{_rounded_up(growth_needed * pair.new.rows):,} {task.counts_what}"
+        if task.all_rows(pair.new) != pair.new.rows:
+            needed += f" ({_rounded_up(growth_needed * task.all_rows(pair.new)):,} rows)"
+        text += f"; about {needed} would show one of that size"
     return f"{text}."
 
 

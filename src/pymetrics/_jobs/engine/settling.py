@@ -63,6 +63,7 @@ def with_thresholds(
         _require_alike(state.job, job)
     else:
         state = count(task_of(job).job_to_choose_by(), source)
+    job = replace(job, chosen=job.unthresholded)
     job = task_of(job).with_chosen(state, partial(choice.threshold, doubt=doubts.append))
     flatters = source is None
     try:

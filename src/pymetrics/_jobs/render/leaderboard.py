@@ -22,7 +22,10 @@ def leaderboard_listing(results: Results) -> Listing | None:
     outcomes = {own.verdict.score: own.verdict.outcome for own in results.candidates}
     name = f"macro {metric.label}" if task.has_class_values(metric) else metric.label
     headings = {"rank": "rank", "name": "model", "value": name}
-    headings |= {"interval": f"{texts.level_text(task)} interval", "tied": "tied with the best"}
+    headings |= {
+        "interval": f"{texts.level_text(task)} interval",
+        "tied": f"tied with the {'best' if metric.direction else 'highest'}",
+    }
     if job.baseline is not None:
         headings["verdict"] = f"against {shortened(job.baseline, 14)}"
     lines = []

@@ -26,6 +26,7 @@ _APART = (
     "choose",
     "choose_on",
     "flatters",
+    "chosen",
     "chosen_on_rows",
 )  # under "search" and "choice", if any
 _SETTINGS = [f.name for f in dataclasses.fields(JobSpec) if f.name not in (*_NOT_SAVED, *_APART)]
@@ -48,7 +49,7 @@ def dump_state(state: JobState) -> Saved:
         "noticed": sorted(state.noticed),
     }
     if job.choose:
-        meta["choice"] = [job.choose, job.flatters, job.chosen_on_rows]
+        meta["choice"] = [job.choose, job.flatters, job.chosen_on_rows, job.chosen]
     if state.search:
         meta["search"] = state.search.dump()
     arrays = {"thresholds": np.fromiter(chain(*job.thresholds.values()), np.float64)}
@@ -72,12 +73,13 @@ def _restore_job(saved: Saved) -> JobSpec:
         by_model = {model: {"": own, **by_label.get(model, {})} for model, own in by_model.items()}
     settings |= {"thresholds": by_model, "label": labels or settings["label"] or None}
     unthresholded = settings.pop("unthresholded")
-    rule, flatters, rows = saved.meta.get("choice", (None, False, 0))
+    rule, flatters, rows, chosen = saved.meta.get("choice", (None, False, 0, ()))
     job = settings_of(**settings, choose=rule)
     if any(map(quantiles_in, job.bins.values())):
         raise ValueError("its bins have no edges")
     unchosen = tuple(model for model in job.thresholds if model in unthresholded)
     job = dataclasses.replace(job, unthresholded=unchosen, flatters=bool(flatters))
+    job = dataclasses.replace(job, chosen=tuple(model for model in job.models if model in chosen))
     return dataclasses.replace(job, chosen_on_rows=options.whole_number(rows, "rows", 0, 2**62))
 
 

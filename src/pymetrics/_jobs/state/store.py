@@ -175,16 +175,16 @@ class JobState(Remembering):
             metrics=job.metrics or other.job.metrics,
             margin={**job.margin, **other.job.margin, **margins},
             flatters=job.flatters or other.job.flatters,
+            chosen=tuple(m for m in job.chosen if m in other.job.chosen),
             chosen_on_rows=max(job.chosen_on_rows, other.job.chosen_on_rows),
         )
         self.accumulators, self.labels, self._remembered = merged, labels, {}
-        both = [state for state in (self, other) if state.rows]
         if not self.rows:
             self.facts = other.facts
         elif other.rows:
             self.facts = self.facts and other.facts and self.facts.merged(other.facts)
-        known = (m for m in job.models if both and all(m in state.missing for state in both))
-        self.missing = {model: sum(state.missing[model] for state in both) for model in known}
+        known = sorted({*self.missing, *other.missing})
+        self.missing = {m: self.missing.get(m, 0) + other.missing.get(m, 0) for m in known}
         self.noticed |= {*other.noticed, *twins, *doubts}
         if other.rows and (search := other.search or self.search):
             self.search = search.merged() if self.rows else search

@@ -74,6 +74,13 @@ class Mean(Task):
                 "(--predicted)"
             )
 
+    def check_settings(self) -> None:
+        if self.job.abstain is not None and self.job.better == "lower":
+            raise ValueError(
+                "abstain (--abstain) counts a grade as 0, which would flatter a model where lower "
+                "is better; fill in the worst grade in its place"
+            )
+
     def metric(self, name: str) -> Metric:
         return replace(super().metric(name), direction=_DIRECTIONS[self.job.better])
 
@@ -93,6 +100,8 @@ class Mean(Task):
 
     @property
     def if_prediction_missing(self) -> str:
+        if self.job.better == "lower":
+            return super().if_prediction_missing
         return f"count it as 0 with abstain (--abstain null), or {super().if_prediction_missing}"
 
     @cached_property
@@ -160,6 +169,9 @@ class Mean(Task):
             yield Note(LABELS, None, f"no row has the positive label {grade!r}")
 
     def notes(self, state: JobState) -> Iterator[Note]:
+        if (abstain := self.job.abstain) is not None:
+            grade = "a missing grade" if abstain == MISSING_CLASS else f"the grade {abstain!r}"
+            yield Note("abstentions", None, f"{grade} counts as 0")
         if self.job.better is None and (self.job.intervals or state.search):
             text = (
                 "nothing says whether a higher or a lower mean is better, so a drop and a search "

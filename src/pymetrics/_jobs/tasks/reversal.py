@@ -16,22 +16,29 @@ from pymetrics._stats import delong
 
 
 def reversed_class_scores(task: Task, slices: Slices) -> Iterator[Note]:
-    state, model = slices.state, slices.model
-    if not slices.has(CURVE) or not (support := task.class_support(state)):
-        return
+    if _are_reversed(task, slices):
+        text = (
+            f"for {slices.model}, the rows that have a {task.class_noun} score lower for it than "
+            "the others, beyond noise. If the scores are distances or losses, negate them: in "
+            f"their file, or for a single source with {SQL_RECIPES}"
+        )
+        yield Note(REVERSED, slices.model, text, blocks=True)
+
+
+def _are_reversed(task: Task, slices: Slices) -> bool:
+    rows, support = slices.state.rows, task.class_support(slices.state)
+    if slices.model not in task.job.class_scores or not support:
+        return False
+    if not slices.has(CURVE):
+        correlation = summary(task, slices, task.metric("mcc"))[0].value[0, 0]
+        return bool(correlation < -BEYOND_NOISE / rows**0.5)
     areas = summary(task, slices, task.metric("roc_auc"), list(support))[0].value[0]
     if not (is_known := ~np.isnan(areas)).any() or areas[is_known].mean() >= 0.5:
-        return
+        return False
     positives = np.array(list(support.values()))
     if task.job.weight is not None:  # as if each row had one class
-        positives *= state.rows / positives.sum()
-    sizes = zip(positives[is_known], np.maximum(state.rows - positives[is_known], 1), strict=True)
+        positives *= rows / positives.sum()
+    sizes = zip(positives[is_known], np.maximum(rows - positives[is_known], 1), strict=True)
     # The classes share their rows, so their errors may add up in full.
     noise = np.mean([delong.null_error(*each) for each in sizes])
-    if areas[is_known].mean() < 0.5 - BEYOND_NOISE * noise:
-        text = (
-            f"for {model}, the rows that have a {task.class_noun} score lower for it than the "
-            f"others, beyond noise. If the scores are distances or losses, negate them with "
-            f"{SQL_RECIPES}"
-        )
-        yield Note(REVERSED, model, text, blocks=True)
+    return bool(areas[is_known].mean() < 0.5 - BEYOND_NOISE * noise)

@@ -294,11 +294,10 @@ class Binary(Task):
     def model_notes(self, slices: Slices) -> Iterator[Note]:
         score = slices.model
         if sign := self._sign_of_reversal(slices):
-            name = score if score.isidentifier() else '"' + score.replace('"', '""') + '"'
             text = (
                 f"for {score} on all rows, positives score lower than negatives, {sign}, so the "
                 "score may belong to the other class. Give the positive class's score, or negate "
-                f"it with {SQL_RECIPES}: select *, -{name} as negated from ..."
+                f"its column: in its file, or for a single source with {SQL_RECIPES}"
             )
             yield Note(REVERSED, score, text, blocks=True)
         if slices.state.rows >= _ENOUGH_ROWS and slices.has(CALIBRATION):

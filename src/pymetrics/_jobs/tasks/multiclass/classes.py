@@ -28,7 +28,8 @@ from pymetrics._io.spelling import (
 from pymetrics._io.values import as_text
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, too_many_classes
 from pymetrics._jobs.tasks.multiclass.order import IGNORED_NAME, IGNORED_POSITION
-from pymetrics._jobs.tasks.multilabel.labels import read_columns
+from pymetrics._jobs.tasks.multilabel.labels import read_columns, read_lists
+from pymetrics._jobs.tasks.seen import Seen
 
 _AS_SCORE = "if the column holds a model's scores, give it as scores (--score)"
 
@@ -66,7 +67,8 @@ class ClassReader:
     def _one_hot(self, chunk: Chunk, width: int, counted: NDArray[np.bool_]) -> NDArray[Any]:
         names = self._job.labels
         if len(names) == 1:
-            flags = arrays.lists(chunk.numbers[names[0]], chunk.place, names[0], width)
+            classes = self._job.classes or list(map(str, range(width)))
+            flags = read_lists(chunk, names[0], classes, counted, Seen())
         elif len(names) == width:
             flags = read_columns(chunk, names)
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 CHECKSUMS = 2**32
@@ -12,23 +13,26 @@ class QueryFacts(NamedTuple):
     """They are over all queries, since those of a small slice would tell an id."""
 
     checksum: int  # the sum of a hash of each query's id and judgments, and of nothing a model did
-    has_irrelevant: bool  # whether any item is not relevant
-    least_hashes: tuple[int, ...] | None  # of the ids; None if an older state took part
+    least_grade: float
+    greatest_grade: float
+    least_hashes: tuple[int, ...] | None  # of the ids; None in an older state
 
     def merged(self, other: QueryFacts) -> QueryFacts:
-        hashes = None
-        if self.least_hashes is not None and other.least_hashes is not None:
-            hashes = tuple(sorted({*self.least_hashes, *other.least_hashes})[:KEPT_HASHES])
-        checksum = (self.checksum + other.checksum) % CHECKSUMS
-        return QueryFacts(checksum, self.has_irrelevant or other.has_irrelevant, hashes)
+        hashes = sorted({*(self.least_hashes or ()), *(other.least_hashes or ())})
+        return QueryFacts(
+            (self.checksum + other.checksum) % CHECKSUMS,
+            min(self.least_grade, other.least_grade),
+            max(self.greatest_grade, other.greatest_grade),
+            tuple(hashes[:KEPT_HASHES]),
+        )
 
     def dump(self) -> list[Any]:
         return list(self)
 
     @staticmethod
     def restore(saved: Any) -> QueryFacts:
-        checksum, has_irrelevant, hashes = saved
+        checksum, least, greatest, hashes = saved
         are_whole = {*map(type, [checksum, *(hashes or ())])} == {int}
-        if not (are_whole and 0 <= checksum < CHECKSUMS and type(has_irrelevant) is bool):
+        if not (are_whole and 0 <= checksum < CHECKSUMS and 0 <= least <= greatest < math.inf):
             raise ValueError("its checksum of the judgments is malformed")
-        return QueryFacts(checksum, has_irrelevant, None if hashes is None else tuple(hashes))
+        return QueryFacts(checksum, least, greatest, None if hashes is None else tuple(hashes))

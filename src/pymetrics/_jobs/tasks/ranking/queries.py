@@ -118,10 +118,12 @@ class WholeQueries:
         hashes = ids[counted] >> np.uint64(16)  # so that none can be turned back into its id
         if len(hashes) > KEPT_HASHES:
             hashes = np.partition(hashes, KEPT_HASHES)[:KEPT_HASHES]
-        # A model that retrieves just the items of a list is perfect.
-        has_irrelevant = self._job.label == LISTED or not self._is_relevant.all()
+        grades = self._grades if counted.all() else self._grades[self._queries.of_rows(counted)]
+        # A list of the relevant items stands for the others too, so retrieving just it is perfect.
+        least = 0 if self._job.label == LISTED else grades.min()
+        ends = float(least), float(grades.max())
         checksum = int(judgments[counted].sum()) % CHECKSUMS
-        return QueryFacts(checksum, has_irrelevant, tuple(np.unique(hashes).tolist()))
+        return QueryFacts(checksum, *ends, tuple(np.unique(hashes).tolist()))
 
     def measure(self, model: str, metrics: Sequence[str]) -> list[Floats]:
         """NaN where a metric is undefined for a query."""

@@ -28,22 +28,27 @@ if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk
     from pymetrics._jobs.tasks.ranking.items import Items
 
-# The counters of each query's rows; of whether it has relevant items but no results; of whether it
-# is judged but has no relevant item; and of its first item's relevance over that of a random one.
-_ITEMS, _UNANSWERED, _EMPTY, _LEAD = "items", "unanswered", "empty", "lead"
+# The counters of each query's rows; of whether it has relevant items but no results; and of whether
+# it is judged but has no relevant item.
+_ITEMS, _UNANSWERED, _EMPTY = "items", "unanswered", "empty"
+# Against a random order: its first item's relevance, and its AUC in standard errors.
+_LEAD, _ORDER = "lead", "order"
 _AUC, _EVERY_RANK, _QUERIES = "group_auc", 10**9 - 1, "queries"
 _NEEDS_IRRELEVANT = (
-    "every item is relevant, so any order would be perfect; name the least relevant grade as "
-    "relevant_from (--relevant-from), or add the items that are not relevant"
+    "every item is relevant, so any order would be perfect; add the items that are not, or if "
+    "the grades differ, name the least relevant one as relevant_from (--relevant-from)"
 )
 
 
 def _facts(state: JobState) -> QueryFacts:
-    return state.facts if isinstance(state.facts, QueryFacts) else QueryFacts(0, True, ())
+    return state.facts if isinstance(state.facts, QueryFacts) else QueryFacts(0, 0, 1, ())
 
 
 def _is_meaningless(state: JobState, metric: str) -> bool:
-    return not (_facts(state).has_irrelevant or metric.startswith("ndcg"))
+    """Whether any order would be perfect."""
+    _, least, greatest, _ = _facts(state)
+    is_all_relevant = least > 0 and least >= (state.job.relevant_from or 0)
+    return is_all_relevant and (least == greatest or not metric.startswith("ndcg"))
 
 
 def _of_queries(slices: Slices, metric: Metric) -> Measurement | None:
@@ -80,6 +85,11 @@ class Ranking(Task):
     def skippable_columns(self) -> Sequence[str]:
         return self.label_columns
 
+    def if_missing(self, column: str | None) -> str | None:
+        if column == self.job.label:  # leaving out what was not judged would flatter
+            return "write 0 for an item that was not judged"
+        return super().if_missing(column)
+
     @property
     def if_prediction_missing(self) -> str:
         return "take the item as not retrieved: write -inf, or pass skip_missing (--skip-missing)"
@@ -103,8 +113,9 @@ class Ranking(Task):
         return {mean_name(own): RankingCounter(own.name) for own in self.row_metrics(model)}
 
     def accumulators(self, model: str, sliced: bool) -> dict[str, Accumulator]:
-        templates = {name: MeanCounter() for name in (_ITEMS, _UNANSWERED, _EMPTY, _LEAD)}
-        sizes = Counters(templates, sliced, (_EMPTY, _LEAD), MAX_CLASSES)  # older states lack these
+        templates = {name: MeanCounter() for name in (_ITEMS, _UNANSWERED, _EMPTY, _LEAD, _ORDER)}
+        lacked_by_older_states = _EMPTY, _LEAD, _ORDER
+        sizes = Counters(templates, sliced, lacked_by_older_states, MAX_CLASSES)
         return {"sizes": sizes} | super().accumulators(model, sliced)
 
     def hold(self, chunk: Chunk) -> Items:
@@ -125,17 +136,24 @@ class Ranking(Task):
             names = "ideal_dcg", "retrieved", "relevant", "precision@1", f"recall@{_EVERY_RANK}"
             measured = queries.measure(model, [*names, *(metric.name for metric in metrics)])
             ideal, retrieved, relevant, first, recall, *values = measured
-            if model == self.job.models[0]:
+            if model == self.job.models[0] and (counted is None or counted.any()):
                 seen.add_facts(queries.facts(ideal))
-            lead = first - recall * relevant / np.maximum(retrieved, 1)
+            with np.errstate(all="ignore"):
+                hits = recall * relevant
+                null_variance = (retrieved + 1) / (12 * hits * (retrieved - hits))
+                order = (values[DEFAULT_METRICS.index(_AUC)] - 0.5) / np.sqrt(null_variance)
+                lead = first - hits / retrieved
             derived: dict[str, Arguments] = {
                 _ITEMS: (queries.sizes, counted),
                 _UNANSWERED: ((relevant > 0) & (retrieved == 0), counted),
                 _EMPTY: (queries.is_judged & (relevant == 0), counted),
                 _LEAD: (np.nan_to_num(lead), counted),
+                _ORDER: (np.nan_to_num(order), counted),
             }
             for metric, own in zip(metrics, values, strict=True):
-                if metric.name != _AUC and not self.job.skip_empty_queries:
+                if self.job.skip_empty_queries:
+                    own[relevant == 0] = np.nan
+                elif metric.name != _AUC:
                     own[np.isnan(own) & queries.is_judged] = 0
                 name = mean_name(metric)
                 derived[name] = derived[blocks(name)] = MeasuredQueries(own[None], weights), None
@@ -188,14 +206,17 @@ class Ranking(Task):
     def model_notes(self, slices: Slices) -> Iterator[Note]:
         model, queries = slices.model, slices.state.rows
         of_all, areas = f"of {queries:,} queries", slices[mean_name(self.metric(_AUC))].result()
-        # A list with a good top can have a low AUC, if the model also finds more far down.
-        has_bad_top = not slices.has(_LEAD) or slices[_LEAD].result().total < 0
-        noise = 0.5 / max(queries - areas.undefined(_AUC), 1) ** 0.5  # at the most
-        if has_bad_top and areas[_AUC] < 0.5 - BEYOND_NOISE * noise:
-            remedy = "leave out" if self.job.ascending else "if it holds ranks or distances, pass"
+        root = max(queries - areas.undefined(_AUC), 1) ** 0.5
+        is_reversed = (areas[_AUC] - 0.5) / 0.5 * root < -BEYOND_NOISE  # with the most noise
+        if slices.has(_ORDER):
+            # A list with a good top can have a low AUC, if the model also finds more far down.
+            order, lead = (slices[name].result().total for name in (_ORDER, _LEAD))
+            is_reversed = order / root < -BEYOND_NOISE and lead < 0
+        if is_reversed:
+            change = "leave out" if self.job.ascending else "pass"
             text = (
                 f"{model} ranks backwards: relevant items come lower than the others, beyond "
-                f"noise; {remedy} ascending (--ascending)"
+                f"noise. If all models do, {change} ascending (--ascending); else negate its column"
             )
             yield Note(REVERSED, model, text, blocks=True)
         if lost := int(slices[_UNANSWERED].result().total):
@@ -216,8 +237,9 @@ class Ranking(Task):
                 "every item of the truth counts as relevant; if it has grades, name their column "
                 "as label (--label)"
             )
-        if not _facts(state).has_irrelevant:
-            texts.append(f"all metrics but NDCG are undefined, since {_NEEDS_IRRELEVANT}")
+        if _is_meaningless(state, "map"):
+            which = "" if _is_meaningless(state, "ndcg") else " but NDCG"
+            texts.append(f"all metrics{which} are undefined, since {_NEEDS_IRRELEVANT}")
         if left_out := slices[mean_name(self.metric("map"))].result().undefined("map"):
             why = "have no relevant item" if job.skip_empty_queries else "the truth lacks"
             texts.append(
@@ -225,8 +247,9 @@ class Ranking(Task):
             )
         empty = int(slices[_EMPTY].result().total) if slices.has(_EMPTY) else 0
         if empty and not job.skip_empty_queries:
+            but = "" if job.relevant_from is None else ", but for NDCG"
             texts.append(
-                f"queries without a relevant item score 0: {empty:,} of {state.rows:,}; to leave "
-                "them out, pass skip_empty_queries (--skip-empty-queries)"
+                f"queries without a relevant item score 0{but}: {empty:,} of {state.rows:,}; to "
+                "leave them out, pass skip_empty_queries (--skip-empty-queries)"
             )
         return (Note(_QUERIES, None, text) for text in texts)

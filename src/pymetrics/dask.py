@@ -89,7 +89,7 @@ def _evaluate(source: Any, job: JobSpec) -> Report:
 
 
 def _evaluate_files(
-    found: Sequence[InputFile], job: JobSpec, progress: Progress | None = None
+    files: Sequence[InputFile], job: JobSpec, progress: Progress | None = None
 ) -> Report:
     dask, distributed = require("dask", "dask"), require("distributed", "dask")
     from pymetrics._jobs.engine.distributed import as_pass, count_shares, plan_tasks
@@ -100,7 +100,7 @@ def _evaluate_files(
     except ValueError:
         client = None
     threads = sum(client.nthreads().values()) if client else 0
-    tasks = plan_tasks(found, task_of(job).columns, max(threads, os.cpu_count() or 1))
+    tasks = plan_tasks(files, task_of(job).columns, max(threads, os.cpu_count() or 1))
 
     def read(plan: Plan) -> Pass:
         settings = _whole(plan)
@@ -118,7 +118,7 @@ def _evaluate_files(
             progress(rows, sizes[future.key])
         return as_pass(state.result())
 
-    return Report._of(count_files(job, found, read))
+    return Report._of(count_files(job, files, read))
 
 
 def _whole(argument: object) -> Any:

@@ -130,7 +130,7 @@ def _merge(batches: Iterable[Any]) -> Iterator[Any]:
 def _combined(combine: Callable[[Iterable[bytes]], bytes], batches: Iterable[Any]) -> Iterator[Any]:
     rows = (row for batch in batches for row in batch.to_pylist())
     by_part = groupby(rows, lambda row: (row["child"], row["place"] // _PLACES_PER_PART))
-    parts = (b"".join(row["piece"] for row in own) for _, own in by_part)
+    parts = (b"".join(row["piece"] for row in pieces) for _, pieces in by_part)
     if (first := next(parts, None)) is not None:
         yield from _in_pieces([(0, combine(chain([first], parts)))])
 

@@ -157,8 +157,8 @@ def _from_objects(array: Array, name: str) -> Values:
     if kinds and all(issubclass(kind, (str, bytes)) for kind in kinds):
         return Categories.encode(array)
     if not all(issubclass(kind, (Number, np.bool_)) for kind in kinds):
-        found = ", ".join(sorted(kind.__name__ for kind in kinds))
-        raise TypeError(f"{name} must be all numbers or all text, but holds {found}")
+        kind_names = ", ".join(sorted(kind.__name__ for kind in kinds))
+        raise TypeError(f"{name} must be all numbers or all text, but holds {kind_names}")
     numbers = np.array(items).reshape(array.shape)
     may_round = numbers.dtype == object or (
         numbers.dtype.kind == "f" and (np.abs(numbers) >= np.float64(2**53)).any()

@@ -97,7 +97,7 @@ def _plain_type(device: Any) -> type | None:
         ]
     except NotImplementedError:
         return None
-    agrees = all(found.cpu().tolist() == expected for found, expected in checks)
+    agrees = all(result.cpu().tolist() == expected for result, expected in checks)
     return type(tried) if agrees else None
 
 

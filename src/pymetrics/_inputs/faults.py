@@ -22,8 +22,8 @@ class BadValueError(ValueError):
         return f" at index {index}" if self.index else ""
 
     def __str__(self) -> str:
-        found = f"{'has' if self.index else 'is'} {self.value!r}{self.where}"
-        return f"{self.argument} {self.need}, but {found}{self.remedy and '; '}{self.remedy}"
+        fault = f"{'has' if self.index else 'is'} {self.value!r}{self.where}"
+        return f"{self.argument} {self.need}, but {fault}{self.remedy and '; '}{self.remedy}"
 
 
 def unravel(flat: int, shape: tuple[int, ...]) -> tuple[int, ...]:

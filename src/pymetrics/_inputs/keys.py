@@ -24,8 +24,8 @@ class Keys(NamedTuple):
 
     def decode(self, ids: Array) -> list[Key]:
         """The keys for some of `ids`, which the kernel hands back as int64."""
-        own: list[Any] = ids.astype(self.ids.dtype).tolist()
-        return own if self.names is None else list(map(self.names.__getitem__, own))
+        numbers: list[Any] = ids.astype(self.ids.dtype).tolist()
+        return numbers if self.names is None else list(map(self.names.__getitem__, numbers))
 
 
 class IndexedKeys(NamedTuple):
@@ -42,8 +42,10 @@ def kind_of(keys: list[Any]) -> type | None:
 
 def _one_kind(kinds: set[type], name: str = "groups") -> type | None:
     if len(kinds) > 1 or not kinds <= {int, bool, str}:
-        found = ", ".join(sorted(kind.__name__ for kind in kinds))
-        raise TypeError(f"{name} must be all integers, all booleans or all strings, not {found}")
+        kind_names = ", ".join(sorted(kind.__name__ for kind in kinds))
+        raise TypeError(
+            f"{name} must be all integers, all booleans or all strings, not {kind_names}"
+        )
     return kinds.pop() if kinds else None
 
 

@@ -163,9 +163,9 @@ def read_predictions(
         if shrunk:
             return shrunk
     true, predicted = Side.read(labels, "labels"), Side.read(predictions, "predictions")
-    own, other = true.array.shape, predicted.array.shape
-    one_more = (*own, 1) == other and (class_axis is None or predicted.texts is not None)
-    if own in (other, (*other, 1)) or one_more or predicted.texts is not None:
+    true_shape, other = true.array.shape, predicted.array.shape
+    one_more = (*true_shape, 1) == other and (class_axis is None or predicted.texts is not None)
+    if true_shape in (other, (*other, 1)) or one_more or predicted.texts is not None:
         arrays = shapes.match(true.array, predicted.array, ("labels", "predictions"))
         batch = PredictedBatch(
             true._replace(array=arrays[0]),
@@ -186,26 +186,26 @@ def _weighted(batch: PredictedBatch, weights: Any) -> PredictedBatch:
 
 
 def _with_scores(true: Side, scores: Side, class_axis: int | None) -> PredictedBatch:
-    own, shape = true.array.shape, scores.array.shape
+    true_shape, shape = true.array.shape, scores.array.shape
 
     def mismatch() -> ValueError:
         return ValueError(
-            f"predictions must be classes in the labels' shape {own}, or scores with a class axis "
+            f"predictions must be classes in the labels' shape {true_shape}, or scores with a class axis "
             f"besides, but has the shape {shape}"
         )
 
-    if len(shape) < max(len(own), 2 if class_axis is None else 1):
+    if len(shape) < max(len(true_shape), 2 if class_axis is None else 1):
         raise mismatch()
     axis = resolve_class_axis(class_axis, shape, "predictions")
     rows = shape[:axis] + shape[axis + 1 :]
-    if own not in (rows, (*shape[:axis], 1, *shape[axis + 1 :])):
+    if true_shape not in (rows, (*shape[:axis], 1, *shape[axis + 1 :])):
         raise mismatch()
     if shape[axis] == 1:
         raise ValueError(
             f"predictions of shape {shape} has a single score column, which would always win; "
             "give a column for each class, or use a ThresholdCounter"
         )
-    labels = true.array if own == rows else true.array.squeeze(axis)
+    labels = true.array if true_shape == rows else true.array.squeeze(axis)
     if axis < len(rows):
         scores = scores._replace(array=np.moveaxis(scores.array, axis, -1))
     return PredictedBatch(Side(labels[..., None], true.given, true.texts), scores, None, axis)
@@ -243,13 +243,15 @@ def _picked_on_device(
     rows = shape[:axis] + shape[axis + 1 :]
     if not isinstance(labels, device.torch().Tensor):
         labels = as_values(labels, "labels")
-    own = tuple(labels.shape)
-    if own not in (rows, (*shape[:axis], 1, *shape[axis + 1 :])):
+    true_shape = tuple(labels.shape)
+    if true_shape not in (rows, (*shape[:axis], 1, *shape[axis + 1 :])):
         return None
     scores = scores.movedim(axis, -1)
     picks = device_picks.top_k(scores, k)
     if pairing and k == 1 and math.prod(rows) >= _MIN_PAIRED_ROWS:
-        batch = pairs_on_device(labels, picks.view(own), pairing._replace(classes=shape[axis]))
+        batch = pairs_on_device(
+            labels, picks.view(true_shape), pairing._replace(classes=shape[axis])
+        )
         if batch:
             return batch._replace(class_axis=axis, device_scores=scores)
     picks, labels, weights = device.fetch(picks, labels, weights)

@@ -108,8 +108,8 @@ class Queries:
         cuts = (metric.partition("@") for metric in metrics)
         measures = [(stem, int(k or 0)) for stem, _, k in cuts]
         arrays = _flat(grades, self._shape), _flat(scores, self._shape)
-        if (found := self._queries.score(*arrays, skipped, measures)) is not None:
-            return found
+        if (values := self._queries.score(*arrays, skipped, measures)) is not None:
+            return values
         counted = None if skipped is None else self.of_rows(~skipped)
         refuse_bad_grades(grades, counted, names[0])
         refuse_bad_scores(scores, counted, names[1])
@@ -128,7 +128,7 @@ class DisagreementError(ValueError):
         self.argument, self.first, self.other = argument, first, other
 
     def __str__(self) -> str:
-        places: list[Any] = [own[0] if len(own) == 1 else own for own in (self.first, self.other)]
+        places: list[Any] = [at[0] if len(at) == 1 else at for at in (self.first, self.other)]
         return (
             f"{self.argument} must be the same in all rows of a query, but differs between index "
             f"{places[0]} and index {places[1]}"

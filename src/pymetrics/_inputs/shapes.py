@@ -25,7 +25,7 @@ def match(a: Array, b: Array, names: tuple[str, str]) -> tuple[Array, Array]:
 def fits(array: Array, shape: tuple[int, ...]) -> bool:
     return array.ndim == 0 or (
         array.ndim == len(shape)
-        and all(own in (1, size) for own, size in zip(array.shape, shape, strict=True))
+        and all(length in (1, size) for length, size in zip(array.shape, shape, strict=True))
     )
 
 

@@ -60,17 +60,17 @@ def blocks(
 
 
 def parsed(
-    parse: Callable[[Block], T], found: Iterable[Block], threads: int
+    parse: Callable[[Block], T], text_blocks: Iterable[Block], threads: int
 ) -> Generator[T, None, None]:
     """Yields the results in the order of the blocks."""
     if threads == 1:
-        for block in found:  # `map` would take a stray StopIteration for the file's end
+        for block in text_blocks:  # `map` would take a stray StopIteration for the file's end
             yield parse(block)
         return
     pool = ThreadPoolExecutor(threads, "pymetrics")
     pending: deque[Future[T]] = deque()
     try:
-        for block in found:
+        for block in text_blocks:
             pending.append(pool.submit(parse, block))
             if len(pending) > threads:
                 yield pending.popleft().result()

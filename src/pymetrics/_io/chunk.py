@@ -91,7 +91,7 @@ class Chunk:
     @staticmethod
     def of(place: Place, columns: dict[str, pa.Array], layout: Layout, wanted: Wanted) -> Chunk:
         """From the columns that are in the data. The others are a folder's keys."""
-        places = {name: (*found.positions, found.rest) for name, found in layout.matches.items()}
+        places = {name: (*match.positions, match.rest) for name, match in layout.matches.items()}
         labels = {places[name]: name for name in wanted.label_columns if name in places}
         for name in wanted.predictions:
             if places.get(name) in labels:

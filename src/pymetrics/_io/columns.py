@@ -48,9 +48,9 @@ class Wanted(NamedTuple):
     def renamed(self, names: Mapping[str, str]) -> Wanted:
         """Only the columns among `names`, each under its new one."""
         changes: dict[str, Any] = {
-            field: type(own)(dict.fromkeys(names[name] for name in own if name in names))
-            for field, own in self._asdict().items()
-            if isinstance(own, tuple | frozenset) and field != "header"
+            field: type(columns)(dict.fromkeys(names[name] for name in columns if name in names))
+            for field, columns in self._asdict().items()
+            if isinstance(columns, tuple | frozenset) and field != "header"
         }
         return self._replace(label=names.get(self.label, ""), **changes)
 
@@ -111,8 +111,8 @@ def matching(pattern: str, available: Collection[str]) -> dict[str, str]:
     expression = "(.+)".join(map(re.escape, pattern.split("*")))
     for flags in (re.DOTALL, re.DOTALL | re.IGNORECASE):
         fits = ((name, re.fullmatch(expression, name, flags)) for name in available)
-        if found := {name: fit[1] for name, fit in fits if fit}:
-            return found
+        if stems := {name: fit[1] for name, fit in fits if fit}:
+            return stems
     return {}
 
 

@@ -102,10 +102,10 @@ def pieces(file: InputFile, wanted: Wanted, threads: int = 1) -> list[Piece]:
     with blamed_on(file):
         source, kind = _recognised(Source(file, wanted, threads=threads))
         if source.codec and kind.has_footer:
-            found: list[Piece] = [partial(_unpacked_chunks, source, kind)]
+            parts: list[Piece] = [partial(_unpacked_chunks, source, kind)]
         else:
-            found = kind.pieces(source)
-    return [partial(_blamed_chunks, file, piece) for piece in found]
+            parts = kind.pieces(source)
+    return [partial(_blamed_chunks, file, piece) for piece in parts]
 
 
 def has_rows(file: InputFile, wanted: Wanted) -> bool:

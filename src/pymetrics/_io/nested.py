@@ -38,10 +38,10 @@ def descend(kind: pa.DataType, rest: str) -> tuple[Steps, pa.DataType, str]:
             key = re.split(r"[.\[]", rest[1:])[0] if kind.item_type.num_fields else rest[1:]
             steps.append(key)
             kind, rest = kind.item_type, rest[1 + len(key) :]
-        elif rest[0] == "." and pa.types.is_struct(kind) and (found := _field(kind, rest[1:])):
-            field = kind.field(found.positions[0])
+        elif rest[0] == "." and pa.types.is_struct(kind) and (named := _field(kind, rest[1:])):
+            field = kind.field(named.positions[0])
             steps.append(field.name)
-            kind, rest = field.type, found.rest
+            kind, rest = field.type, named.rest
         else:
             break
     return tuple(steps), getattr(kind, "storage_type", kind), rest
@@ -50,8 +50,8 @@ def descend(kind: pa.DataType, rest: str) -> tuple[Steps, pa.DataType, str]:
 def _field(kind: pa.StructType, name: str) -> Match | None:
     if (at := kind.get_field_index(name)) >= 0:  # without a look at every other field
         return Match([at])
-    found = match(name, (field.name for field in kind))
-    return found if found and len(found.positions) == 1 else None
+    named = match(name, (field.name for field in kind))
+    return named if named and len(named.positions) == 1 else None
 
 
 def steps_into(kind: pa.DataType, rest: str, origin: str, name: str) -> Steps:

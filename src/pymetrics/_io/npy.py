@@ -141,8 +141,8 @@ def _chunks(source: Source, content: _Content) -> Chunks:
     def records() -> Iterator[pa.RecordBatch]:
         for runs in zip(*(_runs(array, step) for array in used.values()), strict=True):
             run = dict(zip(used, runs, strict=True))
-            found = [_as_arrow(run[c.array], c, file.name) for c in columns]
-            yield pa.record_batch(found, [column.name for column in columns])
+            values = [_as_arrow(run[c.array], c, file.name) for c in columns]
+            yield pa.record_batch(values, [column.name for column in columns])
         if any(array.stream.read(1) for array in used.values()):
             raise joined_error(file)
 

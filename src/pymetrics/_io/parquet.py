@@ -35,9 +35,9 @@ def pieces(source: Source) -> list[Piece]:
     indexes = range_indexes(schema, lambda: metadata.num_rows)
     matches = locate(file.name, wanted.names, [*schema.names, *indexes], file.partition).matches
     paths = {
-        name: _paths(schema, found, file.name, name)
-        for name, found in matches.items()
-        if found.positions[0] < len(schema)
+        name: _paths(schema, match, file.name, name)
+        for name, match in matches.items()
+        if match.positions[0] < len(schema)
     }
     read = sorted(set().union(*paths.values()))
     leaves = {metadata.schema.column(index).path: index for index in range(metadata.num_columns)}
@@ -67,9 +67,9 @@ def pieces(source: Source) -> list[Piece]:
                 page_checksum_verification=True,
             ) as reader,
         ):
-            found = reader.iter_batches(rows_at_once, row_groups, read, use_threads=False)
-            found = with_indexes(found, indexes, first_row - 1)
-            for chunk in typed_chunks(found, wanted, file.name, file.partition, first_row):
+            batches = reader.iter_batches(rows_at_once, row_groups, read, use_threads=False)
+            batches = with_indexes(batches, indexes, first_row - 1)
+            for chunk in typed_chunks(batches, wanted, file.name, file.partition, first_row):
                 chunk.file_bytes = file.size * len(chunk) / metadata.num_rows
                 yield chunk
 
@@ -85,12 +85,12 @@ def pieces(source: Source) -> list[Piece]:
     return runs
 
 
-def _paths(schema: pa.Schema, found: Match, origin: str, name: str) -> set[str]:
+def _paths(schema: pa.Schema, match: Match, origin: str, name: str) -> set[str]:
     """What Parquet calls the least that holds `name`. Lists and maps are read whole."""
     paths = set()
-    for field in map(schema.field, found.positions):
+    for field in map(schema.field, match.positions):
         path = field.name
-        for step in steps_into(field.type, found.rest, origin, name):
+        for step in steps_into(field.type, match.rest, origin, name):
             if not pa.types.is_struct(field.type):
                 break
             field = field.type.field(step)

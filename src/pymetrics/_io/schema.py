@@ -19,9 +19,9 @@ class Schema:
 
     def type_of(self, name: str) -> pa.DataType | None:
         """Of a column, field or item; None if there is no such thing."""
-        if not (found := self._index.match(name)):
+        if not (match := self._index.match(name)):
             return None
-        _, kind, rest = descend(self._types[found.positions[0]], found.rest)
+        _, kind, rest = descend(self._types[match.positions[0]], match.rest)
         return None if rest else kind
 
     def has(self, name: str) -> bool:

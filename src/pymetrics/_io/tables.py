@@ -48,7 +48,7 @@ def schema(table: Any, wanted: Wanted, origin: str = "the table") -> Schema:
     """Of an `opened` table. Only the wanted columns get their types, and no row is used up."""
     names = _names(table)
     matches = filter(None, map(NameIndex(names).match, wanted.names))
-    positions = sorted({found.positions[0] for found in matches})
+    positions = sorted({match.positions[0] for match in matches})
     if (library := _library(table)) == "pandas":
         columns = (_pandas_column(table, at) for at in positions)
         starts = ((c.dropna() if c.dtype == object else c).head(TELLING_VALUES) for c in columns)

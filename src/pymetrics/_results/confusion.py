@@ -220,7 +220,7 @@ class Confusion:
     def __repr__(self) -> str:
         shown, size = self._most_frequent(), len(self._classes)
         metrics = [metric_named(name, "class") for name in names_from("class")]
-        columns = [[metric_text(own, value) for value in own.of(self)[shown]] for own in metrics]
+        columns = [[metric_text(rate, value) for value in rate.of(self)[shown]] for rate in metrics]
 
         def average_text(metric: Metric, average: str) -> str:
             value = self._average(metric.of(self), average, metric.undefined_in_average)

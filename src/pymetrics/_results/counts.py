@@ -182,12 +182,14 @@ class Counts(ByThreshold):
         if hidden is None:
             return point
         remedy = self._remedy
-        found = "no threshold meets the limits"
+        finding = "no threshold meets the limits"
         if point is not None:
-            found = "the best value is withheld: this point has" if remedy else "the best value is"
-            found += f" {point.value:.6g}"
+            finding = (
+                "the best value is withheld: this point has" if remedy else "the best value is"
+            )
+            finding += f" {point.value:.6g}"
         warn(
-            f"{found}, but a point between two thresholds could reach {hidden:.6g}; "
+            f"{finding}, but a point between two thresholds could reach {hidden:.6g}; "
             + (remedy or "use more thresholds, or an exact curve")
         )
         return point._replace(value=math.nan) if point and remedy else point

@@ -18,8 +18,8 @@ def is_in_top(labels: Array, scores: Array, k: int) -> Array:
 
 
 def log_loss(labels: Array, probabilities: Array) -> Array:
-    own = np.minimum(_of_true_class(labels, probabilities), 1)  # rounding may exceed it
-    return np.asarray(-np.log(own, dtype=np.float64))
+    of_truth = np.minimum(_of_true_class(labels, probabilities), 1)  # rounding may exceed it
+    return np.asarray(-np.log(of_truth, dtype=np.float64))
 
 
 def brier(labels: Array, probabilities: Array) -> Array:

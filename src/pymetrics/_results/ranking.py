@@ -35,7 +35,7 @@ class Ranking(Mapping[str, float]):
     @classmethod
     def _joined(cls, parts: Sequence[Ranking]) -> Ranking:
         """Of other metrics of the same queries."""
-        return cls._of(parts[0].queries, {n: v for own in parts for n, v in own._metrics.items()})
+        return cls._of(parts[0].queries, {n: v for part in parts for n, v in part._metrics.items()})
 
     def _without(self, metrics: Sequence[str]) -> Ranking:
         """With these undefined for every query."""

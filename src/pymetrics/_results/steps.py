@@ -52,7 +52,7 @@ def steps_of_each(thresholds: Floats, tables: Floats) -> list[Steps]:
     above[..., 0] = tables[:, :2, order[0]] + tables[:, 2:, order[0]]
     above[..., 1:-1] = tables[:, :2, order]
     unresolved = np.zeros(len(order) + 1, bool)
-    return [Steps(own[0], own[1], unresolved) for own in above]
+    return [Steps(curve[0], curve[1], unresolved) for curve in above]
 
 
 def corners(steps: Steps) -> Floats:

@@ -29,7 +29,7 @@ def _link_without_credentials(url: str) -> str:
 def without_credentials(text: str) -> str:
     """Any text, whose URLs end at a space."""
 
-    def cleaned(found: re.Match[str]) -> str:
-        return url_without_credentials(found[1]) + found[2]
+    def cleaned(url: re.Match[str]) -> str:
+        return url_without_credentials(url[1]) + url[2]
 
     return re.sub(r"""(\w+://\S*?)(['":,.)]*(?:\s|$))""", cleaned, text)

@@ -157,10 +157,10 @@ class _MeanPerClassAccuracy(_OfClasses):
         return super().add(batch._replace(predictions=predictions._replace(array=inside)))
 
     def variables(self) -> dict[str, Any]:
-        found = self.counter.counts()
+        confusion = self.counter.counts()
         right, wrong = np.zeros((2, self._classes + 1))
-        places = np.array(found._classes, np.intp)
-        right[places], wrong[places] = found._table[0], found._table[2]
+        places = np.array(confusion._classes, np.intp)
+        right[places], wrong[places] = confusion._table[0], confusion._table[2]
         return {"count": right[:-1], "total": (wrong + right)[:-1]}
 
     def update_result(self) -> Any:

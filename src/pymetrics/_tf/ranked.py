@@ -88,7 +88,7 @@ def _refuse_relevance_matrix(labels: Array, classes: int) -> None:
     if labels.shape[-1] != classes or classes < 3 or not labels.size:
         return
     values = to_numpy(labels)
-    if all(((own == 0) | (own == 1)).all() for own in (values.flat[:classes], values)):
+    if all(((part == 0) | (part == 1)).all() for part in (values.flat[:classes], values)):
         raise ValueError(
             f"labels must be class ids, but is a 0/1 matrix with a column for each of {classes} "
             "classes, which looks like relevance. For such a matrix, use pymetrics.RankingCounter, "

@@ -78,8 +78,8 @@ class TensorMean(NamedTuple):
         )
         shift = np.frexp(high[1])[1]
         return TensorMean(
-            [np.ldexp(own, -shift) for own in high],
-            [np.ldexp(own, -shift) for own in low],
+            [np.ldexp(part, -shift) for part in high],
+            [np.ldexp(part, -shift) for part in low],
             np.where(high[1] != 0, exponent + shift, _NO_EXPONENT),
         )
 

@@ -102,9 +102,9 @@ def one_vs_one(target: Target, classes: list[Label], scores: Array, weighted: bo
         warn_undefined(ROC_AUC.warning)
         return math.nan
 
-    def against(own: int, other: int) -> Batch:
-        rows = np.concatenate([members[own], members[other]])
-        return _rows.RULES.read(np.arange(len(rows)) < len(members[own]), scores[rows, own])
+    def against(one: int, other: int) -> Batch:
+        rows = np.concatenate([members[one], members[other]])
+        return _rows.RULES.read(np.arange(len(rows)) < len(members[one]), scores[rows, one])
 
-    sizes = np.array([len(members[own]) + len(members[other]) for own, other in pairs])
+    sizes = np.array([len(members[one]) + len(members[other]) for one, other in pairs])
     return _mean(ROC_AUC.each(itertools.starmap(against, pairs))[0], sizes if weighted else None)

@@ -44,9 +44,9 @@ def _curve(
             f"a multi-label target has a curve for each column"
         )
     if positive is None and not target.positive_is_one():
-        found = "is multi-class" if target.multiclass else "is neither 0/1 nor -1/1"
+        fault = "is multi-class" if target.multiclass else "is neither 0/1 nor -1/1"
         raise ValueError(
-            f"y_true {found} ({target.listing()}), so pos_label must name the positive class"
+            f"y_true {fault} ({target.listing()}), so pos_label must name the positive class"
         )
     positives = target.equals(1 if positive is None else positive)
     return exact_curve(_rows.binary_batch(positives, scores, sample_weight)), dtype

@@ -31,10 +31,10 @@ def _read(y_true: Any, y_score: Any, k: Any, ignore_ties: Any) -> tuple[Array, A
 
 
 def _of_each_row(gains: Array, scores: Array, metric: str) -> Floats:
-    found: Floats = Queries(scores.shape).measure(
+    values: Floats = Queries(scores.shape).measure(
         gains, scores, [metric], names=("y_true", "y_score")
     )[0]
-    return found
+    return values
 
 
 def _mean(values: Floats, sample_weight: Any) -> float:

@@ -120,10 +120,10 @@ def log_loss(
 
 def _positives(target: Target, positive: Label | None) -> Array:
     if target.multilabel or target.multiclass:
-        found = f"the shape {target.shape}" if target.multilabel else target.listing()
+        content = f"the shape {target.shape}" if target.multilabel else target.listing()
         raise ValueError(
             f"y_proba has one probability per row, so y_true must be a vector of at most two "
-            f"classes, but has {found}"
+            f"classes, but has {content}"
         )
     if positive is None:
         if isinstance(target.classes[0], str):

@@ -75,8 +75,8 @@ def _lines(
         return Ratios(decisions, classes, average, zero_division, warn_for)
 
     def averaged(average: str) -> list[float]:
-        own = ratios(average)
-        return list(map(own.averaged, _metrics(own)))
+        pooled = ratios(average)
+        return list(map(pooled.averaged, _metrics(pooled)))
 
     by_class = ratios(None)
     metrics, shares = _metrics(by_class), by_class.support()

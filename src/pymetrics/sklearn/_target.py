@@ -70,9 +70,9 @@ class Target:
     def places(self, classes: list[Label]) -> Array:
         """Each row's place in `classes`, which must include the target's own."""
         place_of = {label: place for place, label in enumerate(classes)}
-        place_of_id = {own: place_of[label] for label, own in self._id_of.items()}
+        place_of_id = {class_id: place_of[label] for label, class_id in self._id_of.items()}
         codes, table, ids = index_keys(Keys(self._ids, None))
-        places = np.array([place_of_id[own] for own in ids], np.intp)
+        places = np.array([place_of_id[class_id] for class_id in ids], np.intp)
         if table is not None:  # which the low 16 bits index
             codes = table.take(codes.astype(np.uint16))
         return np.asarray(places.take(codes))

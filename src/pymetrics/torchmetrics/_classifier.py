@@ -141,9 +141,9 @@ class ByTask(torchmetrics.Metric):  # type: ignore[misc]
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         arguments = bound(cls.__name__, class_signature(cls._metric, BY_TASK), args, kwargs)
         rest = arguments.pop("kwargs")
-        task, own = for_task(cls._metric, arguments)
+        task, used = for_task(cls._metric, arguments)
         kind = getattr(importlib.import_module(_PUBLIC_MODULE), task.title() + cls._metric)
-        return kind(**own, **rest)
+        return kind(**used, **rest)
 
 
 def _read_only(name: str) -> property:
@@ -166,7 +166,7 @@ def _class_of(metric: str, task: str) -> type:
 
     this = Parameter("self", Parameter.POSITIONAL_ONLY)
     __init__.__dict__["__signature__"] = Signature([this, *signature.parameters.values()])
-    members |= {own: _read_only(own) for own in signature.parameters if own != "kwargs"}
+    members |= {key: _read_only(key) for key in signature.parameters if key != "kwargs"}
     members |= {
         "__init__": __init__,
         "_task": task,
@@ -183,5 +183,5 @@ def _class_of(metric: str, task: str) -> type:
 
 
 def all_classes() -> dict[str, type]:
-    made = (_class_of(metric, task) for metric, own in FAMILIES.items() for task in own.arguments)
+    made = (_class_of(metric, task) for metric, row in FAMILIES.items() for task in row.arguments)
     return {kind.__name__: kind for kind in made}

@@ -43,15 +43,15 @@ def _reached(module: Any, is_direct: bool = True) -> Iterator[tuple[Any, bool]]:
 
 
 def _ours_within(collection: Any) -> list[UpdatingMetric]:
-    found: dict[int, tuple[Any, bool]] = {}
+    seen: dict[int, tuple[Any, bool]] = {}
     for metric, is_ours in _reached(collection):
-        if id(metric) in found and not (is_ours and found[id(metric)][1]):
+        if id(metric) in seen and not (is_ours and seen[id(metric)][1]):
             raise ValueError(
                 f"the collection holds one {type(metric).__name__} in several places, and each "
                 f"would give it every batch; give each place its own clone()"
             )
-        found[id(metric)] = metric, is_ours
-    return [metric for metric, is_ours in found.values() if is_ours]
+        seen[id(metric)] = metric, is_ours
+    return [metric for metric, is_ours in seen.values() if is_ours]
 
 
 @uncompiled

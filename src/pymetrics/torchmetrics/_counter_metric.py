@@ -108,11 +108,11 @@ class CounterMetric(CountingMetric):
         layout = layout_of(self._counter)
         method = _formula(self._result, layout.sources)
 
-        def of_group(own: Any) -> Any:
-            return list(map(method, own.values())) if layout.by_class else method(own)
+        def of_group(group: Any) -> Any:
+            return list(map(method, group.values())) if layout.by_class else method(group)
 
         if isinstance(self._counter, PerGroup):
-            return _as_tensors({key: of_group(own) for key, own in counts.items()}, self.device)
+            return _as_tensors({key: of_group(group) for key, group in counts.items()}, self.device)
         return _as_tensors(of_group(counts), self.device)
 
     def _filter_kwargs(self, **kwargs: Any) -> dict[str, Any]:

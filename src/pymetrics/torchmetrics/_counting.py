@@ -150,8 +150,8 @@ def _upgraded(old: dict[str, Any]) -> dict[str, Any]:
     persistent, cache = old["_persistent"], old["_cache"]
     persistent[_STATE_KEY] = persistent.pop(_OLD_STATE, old.get("_in_state_dict", False))
     if cache and _OLD_STATE in cache:
-        own = cache.pop(_OLD_STATE).counter
-        cache[_STATE_KEY] = Rows.restored(own, digest(own.to_bytes())).as_plain_tuple()
+        local = cache.pop(_OLD_STATE).counter
+        cache[_STATE_KEY] = Rows.restored(local, digest(local.to_bytes())).as_plain_tuple()
     rows = Rows.restored(old["_counter"], digest(old["_counter"].to_bytes()))
     batches = -1 if old.get("_has_missed") else old["_update_count"]
     return old | {"_version": rows.version, "_origins": rows.origins, "_batches": batches}

@@ -37,9 +37,9 @@ def _of_each_curve(
         thresholds = np.array(options.thresholds, np.float32).astype(np.float64)
         tables = counts_by_class(counter)
         return [read(Counts._of(thresholds, table, True), options) for table in tables] * copies
-    found, lacks_positives, lacks_negatives = [], False, False
+    results, lacks_positives, lacks_negatives = [], False, False
     for points in points_by_class(counter):
-        found.append(read(Counts._of(points[0], points[1:], True), options))
+        results.append(read(Counts._of(points[0], points[1:], True), options))
         lacks_positives |= not points[1, 0]
         lacks_negatives |= not points[2, 0]
     if lacks_positives:
@@ -47,7 +47,7 @@ def _of_each_curve(
         warn(f"a curve has no positives, so its recall is undefined and given as {value}")
     if is_roc and lacks_negatives:
         warn("a curve has no negatives, so its false positive rate is undefined and given as 0")
-    return found * copies
+    return results * copies
 
 
 def _undefined_recall(options: Options) -> float:
@@ -94,8 +94,8 @@ def _on_lines(at: Floats, x: Floats, y: Floats) -> Floats:
 def _curves(
     is_roc: bool, curve: Callable[[Counts, Options], Curve], counter: Any, options: Options
 ) -> tuple[Any, Any, Any]:
-    found = _of_each_curve(curve, counter, options, is_roc)
-    x, y, thresholds = map(list, zip(*found, strict=True))
+    by_class = _of_each_curve(curve, counter, options, is_roc)
+    x, y, thresholds = map(list, zip(*by_class, strict=True))
     if _is_one_curve(options):
         return x[0], y[0], thresholds[0]
     if options.average == "macro":

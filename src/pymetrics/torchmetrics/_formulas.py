@@ -155,14 +155,14 @@ def _areas(counter: Any, is_roc: bool, options: Options) -> Floats:
         return np.array([[np.nan], [0]]).repeat(options.classes or 1, axis=1)
     if options.thresholds is None and options.max_fpr is None:
         return areas_by_class(counter, is_roc)
-    found = []
+    by_class = []
     for steps in _steps(counter, options):
         if options.max_fpr is None:
             area = (areas.roc_area if is_roc else areas.average_precision_area)(steps)
         else:
             area = areas.partial_roc_area(steps, options.max_fpr, standardize=True)
-        found.append((area.value, steps.tp[0]))
-    return np.transpose(found)
+        by_class.append((area.value, steps.tp[0]))
+    return np.transpose(by_class)
 
 
 def area(is_roc: bool, counter: Any, options: Options) -> Any:

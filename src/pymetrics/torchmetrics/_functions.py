@@ -47,6 +47,6 @@ def _function_of(metric: str, task: str) -> Callable[..., Any]:
 
 def all_functions() -> dict[str, Callable[..., Any]]:
     made = (
-        _function_of(metric, task) for metric, own in FAMILIES.items() for task in own.arguments
+        _function_of(metric, task) for metric, row in FAMILIES.items() for task in row.arguments
     )
     return {function.__name__: function for function in made}

@@ -132,21 +132,21 @@ class Identity:
 
 
 def sum_over_processes(
-    own: Rows, identity: Identity, settings: str, gather: Callable[..., Any], device: torch.device
+    local: Rows, identity: Identity, settings: str, gather: Callable[..., Any], device: torch.device
 ) -> Rows:
     """Every process sees every message, so either all of them raise or none does."""
     sent = {
         "identity": identity.message(),
         "settings": settings,
-        "origins": list(own.origins),
-        "spread": own.spread,
+        "origins": list(local.origins),
+        "spread": local.spread,
     }
     messages = _gather_bytes(
-        json.dumps(sent).encode() + b"\n" + own.counter.to_bytes(), gather, device
+        json.dumps(sent).encode() + b"\n" + local.counter.to_bytes(), gather, device
     )
     headers = [json.loads(message[: message.index(b"\n")]) for message in messages]
     identity.meet([header["identity"] for header in headers])
-    total, origins, spread = own.counter.empty(), set[str](), Spread()
+    total, origins, spread = local.counter.empty(), set[str](), Spread()
     for header, message in zip(headers, messages, strict=True):
         if header["settings"] != settings:
             raise ValueError(f"the metric's settings differ between the processes; {_SAME_ORDER}")

@@ -57,8 +57,8 @@ def _parameters(words: str, metric: str, task: str) -> list[Parameter]:
 
 @cache
 def class_signature(metric: str, task: str) -> Signature:
-    own = _parameters(FAMILIES[metric].arguments[task], metric, task)
-    return Signature([*own, Parameter("kwargs", Parameter.VAR_KEYWORD, annotation="Any")])
+    settings = _parameters(FAMILIES[metric].arguments[task], metric, task)
+    return Signature([*settings, Parameter("kwargs", Parameter.VAR_KEYWORD, annotation="Any")])
 
 
 def row_weights_name(metric: str) -> str:
@@ -71,7 +71,7 @@ def row_weights_name(metric: str) -> str:
 @cache
 def function_signature(metric: str, task: str) -> Signature:
     family = FAMILIES[metric]
-    own = _parameters(family.in_functions.get(task, family.arguments[task]), metric, task)
+    settings = _parameters(family.in_functions.get(task, family.arguments[task]), metric, task)
     batch = [
         Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation="Tensor")
         for name in ("preds", "target")
@@ -82,7 +82,7 @@ def function_signature(metric: str, task: str) -> Signature:
         default=None,
         annotation="Tensor | ArrayLike | None",
     )
-    return Signature([*batch, *own, weights], return_annotation=result_type(metric, task))
+    return Signature([*batch, *settings, weights], return_annotation=result_type(metric, task))
 
 
 def bound(name: str, signature: Signature, args: Any, kwargs: Any) -> dict[str, Any]:

@@ -27,26 +27,37 @@ TASKS = BY_TASK, BINARY, MULTICLASS, MULTILABEL
 TENSOR, CURVE, POINT = "tensor", "curve", "point"
 
 
-def _decisions(own: Options) -> Tally:
-    if own.task == MULTICLASS:  # logits have the same highest scores
-        return Predicted(own.task, own.classes, own.ignore_index, False, own.top_k)
-    return AtThreshold(own.task, own.classes, own.ignore_index, own.from_logits, own.threshold)
-
-
-def _curves(own: Options, gives_thresholds: bool = True) -> Tally:
-    # An exact area needs only the scores' order, which a sigmoid keeps and a softmax does not.
-    is_scaled = gives_thresholds or own.thresholds is not None or own.task == MULTICLASS
-    return Curves(
-        own.task, own.classes, own.ignore_index, own.from_logits, own.thresholds, is_scaled
+def _decisions(options: Options) -> Tally:
+    if options.task == MULTICLASS:  # logits have the same highest scores
+        return Predicted(options.task, options.classes, options.ignore_index, False, options.top_k)
+    return AtThreshold(
+        options.task, options.classes, options.ignore_index, options.from_logits, options.threshold
     )
 
 
-def _confidences(own: Options) -> Tally:
-    return Confidences(own.task, own.classes, own.ignore_index, own.from_logits, own.n_bins)
+def _curves(options: Options, gives_thresholds: bool = True) -> Tally:
+    # An exact area needs only the scores' order, which a sigmoid keeps and a softmax does not.
+    is_scaled = gives_thresholds or options.thresholds is not None or options.task == MULTICLASS
+    return Curves(
+        options.task,
+        options.classes,
+        options.ignore_index,
+        options.from_logits,
+        options.thresholds,
+        is_scaled,
+    )
 
 
-def _matches(own: Options) -> Tally:
-    return Matches(own.task, own.classes, own.ignore_index, own.from_logits, own.threshold)
+def _confidences(options: Options) -> Tally:
+    return Confidences(
+        options.task, options.classes, options.ignore_index, options.from_logits, options.n_bins
+    )
+
+
+def _matches(options: Options) -> Tally:
+    return Matches(
+        options.task, options.classes, options.ignore_index, options.from_logits, options.threshold
+    )
 
 
 class Family(NamedTuple):
@@ -74,7 +85,7 @@ class Family(NamedTuple):
 
 
 def _by_task(*arguments: str) -> dict[str, str]:
-    return {task: own for task, own in zip(TASKS, arguments, strict=False) if own}
+    return {task: words for task, words in zip(TASKS, arguments, strict=False) if words}
 
 
 def _of_counts(

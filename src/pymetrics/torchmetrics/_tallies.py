@@ -348,9 +348,9 @@ class Confidences(Tally):
         if any(getattr(x, "shape", None) != rows for x in (target, weights) if x is not None):
             return None
         softmax = partial(self._probabilities, class_axis=-1) if self.from_logits else None
-        found = device_picks.top_probability(scores.movedim(_CLASS_AXIS, -1), softmax)
-        *found, target, weights = device.fetch(*found, target, weights)
-        picks, highest = (to_numpy(as_numbers(x, "preds"))[..., 0] for x in found)
+        best = device_picks.top_probability(scores.movedim(_CLASS_AXIS, -1), softmax)
+        *best, target, weights = device.fetch(*best, target, weights)
+        picks, highest = (to_numpy(as_numbers(x, "preds"))[..., 0] for x in best)
         labels = to_numpy(as_numbers(target, "target"))
         is_class = np.isin(labels, np.arange(scores.shape[_CLASS_AXIS]))
         return self._hits(labels, picks), np.where(is_class, highest, np.nan), weights

@@ -197,8 +197,8 @@ def _header(row: _Row, lines: _Start, file: InputFile, wanted: Wanted, hint: str
         row = row._replace(fields=["", *row.fields])
     layout = _layout(row.fields, file, wanted, hint)
     filled = {
-        found.positions[0]: name in wanted.numbers
-        for name, found in layout.matches.items()
+        column.positions[0]: name in wanted.numbers
+        for name, column in layout.matches.items()
         if name not in wanted.optional
     }
     if row.first_line > 1 and (above := lines.data_above(row, filled)):
@@ -227,6 +227,6 @@ def _given_header(start: bytes, rows: list[_Row], file: InputFile, wanted: Wante
 
 def _layout(names: Sequence[str], file: InputFile, wanted: Wanted, hint: str = "") -> Layout:
     layout = locate(file.name, wanted.names, names, file.partition, hint)
-    for name, found in layout.matches.items():
-        steps_into(pa.string(), found.rest, file.name, name)  # refuses a field or item of text
+    for name, column in layout.matches.items():
+        steps_into(pa.string(), column.rest, file.name, name)  # refuses a field or item of text
     return layout

@@ -36,9 +36,9 @@ def chunks(source: Source) -> Chunks:
         header = find_header(start, source)
         if len(source.wanted.labels) == 1:
             raise no_lists_error(source.file.name, source.wanted.labels[0])
-        found = blocks_below(header, start, opened, source.file.name)
+        body = blocks_below(header, start, opened, source.file.name)
         whole_file, rows = NumberReader(header.separator), 0
-        with closing(parsed(partial(_parse, source, header), found, source.threads)) as results:
+        with closing(parsed(partial(_parse, source, header), body, source.threads)) as results:
             for chunk, numbers in results:
                 whole_file.take_marks_of(numbers)
                 if chunk:
@@ -68,8 +68,8 @@ def _parse(source: Source, header: Header, block: Block) -> tuple[Chunk | None, 
     if not len(place.numbers):
         return None, numbers
     columns = {
-        name: one_of_copies([entries[at] for at in found.positions], place, name)
-        for name, found in header.layout.matches.items()
+        name: one_of_copies([entries[at] for at in match.positions], place, name)
+        for name, match in header.layout.matches.items()
     }
     chunk = Chunk.of(place, dict(columns), header.layout, wanted)
     chunk.file_bytes = block.file_bytes

@@ -213,7 +213,11 @@ def refuse_headers(chunk: Chunk, header: Header, block: Block, wanted: Wanted) -
     pattern = rf"^\x{{feff}}?(?:# )?\"?(?:{'|'.join(names)})\"?$"
     matching = partial(pc.match_substring_regex, pattern=pattern, ignore_case=True)
     dictionaries = [column.dictionary for column in columns.values()]
-    if names and columns and all(matching(own).true_count for own in sorted(dictionaries, key=len)):
+    if (
+        names
+        and columns
+        and all(matching(texts).true_count for texts in sorted(dictionaries, key=len))
+    ):
         spelled = map(matching, dictionaries)
         by_row = [flags.take(c.indices) for flags, c in zip(spelled, columns.values(), strict=True)]
         first, *others = (column.cast(pa.string()) for column in columns.values())

@@ -25,10 +25,10 @@ def rows_of(values: list[Any], place: Place, source: Source) -> tuple[list[Any],
 
     def fits(rows: list[Any]) -> bool:
         def has(name: str) -> bool:
-            found = ((row, steps_to(row, f".{name}")) for row in rows[:_SAMPLE_ROWS])
+            paths = ((row, steps_to(row, f".{name}")) for row in rows[:_SAMPLE_ROWS])
             return any(
                 steps and not (name in single and isinstance(value_at(row, steps), list | dict))
-                for row, steps in found
+                for row, steps in paths
             ) or any(matching(name, [*names_in(row)]) for row in rows[:1])
 
         return all(map(has, needed))
@@ -72,8 +72,8 @@ def _other_layouts(
     """One row; a row under each key; a column under each key; and pandas' `orient="split"`."""
     keys = list(document)
     matches = list(filter(None, map(NameIndex(keys).match, needed)))
-    columns = [document[keys[found.positions[0]]] for found in matches]
-    if any(m.rest for m in matches) or not all(isinstance(own, list | dict) for own in columns):
+    columns = [document[keys[key_match.positions[0]]] for key_match in matches]
+    if any(m.rest for m in matches) or not all(isinstance(part, list | dict) for part in columns):
         yield "the object itself", [document]
     yield _BY_KEY, list(document.values())
     if columns and all(isinstance(column, list) for column in columns):

@@ -41,10 +41,10 @@ class WithRepeatedKeys(dict[str, Any]):
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) == len(pairs):
-        return found
+    if len(fields := dict(pairs)) == len(pairs):
+        return fields
     twice = _Unusable("the object has this key twice, with two values")
-    return WithRepeatedKeys(found | {key: twice for key, value in pairs if value != found[key]})
+    return WithRepeatedKeys(fields | {key: twice for key, value in pairs if value != fields[key]})
 
 
 def decode(data: bytes | bytearray, origin: str, line: int) -> tuple[list[Any], Place]:
@@ -91,9 +91,9 @@ def steps_to(value: Any, rest: str) -> Steps | None:
         return None if (inner := steps_to(value[step], rest)) is None else (step, *inner)
     if rest[0] == "." and isinstance(value, dict) and rest[1:] in value:
         return (rest[1:],)  # without a look at every other key
-    if rest[0] == "." and isinstance(value, dict) and (found := match(rest[1:], keys := [*value])):
-        key = keys[found.positions[0]]
-        return None if (inner := steps_to(value[key], found.rest)) is None else (key, *inner)
+    if rest[0] == "." and isinstance(value, dict) and (field := match(rest[1:], keys := [*value])):
+        key = keys[field.positions[0]]
+        return None if (inner := steps_to(value[key], field.rest)) is None else (key, *inner)
     return None
 
 
@@ -155,17 +155,17 @@ class Fields(NamedTuple):
         for name in wanted.names:
             parts = re.findall(rf"{ITEM.pattern}|([^.\[]+)", name)
             as_written = tuple(int(item) if item else key for item, key in parts)
-            found = dict.fromkeys(
+            spellings = dict.fromkeys(
                 filter(None, (steps_to(row, f".{name}") for row in objects[:SAMPLE_ROWS]))
             )
-            if len(found) > 1:
-                first, second, *_ = (".".join(map(str, steps)) for steps in found)
+            if len(spellings) > 1:
+                first, second, *_ = (".".join(map(str, steps)) for steps in spellings)
                 raise ValueError(
                     f"{fields.origin}: some rows spell the field {name!r} as {first!r} and others "
                     f"as {second!r}; spell it one way"
                 )
-            if found:
-                [fields.steps[name]] = found
+            if spellings:
+                [fields.steps[name]] = spellings
             elif (key := match(name, list(partition))) and not key.rest:
                 fields.layout.constants[name] = [*partition.values()][key.positions[-1]]
             else:

@@ -34,11 +34,11 @@ _LINES = re.compile(rb"\s*(\{.*\}|\[.*\])[ \t\r]*\n\s*[^\s,\]}]")
 
 def types(source: Source) -> Types:
     with source.stream() as opened:
-        found, is_lines = blocks_of(opened, source.file.name)
+        body, is_lines = blocks_of(opened, source.file.name)
         if not is_lines:
-            rows, place = rows_of(*document_in(found, source.file.name), source)
+            rows, place = rows_of(*document_in(body, source.file.name), source)
             return json_objects.types_of(rows, place, source)
-        block = next(found)
+        block = next(body)
     fields = json_objects.types_of(*_first_rows(block, source, json_objects.SAMPLE_ROWS), source)
     # A slice's key may first show further down, and a search is cheaper than decoding.
     for name in source.wanted.optional - fields.keys():
@@ -50,11 +50,11 @@ def types(source: Source) -> Types:
 
 def chunks(source: Source) -> Chunks:
     with source.stream() as opened:
-        found, is_lines = blocks_of(opened, source.file.name)
+        body, is_lines = blocks_of(opened, source.file.name)
         if is_lines:
-            yield from _line_chunks(source, found)
+            yield from _line_chunks(source, body)
             return
-        values, place = document_in(found, source.file.name)
+        values, place = document_in(body, source.file.name)
     rows, place = rows_of(values, place, source)
     if rows:
         fields = Fields.among(rows, place, source)
@@ -68,22 +68,22 @@ def blocks_of(
 ) -> tuple[Iterator[Block], bool]:
     """The file's blocks, and whether it has a row on each line."""
     start = opened[0].read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
-    found = blocks(
+    body = blocks(
         opened, start, 1, lambda data: data.rfind(b"\n") + 1, lambda _: _too_large(origin)
     )
-    first = list(islice(found, 2))
+    first = list(islice(body, 2))
     start = first[0].data
     if len(first) > 1:
         start += first[1].data[:1024]
     is_lines = _LINES.match(start) or (
         _NAMED_AS_LINES.search(origin) and _ONE_LINE.fullmatch(start)
     )
-    return _put_back(first, found), bool(is_lines)
+    return _put_back(first, body), bool(is_lines)
 
 
-def document_in(found: Iterator[Block], origin: str) -> tuple[list[Any], Place]:
+def document_in(body: Iterator[Block], origin: str) -> tuple[list[Any], Place]:
     document = bytearray()
-    for block in found:
+    for block in body:
         document += block.data
         if len(document) > MOST_DOCUMENT_BYTES:
             raise _too_large(origin)
@@ -102,11 +102,11 @@ def _put_back(first: list[Block], later: Iterator[Block]) -> Iterator[Block]:
     return chain((first.pop(0) for _ in range(len(first))), later)
 
 
-def _line_chunks(source: Source, found: Iterator[Block]) -> Chunks:
-    first = [next(found)]
+def _line_chunks(source: Source, body: Iterator[Block]) -> Chunks:
+    first = [next(body)]
     fields = Fields.among(*_first_rows(first[0], source, json_objects.SAMPLE_ROWS), source)
-    found, rows = _put_back(first, found), 0
-    with closing(parsed(partial(_parse, fields), found, source.threads)) as results:
+    body, rows = _put_back(first, body), 0
+    with closing(parsed(partial(_parse, fields), body, source.threads)) as results:
         for chunk in filter(len, results):
             chunk.first_row, rows = rows, rows + len(chunk)
             yield fields.with_absent(chunk)

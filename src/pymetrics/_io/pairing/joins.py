@@ -63,9 +63,9 @@ class _Arrow:
         if len(self.repeats(right)):  # or else the result could be of any size
             return None
         pairs = _numbered(left, "l").join(_numbered(right, "r"), left.column_names, None, "inner")
-        found = np.full(len(left), NO_ROW, np.int64)
-        found[pairs["l"].to_numpy()] = pairs["r"].to_numpy()
-        return found
+        right_rows = np.full(len(left), NO_ROW, np.int64)
+        right_rows[pairs["l"].to_numpy()] = pairs["r"].to_numpy()
+        return right_rows
 
 
 class _DuckDB:
@@ -86,9 +86,9 @@ class _DuckDB:
         # Keys that repeat on both sides could give a result of any size.
         keys, limit = ", ".join(left.column_names), len(left) + 1
         query = f"select l, r from a join b using ({keys}) limit {limit}"
-        found, pairs = np.full(len(left), NO_ROW, np.int64), 0
+        right_rows, pairs = np.full(len(left), NO_ROW, np.int64), 0
         with pa.RecordBatchReader.from_stream(self._database.sql(query)) as reader:
             for batch in reader:
                 pairs += len(batch)
-                found[batch["l"].to_numpy()] = batch["r"].to_numpy()
-        return found if pairs < limit else None
+                right_rows[batch["l"].to_numpy()] = batch["r"].to_numpy()
+        return right_rows if pairs < limit else None

@@ -45,10 +45,10 @@ def _refuse_unclear_order(by_side: Sequence[Sequence[str]]) -> None:
         ours, theirs = next(((x, y) for x, y in runs if x != y), ("", ""))
         return a < b and ours.isdecimal() and theirs.isdecimal() and int(ours) > int(theirs)
 
-    steps = [[counts_down(*own) for own in pairwise(names)] for names in by_side]
-    for names, own in zip(by_side, steps, strict=True):
-        if any(own) and any(other != own for other in steps):
-            at = own.index(True)
+    steps = [[counts_down(*descents) for descents in pairwise(names)] for names in by_side]
+    for names, descents in zip(by_side, steps, strict=True):
+        if any(descents) and any(other != descents for other in steps):
+            at = descents.index(True)
             raise ValueError(
                 f"in_order (--in-order) would read {names[at]} before {names[at + 1]}; list the "
                 "files in the order of their rows, pad their numbers with zeros, or pair by a key "
@@ -61,7 +61,7 @@ def by_keys(sides: Sequence[Read], on: Sequence[str], outer: bool) -> Matching:
     keys = of_one_type([side.keys for side in sides])
     with engine_for(max(map(len, keys))) as engine:
         match = _outer if outer else _one_to_one
-        return match(engine, [_Keyed(*own, on) for own in zip(sides, keys, strict=True)])
+        return match(engine, [_Keyed(*keyed, on) for keyed in zip(sides, keys, strict=True)])
 
 
 class _Keyed(NamedTuple):
@@ -140,7 +140,7 @@ def _one_to_one(engine: Engine, sides: Sequence[_Keyed]) -> Matching:
                 "query (--sql)"
             )
         rows.append(partners)
-    if all(isinstance(own, range) for own in rows):
+    if all(isinstance(side_rows, range) for side_rows in rows):
         first.refuse_repeats(engine)
     return Matching(rows)
 
@@ -151,11 +151,11 @@ def _unpaired(first: _Keyed, other: _Keyed, partners: Rows) -> str:
         (first, other, np.flatnonzero(partners == NO_ROW)),
         (other, first, _unpicked(partners, len(other.keys))),
     ]
-    found = ". ".join(side.lacking_in(rest, rows) for side, rest, rows in alone if len(rows))
+    lacking = ". ".join(side.lacking_in(rest, rows) for side, rest, rows in alone if len(rows))
     ours, theirs = (side.by_likeness(rows[:_MOST_COMPARED]) for side, _, rows in alone)
     if alike := next((key for key in ours if key in theirs), None):
-        raise ValueError(f"{found}. The {_alike(first, ours[alike], other, theirs[alike])}")
-    return found
+        raise ValueError(f"{lacking}. The {_alike(first, ours[alike], other, theirs[alike])}")
+    return lacking
 
 
 def _alike(first: _Keyed, row: int, other: _Keyed, its_row: int) -> str:
@@ -195,7 +195,7 @@ def _outer(engine: Engine, sides: Sequence[_Keyed]) -> Matching:
         if (judged := partners[: len(first.keys)]).max() == NO_ROW:
             doubts.append(f"no key pairs; {_unpaired(first, other, judged)}")
         _refuse_respelled_keys(first, other, judged)
-        rows = [np.append(own, np.full(len(new), NO_ROW)) for own in rows]
+        rows = [np.append(side_rows, np.full(len(new), NO_ROW)) for side_rows in rows]
         rows.append(np.append(partners, new))
         keys = pa.concat_tables([keys, _picked(other.keys, new)])
     return Matching([*rows], keys, doubts)

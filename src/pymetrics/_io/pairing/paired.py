@@ -67,15 +67,17 @@ class Paired:
     def _chunks(self, origin: str, start: int, stop: int) -> Chunks:
         views = [view._replace(rows=view.rows[start:stop]) for view in self._views]
         for kept in _of_one_kind(views):
-            own = views if kept is None else [v._replace(rows=_array(v.rows)[kept]) for v in views]
-            place = Place(origin, Elsewhere(len(own[0].rows), partial(_describe, own)))
+            narrowed = (
+                views if kept is None else [v._replace(rows=_array(v.rows)[kept]) for v in views]
+            )
+            place = Place(origin, Elsewhere(len(narrowed[0].rows), partial(_describe, narrowed)))
             chunk = Chunk(place, first_row=start, kept=kept)
-            for view in own:
-                _add_columns(chunk, view, has_truth=not own[0].read.side.model)
+            for view in narrowed:
+                _add_columns(chunk, view, has_truth=not narrowed[0].read.side.model)
             if self._keys is not None:
                 self._fill_keys(chunk, self._keys[start:stop])
             if self._listed:
-                chunk.numbers[self._listed] = pa.array(_array(own[0].rows) != NO_ROW)
+                chunk.numbers[self._listed] = pa.array(_array(narrowed[0].rows) != NO_ROW)
             yield chunk
 
     def _fill_keys(self, chunk: Chunk, keys: pa.Table) -> None:
@@ -96,7 +98,7 @@ def _of_one_kind(views: Sequence[_View]) -> Sequence[Rows | None]:
     kinds = [v.read.stored.kinds_of(_array(v.rows)) for v in views if v.read.stored.has_kinds]
     if not kinds:
         return [None]
-    combined = np.ravel_multi_index(kinds, [own.max() + 1 for own in kinds])
+    combined = np.ravel_multi_index(kinds, [of_side.max() + 1 for of_side in kinds])
     return [np.flatnonzero(combined == kind) for kind in np.unique(combined)]
 
 
@@ -113,10 +115,10 @@ def _add_columns(chunk: Chunk, view: _View, has_truth: bool) -> None:
     lacks = None if isinstance(view.rows, range) else view.rows == NO_ROW
     lacks = lacks if lacks is not None and lacks.any() else None
     for form, columns in ((NUMBERS, chunk.numbers), (CATEGORIES, chunk.categories)):
-        for name, own in view.names.items():
-            if form + own not in picked:
+        for name, stored_name in view.names.items():
+            if form + stored_name not in picked:
                 continue
-            column = picked[form + own]
+            column = picked[form + stored_name]
             if name not in columns:
                 columns[name] = column
                 chunk.unpaired |= {} if lacks is None else {name: lacks}
@@ -132,7 +134,7 @@ def _filled_from_each_other(
     chunk: Chunk, name: str, ours: pa.Array, copy: pa.Array, lacks: NDArray[np.bool_] | None
 ) -> tuple[pa.Array, pa.Array]:
     if ours.type != copy.type or pa.types.is_dictionary(ours.type):
-        ours, copy = (own.cast(pa.large_string()) for own in (ours, copy))
+        ours, copy = (column.cast(pa.large_string()) for column in (ours, copy))
     if (gaps := chunk.unpaired.pop(name, None)) is not None:
         ours = pc.if_else(gaps, copy, ours)
         chunk.unpaired |= {} if lacks is None else {name: gaps & lacks}
@@ -169,7 +171,7 @@ def _spellings(column: pa.Array, place: Place, name: str) -> NDArray[np.object_]
     if not is_list(column.type):
         codes, values = arrays.categories(column, place, name)
         names = (class_name(as_text(value) or "") for value in values)
-        return np.array([str(WORDS.get(own, own)) for own in names], object).take(codes)
+        return np.array([str(WORDS.get(item, item)) for item in names], object).take(codes)
     ends = pc.list_value_length(column).fill_null(0).to_numpy().cumsum()
     items = np.split(_spellings(column.flatten(), place, name), ends[:-1])
-    return np.array([repr(own.tolist()) for own in items], object)
+    return np.array([repr(item.tolist()) for item in items], object)

@@ -39,8 +39,8 @@ def read_sides(
     stopped = threading.Event()
 
     def chunks(side: Side) -> Chunks:
-        with closing(side.input.chunks(side.wanted, max(threads // len(sides), 1))) as found:
-            for chunk in found:
+        with closing(side.input.chunks(side.wanted, max(threads // len(sides), 1))) as unread:
+            for chunk in unread:
                 if stopped.is_set():
                     raise InterruptedError
                 on_chunk(side, chunk)
@@ -50,8 +50,8 @@ def read_sides(
     try:
         started = [pool.submit(_read, s, on, chunks(s)) if s.input.files else None for s in sides]
         return [
-            own.result() if own else _read(side, on, chunks(side))
-            for side, own in zip(sides, started, strict=True)
+            future.result() if future else _read(side, on, chunks(side))
+            for side, future in zip(sides, started, strict=True)
         ]
     finally:
         stopped.set()
@@ -65,13 +65,15 @@ def _read(side: Side, on: Sequence[str], chunks: Chunks) -> Read:
         stored, keys = Stored(temporary), Shelf(temporary)
         for chunk in chunks:
             absent = {n: why for n, why in chunk.absent.items() if absent is None or n in absent}
-            columns = {NUMBERS + n: own for n, own in chunk.numbers.items() if n in given}
-            columns |= {CATEGORIES + n: own for n, own in chunk.categories.items() if n in given}
+            columns = {NUMBERS + n: array for n, array in chunk.numbers.items() if n in given}
+            columns |= {
+                CATEGORIES + n: array for n, array in chunk.categories.items() if n in given
+            }
             # Arrow keeps no length without a column.
             stored.add(chunk, columns or {"": pa.nulls(len(chunk))})
             if on:
-                found = [key_column(chunk.categories[name], chunk.place, name) for name in on]
-                keys.put(pa.record_batch(found, [f"k{at}" for at in range(len(on))]))
+                key_columns = [key_column(chunk.categories[name], chunk.place, name) for name in on]
+                keys.put(pa.record_batch(key_columns, [f"k{at}" for at in range(len(on))]))
         if not stored.rows:
             raise ValueError(f"{side.input.origin}: there are no rows")
         if absent:

@@ -68,7 +68,7 @@ class Stored:
         if self._waiting and (
             batch.schema != self._waiting[0].schema
             or chunk.place.origin != self._places[-1][1].origin
-            or sum(own.nbytes for own in (*self._waiting, batch)) > MOST_HELD_BYTES
+            or sum(part.nbytes for part in (*self._waiting, batch)) > MOST_HELD_BYTES
         ):
             self._end_segment()
         self._waiting.append(batch)
@@ -91,7 +91,7 @@ class Stored:
         self.has_kinds = len(kinds) > 1
 
     def describe(self, row: int, column: str | None = None) -> str:
-        start, place = self._places[bisect_right(self._places, row, key=lambda own: own[0]) - 1]
+        start, place = self._places[bisect_right(self._places, row, key=lambda entry: entry[0]) - 1]
         return place.describe(row - start, column)
 
     def kinds_of(self, rows: Rows) -> Rows:

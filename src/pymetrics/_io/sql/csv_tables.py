@@ -31,7 +31,7 @@ def header_of(source: Source, known: Set[str], has_header: bool) -> tuple[Source
     elif not all(map(NameIndex([*fields, *source.file.partition]).match, job.names)):
         fields, is_first = likeliest_names(start, known)
     index, numbers = NameIndex(fields), set(job.numbers)
-    held = [name for name in job.names if (found := index.match(name)) and not found.rest]
+    held = [name for name in job.names if (column := index.match(name)) and not column.rest]
     expected = held if set(held) - job.optional else [f for f in fields if caseless(f) in known]
     if not expected and not job.header:
         is_data = any(number_in(field) is not None for field in fields) and not has_header
@@ -53,9 +53,9 @@ def header_of(source: Source, known: Set[str], has_header: bool) -> tuple[Source
 def tables(source: Source, header: Header, known: Set[str]) -> Generator[pa.Table, None, None]:
     """Yields tables of dictionary-encoded text."""
     with source.stream() as opened:
-        found = csv.blocks_below(header, opened[0].read(SEARCHED_BYTES), opened, source.file.name)
+        body = csv.blocks_below(header, opened[0].read(SEARCHED_BYTES), opened, source.file.name)
         parse = partial(_table, source, header, known)
-        with closing(parsed(parse, found, source.threads)) as results:
+        with closing(parsed(parse, body, source.threads)) as results:
             yield from results
 
 

@@ -24,12 +24,12 @@ from pymetrics._io.source import Source
 def tables(source: Source, whole_documents: bool) -> Generator[pa.Table, None, None]:
     """With `whole_documents`, a document that is an object is one row, for a query to unnest."""
     with source.stream() as opened:
-        found, is_lines = json.blocks_of(opened, source.file.name)
+        body, is_lines = json.blocks_of(opened, source.file.name)
         if is_lines:
-            with closing(parsed(partial(_of_lines, source), found, source.threads)) as results:
+            with closing(parsed(partial(_of_lines, source), body, source.threads)) as results:
                 yield from results
             return
-        rows, place = json.document_in(found, source.file.name)
+        rows, place = json.document_in(body, source.file.name)
     if not (whole_documents and rows and isinstance(rows[0], dict)):
         rows, place = rows_of(rows, place, source)
     yield _of_objects(rows, place, source)

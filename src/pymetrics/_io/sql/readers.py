@@ -89,13 +89,13 @@ class Readers:
     def _select(self, call: str) -> str:
         if call not in self.in_statement:
             options = {name: value for name, value in json.loads(call).items() if value is not None}
-            found = find_files(_paths(options.pop("files", [])))
+            inputs = find_files(_paths(options.pop("files", [])))
             # An earlier statement may have written the files anew.
-            version = repr((call, [(file.path, file.version) for file in found]))
+            version = repr((call, [(file.path, file.version) for file in inputs]))
             if version not in self._by_version:
                 staged = Staged(options, self._wanted, self._known, self._folder)
-                staged.read(found)
-                self._check_files(found, lambda file: file.path in staged.files_with_rows)
+                staged.read(inputs)
+                self._check_files(inputs, lambda file: file.path in staged.files_with_rows)
                 self._by_version[version] = staged
             self.in_statement[call] = self._by_version[version]
         return self.in_statement[call].select(self.chosen)
@@ -106,9 +106,9 @@ class Readers:
             paths = _paths(json.loads(files))
             on_web = [path for path in paths if re.match("https?://", path)]  # it has no folders
             others = [path for path in paths if path not in on_web]
-            found = find_files(others) if others else []
-            self._check_files(found, _parquet_has_rows)
-            self._guarded[files] = [*(glob.escape(file.name) for file in found), *on_web]
+            inputs = find_files(others) if others else []
+            self._check_files(inputs, _parquet_has_rows)
+            self._guarded[files] = [*(glob.escape(file.name) for file in inputs), *on_web]
         return json.dumps(self._guarded[files])
 
 

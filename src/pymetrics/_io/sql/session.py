@@ -190,11 +190,11 @@ class Session:
     def _with_copies_named(self, relation: Any) -> Any:
         """Out of a subquery, the second `p` of a join comes as `p_1`; the job must see both."""
         originals = {
-            name: found[1]
+            name: numbered[1]
             for name in relation.columns
-            if (found := re.fullmatch(r"(?s)(.+)[_:]\d+", name))
-            and caseless(found[1]) in map(caseless, relation.columns)
-            and any(match(used, [found[1]]) for used in self._wanted.names)
+            if (numbered := re.fullmatch(r"(?s)(.+)[_:]\d+", name))
+            and caseless(numbered[1]) in map(caseless, relation.columns)
+            and any(match(used, [numbered[1]]) for used in self._wanted.names)
             and caseless(name) not in {*self._words, *map(caseless, self._wanted.names)}
         }
         if not originals:

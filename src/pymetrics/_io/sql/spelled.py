@@ -34,10 +34,10 @@ Trial = Callable[[Mapping[str, str]], list[str] | None]
 def changed_columns(readers: Readers) -> dict[str, str]:
     """The statement's columns whose type changes how some value is spelled, with that type."""
     return {
-        name: found.name
+        name: inferred.name
         for staged in readers.in_statement.values()
-        for name, found in staged.types.items()
-        if found.changes_spelling and name not in readers.chosen
+        for name, inferred in staged.types.items()
+        if inferred.changes_spelling and name not in readers.chosen
     }
 
 
@@ -46,7 +46,7 @@ def keep_by_name(
 ) -> None:
     """Keeps as text, if the statement takes that, the named columns and keys that are codes."""
     tables = list(readers.in_statement.values())
-    types = [(name, found.name) for staged in tables for name, found in staged.types.items()]
+    types = [(name, column.name) for staged in tables for name, column in staged.types.items()]
     # Or else a join on it would pair `007` with 7.
     texts = {name for name, kind in types if kind == TEXT} & {n for n, k in types if k != TEXT}
     for name, kind in changed_columns(readers).items():
@@ -91,7 +91,7 @@ def keep_ambiguous(readers: Readers, numbers: Set[str], database: Any) -> None:
 def types_of(spelled: Set[str], relation: Any) -> list[str]:
     matches = filter(None, (match(name, relation.columns) for name in sorted(spelled)))
     types = relation.types
-    return [str(types[at]) for found in matches for at in found.positions]
+    return [str(types[at]) for column in matches for at in column.positions]
 
 
 def _has_two_spellings(staged: Staged, name: str, database: Any) -> bool:
@@ -100,8 +100,8 @@ def _has_two_spellings(staged: Staged, name: str, database: Any) -> bool:
         return False
     text = identifier(staged.columns[name])
     number = staged.types[name].cast(text, "DOUBLE")
-    [(found,)] = database.execute(
+    [(has_two,)] = database.execute(
         f"select count(distinct regexp_replace({text}, '[.,]0$', '')) > count(distinct {number}) "
         f"from {staged.scan} where {number} is not null"
     ).fetchall()
-    return bool(found)
+    return bool(has_two)

@@ -89,17 +89,17 @@ class Staged:
             value = identifier(name)
             if key in given:
                 value = f"cast({value} as {given[key]})"
-            elif found := self.types.get(key):
-                is_typed = found.name != TEXT and not self._options.get("all_varchar")
-                value = found.cast(value, chosen.get(key, found.name)) if is_typed else value
+            elif inferred := self.types.get(key):
+                is_typed = inferred.name != TEXT and not self._options.get("all_varchar")
+                value = inferred.cast(value, chosen.get(key, inferred.name)) if is_typed else value
             items.append(f"{value} as {identifier(name)}")
         return f"select {', '.join(items)} from {self.scan}"
 
-    def read(self, found: Sequence[InputFile]) -> None:
+    def read(self, inputs: Sequence[InputFile]) -> None:
         held: dict[str, set[str]] = {}
         formats = set()
-        with unchanged(found):
-            for file in found:
+        with unchanged(inputs):
+            for file in inputs:
                 with files.blamed_on(file):
                     threads = min(get_num_threads(), _MOST_THREADS)
                     source, is_json = files.text_source(file, self._wanted, self._known, threads)
@@ -110,9 +110,9 @@ class Staged:
                 if not is_json:
                     held[file.name] = names & self._known
         if len(formats) > 1:
-            raise ValueError(f"{found[0].name}: read CSV and JSON files apart, and use a union")
+            raise ValueError(f"{inputs[0].name}: read CSV and JSON files apart, and use a union")
         if not self._parts:
-            raise ValueError(f"{found[0].name}: there are no rows")
+            raise ValueError(f"{inputs[0].name}: there are no rows")
         everywhere = set().union(*held.values())
         for name, names in held.items():
             if names != everywhere and not self._options.get("union_by_name"):
@@ -157,8 +157,10 @@ class Staged:
                     self._refuse_clashes(json_tables.leaves(column.combine_chunks(), name), source)
                     # JSON has no type for dates, so its strings may be some.
                     if self._json_types.get(name, set()) - {"null"} == {"string"}:
-                        found = self.types.setdefault(caseless(name), ColumnType(only_times=True))
-                        found.see(column.combine_chunks().cast(pa.string()))
+                        inferred = self.types.setdefault(
+                            caseless(name), ColumnType(only_times=True)
+                        )
+                        inferred.see(column.combine_chunks().cast(pa.string()))
                     elif column.type != pa.null():
                         self.types.pop(caseless(name), None)
                 yield table

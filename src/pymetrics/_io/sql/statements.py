@@ -90,17 +90,19 @@ class Statement(NamedTuple):
 def statements_of(query: str, duckdb: Any) -> list[Statement]:
     data = query.encode()
     starts = [start for start, kind in duckdb.tokenize(query) if kind.name != "comment"]
-    found = [Statement([], [])]
+    statements = [Statement([], [])]
     for start, end in zip(starts, [*starts[1:], len(data)], strict=False):
         token = data[start:end].decode()
         first = re.match(r'"((?:[^"]|"")*)"|\w+|\S|', token)
         assert first
         if first[0] == ";":
-            found.append(Statement([], []))
+            statements.append(Statement([], []))
         else:
-            found[-1].tokens.append(token)
-            found[-1].words.append(caseless(first[1].replace('""', '"') if first[1] else first[0]))
-    return [_calling_macros(statement) for statement in found if statement.tokens]
+            statements[-1].tokens.append(token)
+            statements[-1].words.append(
+                caseless(first[1].replace('""', '"') if first[1] else first[0])
+            )
+    return [_calling_macros(statement) for statement in statements if statement.tokens]
 
 
 def _calling_macros(statement: Statement) -> Statement:

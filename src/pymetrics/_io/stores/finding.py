@@ -54,12 +54,12 @@ def find_files(paths: Sequence[Path]) -> list[InputFile]:
     files: dict[str, InputFile] = {}
     plain_folders: set[str] = set()
     for given in (local_path(os.fspath(path)) for path in paths):
-        found = (
+        named = (
             _in_store(Remote.at(given), given.endswith("/"))
             if _URL.match(given)
             else map(_describe, _expand(given))
         )
-        for file in found:
+        for file in named:
             if files.setdefault(file.path, file).remote != file.remote:
                 raise ValueError(f"{file.name}: two URLs differ only in their user or query")
             for path in () if file.remote else (os.path.abspath(file.name), file.path):
@@ -71,8 +71,8 @@ def find_files(paths: Sequence[Path]) -> list[InputFile]:
     return list(files.values())
 
 
-def origin_of(found: Sequence[InputFile]) -> str:
-    return found[0].name + (f" and {len(found) - 1} more" if len(found) > 1 else "")
+def origin_of(files: Sequence[InputFile]) -> str:
+    return files[0].name + (f" and {len(files) - 1} more" if len(files) > 1 else "")
 
 
 def without_format(path: str) -> str:
@@ -147,15 +147,15 @@ def _in_store(given: Remote, as_folder: bool) -> list[InputFile]:
         partition, version = partition_of(remote.folders), remote.version(metadata)
         return InputFile(remote.name, remote.name, metadata["size"], partition, version, remote)
 
-    found = {
+    entries = {
         remote.location: (remote, metadata)
         for remote, metadata in _with_descendants(matches)
         if not is_folder(metadata) and not _MARKER.fullmatch(remote.url.rpartition("/")[2])
     }
-    if not found:
+    if not entries:
         cause = "no file matches" if pattern else "the folder holds no data files"
         raise FileNotFoundError(f"{given.name}: {cause}")
-    return [describe(found[location]) for location in sorted(found)]
+    return [describe(entries[location]) for location in sorted(entries)]
 
 
 def _matches_in_store(root: _Entry, pattern: Sequence[str]) -> list[_Entry]:
@@ -163,20 +163,20 @@ def _matches_in_store(root: _Entry, pattern: Sequence[str]) -> list[_Entry]:
         hidden = _is_hidden(name) if is_folder(metadata) else name.startswith(".")
         return name == part or (fnmatchcase(name, part) and not hidden)
 
-    found = [root]
+    entries = [root]
     for part in [*pattern, "*"] if "**" in pattern[-1:] else pattern:
         if part == "**":
-            found = _with_descendants([entry for entry in found if is_folder(entry[1])])
+            entries = _with_descendants([entry for entry in entries if is_folder(entry[1])])
         else:
-            found = [entry for name, entry in _children(found) if wanted(name, entry[1], part)]
-    return found
+            entries = [entry for name, entry in _children(entries) if wanted(name, entry[1], part)]
+    return entries
 
 
 def _with_descendants(entries: list[_Entry]) -> list[_Entry]:
-    found = list(entries)
+    tree = list(entries)
     while entries := [entry for name, entry in _children(entries) if not _is_hidden(name)]:
-        found += entries
-    return found
+        tree += entries
+    return tree
 
 
 def _children(entries: Sequence[_Entry]) -> list[tuple[str, _Entry]]:
@@ -211,8 +211,8 @@ def _matches(pattern: str) -> list[str]:
     fixed = next(index for index, part in enumerate(parts) if glob.escape(part) != part)
 
     def wanted(match: str) -> bool:
-        found = PurePath(match).parts[fixed:]
-        folders = found if os.path.isdir(match) else found[:-1]
+        matched = PurePath(match).parts[fixed:]
+        folders = matched if os.path.isdir(match) else matched[:-1]
         hidden = any(_is_hidden(folder) and folder not in parts for folder in folders)
         return not hidden and not _MARKER.fullmatch(os.path.basename(match))
 

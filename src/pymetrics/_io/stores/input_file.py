@@ -41,9 +41,9 @@ def local_version(status: os.stat_result) -> tuple[object, ...]:
 
 def partition_of(folders: Iterable[str]) -> dict[str, str | None]:
     return {
-        unquote(found[1]): None if found[2] == "__HIVE_DEFAULT_PARTITION__" else unquote(found[2])
+        unquote(pair[1]): None if pair[2] == "__HIVE_DEFAULT_PARTITION__" else unquote(pair[2])
         for folder in folders
-        if (found := re.fullmatch(r"(?s)([^=]+)=(.*)", folder))
+        if (pair := re.fullmatch(r"(?s)([^=]+)=(.*)", folder))
     }
 
 
@@ -56,13 +56,13 @@ def ask_each(question: Callable[[T], R], items: Iterable[T], remote: bool) -> li
 
 
 @contextmanager
-def unchanged(found: Sequence[InputFile]) -> Iterator[None]:
+def unchanged(files: Sequence[InputFile]) -> Iterator[None]:
     """Raise if a file is no longer the one that was found, even over an error that this caused."""
 
     def check() -> None:
-        changed = ask_each(InputFile.has_changed, found, any(file.remote for file in found))
+        changed = ask_each(InputFile.has_changed, files, any(file.remote for file in files))
         if any(changed):
-            name = found[changed.index(True)].name
+            name = files[changed.index(True)].name
             raise ValueError(f"{name}: the file changed while it was read; run the job again")
 
     try:

@@ -56,9 +56,9 @@ class Remote:
         links = [_as_sent(local_path(link)) for link in given.split("::")]
         options = {}
         for link in links:
-            if found := re.match(r"([\w+.-]+)://", link):
-                kind = _store_class(fsspec, found[1], name)
-                options[found[1]] = _options(found[1], fsspec.config.apply_config(kind, {}))
+            if scheme := re.match(r"([\w+.-]+)://", link):
+                kind = _store_class(fsspec, scheme[1], name)
+                options[scheme[1]] = _options(scheme[1], fsspec.config.apply_config(kind, {}))
         if re.match(r"tar://.*?::[^?]*?\.tgz($|[?]|::)", given):
             options["tar"] = {"compression": "gzip"}  # fsspec knows only the suffix .tar.gz
         archive, version = None, tuple[object, ...]()
@@ -165,9 +165,9 @@ def is_folder(metadata: Metadata) -> bool:
 
 def local_path(given: str) -> str:
     """The path that a `file:` URL names. Anything else stays as it is."""
-    if not (found := re.fullmatch(r"(?is)file:(?://(?:localhost(?=/))?|(?=/))(.*)", given)):
+    if not (url := re.fullmatch(r"(?is)file:(?://(?:localhost(?=/))?|(?=/))(.*)", given)):
         return given
-    path = unquote(found[1], errors="surrogateescape")
+    path = unquote(url[1], errors="surrogateescape")
     return re.sub(r"^/(?=\w:)", "", path) if os.name == "nt" else path
 
 

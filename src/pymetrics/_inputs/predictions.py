@@ -190,8 +190,8 @@ def _with_scores(true: Side, scores: Side, class_axis: int | None) -> PredictedB
 
     def mismatch() -> ValueError:
         return ValueError(
-            f"predictions must be classes in the labels' shape {true_shape}, or scores with a class axis "
-            f"besides, but has the shape {shape}"
+            f"predictions must be classes in the labels' shape {true_shape}, or scores with a "
+            f"class axis besides, but has the shape {shape}"
         )
 
     if len(shape) < max(len(true_shape), 2 if class_axis is None else 1):

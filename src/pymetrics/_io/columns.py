@@ -64,7 +64,7 @@ class Match(NamedTuple):
     rest: str = ""  # the path inside that column, such as `.b[0]`
 
 
-class Layout(NamedTuple):
+class Located(NamedTuple):
     matches: dict[str, Match]
     constants: dict[str, str | None]  # from `key=value` folders
 
@@ -122,8 +122,8 @@ def locate(
     available: Sequence[str],
     partition: Mapping[str, str | None] | None = None,
     hint: str = "",
-) -> Layout:
-    layout = Layout({}, {})
+) -> Located:
+    layout = Located({}, {})
     keys, values = list(partition or {}), list((partition or {}).values())
     columns, folders, missing = NameIndex(available), NameIndex(keys), []
     for name in names:

@@ -15,7 +15,7 @@ from pymetrics._io.columns import NameIndex, listing, match, matching
 from pymetrics._io.csv import reader
 from pymetrics._io.csv.header import SEARCHED_BYTES, SEARCHED_LINES, likeliest_header
 from pymetrics._io.schema import Types
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 from pymetrics._runtime.extras import require
 
 MOST_UNPACKED_BYTES = 256 << 20
@@ -27,32 +27,32 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 _DRIFT = timedelta(milliseconds=10)
 _LAST = datetime.max - _DRIFT
 
-Rows = list[list[Any]]
+Cells = list[list[Any]]
 
 
-def types(source: Source) -> Types:
+def types(source: FileSource) -> Types:
     return reader.types(sheet) if (sheet := sheet_of(source)) else {}
 
 
-def chunks(source: Source) -> Chunks:
+def chunks(source: FileSource) -> Chunks:
     if sheet := sheet_of(source):
         for chunk in reader.chunks(sheet):
             chunk.file_bytes *= source.file.size / len(sheet.sheet or b"")
             yield chunk
 
 
-def sheet_of(source: Source) -> Source | None:
+def sheet_of(source: FileSource) -> FileSource | None:
     """The one that lacks the fewest needed columns, and then has most others."""
     wanted = source.wanted
     needed = [
         n for n in wanted.names if n not in wanted.optional and not match(n, source.file.partition)
     ]
-    by_misfit: dict[tuple[int, int], dict[str, Source]] = {}
+    by_misfit: dict[tuple[int, int], dict[str, FileSource]] = {}
     for name, sheet in _sheets(source):
         rows, top = sheet.to_python(preserve_errors=True), sheet.start[0]
         named = source.file._replace(name=f"{source.file.name}, sheet {name!r}")
         start = _as_csv(rows[:SEARCHED_LINES], top)
-        text = Source(named, wanted, threads=source.threads, sheet=start)
+        text = FileSource(named, wanted, threads=source.threads, sheet=start)
         line, held, is_header = likeliest_header(start[:SEARCHED_BYTES], text)
         if wanted.header:
             misfit = int(not is_header and sheet.width != len(wanted.header)), 0
@@ -72,7 +72,7 @@ def sheet_of(source: Source) -> Source | None:
     return next(iter(best.values()))
 
 
-def _sheets(source: Source) -> Iterator[tuple[str, Any]]:
+def _sheets(source: FileSource) -> Iterator[tuple[str, Any]]:
     """Those that hold anything."""
     calamine = require("python_calamine", "excel")
     with source.open() as raw:
@@ -110,7 +110,7 @@ def _refuse_stray_cell(xml: bytes, origin: str) -> None:
         )
 
 
-def _unmerge(rows: Rows, sheet: Any, header_line: int) -> None:
+def _unmerge(rows: Cells, sheet: Any, header_line: int) -> None:
     """Only the first of some merged cells has their value. Filled sideways, a footer's text would
     be a label and its right prediction."""
     first_row, first_column = sheet.start
@@ -122,7 +122,7 @@ def _unmerge(rows: Rows, sheet: Any, header_line: int) -> None:
                 row[columns] = value
 
 
-def _as_csv(rows: Rows, blank_rows: int) -> bytes:
+def _as_csv(rows: Cells, blank_rows: int) -> bytes:
     """With a line for each row."""
     columns = (map(_text_of, _with_shown_times(cells)) for cells in zip(*rows, strict=True))
     text = io.StringIO()

@@ -21,7 +21,7 @@ from pymetrics._io.csv import reader as csv
 from pymetrics._io.json import reader as json
 from pymetrics._io.other_formats import refuse_by_content, refuse_by_name
 from pymetrics._io.schema import Schema, Types
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 from pymetrics._io.stores.input_file import InputFile
 from pymetrics._io.stores.remote import StoreError
 
@@ -35,13 +35,15 @@ _CODECS = {
 
 
 class _Format(NamedTuple):
-    types: Callable[[Source], Types]
-    pieces: Callable[[Source], list[Piece]]
+    types: Callable[[FileSource], Types]
+    pieces: Callable[[FileSource], list[Piece]]
     has_footer: bool = False
 
 
 def _in_one_piece(
-    types: Callable[[Source], Types], chunks: Callable[[Source], Chunks], has_footer: bool = False
+    types: Callable[[FileSource], Types],
+    chunks: Callable[[FileSource], Chunks],
+    has_footer: bool = False,
 ) -> _Format:
     return _Format(types, lambda source: [partial(chunks, source)], has_footer)
 
@@ -56,7 +58,7 @@ def _numpy(opener: npy.Opener) -> _Format:
     return _in_one_piece(partial(npy.types, opener), partial(npy.chunks, opener))
 
 
-def _in_archive(source: Source) -> _Format:
+def _in_archive(source: FileSource) -> _Format:
     name = source.file.name
     try:
         with source.open() as raw, ZipFile(raw) as archive:
@@ -89,7 +91,7 @@ _JSON_AS_TITLE = rb"(\xef\xbb\xbf)?\s*\{.*\}[ \t\r]*\n\s*[^\s{}\[\],]"
 
 def schema(file: InputFile, wanted: Wanted) -> Schema:
     with blamed_on(file):
-        source, kind = _recognised(Source(file, wanted))
+        source, kind = _recognised(FileSource(file, wanted))
         with (
             _unpacked(source) if source.codec and kind.has_footer else nullcontext(source) as plain
         ):
@@ -100,7 +102,7 @@ def schema(file: InputFile, wanted: Wanted) -> Schema:
 
 def pieces(file: InputFile, wanted: Wanted, threads: int = 1) -> list[Piece]:
     with blamed_on(file):
-        source, kind = _recognised(Source(file, wanted, threads=threads))
+        source, kind = _recognised(FileSource(file, wanted, threads=threads))
         if source.codec and kind.has_footer:
             parts: list[Piece] = [partial(_unpacked_chunks, source, kind)]
         else:
@@ -118,15 +120,15 @@ def has_rows(file: InputFile, wanted: Wanted) -> bool:
 
 def can_split(file: InputFile, wanted: Wanted) -> bool:
     with blamed_on(file):
-        source, kind = _recognised(Source(file, wanted))
+        source, kind = _recognised(FileSource(file, wanted))
     return kind is _PARQUET and not source.codec
 
 
 def text_source(
     file: InputFile, wanted: Wanted, known: Set[str], threads: int
-) -> tuple[Source, bool]:
+) -> tuple[FileSource, bool]:
     """The file as a text format's reader gets it, and whether that format is JSON."""
-    source, kind = _recognised(Source(file, wanted, threads=threads))
+    source, kind = _recognised(FileSource(file, wanted, threads=threads))
     if kind is _ARCHIVE and not source.codec and _in_archive(source) is _WORKBOOK:
         # A sheet may have only some of the job's columns, or only those that the query names.
         names = (*wanted.names, *known)
@@ -141,7 +143,7 @@ def text_source(
     return source, kind is _JSON
 
 
-def _recognised(source: Source) -> tuple[Source, _Format]:
+def _recognised(source: FileSource) -> tuple[FileSource, _Format]:
     name = source.file.name
     if not source.file.size:
         raise ValueError(f"{name}: the file is empty")
@@ -161,7 +163,7 @@ def _recognised(source: Source) -> tuple[Source, _Format]:
     return source, _JSON if is_json else _CSV
 
 
-def _first_bytes(source: Source) -> bytes:
+def _first_bytes(source: FileSource) -> bytes:
     with source.stream(buffer=_SIGNATURE_BYTES) as (stream, _):
         return bytes(stream.read(_SIGNATURE_BYTES))
 
@@ -170,14 +172,14 @@ def _matching_signature(signatures: Mapping[bytes, object], start: bytes) -> byt
     return next((pattern for pattern in signatures if re.match(pattern, start)), None)
 
 
-def _unpacked_chunks(source: Source, kind: _Format) -> Chunks:
+def _unpacked_chunks(source: FileSource, kind: _Format) -> Chunks:
     with _unpacked(source) as plain:
         for piece in kind.pieces(plain):
             yield from piece()
 
 
 @contextmanager
-def _unpacked(source: Source) -> Iterator[Source]:
+def _unpacked(source: FileSource) -> Iterator[FileSource]:
     """Formats with a footer need random access, which a compressed stream lacks."""
     # A file without a name, which no signal can leave behind.
     with tempfile.TemporaryFile(buffering=0) as plain:

@@ -11,19 +11,19 @@ from pymetrics._io.chunk import Chunks
 from pymetrics._io.columns import locate
 from pymetrics._io.joined import joined_error, refuse_joined_files
 from pymetrics._io.schema import Types, types_in
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 from pymetrics._io.typed import range_indexes, typed_chunks, with_indexes
 
 _END_MARK_BYTES = 8
 _MOST_PADDING = 128  # around the footer; no file is as short as that
 
 
-def file_types(source: Source) -> Types:
+def file_types(source: FileSource) -> Types:
     with source.open() as raw:
         return types_in((reader := pa.ipc.open_file(raw)).schema, _indexes(reader))
 
 
-def stream_types(source: Source) -> Types:
+def stream_types(source: FileSource) -> Types:
     with source.stream() as (content, _):
         return types_in(pa.ipc.open_stream(content).schema)
 
@@ -33,7 +33,7 @@ def _indexes(reader: pa.ipc.RecordBatchFileReader) -> dict[str, range]:
     return range_indexes(reader.schema, lambda: sum(map(len, batches)))
 
 
-def file_chunks(source: Source) -> Chunks:
+def file_chunks(source: FileSource) -> Chunks:
     file, wanted = source.file, source.wanted
     with source.open() as raw:
         names, indexes = (reader := pa.ipc.open_file(raw)).schema.names, _indexes(reader)
@@ -80,7 +80,7 @@ def _data_end_and_footer_bytes(raw: pa.NativeFile) -> tuple[int, int]:
     return end, size
 
 
-def stream_chunks(source: Source) -> Chunks:
+def stream_chunks(source: FileSource) -> Chunks:
     """Of every stream in the file, since a logger may append one after the other."""
     file, wanted = source.file, source.wanted
     with source.stream() as (content, raw):

@@ -21,7 +21,7 @@ from pymetrics._io.chunk import Chunks
 from pymetrics._io.columns import ELSEWHERE, locate
 from pymetrics._io.joined import joined_error
 from pymetrics._io.schema import Types
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 from pymetrics._io.stores.finding import without_format
 from pymetrics._io.typed import chunk_rows, typed_chunks
 
@@ -47,11 +47,11 @@ class _Content(NamedTuple):
     hint: str = ""  # for a missing column
 
 
-Opener = Callable[[Source], AbstractContextManager[_Content]]
+Opener = Callable[[FileSource], AbstractContextManager[_Content]]
 
 
 @contextmanager
-def open_npy(source: Source) -> Iterator[_Content]:
+def open_npy(source: FileSource) -> Iterator[_Content]:
     file, header = source.file, source.wanted.header
     stem = without_format(os.path.basename(file.name))
     with source.stream() as (stream, _):
@@ -72,7 +72,7 @@ def open_npy(source: Source) -> Iterator[_Content]:
 
 
 @contextmanager
-def open_npz(source: Source) -> Iterator[_Content]:
+def open_npz(source: FileSource) -> Iterator[_Content]:
     with source.open() as raw, ZipFile(raw) as archive, ExitStack() as members:
         arrays = {
             name.removesuffix(".npy"): _opened(
@@ -106,7 +106,7 @@ def _opened(stream: Any, origin: str) -> _Array:
     return array
 
 
-def types(opener: Opener, source: Source) -> Types:
+def types(opener: Opener, source: FileSource) -> Types:
     """They tell only lists from single values."""
 
     def width(array: _Array, part: str | int | None) -> int:
@@ -120,12 +120,12 @@ def types(opener: Opener, source: Source) -> Types:
         }
 
 
-def chunks(opener: Opener, source: Source) -> Chunks:
+def chunks(opener: Opener, source: FileSource) -> Chunks:
     with opener(source) as content:
         yield from _chunks(source, content)
 
 
-def _chunks(source: Source, content: _Content) -> Chunks:
+def _chunks(source: FileSource, content: _Content) -> Chunks:
     file, wanted, (arrays, columns, hint) = source.file, source.wanted, content
     layout = locate(file.name, wanted.names, [c.name for c in columns], file.partition, hint)
     columns = [columns[at] for at in layout.positions]

@@ -12,21 +12,21 @@ from pymetrics._io.columns import Match, locate
 from pymetrics._io.joined import refuse_joined_files
 from pymetrics._io.nested import steps_into
 from pymetrics._io.schema import Types, types_in
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 from pymetrics._io.typed import chunk_rows, range_indexes, typed_chunks, with_indexes
 
 # Spark's INT96 times are in microseconds, and as nanoseconds would wrap outside 1677 to 2262.
 _open = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us")
 
 
-def types(source: Source) -> Types:
+def types(source: FileSource) -> Types:
     with source.open() as raw:
         footer = _open(raw)
     indexes = range_indexes(footer.schema_arrow, lambda: footer.metadata.num_rows)
     return types_in(footer.schema_arrow, indexes)
 
 
-def pieces(source: Source) -> list[Piece]:
+def pieces(source: FileSource) -> list[Piece]:
     file, wanted = source.file, source.wanted
     with source.open() as raw:
         footer = _open(raw)

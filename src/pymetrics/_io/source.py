@@ -15,7 +15,7 @@ from pymetrics._io.stores.input_file import InputFile
 _LOCAL_READ_BYTES, _REMOTE_READ_BYTES = 1 << 20, 8 << 20
 
 
-class Source(NamedTuple):
+class FileSource(NamedTuple):
     file: InputFile
     wanted: Wanted
     codec: str | None = None

@@ -78,7 +78,7 @@ class Confusion:
         return Confusion._of(classes, table, (truth[order], prediction[order], weights[order]))
 
     def _for_averaging(self) -> Confusion:
-        return _Averaged._of(*self.__getstate__())
+        return _AveragedConfusion._of(*self.__getstate__())
 
     def _if_perfect(self) -> Confusion:
         support, places = self.support, np.arange(len(self._classes))
@@ -247,7 +247,7 @@ class Confusion:
         return "\n".join([title, *lines])
 
 
-class _Averaged(Confusion):
+class _AveragedConfusion(Confusion):
     """In a mean over groups too, a class that has labels and is never predicted counts as 0."""
 
     __slots__ = ()

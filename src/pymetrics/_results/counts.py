@@ -87,7 +87,7 @@ class Counts(ByThreshold):
         return cls._of(points[0], points[1:], inclusive, facts)
 
     def _for_averaging(self) -> Counts:
-        return _Averaged._of(*self.__getstate__())
+        return _AveragedCounts._of(*self.__getstate__())
 
     def _if_perfect(self) -> Counts:
         none = np.zeros_like(self.tp)
@@ -246,7 +246,7 @@ class Counts(ByThreshold):
         )
 
 
-class _Averaged(Counts):
+class _AveragedCounts(Counts):
     """Where a class was there to be found and nothing was predicted, NaN would flatter a mean."""
 
     __slots__ = ()

@@ -18,7 +18,7 @@ from pymetrics._inputs.device_counts import count_matches
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._inputs.predictions import Pairing, PredictedBatch, Side, pairs_on_device
 from pymetrics._results.confusion import MAX_MATRIX_CLASSES
-from pymetrics._tf.counted import NAMES, CounterBacked, Share, divide
+from pymetrics._tf.counted import NAMES, CounterBacked, HitShare, divide
 from pymetrics._tf.stream import Names, Pair, start
 
 
@@ -31,7 +31,7 @@ def _same_items(a: Array, b: Array) -> bool:
     return a.size == b.size and (_long_axes(a) == _long_axes(b) or 1 in (a.ndim, b.ndim))
 
 
-class _Accuracy(Share):
+class _Accuracy(HitShare):
     _EQUAL = Rules(score_mode="equal", names=NAMES, casts=True)
     _NOT_NAN = Rules("truthy", "truthy", names=NAMES, casts=True)
 

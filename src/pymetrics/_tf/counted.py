@@ -19,7 +19,7 @@ from pymetrics._inputs.batch import IGNORED, Batch, Rules
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._results.counts import Counts
 from pymetrics._runtime.warnings import warn
-from pymetrics._tf.stream import Metric
+from pymetrics._tf.stream import StreamMetric
 
 NAMES = ("labels", "predictions")
 VARIABLES = {
@@ -37,7 +37,7 @@ def divide(numerator: Any, denominator: Any, undefined: float = 0.0) -> Floats:
     return quotient
 
 
-class CounterBacked(Metric):
+class CounterBacked(StreamMetric):
     def __init__(self, counter: Any) -> None:
         self.counter = counter
 
@@ -130,7 +130,7 @@ class Decided(FromCounts):
         return values[0]
 
 
-class Share(CounterBacked):
+class HitShare(CounterBacked):
     """The share of the weight whose rows are hits. Subclasses say which rows those are."""
 
     _FLAGS = Rules(ignore=IGNORED)

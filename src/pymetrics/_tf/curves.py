@@ -23,7 +23,7 @@ from pymetrics._results.boxes import Boxes, at_nearest, nearest
 from pymetrics._results.counts import Counts
 from pymetrics._tf.counted import AtThresholds, divide
 from pymetrics._tf.default_curve import OnDefaultCurve
-from pymetrics._tf.stream import Metric, Names, Pair, start
+from pymetrics._tf.stream import Names, Pair, StreamMetric, start
 
 _MARGIN = 1e-7  # TensorFlow's grid starts below 0 and ends above 1
 _HEIGHTS: dict[str, Callable[[Floats, Floats], Floats]] = {
@@ -114,7 +114,7 @@ class _Target(NamedTuple):
         along, other = ((low[::-1], high[::-1]) for low, high in (sensitivity, specificity))
         return at_nearest(along, other, self.rate)
 
-    def metric(self, function: str, num_thresholds: int | None) -> Metric:
+    def metric(self, function: str, num_thresholds: int | None) -> StreamMetric:
         if num_thresholds is None:
             return _DefaultRate(function, self)
         return AtThresholds(_grid(num_thresholds), self.at_thresholds)
@@ -164,7 +164,7 @@ def auc(
         options.refuse_nan(thresholds)
         thresholds = np.sort(thresholds)
     area = _Area(curve == "ROC", summation_method)
-    metric: Metric
+    metric: StreamMetric
     if num_thresholds is None and thresholds is None:
         metric = _DefaultAuc(area)
     else:

@@ -12,9 +12,9 @@ from pymetrics._counters.mean import read_values
 from pymetrics._inputs import options, shapes
 from pymetrics._inputs.arrays import Array, as_numbers, to_numpy
 from pymetrics._inputs.batch import Batch, Rules
-from pymetrics._tf.counted import NAMES, Share, divide
+from pymetrics._tf.counted import NAMES, HitShare, divide
 from pymetrics._tf.running_mean import OVERFLOW, MeanBacked, TensorMean
-from pymetrics._tf.stream import Metric, Names, Pair, start
+from pymetrics._tf.stream import Names, Pair, StreamMetric, start
 
 _VALUES = ("values", "weights")
 _FINITE_VALUES = Rules(names=("", "values"))
@@ -114,7 +114,7 @@ class _CosineDistance(MeanBacked):
         return 1 - super().result()
 
 
-class _MeanTensor(Metric):
+class _MeanTensor(StreamMetric):
     arguments = _VALUES
 
     def __init__(self) -> None:
@@ -150,7 +150,7 @@ class _MeanTensor(Metric):
             self._mean = other if self._mean is None else self._mean.plus(other)
 
 
-class _Below(Share):
+class _Below(HitShare):
     arguments = _VALUES
 
     def __init__(self, threshold: float) -> None:

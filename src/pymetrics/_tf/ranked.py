@@ -11,7 +11,7 @@ from pymetrics import _core
 from pymetrics._inputs import device, device_picks, options, shapes
 from pymetrics._inputs.arrays import Array, RaggedError, as_numbers, to_numpy
 from pymetrics._inputs.batch import IGNORED, Batch, Rules
-from pymetrics._tf.counted import Share, divide
+from pymetrics._tf.counted import HitShare, divide
 from pymetrics._tf.running_mean import MeanBacked
 from pymetrics._tf.stream import Names, Pair, start
 
@@ -135,7 +135,7 @@ def _read(labels: Any, predictions: Any, weights: Any, k: int | None, least_rank
     return _Ranked(*both, k, unlabelled, classes or predictions.shape[-1])
 
 
-class _SetShare(Share):
+class _SetShare(HitShare):
     """Precision is the share of picks among the labels; recall, of labels among the picks."""
 
     def __init__(self, of_picks: bool, k: int | None, class_id: int | None) -> None:

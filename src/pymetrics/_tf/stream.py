@@ -15,7 +15,7 @@ from pymetrics._tf import collections
 Names = list[str] | tuple[str, ...] | None
 
 
-class Metric(ABC):
+class StreamMetric(ABC):
     """A function's state and formula. Its `Stream` holds a lock around every call."""
 
     arguments: tuple[str, ...] = ("labels", "predictions", "weights")
@@ -51,7 +51,9 @@ class Metric(ABC):
 class Stream:
     """What a value and its update_op share. `options` are the function's settings by name."""
 
-    def __init__(self, function: str, metric: Metric, options: dict[str, Any], name: str) -> None:
+    def __init__(
+        self, function: str, metric: StreamMetric, options: dict[str, Any], name: str
+    ) -> None:
         self.function, self.metric, self.options, self.name = function, metric, options, name
         self.given: tuple[Any, ...] | None = None
         self.pending = False
@@ -237,7 +239,7 @@ Pair = tuple[Value, UpdateOp]
 
 def start(
     function: str,
-    metric: Metric,
+    metric: StreamMetric,
     arrays: tuple[Any, ...],
     metrics_collections: Names,
     updates_collections: Names,

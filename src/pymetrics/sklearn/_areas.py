@@ -19,7 +19,7 @@ from pymetrics.sklearn._target import Target
 from pymetrics.sklearn._undefined import warn_undefined
 
 
-class Metric(NamedTuple):
+class AreaMetric(NamedTuple):
     """`area` gives the area, NaN if it is undefined, and the total weight of the positives."""
 
     area: Callable[[Batch], tuple[float, float]]
@@ -39,19 +39,19 @@ class Metric(NamedTuple):
         return areas, positives
 
 
-ROC_AUC = Metric(
+ROC_AUC = AreaMetric(
     lambda batch: batch.run(_core.area_of_rows, True)[:2],
     math.nan,
     "y_true has only one class with any weight, so ROC AUC is undefined and given as NaN",
 )
-AVERAGE_PRECISION = Metric(
+AVERAGE_PRECISION = AreaMetric(
     lambda batch: batch.run(_core.area_of_rows, False)[:2],
     0.0,
     "y_true has no positive rows with any weight, so average precision is undefined and given as 0",
 )
 
 
-def partial_roc_auc(max_fpr: float) -> Metric:
+def partial_roc_auc(max_fpr: float) -> AreaMetric:
     def area(batch: Batch) -> tuple[float, float]:
         counts = exact_curve(batch)
         return counts.partial_roc_auc(max_fpr, standardize=True), float(counts.tp[0])
@@ -71,7 +71,7 @@ def _mean(areas: Floats, shares: Array | None) -> float:
 
 
 def over_columns(
-    metric: Metric, positives: Array, scores: Array, average: str | None, sample_weight: Any
+    metric: AreaMetric, positives: Array, scores: Array, average: str | None, sample_weight: Any
 ) -> float | Floats:
     """`positives` is a bool matrix in the shape of `scores`."""
     weights = _rows.read_weights(sample_weight, len(scores))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _COLUMNS = ("precision", "recall", "f1-score", "support")
 
 
-class _Options(TypedDict, total=False):
+class _ReportOptions(TypedDict, total=False):
     labels: Any
     target_names: Any
     sample_weight: Any
@@ -110,15 +110,15 @@ def _text(classes: list[_Line], means: list[_Line], digits: int) -> str:
 
 @overload
 def classification_report(
-    y_true: Any, y_pred: Any, *, output_dict: Literal[False] = ..., **rest: Unpack[_Options]
+    y_true: Any, y_pred: Any, *, output_dict: Literal[False] = ..., **rest: Unpack[_ReportOptions]
 ) -> str: ...
 @overload
 def classification_report(
-    y_true: Any, y_pred: Any, *, output_dict: Literal[True], **rest: Unpack[_Options]
+    y_true: Any, y_pred: Any, *, output_dict: Literal[True], **rest: Unpack[_ReportOptions]
 ) -> dict[str, Any]: ...
 @overload
 def classification_report(
-    y_true: Any, y_pred: Any, *, output_dict: bool, **rest: Unpack[_Options]
+    y_true: Any, y_pred: Any, *, output_dict: bool, **rest: Unpack[_ReportOptions]
 ) -> str | dict[str, Any]: ...
 def classification_report(
     y_true: Any,

@@ -15,7 +15,7 @@ from typing import Any
 from pymetrics._inputs.faults import BadValueError
 from pymetrics.torchmetrics._keywords import metrics_within, require_taken
 from pymetrics.torchmetrics._libraries import torch, torchmetrics, uncompiled
-from pymetrics.torchmetrics._rows import Rows
+from pymetrics.torchmetrics._rows import Counted
 from pymetrics.torchmetrics._updating import UpdatingMetric, count_together, update_of
 
 # These hand a batch to their metrics as it is.
@@ -64,7 +64,7 @@ def _feed(
         metric._prepare_for_rows()
         groups[metric._counting_key, metric._rows.version].append(metric)
     if is_call:
-        batches: dict[str, Rows] = {}
+        batches: dict[str, Counted] = {}
         for metric in ours:  # not by group, as all processes must sync in the same order
             if metric._counting_key not in batches:
                 batches[metric._counting_key] = metric._count_apart(

@@ -16,7 +16,7 @@ from pymetrics._counters.streaming import Streaming
 from pymetrics.torchmetrics._libraries import torch
 from pymetrics.torchmetrics._logits import Spread
 from pymetrics.torchmetrics._rows import (
-    Rows,
+    Counted,
     as_bytes,
     as_tensor,
     device_of_group,
@@ -40,7 +40,7 @@ class CountingMetric(UpdatingMetric):
     def __init__(self, counter: Streaming, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._persistent[_STATE_KEY] = False
-        self._start(Rows(counter.empty()))
+        self._start(Counted(counter.empty()))
 
     def add_state(self, *args: Any, **kwargs: Any) -> None:
         raise TypeError("add_state is not supported by pymetrics; keep that in a metric of its own")
@@ -72,7 +72,7 @@ class CountingMetric(UpdatingMetric):
         spread = Spread(*state.pop("_spread", ()))
         super().__setstate__(state)
         # Other metrics of the pickle may have the same counter.
-        self._start(Rows(counter, version, origins, holders=0, spread=spread), state["_batches"])
+        self._start(Counted(counter, version, origins, holders=0, spread=spread), state["_batches"])
 
     @property
     def counter(self) -> Streaming:
@@ -96,7 +96,7 @@ class CountingMetric(UpdatingMetric):
             other = incoming_state._rows
             self._require_settings(incoming_state.counting)
         elif isinstance(incoming_state, dict) and _STATE_KEY in incoming_state:
-            other = Rows(from_bytes(_bytes_of(incoming_state[_STATE_KEY])))
+            other = Counted(from_bytes(_bytes_of(incoming_state[_STATE_KEY])))
             self._require_settings(_bytes_of(incoming_state.get(_SETTINGS_KEY, "")).decode())
         else:
             raise TypeError("incoming_state must be a metric of pymetrics, or its metric_state")
@@ -115,7 +115,7 @@ class CountingMetric(UpdatingMetric):
 
     def unsync(self, should_unsync: bool = True) -> None:
         if should_unsync and self._is_synced:
-            self._hold(Rows.of_plain_tuple(self._cache.pop(_STATE_KEY)))
+            self._hold(Counted.of_plain_tuple(self._cache.pop(_STATE_KEY)))
         super().unsync(should_unsync)
 
     def state_dict(self, destination: Any = None, prefix: str = "", keep_vars: bool = False) -> Any:
@@ -135,7 +135,7 @@ class CountingMetric(UpdatingMetric):
             self._require_settings(settings)
             data, counter = _bytes_of(state_dict.pop(prefix + _STATE_KEY)), self._counter.empty()
             counter.merge(from_bytes(data))  # refuses other settings
-            self._hold(Rows.restored(counter, digest(data)), batches=1)
+            self._hold(Counted.restored(counter, digest(data)), batches=1)
         super()._load_from_state_dict(state_dict, prefix, *args)
         # A ClasswiseWrapper around this metric saved the old state too, which holds no counts.
         *_, unexpected_keys, _errors = args
@@ -151,7 +151,7 @@ def _upgraded(old: dict[str, Any]) -> dict[str, Any]:
     persistent[_STATE_KEY] = persistent.pop(_OLD_STATE, old.get("_in_state_dict", False))
     if cache and _OLD_STATE in cache:
         local = cache.pop(_OLD_STATE).counter
-        cache[_STATE_KEY] = Rows.restored(local, digest(local.to_bytes())).as_plain_tuple()
-    rows = Rows.restored(old["_counter"], digest(old["_counter"].to_bytes()))
+        cache[_STATE_KEY] = Counted.restored(local, digest(local.to_bytes())).as_plain_tuple()
+    rows = Counted.restored(old["_counter"], digest(old["_counter"].to_bytes()))
     batches = -1 if old.get("_has_missed") else old["_update_count"]
     return old | {"_version": rows.version, "_origins": rows.origins, "_batches": batches}

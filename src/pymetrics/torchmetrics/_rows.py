@@ -38,7 +38,7 @@ def as_bytes(tensor: torch.Tensor) -> bytes:
     return bytes(tensor.to("cpu", torch.uint8).numpy().tobytes())
 
 
-class Rows(NamedTuple):
+class Counted(NamedTuple):
     """A counter, and where its rows came from."""
 
     counter: Any
@@ -51,24 +51,24 @@ class Rows(NamedTuple):
     spread: Spread = Spread()
 
     @classmethod
-    def restored(cls, counter: Any, name: str) -> Rows:
+    def restored(cls, counter: Any, name: str) -> Counted:
         return cls(counter, name, frozenset([name] if counter.rows else []))
 
     @classmethod
-    def of_plain_tuple(cls, plain: tuple[Any, ...]) -> Rows:
+    def of_plain_tuple(cls, plain: tuple[Any, ...]) -> Counted:
         return cls(*plain[:4])._replace(spread=Spread(*plain[4:]))
 
     def as_plain_tuple(self) -> tuple[Any, ...]:
         """For pickles, which must name no private class. Older ones end before the spread."""
         return *self[:4], *self.spread
 
-    def changed(self) -> Rows:
+    def changed(self) -> Counted:
         """The record for the counter after rows were added to it."""
         counter, _, origins, holders, spread = self
         origins = origins or frozenset([_unique_name()] if counter.rows else [])
-        return Rows(counter, object(), origins, holders, spread)
+        return Counted(counter, object(), origins, holders, spread)
 
-    def copied(self, holders: int = 1) -> Rows:
+    def copied(self, holders: int = 1) -> Counted:
         copy = self.counter.empty()
         copy.merge(self.counter)
         return self._replace(counter=copy, holders=holders)
@@ -132,8 +132,12 @@ class Identity:
 
 
 def sum_over_processes(
-    local: Rows, identity: Identity, settings: str, gather: Callable[..., Any], device: torch.device
-) -> Rows:
+    local: Counted,
+    identity: Identity,
+    settings: str,
+    gather: Callable[..., Any],
+    device: torch.device,
+) -> Counted:
     """Every process sees every message, so either all of them raise or none does."""
     sent = {
         "identity": identity.message(),
@@ -159,4 +163,4 @@ def sum_over_processes(
         origins.update(header["origins"])
         spread = spread.joined(Spread(*header["spread"]))
         total.merge(from_bytes(message.partition(b"\n")[2]))  # refuses other settings
-    return Rows(total, object(), frozenset(origins), spread=spread)
+    return Counted(total, object(), frozenset(origins), spread=spread)

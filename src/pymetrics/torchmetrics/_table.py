@@ -15,7 +15,7 @@ from pymetrics.torchmetrics._tallies import (
     MULTILABEL,
     AtThreshold,
     Confidences,
-    Curves,
+    CurvePoints,
     Matches,
     Predicted,
     Tally,
@@ -38,7 +38,7 @@ def _decisions(options: Options) -> Tally:
 def _curves(options: Options, gives_thresholds: bool = True) -> Tally:
     # An exact area needs only the scores' order, which a sigmoid keeps and a softmax does not.
     is_scaled = gives_thresholds or options.thresholds is not None or options.task == MULTICLASS
-    return Curves(
+    return CurvePoints(
         options.task,
         options.classes,
         options.ignore_index,

@@ -259,7 +259,7 @@ class Matches(Tally):
 
 
 @dataclass(frozen=True)
-class Curves(Tally):
+class CurvePoints(Tally):
     thresholds: tuple[float, ...] | None
     of_probabilities: bool
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from pymetrics.torchmetrics._libraries import torch, torchmetrics, uncompiled
-from pymetrics.torchmetrics._rows import Identity, Rows, digest
+from pymetrics.torchmetrics._rows import Counted, Identity, digest
 
 WEIGHTS = re.compile(r"(sample_?)?weights?")  # the keywords by which libraries take them
 
@@ -48,11 +48,11 @@ def update_of(kind: Any) -> Callable[..., None]:
 class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
     """Attributes that change with each batch go straight to `__dict__`, as Module's way is slow."""
 
-    _rows: Rows
+    _rows: Counted
     _batches: int  # `_update_count`, but torchmetrics' collection does not overwrite it
     # The rows of all processes as `compute` last synced them. It stands in for torchmetrics' cached
     # result, which a parent module may cast and the caller may change in place.
-    _total: Rows | None
+    _total: Counted | None
     _has_this_batch = False  # set by our collection, while it passes on a batch that it has counted
 
     @property
@@ -63,14 +63,14 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
         """Beside the counter's settings, all that decides what a batch adds to it."""
         return None
 
-    def _start(self, rows: Rows, batches: int = 0) -> None:
+    def _start(self, rows: Counted, batches: int = 0) -> None:
         self._rows, self._batches, self._total, self._computed = rows, batches, None, None
         self._identity = Identity(type(self).__name__, self.sync_on_compute)
         self._counting_key = digest(
             repr(self._way_of_counting()).encode() + rows.counter.empty().to_bytes()
         )
 
-    def _hold(self, rows: Rows, batches: int = 0) -> None:
+    def _hold(self, rows: Counted, batches: int = 0) -> None:
         state = self.__dict__
         state["_rows"] = rows
         state["_batches"] += batches
@@ -110,7 +110,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
         """True if `compute` makes new tensors, and squeezes those of one number."""
         return False
 
-    def _rows_of_all_processes(self) -> Rows | None:
+    def _rows_of_all_processes(self) -> Counted | None:
         """None if there is nothing to sync."""
         total = self._total
         if total is None and self._to_sync and self.distributed_available_fn():
@@ -144,7 +144,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
         return uncompiled(checked)
 
     @contextmanager
-    def _holding_only(self, rows: Rows, batches: int, syncs: bool) -> Iterator[None]:
+    def _holding_only(self, rows: Counted, batches: int, syncs: bool) -> Iterator[None]:
         running = dict(self.__dict__)
         self._hold(rows, batches)
         self.__dict__["_to_sync"], self.__dict__["_total"] = syncs, None
@@ -153,12 +153,12 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
         finally:
             self.__dict__.update(running)
 
-    def _count_apart(self, args: Any, kwargs: Any) -> Rows:
-        with self._holding_only(Rows(self._counter.empty()), batches=1, syncs=False):
+    def _count_apart(self, args: Any, kwargs: Any) -> Counted:
+        with self._holding_only(Counted(self._counter.empty()), batches=1, syncs=False):
             update_of(type(self))(self, *args, **kwargs)
-            return Rows(self._counter)  # without its spread, as one batch alone is not judged
+            return Counted(self._counter)  # without its spread, as one batch alone is not judged
 
-    def _cache_result_of(self, batch: Rows) -> None:
+    def _cache_result_of(self, batch: Counted) -> None:
         with self._holding_only(batch, batches=1, syncs=self.dist_sync_on_step):
             value = self.compute()
         self.__dict__["_forward_cache"] = value
@@ -182,7 +182,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
     def reset(self) -> None:
         """Forget all rows."""
         super().reset()
-        self.__dict__.update(_rows=Rows(self._counter.empty()), _batches=0, _total=None)
+        self.__dict__.update(_rows=Counted(self._counter.empty()), _batches=0, _total=None)
 
 
 _uncompiled_forward = uncompiled(UpdatingMetric._forward)

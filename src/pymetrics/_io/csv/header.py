@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from pymetrics._io.columns import NOT_UTF8, Layout, NameIndex, Wanted, locate, match, matching
+from pymetrics._io.columns import NOT_UTF8, Located, NameIndex, Wanted, locate, match, matching
 from pymetrics._io.csv.raw import SPACES, single_spaced
 from pymetrics._io.nested import steps_into
 from pymetrics._io.other_formats import refuse_by_name
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 from pymetrics._io.spelling import caseless, number_in
 from pymetrics._io.stores.input_file import InputFile
 
@@ -29,7 +29,7 @@ _SEPARATORS = ",;\t|"
 class Header(NamedTuple):
     names: Sequence[str]
     separator: str
-    layout: Layout
+    layout: Located
     last_line: int = 0  # 0 if the names are not in the file
     end: int = 0  # in bytes
 
@@ -114,7 +114,7 @@ class _Start:
         return None
 
 
-class Candidate(NamedTuple):
+class HeaderGuess(NamedTuple):
     """The line that is most like a header."""
 
     row: _Row
@@ -122,7 +122,7 @@ class Candidate(NamedTuple):
     is_header: bool
 
 
-def likeliest_header(start: bytes, source: Source) -> Candidate:
+def likeliest_header(start: bytes, source: FileSource) -> HeaderGuess:
     wanted, partition, lines = source.wanted, source.file.partition, _Start(start)
     needed = [name for name in wanted.names if not match(name, partition)] or wanted.names
 
@@ -147,19 +147,20 @@ def likeliest_header(start: bytes, source: Source) -> Candidate:
     if not header or (header.separator == "\t" and not lines.fits_the_next(header)):
         header = next(filter(lines.fits_the_next, filter(is_header, lines.rows(spaces))), header)
     if header:
-        return Candidate(header, len(needed), True)
-    candidates = (
-        Candidate(row, held(row, least_matches=1), False) for row in lines.rows(separators + spaces)
+        return HeaderGuess(header, len(needed), True)
+    guesses = (
+        HeaderGuess(row, held(row, least_matches=1), False)
+        for row in lines.rows(separators + spaces)
     )
-    return max(candidates, key=_likelihood, default=Candidate(_Row([], ",", 0, 0), 0, False))
+    return max(guesses, key=_likelihood, default=HeaderGuess(_Row([], ",", 0, 0), 0, False))
 
 
-def _likelihood(candidate: Candidate) -> tuple[int, bool, int]:
-    fields, separator, *_ = candidate.row
-    return candidate.held, separator != SPACES and len(fields) > 1, len(fields)
+def _likelihood(guess: HeaderGuess) -> tuple[int, bool, int]:
+    fields, separator, *_ = guess.row
+    return guess.held, separator != SPACES and len(fields) > 1, len(fields)
 
 
-def find_header(start: bytes, source: Source) -> Header:
+def find_header(start: bytes, source: FileSource) -> Header:
     file, wanted, lines = source.file, source.wanted, _Start(start)
     row, held, is_header = likeliest_header(start, source)
     if is_header:
@@ -225,7 +226,7 @@ def _given_header(start: bytes, rows: list[_Row], file: InputFile, wanted: Wante
     return Header(names, [*fitting, ","][0], _layout(names, file, wanted), 0, end)
 
 
-def _layout(names: Sequence[str], file: InputFile, wanted: Wanted, hint: str = "") -> Layout:
+def _layout(names: Sequence[str], file: InputFile, wanted: Wanted, hint: str = "") -> Located:
     layout = locate(file.name, wanted.names, names, file.partition, hint)
     for name, column in layout.matches.items():
         steps_into(pa.string(), column.rest, file.name, name)  # refuses a field or item of text

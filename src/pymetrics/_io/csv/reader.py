@@ -20,17 +20,17 @@ from pymetrics._io.csv.numbers import PADDING, NumberReader
 from pymetrics._io.csv.raw import row_end
 from pymetrics._io.nested import one_of_copies
 from pymetrics._io.schema import Types
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 
 
-def types(source: Source) -> Types:
+def types(source: FileSource) -> Types:
     with source.stream() as (stream, _):
         start = stream.read(SEARCHED_BYTES)
     names = source.wanted.header or likeliest_header(start, source).row.fields
     return dict.fromkeys(names, pa.string())
 
 
-def chunks(source: Source) -> Chunks:
+def chunks(source: FileSource) -> Chunks:
     with source.stream() as opened:
         start = opened[0].read(SEARCHED_BYTES)
         header = find_header(start, source)
@@ -62,7 +62,7 @@ def blocks_below(
     return blocks(opened, start[header.end :], header.last_line + 1, ends, too_long)
 
 
-def _parse(source: Source, header: Header, block: Block) -> tuple[Chunk | None, NumberReader]:
+def _parse(source: FileSource, header: Header, block: Block) -> tuple[Chunk | None, NumberReader]:
     wanted, numbers = source.wanted, NumberReader(header.separator)
     entries, place = csv_rows.data_rows(block, header, source)
     if not len(place.numbers):

@@ -19,7 +19,7 @@ from pymetrics._io.columns import Wanted
 from pymetrics._io.csv.header import Header
 from pymetrics._io.csv.numbers import PADDING
 from pymetrics._io.csv.raw import SPACES, row_end, single_spaced
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 
 Entries = list[pa.Array]  # Every column is read, to tell a blank row from a bad one.
 
@@ -29,7 +29,7 @@ _NUMBER = r"[+-]?[.,]?\d[\d.,eE+-]*"
 _TOTALS = re.compile(rb"\s*(grand |sub)?(totals?|sum):?\s*", re.IGNORECASE)
 
 
-def data_rows(block: Block, header: Header, source: Source) -> tuple[Entries, Place]:
+def data_rows(block: Block, header: Header, source: FileSource) -> tuple[Entries, Place]:
     """Returns all but the blank rows, and refuses a row that cannot be a prediction."""
     origin, wanted, matches = source.file.name, source.wanted, header.layout.matches
     entries, skipped, bad_row = _split(block, header)

@@ -9,13 +9,13 @@ from typing import Any
 from pymetrics._io.chunk import Place
 from pymetrics._io.columns import SQL_RECIPES, NameIndex, listing, match, matching
 from pymetrics._io.json.objects import WithRepeatedKeys, names_in, steps_to, value_at
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 
 _SAMPLE_ROWS = 100
 _BY_KEY = "the values under its keys"
 
 
-def rows_of(values: list[Any], place: Place, source: Source) -> tuple[list[Any], Place]:
+def rows_of(values: list[Any], place: Place, source: FileSource) -> tuple[list[Any], Place]:
     """`values` are all that the file holds. If there are several, each is a row."""
     if len(values) != 1:
         return values, place

@@ -16,14 +16,14 @@ from pymetrics._io.chunk import Chunk, Place
 from pymetrics._io.columns import (
     ITEM,
     NOT_UTF8,
-    Layout,
+    Located,
     is_pattern,
     match,
     missing_error,
     not_single,
 )
 from pymetrics._io.nested import Steps
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 from pymetrics._io.values import as_text
 
 MOST_NESTING = 500
@@ -121,7 +121,7 @@ def names_in(value: Any, path: str = "") -> Iterator[str]:
         yield path[1:]
 
 
-def types_of(rows: Sequence[Any], place: Place, source: Source) -> dict[str, pa.DataType]:
+def types_of(rows: Sequence[Any], place: Place, source: FileSource) -> dict[str, pa.DataType]:
     """Of the first rows' fields, by their paths. They tell only lists from single values."""
     objects = as_objects(rows[:SAMPLE_ROWS], place, source)
     types = dict.fromkeys((path for row in objects for path in names_in(row)), pa.null())
@@ -136,9 +136,9 @@ def types_of(rows: Sequence[Any], place: Place, source: Source) -> dict[str, pa.
 class Fields(NamedTuple):
     """Where the wanted columns are in each of a file's rows."""
 
-    source: Source
+    source: FileSource
     steps: dict[str, Steps]
-    layout: Layout
+    layout: Located
     unseen: list[str]  # slice columns that the first rows lack, which are taken as written
     available: list[str]
 
@@ -147,11 +147,11 @@ class Fields(NamedTuple):
         return self.source.file.name
 
     @staticmethod
-    def among(rows: Sequence[Any], place: Place, source: Source) -> Fields:
+    def among(rows: Sequence[Any], place: Place, source: FileSource) -> Fields:
         wanted, partition = source.wanted, source.file.partition
         objects = as_objects(rows, place, source)
         available = [*names_in(objects[0]), *partition]
-        fields = Fields(source, {}, Layout({}, {}), [], available)
+        fields = Fields(source, {}, Located({}, {}), [], available)
         for name in wanted.names:
             parts = re.findall(rf"{ITEM.pattern}|([^.\[]+)", name)
             as_written = tuple(int(item) if item else key for item, key in parts)
@@ -195,7 +195,7 @@ class Fields(NamedTuple):
         return chunk
 
 
-def as_objects(rows: Sequence[Any], place: Place, source: Source) -> list[dict[str, Any]]:
+def as_objects(rows: Sequence[Any], place: Place, source: FileSource) -> list[dict[str, Any]]:
     header, option = source.wanted.header, source.wanted.header_option
 
     def named(index: int, row: Any) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from pymetrics._io.json.document import rows_of
 from pymetrics._io.json.objects import Fields
 from pymetrics._io.nested import follow, is_list
 from pymetrics._io.schema import Types
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 from pymetrics._runtime.caching import cached_property
 
 MOST_DOCUMENT_BYTES = 256 << 20
@@ -32,7 +32,7 @@ _ONE_LINE = re.compile(rb"\s*\{.*\}\s*")
 _LINES = re.compile(rb"\s*(\{.*\}|\[.*\])[ \t\r]*\n\s*[^\s,\]}]")
 
 
-def types(source: Source) -> Types:
+def types(source: FileSource) -> Types:
     with source.stream() as opened:
         body, is_lines = blocks_of(opened, source.file.name)
         if not is_lines:
@@ -48,7 +48,7 @@ def types(source: Source) -> Types:
     return fields
 
 
-def chunks(source: Source) -> Chunks:
+def chunks(source: FileSource) -> Chunks:
     with source.stream() as opened:
         body, is_lines = blocks_of(opened, source.file.name)
         if is_lines:
@@ -102,7 +102,7 @@ def _put_back(first: list[Block], later: Iterator[Block]) -> Iterator[Block]:
     return chain((first.pop(0) for _ in range(len(first))), later)
 
 
-def _line_chunks(source: Source, body: Iterator[Block]) -> Chunks:
+def _line_chunks(source: FileSource, body: Iterator[Block]) -> Chunks:
     first = [next(body)]
     fields = Fields.among(*_first_rows(first[0], source, json_objects.SAMPLE_ROWS), source)
     body, rows = _put_back(first, body), 0
@@ -112,7 +112,7 @@ def _line_chunks(source: Source, body: Iterator[Block]) -> Chunks:
             yield fields.with_absent(chunk)
 
 
-def _first_rows(block: Block, source: Source, lines: int) -> tuple[list[Any], Place]:
+def _first_rows(block: Block, source: FileSource, lines: int) -> tuple[list[Any], Place]:
     start = b"".join(islice(io.BytesIO(block.data), lines))
     if not start.strip():
         start = block.data

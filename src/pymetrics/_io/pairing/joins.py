@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pymetrics._runtime.threads import get_num_threads
 
-Rows = NDArray[np.int64]
+RowIds = NDArray[np.int64]
 
 NO_ROW = -1
 # With fewer, pyarrow is done before DuckDB has been imported.
@@ -25,7 +25,7 @@ class Engine(Protocol):
     def repeats(self, keys: pa.Table) -> pa.Table:
         """The `first` and `last` row of each key that has several."""
 
-    def partners(self, left: pa.Table, right: pa.Table) -> Rows | None:
+    def partners(self, left: pa.Table, right: pa.Table) -> RowIds | None:
         """A right row for each left one. It may give up, with None, if either repeats a key."""
 
 
@@ -59,7 +59,7 @@ class _Arrow:
         first, last = ends["row_min"].to_numpy(), ends["row_max"].to_numpy()
         return pa.table({"first": first[first < last], "last": last[first < last]})
 
-    def partners(self, left: pa.Table, right: pa.Table) -> Rows | None:
+    def partners(self, left: pa.Table, right: pa.Table) -> RowIds | None:
         if len(self.repeats(right)):  # or else the result could be of any size
             return None
         pairs = _numbered(left, "l").join(_numbered(right, "r"), left.column_names, None, "inner")
@@ -80,7 +80,7 @@ class _DuckDB:
         )
         return pa.table(self._database.sql(query))
 
-    def partners(self, left: pa.Table, right: pa.Table) -> Rows | None:
+    def partners(self, left: pa.Table, right: pa.Table) -> RowIds | None:
         self._database.register("a", _numbered(left, "l"))
         self._database.register("b", _numbered(right, "r"))
         # Keys that repeat on both sides could give a result of any size.

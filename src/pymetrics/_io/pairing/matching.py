@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from pymetrics._io.columns import listing
-from pymetrics._io.pairing.joins import NO_ROW, Engine, Rows, engine_for
+from pymetrics._io.pairing.joins import NO_ROW, Engine, RowIds, engine_for
 from pymetrics._io.pairing.keys import key_text, of_one_type, plainly_spelled
 from pymetrics._io.pairing.sides import Read
 from pymetrics._io.values import likeness
@@ -22,7 +22,7 @@ _MOST_NAMED, _MOST_COMPARED = 3, 100_000
 class Matching(NamedTuple):
     """The job's rows are those of the first side, and then any that only others have."""
 
-    rows: list[Rows | range]  # by side
+    rows: list[RowIds | range]  # by side
     keys: pa.Table | None = None
     doubts: Sequence[str] = ()
 
@@ -85,14 +85,14 @@ class _Keyed(NamedTuple):
                 "on (--on)"
             )
 
-    def lacking_in(self, other: _Keyed, rows: Rows) -> str:
+    def lacking_in(self, other: _Keyed, rows: RowIds) -> str:
         count = "1 row has" if len(rows) == 1 else f"{len(rows):,} rows have"
         return (
             f"{self.read.stored.describe(int(rows[0]))}: {count} no partner in "
             f"{other.read.side.input.origin}: {self._some(rows[:_MOST_NAMED].tolist(), len(rows))}"
         )
 
-    def by_likeness(self, rows: Rows) -> dict[tuple[str | None, ...], int]:
+    def by_likeness(self, rows: RowIds) -> dict[tuple[str | None, ...], int]:
         keys = zip(
             *(column.to_pylist() for column in _picked(self.keys, rows).columns), strict=True
         )
@@ -104,14 +104,14 @@ class _Keyed(NamedTuple):
         return f"{named} and {count - len(rows):,} more" if count > len(rows) else named
 
 
-def _picked(keys: pa.Table, rows: Rows) -> pa.Table:
+def _picked(keys: pa.Table, rows: RowIds) -> pa.Table:
     """The `rows` ascend. Unlike `take`, this does not first copy all keys into one array."""
     mask = np.zeros(len(keys), bool)
     mask[rows] = True
     return keys.filter(mask)
 
 
-def _unpicked(partners: Rows, rows: int) -> Rows:
+def _unpicked(partners: RowIds, rows: int) -> RowIds:
     is_left = np.ones(rows + 1, bool)  # the last place is that of `NO_ROW`
     is_left[partners] = False
     return np.flatnonzero(is_left[:-1])
@@ -119,7 +119,7 @@ def _unpicked(partners: Rows, rows: int) -> Rows:
 
 def _one_to_one(engine: Engine, sides: Sequence[_Keyed]) -> Matching:
     first, *others = sides
-    rows: list[Rows | range] = [range(len(first.keys))]
+    rows: list[RowIds | range] = [range(len(first.keys))]
     for other in others:
         if other.keys.equals(first.keys):
             rows.append(rows[0])
@@ -145,7 +145,7 @@ def _one_to_one(engine: Engine, sides: Sequence[_Keyed]) -> Matching:
     return Matching(rows)
 
 
-def _unpaired(first: _Keyed, other: _Keyed, partners: Rows) -> str:
+def _unpaired(first: _Keyed, other: _Keyed, partners: RowIds) -> str:
     """Says which rows have no partner, and refuses them if that is only for their spelling."""
     alone = [
         (first, other, np.flatnonzero(partners == NO_ROW)),
@@ -165,7 +165,7 @@ def _alike(first: _Keyed, row: int, other: _Keyed, its_row: int) -> str:
     )
 
 
-def _refuse_respelled_keys(first: _Keyed, other: _Keyed, partners: Rows) -> None:
+def _refuse_respelled_keys(first: _Keyed, other: _Keyed, partners: RowIds) -> None:
     """Where rows need no partner, an id that lost its leading zeros would pass for a miss."""
     plain = [plainly_spelled(side.keys) for side in (first, other)]
     if plain[0].equals(first.keys) and plain[1].equals(other.keys):

@@ -17,7 +17,7 @@ from pymetrics._io.casting import quoted
 from pymetrics._io.chunk import Chunk, Chunks, Elsewhere, Piece, Place
 from pymetrics._io.missing import missing_rows
 from pymetrics._io.nested import is_list
-from pymetrics._io.pairing.joins import NO_ROW, Rows
+from pymetrics._io.pairing.joins import NO_ROW, RowIds
 from pymetrics._io.pairing.matching import Matching
 from pymetrics._io.pairing.sides import CATEGORIES, NUMBERS, Read
 from pymetrics._io.spelling import WORDS, class_name
@@ -30,7 +30,7 @@ class _View(NamedTuple):
 
     read: Read
     names: Mapping[str, str]
-    rows: Rows | range
+    rows: RowIds | range
 
     def describe(self, index: int, name: str | None) -> str:
         return self.read.stored.describe(int(self.rows[index]), self.names.get(name or "", name))
@@ -89,11 +89,11 @@ class Paired:
                     columns.update({name: whole} if name in columns else {})
 
 
-def _array(rows: Rows | range) -> Rows:
+def _array(rows: RowIds | range) -> RowIds:
     return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
 
 
-def _of_one_kind(views: Sequence[_View]) -> Sequence[Rows | None]:
+def _of_one_kind(views: Sequence[_View]) -> Sequence[RowIds | None]:
     """Shards may differ in their types, and a score is compared at the width that it has."""
     kinds = [v.read.stored.kinds_of(_array(v.rows)) for v in views if v.read.stored.has_kinds]
     if not kinds:

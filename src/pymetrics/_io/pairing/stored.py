@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from pymetrics._io.arrays import is_text, without_dictionary
 from pymetrics._io.chunk import Chunk, Place
-from pymetrics._io.pairing.joins import NO_ROW, Rows
+from pymetrics._io.pairing.joins import NO_ROW, RowIds
 
 MOST_HELD_BYTES = 256 << 20  # of a source's keys, and as much again of its other columns
 _FEW_VALUES = 4096
@@ -94,14 +94,14 @@ class Stored:
         start, place = self._places[bisect_right(self._places, row, key=lambda entry: entry[0]) - 1]
         return place.describe(row - start, column)
 
-    def kinds_of(self, rows: Rows) -> Rows:
+    def kinds_of(self, rows: RowIds) -> RowIds:
         """A number for each row's set of types."""
         return np.asarray(self._kinds[self._segments_of(rows)])
 
-    def _segments_of(self, rows: Rows) -> Rows:
+    def _segments_of(self, rows: RowIds) -> RowIds:
         return np.searchsorted(self.starts[1:], rows, "right")
 
-    def pick(self, rows: Rows | range) -> pa.RecordBatch:
+    def pick(self, rows: RowIds | range) -> pa.RecordBatch:
         """The rows must be of one kind. `NO_ROW` gives nulls, and is of the first row's kind."""
         ends = (rows[0], rows[-1]) if isinstance(rows, range) else (rows.min(), rows.max())
         first, last = self._segments_of(np.array(ends))
@@ -117,7 +117,7 @@ class Stored:
         [picked] = pa.Table.from_batches(parts).combine_chunks().take(back).to_batches()
         return picked
 
-    def _within(self, segment: int, rows: Rows | range, has_gaps: bool) -> pa.RecordBatch:
+    def _within(self, segment: int, rows: RowIds | range, has_gaps: bool) -> pa.RecordBatch:
         start = self.starts[segment]
         if isinstance(rows, range):
             return self._segments[segment].slice(rows.start - start, len(rows))

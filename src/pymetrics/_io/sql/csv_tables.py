@@ -15,12 +15,12 @@ from pymetrics._io.csv import reader as csv
 from pymetrics._io.csv import rows as csv_rows
 from pymetrics._io.csv.header import SEARCHED_BYTES, Header, find_header, likeliest_names
 from pymetrics._io.nested import one_of_copies
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 from pymetrics._io.spelling import caseless, number_in
 from pymetrics._runtime.warnings import warn
 
 
-def header_of(source: Source, known: Set[str], has_header: bool) -> tuple[Source, Header]:
+def header_of(source: FileSource, known: Set[str], has_header: bool) -> tuple[FileSource, Header]:
     """`known` are the caseless names in the job and the query, of which a file may hold any few."""
     with source.stream() as (stream, _):
         start = stream.read(SEARCHED_BYTES)
@@ -50,7 +50,7 @@ def header_of(source: Source, known: Set[str], has_header: bool) -> tuple[Source
     return source, find_header(start, source)
 
 
-def tables(source: Source, header: Header, known: Set[str]) -> Generator[pa.Table, None, None]:
+def tables(source: FileSource, header: Header, known: Set[str]) -> Generator[pa.Table, None, None]:
     """Yields tables of dictionary-encoded text."""
     with source.stream() as opened:
         body = csv.blocks_below(header, opened[0].read(SEARCHED_BYTES), opened, source.file.name)
@@ -59,7 +59,7 @@ def tables(source: Source, header: Header, known: Set[str]) -> Generator[pa.Tabl
             yield from results
 
 
-def _table(source: Source, header: Header, known: Set[str], block: Block) -> pa.Table:
+def _table(source: FileSource, header: Header, known: Set[str], block: Block) -> pa.Table:
     entries, place = csv_rows.data_rows(block, header, source)
     # To DuckDB, names in another letter case are copies too.
     positions: dict[str, list[int]] = {}

@@ -18,10 +18,10 @@ from pymetrics._io.columns import match
 from pymetrics._io.json import objects as json_objects
 from pymetrics._io.json import reader as json
 from pymetrics._io.json.document import rows_of
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 
 
-def tables(source: Source, whole_documents: bool) -> Generator[pa.Table, None, None]:
+def tables(source: FileSource, whole_documents: bool) -> Generator[pa.Table, None, None]:
     """With `whole_documents`, a document that is an object is one row, for a query to unnest."""
     with source.stream() as opened:
         body, is_lines = json.blocks_of(opened, source.file.name)
@@ -50,7 +50,7 @@ def is_beyond_doubles(numbers: pa.Array) -> bool:
     return low is not None and max(high, -low) >= 2**53
 
 
-def _of_lines(source: Source, block: Block) -> pa.Table:
+def _of_lines(source: FileSource, block: Block) -> pa.Table:
     """Uses Arrow if each field keeps one type, and else Python, which takes mixed types."""
     if block.data.lstrip().startswith(b"{"):  # pyarrow 18 crashes on a leading null
         with suppress(pa.ArrowInvalid):
@@ -85,7 +85,7 @@ def _as_written(kind: pa.DataType) -> pa.DataType:
     return pa.string() if pa.types.is_timestamp(kind) else kind
 
 
-def _of_objects(rows: list[Any], place: Place, source: Source) -> pa.Table:
+def _of_objects(rows: list[Any], place: Place, source: FileSource) -> pa.Table:
     objects = json_objects.as_objects(rows, place, source)
     names = dict.fromkeys(name for row in objects for name in row)
     numbered = list(enumerate(objects))

@@ -15,7 +15,7 @@ import pyarrow.parquet
 
 from pymetrics._io import files
 from pymetrics._io.columns import Wanted, listing
-from pymetrics._io.source import Source
+from pymetrics._io.source import FileSource
 from pymetrics._io.spelling import caseless
 from pymetrics._io.sql import csv_tables, json_tables
 from pymetrics._io.sql.column_types import TEXT, ColumnType
@@ -121,7 +121,7 @@ class Staged:
                     "other files have; to fill it with nulls, give read_csv union_by_name = true"
                 )
 
-    def _csv(self, source: Source) -> Generator[pa.Table, None, None]:
+    def _csv(self, source: FileSource) -> Generator[pa.Table, None, None]:
         has_header, origin = self._options.get("header"), source.file.name
         if has_header in (False, 0) and not self._names:
             raise ValueError(f"{origin}: with header = false, name the columns: names = ['y', 'p']")
@@ -150,7 +150,7 @@ class Staged:
         for key in started:
             self.types[key].finish_file()
 
-    def _json(self, source: Source) -> Generator[pa.Table, None, None]:
+    def _json(self, source: FileSource) -> Generator[pa.Table, None, None]:
         with closing(json_tables.tables(source, "unnest" in self._known)) as tables:
             for table in tables:
                 for name, column in zip(table.column_names, table.columns, strict=True):
@@ -165,7 +165,7 @@ class Staged:
                         self.types.pop(caseless(name), None)
                 yield table
 
-    def _refuse_clashes(self, leaves: Iterable[tuple[str, pa.Array]], source: Source) -> None:
+    def _refuse_clashes(self, leaves: Iterable[tuple[str, pa.Array]], source: FileSource) -> None:
         """DuckDB gives a field one name and one type for all parts."""
         for path, values in leaves:
             if not {caseless(path), *caseless(path).split(".")} & self._known:

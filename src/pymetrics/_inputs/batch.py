@@ -152,10 +152,7 @@ class Rules:
         elif fits := -len(shape) <= class_axis < len(shape) > 1:
             axis = class_axis % len(shape)
             if labels.shape != shape:
-                rows, shape = (
-                    shape[:axis] + shape[axis + 1 :],
-                    (*shape[:axis], 1, *shape[axis + 1 :]),
-                )
+                rows, shape = shapes.of_rows(shape, axis)
                 fits = labels.shape in (rows, shape) and shape != scores.shape
                 fits = fits and self.positive is None
         if not fits or not shape:
@@ -188,8 +185,11 @@ class Batch:
 
     __slots__ = ("arrays", "class_axis", "given", "rules")
 
-    def __init__(self, rules: Rules, arrays: Arrays, given: Arrays, class_axis: int = -1) -> None:
-        self.rules, self.arrays, self.given, self.class_axis = rules, arrays, given, class_axis
+    def __init__(
+        self, rules: Rules, arrays: Arrays, given: Arrays | None = None, class_axis: int = -1
+    ) -> None:
+        self.rules, self.arrays, self.class_axis = rules, arrays, class_axis
+        self.given = given or arrays
 
     @property
     def size(self) -> int:

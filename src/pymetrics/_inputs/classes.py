@@ -46,7 +46,7 @@ def read_class_batch(
     weights = None if weights is None else as_numbers(weights, "weights")
     given, shape = (labels, scores, weights), scores.shape
     axis = resolve_class_axis(class_axis, shape, rules.names[1])
-    without, with_one = shape[:axis] + shape[axis + 1 :], (*shape[:axis], 1, *shape[axis + 1 :])
+    without, with_one = shapes.of_rows(shape, axis)
     if labels.shape in (shape, (*shape, 1)):
         labels = labels.reshape(shape)
     elif labels.shape in (without, with_one):

@@ -41,6 +41,12 @@ def real_number(value: object, name: str, low: float = -math.inf, high: float = 
     return float(value)
 
 
+def max_fpr(value: object) -> float:
+    if not 0 < (rate := real_number(value, "max_fpr")) <= 1:
+        raise ValueError(f"max_fpr must lie in (0, 1], but is {value}")
+    return rate
+
+
 def one_of(value: object, name: str, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, but is {value!r}")

@@ -48,10 +48,8 @@ class Side(NamedTuple):
             return np.where(whole, ids, np.uint32(id_of(None)))
         low, high = int(values.min()), int(values.max())
         if high - low < min(values.size, _NARROW_RANGE) and high < 2**63:
-            codes, keys = (
-                np.subtract(values, low, dtype=np.intp, casting="unsafe"),
-                list(range(low, high + 1)),
-            )
+            codes = np.subtract(values, low, dtype=np.intp, casting="unsafe")
+            keys = list(range(low, high + 1))
         else:
             codes, first_rows = _core.encode(values)
             keys = list(map(int, values.flat[first_rows].tolist()))
@@ -132,15 +130,11 @@ class PredictedBatch(NamedTuple):
         of_all_rows = self.predictions.array if self.device_scores is None else self.device_scores
         scores = to_numpy(as_numbers(of_all_rows[row], "predictions"))
         if scores.dtype.kind == "f":
-            column, need = (
-                int(scores.argmax()),
-                "must have no NaN, and a finite highest score in each row",
-            )
+            column = int(scores.argmax())
+            need = "must have no NaN, and a finite highest score in each row"
         else:
-            column, need = (
-                int(np.abs(scores.astype(object)).argmax()),
-                "must hold no integer beyond 2**53",
-            )
+            column = int(np.abs(scores.astype(object)).argmax())
+            need = "must hold no integer beyond 2**53"
         return BadValueError(
             "predictions", (*row[:axis], column, *row[axis:]), scores[column].item(), need
         )
@@ -197,8 +191,8 @@ def _with_scores(true: Side, scores: Side, class_axis: int | None) -> PredictedB
     if len(shape) < max(len(true_shape), 2 if class_axis is None else 1):
         raise mismatch()
     axis = resolve_class_axis(class_axis, shape, "predictions")
-    rows = shape[:axis] + shape[axis + 1 :]
-    if true_shape not in (rows, (*shape[:axis], 1, *shape[axis + 1 :])):
+    rows, with_one = shapes.of_rows(shape, axis)
+    if true_shape not in (rows, with_one):
         raise mismatch()
     if shape[axis] == 1:
         raise ValueError(
@@ -240,11 +234,11 @@ def _picked_on_device(
     if not (has_axis and scores.is_floating_point() and shape[axis] >= max(k, 2)):
         return None
     axis %= len(shape)
-    rows = shape[:axis] + shape[axis + 1 :]
+    rows, with_one = shapes.of_rows(shape, axis)
     if not isinstance(labels, device.torch().Tensor):
         labels = as_values(labels, "labels")
     true_shape = tuple(labels.shape)
-    if true_shape not in (rows, (*shape[:axis], 1, *shape[axis + 1 :])):
+    if true_shape not in (rows, with_one):
         return None
     scores = scores.movedim(axis, -1)
     picks = device_picks.top_k(scores, k)

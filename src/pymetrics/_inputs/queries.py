@@ -47,8 +47,7 @@ def refuse_bad_scores(scores: Array, counted: Array | None = None, name: str = "
 
 
 def refuse_bad_weights(weights: Array) -> None:
-    arrays = None, np.broadcast_to(np.float32(0), weights.shape), weights
-    Batch(Rules(), arrays, arrays).check()
+    Batch(Rules(), (None, np.broadcast_to(np.float32(0), weights.shape), weights)).check()
 
 
 def _flat(array: Array, shape: tuple[int, ...]) -> Array:

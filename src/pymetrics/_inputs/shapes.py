@@ -22,6 +22,11 @@ def match(a: Array, b: Array, names: tuple[str, str]) -> tuple[Array, Array]:
     return a, b
 
 
+def of_rows(shape: tuple[int, ...], axis: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The shapes that class ids may have: without the class `axis`, and with a size of 1 there."""
+    return shape[:axis] + shape[axis + 1 :], (*shape[:axis], 1, *shape[axis + 1 :])
+
+
 def fits(array: Array, shape: tuple[int, ...]) -> bool:
     return array.ndim == 0 or (
         array.ndim == len(shape)

@@ -9,7 +9,8 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import closing, contextmanager, nullcontext
 from functools import partial
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple, TypeVar
 from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
@@ -19,11 +20,13 @@ from pymetrics._io.chunk import Chunks, Piece
 from pymetrics._io.columns import Wanted
 from pymetrics._io.csv import reader as csv
 from pymetrics._io.json import reader as json
-from pymetrics._io.other_formats import refuse_by_content, refuse_by_name
+from pymetrics._io.refusals import refuse_by_content, refuse_by_name
 from pymetrics._io.schema import Schema, Types
 from pymetrics._io.source import FileSource
 from pymetrics._io.stores.input_file import InputFile
 from pymetrics._io.stores.remote import StoreError
+
+T = TypeVar("T")
 
 _SIGNATURE_BYTES = 1 << 10
 _CODECS = {
@@ -48,7 +51,7 @@ def _in_one_piece(
     return _Format(types, lambda source: [partial(chunks, source)], has_footer)
 
 
-def _parquet() -> Any:
+def _parquet() -> ModuleType:
     from pymetrics._io import parquet  # which takes longer to import than a small CSV file to read
 
     return parquet
@@ -92,12 +95,10 @@ _JSON_AS_TITLE = rb"(\xef\xbb\xbf)?\s*\{.*\}[ \t\r]*\n\s*[^\s{}\[\],]"
 def schema(file: InputFile, wanted: Wanted) -> Schema:
     with blamed_on(file):
         source, kind = _recognised(FileSource(file, wanted))
-        with (
-            _unpacked(source) if source.codec and kind.has_footer else nullcontext(source) as plain
-        ):
-            return Schema(
-                file.name, {**dict.fromkeys(file.partition, pa.string()), **kind.types(plain)}
-            )
+        is_packed = source.codec and kind.has_footer
+        with _unpacked(source) if is_packed else nullcontext(source) as plain:
+            types = kind.types(plain)
+    return Schema(file.name, {**dict.fromkeys(file.partition, pa.string()), **types})
 
 
 def pieces(file: InputFile, wanted: Wanted, threads: int = 1) -> list[Piece]:
@@ -149,10 +150,10 @@ def _recognised(source: FileSource) -> tuple[FileSource, _Format]:
         raise ValueError(f"{name}: the file is empty")
     start = _first_bytes(source)
     if codec := _matching_signature(_CODECS, start):
-        start = _first_bytes(source := source._replace(codec=_CODECS[codec]))
+        start = _first_bytes(source := source._replace(codec=codec))
     refuse_by_content(name, start)
-    if signature := _matching_signature(_FORMATS, start):
-        return source, _FORMATS[signature]
+    if kind := _matching_signature(_FORMATS, start):
+        return source, kind
     if source.wanted.encoding:
         start = _first_bytes(source := source._replace(encoding=source.wanted.encoding))
     if re.match(_JSON_START, start) and not re.match(_JSON_AS_TITLE, start):
@@ -168,8 +169,8 @@ def _first_bytes(source: FileSource) -> bytes:
         return bytes(stream.read(_SIGNATURE_BYTES))
 
 
-def _matching_signature(signatures: Mapping[bytes, object], start: bytes) -> bytes | None:
-    return next((pattern for pattern in signatures if re.match(pattern, start)), None)
+def _matching_signature(signatures: Mapping[bytes, T], start: bytes) -> T | None:
+    return next((kind for pattern, kind in signatures.items() if re.match(pattern, start)), None)
 
 
 def _unpacked_chunks(source: FileSource, kind: _Format) -> Chunks:

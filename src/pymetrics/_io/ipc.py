@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Iterator
+from operator import length_hint
 
 import pyarrow as pa
 
 from pymetrics._io.chunk import Chunks
 from pymetrics._io.columns import locate
-from pymetrics._io.joined import joined_error, refuse_joined_files
+from pymetrics._io.refusals import joined_error, refuse_joined_files
 from pymetrics._io.schema import Types, types_in
 from pymetrics._io.source import FileSource
 from pymetrics._io.typed import range_indexes, typed_chunks, with_indexes
@@ -47,16 +48,10 @@ def file_chunks(source: FileSource) -> Chunks:
         )
         reader = pa.ipc.open_file(raw, options=options)
         count = reader.num_record_batches
-        read = shown = 0
-
-        def records() -> Iterator[pa.RecordBatch]:
-            nonlocal read
-            while read < count:
-                read += 1
-                yield reader.get_batch(read - 1)
-
-        batches = with_indexes(_validated(records()), indexes)
+        numbers, shown = iter(range(count)), 0
+        batches = with_indexes(_validated(map(reader.get_batch, numbers)), indexes)
         for chunk in typed_chunks(batches, wanted, file.name, file.partition):
+            read = count - length_hint(numbers)
             chunk.file_bytes, shown = file.size * (read - shown) / count, read
             yield chunk
 

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from pymetrics._io.chunk import Chunks
 from pymetrics._io.columns import ELSEWHERE, locate
-from pymetrics._io.joined import joined_error
+from pymetrics._io.refusals import joined_error
 from pymetrics._io.schema import Types
 from pymetrics._io.source import FileSource
 from pymetrics._io.stores.finding import without_format

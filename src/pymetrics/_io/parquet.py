@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from pymetrics._io.chunk import Chunks, Piece
 from pymetrics._io.columns import Match, locate
-from pymetrics._io.joined import refuse_joined_files
 from pymetrics._io.nested import steps_into
+from pymetrics._io.refusals import refuse_joined_files
 from pymetrics._io.schema import Types, types_in
 from pymetrics._io.source import FileSource
 from pymetrics._io.typed import chunk_rows, range_indexes, typed_chunks, with_indexes

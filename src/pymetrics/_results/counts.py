@@ -147,10 +147,8 @@ class Counts(ByThreshold):
 
     def partial_roc_auc(self, max_fpr: float, standardize: bool = False) -> float:
         """The ROC area up to `max_fpr`: raw, or rescaled so that chance is 0.5 (McClish)."""
-        if not 0 < options.real_number(max_fpr, "max_fpr") <= 1:
-            raise ValueError(f"max_fpr must lie in (0, 1], but is {max_fpr}")
-        standardize = options.flag(standardize, "standardize")
-        area = areas.partial_roc_area(self._steps(), float(max_fpr), standardize)
+        max_fpr, standardize = options.max_fpr(max_fpr), options.flag(standardize, "standardize")
+        area = areas.partial_roc_area(self._steps(), max_fpr, standardize)
         return self._reported(area, "partial ROC AUC")
 
     def roc_auc_interval(self, level: float = 0.95) -> tuple[float, float]:

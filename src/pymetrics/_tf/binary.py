@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Protocol
 
 from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._tf.counted import VARIABLES, Decided, FromCounts
@@ -171,165 +171,74 @@ def precision_at_thresholds(
     )
 
 
-def true_positives(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
-    metrics_collections: Names = None,
-    updates_collections: Names = None,
-    name: str | None = None,
-) -> Pair:
-    """The weight of positives predicted positive. Arguments as for `precision`."""
-    return start(
-        "true_positives",
-        Decided("tp"),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+class _OfDecisions(Protocol):
+    def __call__(
+        self,
+        labels: Any = None,
+        predictions: Any = None,
+        weights: Any = None,
+        metrics_collections: Names = None,
+        updates_collections: Names = None,
+        name: str | None = None,
+    ) -> Pair: ...
 
 
-def true_positives_at_thresholds(
-    labels: Any = None,
-    predictions: Any = None,
-    thresholds: Any = None,
-    weights: Any = None,
-    metrics_collections: Names = None,
-    updates_collections: Names = None,
-    name: str | None = None,
-) -> Pair:
-    """`true_positives` at each threshold. Arguments as for `recall_at_thresholds`."""
-    arrays = labels, predictions, weights
-    return _at_thresholds(
-        "true_positives_at_thresholds",
-        thresholds,
-        ("tp",),
-        arrays,
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+class _OfScores(Protocol):
+    def __call__(
+        self,
+        labels: Any = None,
+        predictions: Any = None,
+        thresholds: Any = None,
+        weights: Any = None,
+        metrics_collections: Names = None,
+        updates_collections: Names = None,
+        name: str | None = None,
+    ) -> Pair: ...
 
 
-def false_positives(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
-    metrics_collections: Names = None,
-    updates_collections: Names = None,
-    name: str | None = None,
-) -> Pair:
-    """The weight of negatives predicted positive. Arguments as for `precision`."""
-    return start(
-        "false_positives",
-        Decided("fp"),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+def _functions_of_count(column: str, rows: str) -> tuple[_OfDecisions, _OfScores]:
+    """The two public functions that give the weight of these `rows`."""
+    plain, at_thresholds = VARIABLES[column], f"{VARIABLES[column]}_at_thresholds"
+
+    def of_decisions(
+        labels: Any = None,
+        predictions: Any = None,
+        weights: Any = None,
+        metrics_collections: Names = None,
+        updates_collections: Names = None,
+        name: str | None = None,
+    ) -> Pair:
+        arrays = labels, predictions, weights
+        return start(plain, Decided(column), arrays, metrics_collections, updates_collections, name)
+
+    def of_scores(
+        labels: Any = None,
+        predictions: Any = None,
+        thresholds: Any = None,
+        weights: Any = None,
+        metrics_collections: Names = None,
+        updates_collections: Names = None,
+        name: str | None = None,
+    ) -> Pair:
+        common = (labels, predictions, weights), metrics_collections, updates_collections, name
+        return _at_thresholds(at_thresholds, thresholds, (column,), *common)
+
+    of_decisions.__name__ = of_decisions.__qualname__ = plain
+    of_decisions.__doc__ = f"The weight of {rows}. Arguments as for `precision`."
+    of_scores.__name__ = of_scores.__qualname__ = at_thresholds
+    of_scores.__doc__ = f"`{plain}` at each threshold. Arguments as for `recall_at_thresholds`."
+    return of_decisions, of_scores
 
 
-def false_positives_at_thresholds(
-    labels: Any = None,
-    predictions: Any = None,
-    thresholds: Any = None,
-    weights: Any = None,
-    metrics_collections: Names = None,
-    updates_collections: Names = None,
-    name: str | None = None,
-) -> Pair:
-    """`false_positives` at each threshold. Arguments as for `recall_at_thresholds`."""
-    arrays = labels, predictions, weights
-    return _at_thresholds(
-        "false_positives_at_thresholds",
-        thresholds,
-        ("fp",),
-        arrays,
-        metrics_collections,
-        updates_collections,
-        name,
-    )
-
-
-def false_negatives(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
-    metrics_collections: Names = None,
-    updates_collections: Names = None,
-    name: str | None = None,
-) -> Pair:
-    """The weight of positives predicted negative. Arguments as for `precision`."""
-    return start(
-        "false_negatives",
-        Decided("fn"),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
-
-
-def false_negatives_at_thresholds(
-    labels: Any = None,
-    predictions: Any = None,
-    thresholds: Any = None,
-    weights: Any = None,
-    metrics_collections: Names = None,
-    updates_collections: Names = None,
-    name: str | None = None,
-) -> Pair:
-    """`false_negatives` at each threshold. Arguments as for `recall_at_thresholds`."""
-    arrays = labels, predictions, weights
-    return _at_thresholds(
-        "false_negatives_at_thresholds",
-        thresholds,
-        ("fn",),
-        arrays,
-        metrics_collections,
-        updates_collections,
-        name,
-    )
-
-
-def true_negatives(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
-    metrics_collections: Names = None,
-    updates_collections: Names = None,
-    name: str | None = None,
-) -> Pair:
-    """The weight of negatives predicted negative. Arguments as for `precision`."""
-    return start(
-        "true_negatives",
-        Decided("tn"),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
-
-
-def true_negatives_at_thresholds(
-    labels: Any = None,
-    predictions: Any = None,
-    thresholds: Any = None,
-    weights: Any = None,
-    metrics_collections: Names = None,
-    updates_collections: Names = None,
-    name: str | None = None,
-) -> Pair:
-    """`true_negatives` at each threshold. Arguments as for `recall_at_thresholds`."""
-    arrays = labels, predictions, weights
-    return _at_thresholds(
-        "true_negatives_at_thresholds",
-        thresholds,
-        ("tn",),
-        arrays,
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+true_positives, true_positives_at_thresholds = _functions_of_count(
+    "tp", "positives predicted positive"
+)
+false_positives, false_positives_at_thresholds = _functions_of_count(
+    "fp", "negatives predicted positive"
+)
+false_negatives, false_negatives_at_thresholds = _functions_of_count(
+    "fn", "positives predicted negative"
+)
+true_negatives, true_negatives_at_thresholds = _functions_of_count(
+    "tn", "negatives predicted negative"
+)

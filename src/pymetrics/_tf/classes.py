@@ -38,7 +38,7 @@ class _Accuracy(HitShare):
     def read(self, *arrays: Any) -> Batch:
         labels, predictions, weights = arrays
         if weights is None and (matches := count_matches(labels, predictions)):
-            return Batch(Rules(repeats=True), matches, matches)
+            return Batch(Rules(repeats=True), matches)
         labels, predictions = as_values(labels, NAMES[0]), as_values(predictions, NAMES[1])
         if isinstance(labels, Categories) and isinstance(predictions, Categories):
             number = {text: i for i, text in enumerate(labels.values)}

@@ -141,7 +141,7 @@ class HitShare(CounterBacked):
     def add_flags(self, flags: Any, weights: Any) -> None:
         """1 is a hit, 0 a miss, and IGNORED neither. The weights have been checked."""
         arrays = flags, np.broadcast_to(np.float32(0), flags.shape), weights
-        unlocked.count(self.counter, Batch(self._FLAGS, arrays, arrays))
+        unlocked.count(self.counter, Batch(self._FLAGS, arrays))
 
     def hits_and_misses(self) -> tuple[np.float64, np.float64]:
         counts = self.counter.counts()

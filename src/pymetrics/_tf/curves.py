@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from pymetrics import _core
 from pymetrics._counters.counters import ThresholdCounter
+from pymetrics._counters.summarized_curve import Focus, SummarizedCurve
 from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Floats
 from pymetrics._results.areas import average_precision_area, roc_area
@@ -21,8 +23,7 @@ from pymetrics._results.bounded import (
 )
 from pymetrics._results.boxes import Boxes, at_nearest, nearest
 from pymetrics._results.counts import Counts
-from pymetrics._tf.counted import AtThresholds, divide
-from pymetrics._tf.default_curve import OnDefaultCurve
+from pymetrics._tf.counted import AtThresholds, Scored, divide
 from pymetrics._tf.stream import Names, Pair, StreamMetric, start
 
 _MARGIN = 1e-7  # TensorFlow's grid starts below 0 and ends above 1
@@ -66,7 +67,36 @@ class _Area(NamedTuple):
         return area
 
 
-class _DefaultAuc(OnDefaultCurve):
+class _OnDefaultCurve(Scored):
+    """The value comes from the curve's cells, or from its summary if they could make it wrong."""
+
+    counter: SummarizedCurve
+
+    def __init__(self, name: str, widest_gap: float, focus: Focus = (None, None)) -> None:
+        self._name, self._widest_gap = name, widest_gap
+        self.counter = SummarizedCurve(focus)
+        self._count = self.counter.add
+
+    @abstractmethod
+    def _from_cells(self) -> float | None:
+        """The value, if the cells guarantee that it is within the tolerance."""
+
+    @abstractmethod
+    def _from_boxes(self, boxes: Boxes) -> Bounded: ...
+
+    def result(self) -> Any:
+        value = self._from_cells()
+        if value is None:
+            bounded = self._from_boxes(self.counter.boxes())
+            remedy = "a CurveCounter() keeps every score"
+            value = bounded.or_withheld(self._name, self._widest_gap, remedy)
+        return np.float64(value)
+
+    def absorb(self, dumped: bytes) -> None:
+        self.counter.merge_bytes(dumped)
+
+
+class _DefaultAuc(_OnDefaultCurve):
     def __init__(self, area: _Area) -> None:
         super().__init__("auc", WIDEST_GAP if area.roc else WIDEST_PRECISION_GAP)
         self._area = area
@@ -120,7 +150,7 @@ class _Target(NamedTuple):
         return AtThresholds(_grid(num_thresholds), self.at_thresholds)
 
 
-class _DefaultRate(OnDefaultCurve):
+class _DefaultRate(_OnDefaultCurve):
     def __init__(self, function: str, target: _Target) -> None:
         focus = (1 - target.rate, None) if target.of_specificity else (None, target.rate)
         super().__init__(function, WIDEST_GAP, focus)

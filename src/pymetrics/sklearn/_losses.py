@@ -27,9 +27,8 @@ _SQUARED_ERRORS = Rules(score_mode="squared error")
 def _read(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Target, Array, Array | None]:
     truth = _rows.read_labels(y_true, "y_true")
     probabilities = to_numpy(_rows.read_scores(y_proba, truth.shape[0], "y_proba"))
-    arrays = None, probabilities, None
     try:
-        Batch(_PROBABILITIES, arrays, arrays).check()
+        Batch(_PROBABILITIES, (None, probabilities, None)).check()
     except BadValueError as bad:
         raise BadValueError("y_proba", bad.index, bad.value, bad.need) from None
     if probabilities.dtype.kind != "f":

@@ -97,12 +97,11 @@ def total_weight(weights: Array | None, rows: int) -> float:
     if weights is None:
         return float(rows)
     arrays = None, np.broadcast_to(np.float32(0), weights.shape), weights
-    return float(Batch(RULES, arrays, arrays).run(_ALL_BELOW.count).sum())
+    return float(Batch(RULES, arrays).run(_ALL_BELOW.count).sum())
 
 
 def check_scores(scores: Array) -> None:
-    arrays = None, scores, None
-    Batch(RULES, arrays, arrays).check()
+    Batch(RULES, (None, scores, None)).check()
 
 
 def try_as_binary(

@@ -27,6 +27,11 @@ class _RocOptions(TypedDict, total=False):
     labels: Any
 
 
+class _PrecisionOptions(TypedDict, total=False):
+    pos_label: Label | bool
+    sample_weight: Any
+
+
 def _require_probabilities(scores: Array) -> None:
     with np.errstate(invalid="ignore", over="ignore"):
         sums = to_numpy(scores).sum(axis=1)
@@ -97,9 +102,7 @@ def roc_auc_score(
     options.one_of(multi_class, "multi_class", ("raise", "ovr", "ovo"))
     metric = _areas.ROC_AUC
     if max_fpr is not None and max_fpr != 1:
-        if not 0 < options.real_number(max_fpr, "max_fpr") <= 1:
-            raise ValueError(f"max_fpr must lie in (0, 1], but is {max_fpr}")
-        metric = _areas.partial_roc_auc(max_fpr)
+        metric = _areas.partial_roc_auc(options.max_fpr(max_fpr))
     truth = _rows.read_labels(y_true, "y_true")
     scores = _rows.read_scores(y_score, truth.shape[0])
     if (area := _rows.try_as_binary(metric.one, truth, scores, sample_weight)) is not None:
@@ -119,21 +122,11 @@ def roc_auc_score(
 
 @overload
 def average_precision_score(
-    y_true: Any,
-    y_score: Any,
-    *,
-    average: str = ...,
-    pos_label: Label | bool = ...,
-    sample_weight: Any = ...,
+    y_true: Any, y_score: Any, *, average: str = ..., **rest: Unpack[_PrecisionOptions]
 ) -> float: ...
 @overload
 def average_precision_score(
-    y_true: Any,
-    y_score: Any,
-    *,
-    average: None,
-    pos_label: Label | bool = ...,
-    sample_weight: Any = ...,
+    y_true: Any, y_score: Any, *, average: None, **rest: Unpack[_PrecisionOptions]
 ) -> float | Floats: ...
 def average_precision_score(
     y_true: Any,

@@ -122,8 +122,8 @@ def checked(
         check.whole_number(top_k, "top_k", 1, classes)
 
     max_fpr, ignore_index, undefined = map(given.get, ("max_fpr", "ignore_index", "zero_division"))
-    if max_fpr is not None and not 0 < check.real_number(max_fpr, "max_fpr") <= 1:
-        raise ValueError(f"max_fpr must lie in (0, 1], but is {max_fpr}")
+    if max_fpr is not None:
+        check.max_fpr(max_fpr)
     if undefined != 0 and metric in _WITHOUT_ZERO_DIVISION:
         raise ValueError(f"zero_division={undefined!r} is not supported for {metric}")
     if not check.real_number(given["beta"], "beta", 0, 1e100):

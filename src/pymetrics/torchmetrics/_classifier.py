@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import importlib
 from inspect import Parameter, Signature
+from itertools import starmap
 from typing import Any, ClassVar
 
 from pymetrics.torchmetrics._counting import CountingMetric
 from pymetrics.torchmetrics._libraries import torch, torchmetrics
 from pymetrics.torchmetrics._signatures import bound, class_signature, docstring, for_task
-from pymetrics.torchmetrics._table import BY_TASK, CURVE, FAMILIES, POINT, configured
+from pymetrics.torchmetrics._table import BY_TASK, CURVE, FAMILIES, FORMS, POINT, configured
 from pymetrics.torchmetrics._tallies import BINARY, MULTICLASS
 from pymetrics.torchmetrics._tensors import as_result
 from pymetrics.torchmetrics._updating import count_together
@@ -183,5 +184,4 @@ def _class_of(metric: str, task: str) -> type:
 
 
 def all_classes() -> dict[str, type]:
-    made = (_class_of(metric, task) for metric, row in FAMILIES.items() for task in row.arguments)
-    return {kind.__name__: kind for kind in made}
+    return {kind.__name__: kind for kind in starmap(_class_of, FORMS)}

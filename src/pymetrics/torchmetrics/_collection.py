@@ -6,20 +6,75 @@ member as ever, and ours let it go by, however many formulas lead to them.
 
 from __future__ import annotations
 
+import functools
+import inspect
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from pymetrics._inputs.faults import BadValueError
-from pymetrics.torchmetrics._keywords import metrics_within, require_taken
 from pymetrics.torchmetrics._libraries import torch, torchmetrics, uncompiled
 from pymetrics.torchmetrics._rows import Counted
-from pymetrics.torchmetrics._updating import UpdatingMetric, count_together, update_of
+from pymetrics.torchmetrics._updating import WEIGHTS, UpdatingMetric, count_together, update_of
 
 # These hand a batch to their metrics as it is.
 _TRANSPARENT = torchmetrics.metric.CompositionalMetric, torchmetrics.ClasswiseWrapper
+
+
+def _metrics_within(module: Any) -> Iterator[Any]:
+    """The outermost metrics that a module holds, once for each place that holds them."""
+    for child in module._modules.values():
+        if isinstance(child, torchmetrics.Metric):
+            yield child
+        elif child is not None:
+            yield from _metrics_within(child)
+
+
+@functools.cache
+def _update_spec(kind: Any) -> inspect.FullArgSpec:
+    return inspect.getfullargspec(inspect.unwrap(kind.update))
+
+
+@functools.cache
+def _keywords_of(kind: Any) -> frozenset[str]:
+    """Those that `update` names. Its `**kwargs` are taken to go to its base class."""
+    spec = _update_spec(kind)
+    bases = [base for base in kind.__bases__ if spec.varkw and hasattr(base, "update")]
+    return frozenset(spec.args[1:] + spec.kwonlyargs).union(*map(_keywords_of, bases))
+
+
+def _receivers(metric: Any) -> list[Any]:
+    """The metrics whose signatures decide. Formulas and wrappers name nothing, and pass all on."""
+    if _keywords_of(metric.__class__):
+        return [metric]
+    return [each for inner in _metrics_within(metric) for each in _receivers(inner)] or [metric]
+
+
+def _require_taken(members: Iterable[tuple[str, Any]], args: Any, kwargs: dict[str, Any]) -> None:
+    """A member gets only the keywords that it takes: some must take each, and all the weights."""
+    has_weights_by_position = len(args) > 2
+    unused = {name for name, value in kwargs.items() if value is not None}
+    if not (unused or has_weights_by_position):
+        return
+    weights = set(filter(WEIGHTS.fullmatch, unused))
+    for key, member in members:
+        for metric in _receivers(member):
+            spec = _update_spec(metric.__class__)
+            taken = _keywords_of(metric.__class__).intersection(metric._filter_kwargs(**kwargs))
+            has_room = spec.varargs or len(args) < len(spec.args)
+            if weights - taken or (has_weights_by_position and not has_room):
+                raise TypeError(
+                    f"the member {key!r} cannot take the weights; keep weighted and unweighted "
+                    f"metrics in separate collections"
+                )
+            unused -= taken
+    if unused:
+        raise TypeError(
+            f"no member of the collection takes {', '.join(sorted(unused))}; weights go by "
+            f"weights=, and any other keyword must be a named parameter of some member's update"
+        )
 
 
 def _takes_batches_as_given(metric: Any) -> bool:
@@ -34,7 +89,7 @@ def _takes_batches_as_given(metric: Any) -> bool:
 
 def _reached(module: Any, is_direct: bool = True) -> Iterator[tuple[Any, bool]]:
     """Each metric that a batch reaches, and whether we can count the batch on its behalf."""
-    for metric in metrics_within(module):
+    for metric in _metrics_within(module):
         is_transparent = type(metric) in _TRANSPARENT
         if not is_transparent:
             yield metric, is_direct and _takes_batches_as_given(metric)
@@ -58,7 +113,7 @@ def _ours_within(collection: Any) -> list[UpdatingMetric]:
 def _feed(
     collection: Any, pass_on: Callable[..., Any], is_call: bool, args: Any, kwargs: Any
 ) -> Any:
-    require_taken(collection._modules.items(), args, kwargs)
+    _require_taken(collection._modules.items(), args, kwargs)
     ours, groups = _ours_within(collection), defaultdict(list)
     for metric in ours:
         metric._prepare_for_rows()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import starmap
 from typing import Any
 
 from pymetrics.torchmetrics._libraries import torch, uncompiled
@@ -14,16 +15,14 @@ from pymetrics.torchmetrics._signatures import (
     function_signature,
     row_weights_name,
 )
-from pymetrics.torchmetrics._table import BY_TASK, FAMILIES, configured
+from pymetrics.torchmetrics._table import BY_TASK, FAMILIES, FORMS, configured
 from pymetrics.torchmetrics._tensors import CPU, as_result
 
 
 def _function_of(metric: str, task: str) -> Callable[..., Any]:
     family, signature = FAMILIES[metric], function_signature(metric, task)
-    name, batch = (
-        f"{task}_{family.function}".lstrip("_"),
-        ("preds", "target", row_weights_name(metric)),
-    )
+    name = f"{task}_{family.function}".lstrip("_")
+    batch = "preds", "target", row_weights_name(metric)
 
     @uncompiled
     def function(*args: Any, **kwargs: Any) -> Any:
@@ -46,7 +45,4 @@ def _function_of(metric: str, task: str) -> Callable[..., Any]:
 
 
 def all_functions() -> dict[str, Callable[..., Any]]:
-    made = (
-        _function_of(metric, task) for metric, row in FAMILIES.items() for task in row.arguments
-    )
-    return {function.__name__: function for function in made}
+    return {function.__name__: function for function in starmap(_function_of, FORMS)}

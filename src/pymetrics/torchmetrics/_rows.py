@@ -107,9 +107,8 @@ class Identity:
         # Those that do not sync are numbered apart, as one process may make them alone.
         self._made[kind, syncs] += 1
         self._kind, self._number = kind, self._made[kind, syncs]
-        self._partners: dict[
-            str, str
-        ] = {}  # a digest of their numbers, for each group of processes
+        # A digest of their numbers, for each group of processes.
+        self._partners: dict[str, str] = {}
 
     def message(self) -> list[Any]:
         return [self._kind, f"{platform.node()}:{os.getpid()}", self._number, self._partners]

@@ -294,6 +294,7 @@ FAMILIES = {
         higher_is_better=False,
     ),
 }
+FORMS = [(metric, task) for metric, family in FAMILIES.items() for task in family.arguments]
 
 
 def configured(metric: str, task: str, arguments: Mapping[str, Any]) -> tuple[Options, Tally]:

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pymetrics._io.columns import NOT_UTF8, Located, NameIndex, Wanted, locate, match, matching
 from pymetrics._io.csv.raw import SPACES, single_spaced
 from pymetrics._io.nested import steps_into
-from pymetrics._io.other_formats import refuse_by_name
+from pymetrics._io.refusals import refuse_by_name
 from pymetrics._io.source import FileSource
 from pymetrics._io.spelling import caseless, number_in
 from pymetrics._io.stores.input_file import InputFile

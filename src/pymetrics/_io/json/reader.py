@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
@@ -144,11 +144,7 @@ def _by_arrow(fields: Fields, block: Block) -> Chunk:
         for step in steps:
             node = node.setdefault(0 if isinstance(step, int) else step, {})
         node[None] = _leaf_type(example, name in fields.source.wanted.numbers)
-    table = pyarrow.json.read_json(
-        pa.BufferReader(block.data),
-        pyarrow.json.ReadOptions(use_threads=False, block_size=len(block.data) + 1),
-        pyarrow.json.ParseOptions(pa.schema(_type_of(tree)), unexpected_field_behavior="ignore"),
-    )
+    table = arrow_table(block, pa.schema(_type_of(tree)), other_fields="ignore")
     table.validate(full=True)
     columns = {
         name: follow(table[first].combine_chunks(), tuple(steps))
@@ -156,12 +152,23 @@ def _by_arrow(fields: Fields, block: Block) -> Chunk:
     }
     for column in columns.values():
         numbers = column.flatten() if is_list(column.type) else column
-        if numbers.type == pa.float64():
-            low, high = pc.min_max(numbers).as_py().values()
-            if low is not None and max(high, -low) >= 2**53:
-                raise TypeError  # it may have been an integer, and have been rounded
+        if numbers.type == pa.float64() and is_beyond_doubles(numbers):
+            raise TypeError  # it may have been an integer, and have been rounded
     place = Place(fields.origin, _Lines(block, fields.origin, len(table)), "line", "field")
     return Chunk.of(place, columns, fields.layout, fields.source.wanted)
+
+
+def arrow_table(block: Block, schema: pa.Schema | None, other_fields: str = "infer") -> pa.Table:
+    return pyarrow.json.read_json(
+        pa.BufferReader(block.data),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=len(block.data) + 1),
+        pyarrow.json.ParseOptions(schema, unexpected_field_behavior=other_fields),
+    )
+
+
+def is_beyond_doubles(numbers: pa.Array) -> bool:
+    low, high = pc.min_max(numbers).as_py().values()
+    return low is not None and max(high, -low) >= 2**53
 
 
 def _leaf_type(example: object, is_number: bool) -> pa.DataType:
@@ -203,10 +210,9 @@ class _Lines:
         return range(first, first + lines) if lines == self._rows else None
 
     @cached_property
-    def _numbers(self) -> Any:
-        return json_objects.decode(self._block.data, self._origin, self._block.first_line)[
-            1
-        ].numbers
+    def _numbers(self) -> Sequence[int]:
+        _, place = json_objects.decode(self._block.data, self._origin, self._block.first_line)
+        return list(place.numbers)
 
-    def __getitem__(self, index: int) -> Any:
+    def __getitem__(self, index: int) -> int:
         return self._numbers[index]

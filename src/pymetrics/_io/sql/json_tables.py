@@ -10,7 +10,6 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.json
 
 from pymetrics._io.blocks import Block, parsed
 from pymetrics._io.chunk import Place
@@ -45,36 +44,23 @@ def leaves(column: pa.Array, path: str) -> Iterator[tuple[str, pa.Array]]:
         yield path, column
 
 
-def is_beyond_doubles(numbers: pa.Array) -> bool:
-    low, high = pc.min_max(numbers).as_py().values()
-    return low is not None and max(high, -low) >= 2**53
-
-
 def _of_lines(source: FileSource, block: Block) -> pa.Table:
     """Uses Arrow if each field keeps one type, and else Python, which takes mixed types."""
     if block.data.lstrip().startswith(b"{"):  # pyarrow 18 crashes on a leading null
         with suppress(pa.ArrowInvalid):
-            table = _by_arrow(block.data, None)
+            table = json.arrow_table(block, None)
             # Arrow takes text for times.
             if (plain := pa.schema(_as_written(pa.struct(table.schema)))) != table.schema:
-                table = _by_arrow(block.data, plain)
+                table = json.arrow_table(block, plain)
             table.validate(full=True)
             # Parquet has no type for an empty object.
             if "struct<>" not in str(pa.struct(plain)) and not any(
-                values.type == pa.float64() and is_beyond_doubles(values)
+                values.type == pa.float64() and json.is_beyond_doubles(values)
                 for column in table.columns
                 for _, values in leaves(column.combine_chunks(), "")
             ):
                 return table
     return _of_objects(*json_objects.decode(block.data, source.file.name, block.first_line), source)
-
-
-def _by_arrow(data: bytes, schema: pa.Schema | None) -> pa.Table:
-    return pyarrow.json.read_json(
-        pa.BufferReader(data),
-        pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
-        pyarrow.json.ParseOptions(schema),
-    )
 
 
 def _as_written(kind: pa.DataType) -> pa.DataType:

@@ -41,9 +41,7 @@ class Readers:
         self._by_version: dict[str, Staged] = {}
         self._guarded: dict[str, list[str]] = {}  # the Parquet files that each argument names
         self.in_statement: dict[str, Staged] = {}
-        self.chosen: dict[
-            str, str
-        ] = {}  # types in place of those that were found, by caseless name
+        self.chosen: dict[str, str] = {}  # types in place of the inferred ones, by caseless name
         self.failure: BaseException | None = None  # DuckDB keeps only the text of an error
 
         self._register("pymetrics_select", self._select)

@@ -15,6 +15,7 @@ import pyarrow.parquet
 
 from pymetrics._io import files
 from pymetrics._io.columns import Wanted, listing
+from pymetrics._io.json.reader import is_beyond_doubles
 from pymetrics._io.source import FileSource
 from pymetrics._io.spelling import caseless
 from pymetrics._io.sql import csv_tables, json_tables
@@ -177,7 +178,7 @@ class Staged:
                 )
             kinds = self._json_types[path]
             kinds.add(str(values.type))
-            if values.type == pa.int64() and json_tables.is_beyond_doubles(values):
+            if values.type == pa.int64() and is_beyond_doubles(values):
                 kinds.add("integers beyond 2**53")
             if clash := next((pair for pair in _CLASHES if kinds.issuperset(pair)), None):
                 raise ValueError(

@@ -1,10 +1,15 @@
-"""Unsupported file formats, each with a remedy."""
+"""Files that cannot be read, each with a remedy: other formats, and files joined end to end."""
 
 from __future__ import annotations
 
 import os
 import re
 
+import pyarrow as pa
+
+from pymetrics._io.stores.input_file import InputFile
+
+_PIECE_BYTES = 1 << 20
 _SPREADSHEET = "a spreadsheet of another kind, or one with a password; save it as .xlsx or CSV"
 _PICKLE = (
     "a pickle, which can run any code as it loads; if you trust it, load it in Python and pass "
@@ -36,3 +41,18 @@ def refuse_by_content(name: str, start: bytes) -> None:
         if re.match(signature, start):
             refuse_by_name(name)
             raise ValueError(f"{name}: this is {kind}")
+
+
+def refuse_joined_files(
+    file: InputFile, raw: pa.NativeFile, data_end: int, footer_bytes: int, magic: bytes
+) -> None:
+    """The last footer would describe the first file's data, and the rest would go unread."""
+    seam = magic * 2
+    end = raw.size() - footer_bytes
+    for start in range(data_end, end, _PIECE_BYTES):
+        if seam in raw.read_at(min(_PIECE_BYTES + len(seam), end - start), start):
+            raise joined_error(file)
+
+
+def joined_error(file: InputFile) -> ValueError:
+    return ValueError(f"{file.name}: this is several files joined into one; give them apart")

@@ -1,14 +1,16 @@
 """The types that a user's program gets. `make lint` checks this file with mypy; nothing runs it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from typing_extensions import assert_type
 
 import pymetrics as pm
 from pymetrics import sklearn
+from pymetrics.torchmetrics import BinaryAccuracy
 from pymetrics.torchmetrics.functional import binary_accuracy
 
 Floats = NDArray[np.float64]
@@ -53,3 +55,26 @@ def scikit_learn(labels: list[int], scores: list[float]) -> None:
 
 def torchmetrics(preds: Any, target: Any) -> None:
     binary_accuracy(preds, target, weights=[1, 2])
+    BinaryAccuracy(sync_on_compute=False)
+    BinaryAccuracy(sync_on_computing=False)  # type: ignore[call-arg]
+
+
+class Column:
+    """As in pandas, Polars, Arrow and torch."""
+
+    def __array__(self, dtype: None = None) -> Floats:
+        raise NotImplementedError
+
+
+class Sparse:
+    shape: tuple[int, int]
+
+
+def arrays(
+    data: Floats | ArrayLike | Column | Sparse | Sequence[Decimal] | list[list[int]] | range,
+) -> None:
+    _, update_op = pm.precision(data, data, weights=2)
+    update_op(data, data, weights=None)
+    sklearn.f1_score(data, data, labels=data, sample_weight=data)
+    pm.Counts(data, data, data, data, data)
+    pm.precision({0, 1}, data)  # type: ignore[arg-type]

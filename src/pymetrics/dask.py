@@ -19,6 +19,8 @@ from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._runtime.extras import require
 
 if TYPE_CHECKING:
+    from dask.delayed import Delayed
+
     from pymetrics._io.schema import Schema
     from pymetrics._jobs.engine.local import Progress
     from pymetrics._jobs.engine.scan import Pass, Plan
@@ -121,12 +123,12 @@ def _evaluate_files(
     return Report._of(count_files(job, files, read))
 
 
-def _whole(argument: object) -> Any:
+def _whole(argument: object) -> Delayed:
     """An argument that Dask hands on as it is, without searching it for tasks."""
     return require("dask", "dask").delayed(argument, traverse=False)
 
 
-def _shuffled(sent: list[Any], plan: Plan) -> list[Any]:
+def _shuffled(sent: list[Delayed], plan: Plan) -> list[Delayed]:
     """The states of tasks that each get all the rows of some queries."""
     by_shard = (
         require("dask.bag", "dask").from_delayed(sent).groupby(itemgetter(0), shuffle="tasks")
@@ -141,7 +143,7 @@ def _count_shards(shards: Iterable[tuple[int, list[tuple[int, bytes]]]], plan: P
     return count_shards((part for _, sent in shards for _, part in sent), plan)
 
 
-def _merged(states: list[Any], plan: Plan) -> Any:
+def _merged(states: list[Delayed], plan: Plan) -> Delayed:
     from pymetrics._jobs.engine.distributed import merge_states
 
     if task_of(plan.job).holds_rows:

@@ -17,6 +17,10 @@ from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._runtime.extras import require
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+    from pyspark.sql import DataFrame
+    from pyspark.sql.types import DataType
+
     from pymetrics._io.schema import Schema
     from pymetrics._jobs.engine.scan import Pass, Plan
 
@@ -44,13 +48,13 @@ def evaluate(dataframe: Any, **options: Any) -> Report:
     return _evaluate(dataframe, make_job(**completed(options, lambda _: [_schema(dataframe)])))
 
 
-def _schema(dataframe: Any) -> Schema:
+def _schema(dataframe: DataFrame) -> Schema:
     from pymetrics._io.schema import Schema
 
     return Schema("the table", {field.name: _outline(field.dataType) for field in dataframe.schema})
 
 
-def _outline(kind: Any) -> Any:
+def _outline(kind: DataType) -> pa.DataType:
     """How a type nests. Spark's own conversion to Arrow refuses some that a job may not use."""
     import pyarrow as pa
 
@@ -61,7 +65,7 @@ def _outline(kind: Any) -> Any:
     return pa.list_(_outline(kind.elementType)) if hasattr(kind, "elementType") else pa.null()
 
 
-def _evaluate(dataframe: Any, job: JobSpec) -> Report:
+def _evaluate(dataframe: DataFrame, job: JobSpec) -> Report:
     from pymetrics._jobs.engine.passes import count_table
     from pymetrics._jobs.engine.settling import with_choose_on_counted
 
@@ -74,7 +78,7 @@ def _evaluate(dataframe: Any, job: JobSpec) -> Report:
     return Report._of(count_table(job, partial(_read, narrow, [names[at] for at in positions])))
 
 
-def _read(frame: Any, names: list[str], plan: Plan) -> Pass:
+def _read(frame: DataFrame, names: list[str], plan: Plan) -> Pass:
     from pymetrics._jobs.engine.distributed import as_pass
     from pymetrics._jobs.engine.scan import Pass
 
@@ -103,7 +107,9 @@ def _read(frame: Any, names: list[str], plan: Plan) -> Pass:
     return as_pass(b"".join(row.piece for row in rows)) if rows else Pass(plan)
 
 
-def _count(plan: Plan, names: list[str], batches: Iterator[Any]) -> Iterator[Any]:
+def _count(
+    plan: Plan, names: list[str], batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
     import pyarrow as pa
 
     from pymetrics._jobs.engine.distributed import count_partition
@@ -115,19 +121,21 @@ def _count(plan: Plan, names: list[str], batches: Iterator[Any]) -> Iterator[Any
         yield from _in_pieces([(0, sent)] if isinstance(sent, bytes) else sent)
 
 
-def _count_shards(plan: Plan, batches: Iterable[Any]) -> Iterator[Any]:
+def _count_shards(plan: Plan, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     from pymetrics._jobs.engine.distributed import count_shards
 
     return _combined(partial(count_shards, plan=plan), batches)
 
 
-def _merge(batches: Iterable[Any]) -> Iterator[Any]:
+def _merge(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     from pymetrics._jobs.engine.distributed import merge_states
 
     return _combined(merge_states, batches)
 
 
-def _combined(combine: Callable[[Iterable[bytes]], bytes], batches: Iterable[Any]) -> Iterator[Any]:
+def _combined(
+    combine: Callable[[Iterable[bytes]], bytes], batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
     rows = (row for batch in batches for row in batch.to_pylist())
     by_part = groupby(rows, lambda row: (row["child"], row["place"] // _PLACES_PER_PART))
     parts = (b"".join(row["piece"] for row in pieces) for _, pieces in by_part)
@@ -135,7 +143,7 @@ def _combined(combine: Callable[[Iterable[bytes]], bytes], batches: Iterable[Any
         yield from _in_pieces([(0, combine(chain([first], parts)))])
 
 
-def _in_pieces(parts: Iterable[tuple[int, bytes]]) -> Iterator[Any]:
+def _in_pieces(parts: Iterable[tuple[int, bytes]]) -> Iterator[pa.RecordBatch]:
     """Each part comes with its shard."""
     import pyarrow as pa
 

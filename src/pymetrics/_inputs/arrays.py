@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 from numbers import Number
-from typing import Any
+from typing import Any, Protocol, SupportsFloat, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pymetrics._inputs.categories import Categories, Text
 from pymetrics._inputs.faults import BadValueError, first_index, refuse_missing
@@ -17,6 +18,24 @@ from pymetrics._inputs.foreign import BFLOAT16, Values, from_foreign, stack, vie
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
+
+
+class _Indexable(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> object: ...
+
+
+class _Shaped(Protocol):
+    @property
+    def shape(self) -> object: ...
+
+
+class _Exportable(Protocol):
+    def __dlpack__(self) -> object: ...
+
+
+# What users may pass as an array: a number, a sequence, or an array or table of any library.
+Data: TypeAlias = ArrayLike | SupportsFloat | _Indexable | _Shaped | _Exportable
 
 KERNEL_DTYPES = frozenset([*map(np.dtype, "?bBhHiIlLqQefd"), BFLOAT16])
 _PLAIN_NUMBERS = frozenset([bool, int, float])
@@ -32,14 +51,14 @@ class RaggedError(ValueError):
         return f"{self.argument} must have rows of one shape"
 
 
-def in_place(data: Any) -> Array | None:
+def in_place(data: Data | None) -> Array | None:
     """An array or tensor that the kernel can read as it is, or else None."""
     if type(data) is np.ndarray:
         return data if data.dtype in KERNEL_DTYPES else None
     return view_of_tensor(data)
 
 
-def as_numbers(data: Any, name: str) -> Array:
+def as_numbers(data: Data | None, name: str) -> Array:
     if (array := in_place(data)) is not None:
         return array
     values = as_values(data, name)
@@ -48,7 +67,7 @@ def as_numbers(data: Any, name: str) -> Array:
     return values
 
 
-def as_values(data: Any, name: str) -> Values:
+def as_values(data: Data | None, name: str) -> Values:
     """Numbers, or text as `Categories`."""
     if (array := in_place(data)) is not None:
         return array
@@ -60,7 +79,7 @@ def as_values(data: Any, name: str) -> Values:
     return _from_objects(values, name) if values.dtype == object else values
 
 
-def as_stored(data: Any, name: str) -> Values:
+def as_stored(data: Data | None, name: str) -> Values:
     """Like `as_values`, but leaves mixed objects and dictionary-encoded numbers as they are."""
     if isinstance(data, Categories):
         return data
@@ -107,7 +126,7 @@ def _readable(array: Array, name: str) -> Values:
     raise TypeError(f"{name} must hold real numbers, booleans or text, but has the dtype {dtype}")
 
 
-def _from_sequence(items: list[Any] | tuple[Any, ...], name: str) -> Array:
+def _from_sequence(items: Sequence[Any], name: str) -> Array:
     kinds = set(map(type, items))
     if kinds and kinds <= {list, tuple} and len(set(map(len, items))) == 1:
         flat = list(chain.from_iterable(items))
@@ -123,7 +142,7 @@ def _from_sequence(items: list[Any] | tuple[Any, ...], name: str) -> Array:
     return _from_scalars(items, kinds)
 
 
-def _from_scalars(items: list[Any] | tuple[Any, ...], kinds: set[type]) -> Array:
+def _from_scalars(items: Sequence[Any], kinds: set[type]) -> Array:
     if len(kinds) == 1 and kinds <= _PLAIN_NUMBERS:
         with suppress(OverflowError):
             return np.fromiter(items, np.int64 if int in kinds else next(iter(kinds)), len(items))

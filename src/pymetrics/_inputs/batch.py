@@ -10,7 +10,7 @@ import numpy as np
 
 from pymetrics import _core
 from pymetrics._inputs import device, options, shapes
-from pymetrics._inputs.arrays import KERNEL_DTYPES, Array, as_numbers, as_values, to_numpy
+from pymetrics._inputs.arrays import KERNEL_DTYPES, Array, Data, as_numbers, as_values, to_numpy
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.device_counts import count_buckets
 from pymetrics._inputs.faults import BadValueError, unravel
@@ -93,7 +93,7 @@ class Rules:
     def for_class_ids(self) -> Rules:
         return Rules("class id", self.score_mode, ignore=self.ignore, names=self.names)
 
-    def read_labels(self, labels: Any) -> Array:
+    def read_labels(self, labels: Data) -> Array:
         if type(labels) is np.ndarray and labels.dtype in KERNEL_DTYPES and self._takes_any_numbers:
             return labels
         values = (as_numbers if self.casts else as_values)(labels, self.names[0])
@@ -116,7 +116,11 @@ class Rules:
         )
 
     def read(
-        self, labels: Any, scores: Any, weights: Any = None, at: _core.Thresholds | None = None
+        self,
+        labels: Data,
+        scores: Data,
+        weights: Data | None = None,
+        at: _core.Thresholds | None = None,
     ) -> Batch:
         """Convert and check shapes. Values are checked as the kernel reads them.
 
@@ -137,7 +141,7 @@ class Rules:
         self,
         labels: Any,
         scores: Any,
-        weights: Any,
+        weights: Data | None,
         at: _core.Thresholds | None,
         class_axis: int | None = None,
     ) -> Batch | None:
@@ -209,7 +213,7 @@ class Batch:
         """An array such as the rows' keys, broadcast like the weights."""
         return shapes.broadcast(array, self.arrays[1].shape, name, self.class_axis)
 
-    def run(self, kernel: Callable[..., T], *more: Any) -> T:
+    def run(self, kernel: Callable[..., T], *more: object) -> T:
         """Call kernel(labels, scores, weights, rules, *more)."""
         labels, scores, weights = self.arrays
         try:

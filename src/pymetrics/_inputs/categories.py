@@ -6,20 +6,22 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from pymetrics import _core
 from pymetrics._runtime.caching import cached_property
+
+Codes = NDArray[np.integer[Any]]
 
 
 class Categories:
     """`values` may repeat, and may hold entries that no code uses."""
 
-    def __init__(self, codes: NDArray[Any], values: list[Any], dtype: Any = object) -> None:
+    def __init__(self, codes: Codes, values: list[Any], dtype: DTypeLike = object) -> None:
         self._encoded, self.dtype = (codes, values), dtype
 
     @classmethod
-    def from_dictionary(cls, codes: NDArray[Any], dictionary: Any) -> Categories:
+    def from_dictionary(cls, codes: Codes, dictionary: Any) -> Categories:
         """From a pandas index or Arrow array, of which a small batch decodes only its own part."""
         if codes.dtype == np.uint64:  # which `take` refuses in older versions of NumPy
             codes = codes.view(np.int64)
@@ -39,7 +41,7 @@ class Categories:
         return cls(codes, _all_plain(array.reshape(-1)[first_rows].tolist()))
 
     @property
-    def codes(self) -> NDArray[Any]:
+    def codes(self) -> Codes:
         return self._encoded[0]
 
     @property
@@ -56,7 +58,7 @@ class Categories:
     def decoded(self) -> NDArray[Any]:
         return self.look_up(self.values, self.dtype)
 
-    def look_up(self, by_value: Any, dtype: Any = None) -> NDArray[Any]:
+    def look_up(self, by_value: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
         """An array with each row's entry of `by_value`, which runs parallel to `values`."""
         return np.asarray(np.asarray(by_value, dtype).take(self.codes), dtype)
 
@@ -94,12 +96,12 @@ class Text(Categories):
         """From a column without nulls that has Arrow's C stream interface."""
         return Text(_core.text_of_arrow(data.__arrow_c_stream__()), (len(data),))
 
-    def _encode(self, in_order: bool) -> tuple[NDArray[Any], list[Any]]:
+    def _encode(self, in_order: bool) -> tuple[Codes, list[str]]:
         codes, values = self.column.encode(in_order)
         return codes.reshape(self._shape), values
 
     @cached_property
-    def _encoded(self) -> tuple[NDArray[Any], list[Any]]:  # type: ignore[override]
+    def _encoded(self) -> tuple[Codes, list[str]]:  # type: ignore[override]
         return self._encode(False)
 
     @property

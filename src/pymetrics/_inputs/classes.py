@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pymetrics import _core
 from pymetrics._inputs import shapes
-from pymetrics._inputs.arrays import as_numbers, as_values
+from pymetrics._inputs.arrays import Data, as_numbers, as_values
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.categories import Categories
 
@@ -28,9 +26,9 @@ def resolve_class_axis(class_axis: int | None, shape: tuple[int, ...], name: str
 
 def read_class_batch(
     rules: Rules,
-    labels: Any,
-    scores: Any,
-    weights: Any,
+    labels: Data,
+    scores: Data,
+    weights: Data | None,
     class_axis: int | None,
     at: _core.Thresholds | None = None,
 ) -> Batch:

@@ -14,13 +14,19 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any, TypeAlias
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.foreign import is_ordinary
 
-Tensor: TypeAlias = Any
+if TYPE_CHECKING:
+    from torch import Tensor
+    from torch import device as Device
+    from torch import dtype as DType
+
 
 # Starting the operations has a fixed cost. `python -m bench device` shows from where they pay.
 MIN_BYTES = 1 << 20
@@ -42,12 +48,12 @@ _DTYPES = (
 )
 
 
-def torch() -> Any:
+def torch() -> ModuleType:
     """The module, which whoever made a tensor has imported."""
     return sys.modules["torch"]
 
 
-def large(data: Any) -> Tensor | None:
+def large(data: object) -> Tensor | None:
     """`data` as a plain tensor, if it is on a device and worth shrinking there."""
     module = sys.modules.get("torch")
     if module is None or not isinstance(data, module.Tensor) or data.is_cpu:
@@ -57,7 +63,7 @@ def large(data: Any) -> Tensor | None:
     return on(data.device, data)
 
 
-def on(device: Any, data: Any) -> Tensor | None:
+def on(device: Device, data: Any) -> Tensor | None:
     """`data` as a plain tensor, if it is on this device and can be worked on there."""
     if not isinstance(data, torch().Tensor) or data.device != device:
         return None
@@ -71,12 +77,12 @@ def on(device: Any, data: Any) -> Tensor | None:
 
 
 @cache
-def _dtypes() -> frozenset[Any]:
+def _dtypes() -> frozenset[DType]:
     return frozenset(getattr(torch(), name) for name in _DTYPES)
 
 
 @cache
-def _plain_type(device: Any) -> type | None:
+def _plain_type(device: Device) -> type | None:
     """The class of the device's tensors, or None unless it orders numbers as the kernel does.
 
     Some devices take subnormal numbers for zero, pass over NaN, or lack an operation.
@@ -101,7 +107,7 @@ def _plain_type(device: Any) -> type | None:
     return type(tried) if agrees else None
 
 
-def send(array: Any, device: Any) -> Tensor:
+def send(array: Array, device: Device) -> Tensor:
     """Does not wait, so `array` must be kept as it is until the next `fetch`."""
     return torch().from_numpy(array).to(device, non_blocking=True)
 

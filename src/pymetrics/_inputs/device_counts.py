@@ -8,14 +8,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pymetrics import _core
 from pymetrics._inputs import device
 from pymetrics._inputs.arrays import Array, as_numbers
-from pymetrics._inputs.device import Tensor, torch
+from pymetrics._inputs.device import torch
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Repeated = tuple[Array, Array, Array]  # labels, scores or predictions, and repeats, of one shape
 
@@ -84,7 +87,9 @@ def count_buckets(
     return is_positive, np.broadcast_to(edges[1:], repeats.shape), repeats
 
 
-def count_pairs(labels: Tensor, predictions: Tensor, classes: int, ignore: Any) -> Repeated | None:
+def count_pairs(
+    labels: Tensor, predictions: Tensor, classes: int, ignore: int | None
+) -> Repeated | None:
     """Rows by true and predicted class, in flat arrays. Both are below `classes`."""
     kinds = classes * classes
     if not _is_worth_counting(kinds, labels.numel()):

@@ -7,8 +7,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from pymetrics._inputs.device import Tensor, cut_axis, pieces, torch
+from pymetrics._inputs.device import cut_axis, pieces, torch
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 BAD = -1  # the pick of a row that has a bad score
 

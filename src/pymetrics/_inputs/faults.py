@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 
 class BadValueError(ValueError):
@@ -34,7 +32,7 @@ def first_index(flags: NDArray[np.bool_]) -> tuple[int, ...]:
     return unravel(int(np.argmax(flags)), flags.shape)
 
 
-def refuse_missing(name: str, missing: Any, value: object = None) -> None:
+def refuse_missing(name: str, missing: ArrayLike, value: object = None) -> None:
     """Raise if any of the flags in `missing` is set."""
     flags = np.asarray(missing, dtype=bool)
     if flags.any():

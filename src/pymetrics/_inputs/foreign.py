@@ -6,15 +6,19 @@ Nulls are looked for before converting, which would turn them into NaN, 0 or an 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics._inputs.categories import Categories, Text
 from pymetrics._inputs.faults import refuse_missing
+
+if TYPE_CHECKING:
+    from torch import Tensor, dtype
 
 # NumPy has no bfloat16. This stands in for it, and the kernel reads it as one.
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
@@ -48,7 +52,7 @@ def from_foreign(data: Any, name: str) -> Values:
 
 
 @cache
-def _dtypes_of_numpy(torch: Any) -> frozenset[Any]:
+def _dtypes_of_numpy(torch: ModuleType) -> frozenset[dtype]:
     names = "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"
     return frozenset(getattr(torch, name) for name in names)
 
@@ -63,7 +67,7 @@ def view_of_tensor(data: Any) -> NDArray[Any] | None:
     return _memory_of(data) if data.dtype in _dtypes_of_numpy(torch) else None
 
 
-def _from_torch(tensor: Any, name: str) -> Values:
+def _from_torch(tensor: Tensor, name: str) -> Values:
     torch = sys.modules["torch"]
     if not isinstance(tensor, torch.Tensor):
         return np.asarray(tensor)
@@ -84,12 +88,12 @@ def _from_torch(tensor: Any, name: str) -> Values:
     return _memory_of(tensor.float() if kind.is_floating_point and kind.itemsize == 1 else tensor)
 
 
-def is_ordinary(tensor: Any, ordinary: Any) -> bool:
+def is_ordinary(tensor: Tensor, ordinary: type[Tensor]) -> bool:
     """False for a subclass that gives torch's operations a meaning of its own, as wrappers do."""
     return bool(type(tensor).__torch_dispatch__ == ordinary.__torch_dispatch__)
 
 
-def _unwrapped(wrapper: Any, name: str) -> Any:
+def _unwrapped(wrapper: Tensor, name: str) -> Tensor:
     """A wrapper's memory does not hold its values. Some give them up in a copy."""
     copy = wrapper.detach().to("cpu", copy=True)
     if is_ordinary(copy, sys.modules["torch"].Tensor):
@@ -100,7 +104,7 @@ def _unwrapped(wrapper: Any, name: str) -> Any:
     raise TypeError(f"{name} is a {type(wrapper).__name__}, which wraps other tensors; {remedy}")
 
 
-def _memory_of(tensor: Any) -> NDArray[Any]:
+def _memory_of(tensor: Tensor) -> NDArray[Any]:
     """Through DLPack: `Tensor.numpy()` marks the caller's storage as never again resizable."""
     if tensor.data_ptr() <= tensor.storage_offset() * tensor.itemsize:  # it has no memory
         tensor = tensor.detach().clone()
@@ -116,10 +120,10 @@ def _memory_of(tensor: Any) -> NDArray[Any]:
 class _Exported:
     """Takes a third of the time of the tensor's own `__dlpack__`."""
 
-    def __init__(self, capsule: Any) -> None:
+    def __init__(self, capsule: object) -> None:
         self._capsule = capsule
 
-    def __dlpack__(self, **_: Any) -> Any:
+    def __dlpack__(self, **_: object) -> Any:
         return self._capsule
 
 
@@ -134,7 +138,7 @@ def stack(arrays: list[NDArray[Any]]) -> NDArray[Any]:
     return np.stack([array.astype(object) for array in arrays]) if rounds else stacked
 
 
-def _from_columns(columns: list[Any], name: str) -> Values:
+def _from_columns(columns: Sequence[object], name: str) -> Values:
     read = (from_foreign(column, f"{name} (column {i})") for i, column in enumerate(columns))
     arrays = [values.decoded() if isinstance(values, Categories) else values for values in read]
     return stack(arrays).T if arrays else np.empty((0, 0))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics import _core
-from pymetrics._inputs.arrays import Array, as_stored, refuse_null_objects
+from pymetrics._inputs.arrays import Array, Data, as_stored, refuse_null_objects
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import refuse_missing
 
@@ -36,7 +36,7 @@ class IndexedKeys(NamedTuple):
     keys: list[Key]
 
 
-def kind_of(keys: list[Any]) -> type | None:
+def kind_of(keys: Iterable[object]) -> type | None:
     return _one_kind(set(map(type, keys)))
 
 
@@ -50,7 +50,7 @@ def _one_kind(kinds: set[type], name: str = "groups") -> type | None:
 
 
 def read_keys(
-    groups: Any, fit: Callable[[Array, str], Array], in_order: bool = False, name: str = "groups"
+    groups: Data, fit: Callable[[Array, str], Array], in_order: bool = False, name: str = "groups"
 ) -> Keys:
     """`fit` is that of their batch. With `in_order`, any names are distinct and ascend."""
     values = as_stored(groups, name)

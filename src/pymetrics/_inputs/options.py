@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics._inputs.arrays import as_numbers, to_numpy
+from pymetrics._inputs.arrays import Data, as_numbers, to_numpy
 from pymetrics._inputs.categories import plain
 from pymetrics._inputs.faults import BadValueError, first_index
 
@@ -66,7 +65,7 @@ def label(value: object, name: str) -> Label | None:
     return int(value) if fits_64_bits and value == int(value) else value
 
 
-def threshold_array(values: Any, name: str = "thresholds") -> NDArray[np.float64]:
+def threshold_array(values: Data | None, name: str = "thresholds") -> NDArray[np.float64]:
     """A float64 vector, which may be the caller's own. `refuse_nan` is the remaining check."""
     array = None if values is None else as_numbers(values, name)
     if array is None or array.ndim == 0:

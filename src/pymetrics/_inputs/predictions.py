@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pymetrics import _core
 from pymetrics._inputs import device, device_picks, shapes
-from pymetrics._inputs.arrays import Array, as_numbers, as_values, to_numpy
+from pymetrics._inputs.arrays import Array, Data, as_numbers, as_values, to_numpy
 from pymetrics._inputs.batch import NEEDS, value_at
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.classes import resolve_class_axis
 from pymetrics._inputs.device_counts import count_pairs
 from pymetrics._inputs.faults import BadValueError, unravel
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 NAMES = ("labels", "predictions", "weights")
 _NARROW_RANGE = 1 << 16
@@ -31,7 +34,7 @@ class Side(NamedTuple):
     texts: list[str] | None = None
 
     @staticmethod
-    def read(data: Any, name: str) -> Side:
+    def read(data: Data, name: str) -> Side:
         values = as_values(data, name)
         if isinstance(values, Categories):
             return Side(values.codes, values.codes, values.values)
@@ -74,7 +77,7 @@ class PredictedBatch(NamedTuple):
     weights: Side | None
     class_axis: int | None = None  # in the caller's shape
     advice_on_scores: str = ""
-    device_scores: device.Tensor | None = None
+    device_scores: Tensor | None = None
     repeats: bool = False  # each weight is a uint32 that stands for that many unweighted rows
 
     @property
@@ -141,9 +144,9 @@ class PredictedBatch(NamedTuple):
 
 
 def read_predictions(
-    labels: Any,
-    predictions: Any,
-    weights: Any,
+    labels: Data,
+    predictions: Data,
+    weights: Data | None,
     class_axis: int | None,
     pairing: Pairing | None = None,
     k: int = 1,
@@ -172,7 +175,7 @@ def read_predictions(
     return _weighted(batch, weights)
 
 
-def _weighted(batch: PredictedBatch, weights: Any) -> PredictedBatch:
+def _weighted(batch: PredictedBatch, weights: Data | None) -> PredictedBatch:
     if weights is None:
         return batch
     weights = as_numbers(weights, "weights")
@@ -206,7 +209,7 @@ def _with_scores(true: Side, scores: Side, class_axis: int | None) -> PredictedB
 
 
 def pairs_on_device(
-    labels: Any, predictions: device.Tensor, pairing: Pairing | None
+    labels: Any, predictions: Tensor, pairing: Pairing | None
 ) -> PredictedBatch | None:
     """The pairs of unweighted labels and predicted classes of one shape, if they can be counted."""
     if pairing is None or (labels := device.on(predictions.device, labels)) is None:
@@ -221,9 +224,9 @@ def pairs_on_device(
 
 
 def _picked_on_device(
-    labels: Any,
-    scores: device.Tensor,
-    weights: Any,
+    labels: Data,
+    scores: Tensor,
+    weights: Data | None,
     class_axis: int | None,
     pairing: Pairing | None,
     k: int,

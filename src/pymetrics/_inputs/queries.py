@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -127,7 +126,7 @@ class DisagreementError(ValueError):
         self.argument, self.first, self.other = argument, first, other
 
     def __str__(self) -> str:
-        places: list[Any] = [at[0] if len(at) == 1 else at for at in (self.first, self.other)]
+        places = [at[0] if len(at) == 1 else at for at in (self.first, self.other)]
         return (
             f"{self.argument} must be the same in all rows of a query, but differs between index "
             f"{places[0]} and index {places[1]}"

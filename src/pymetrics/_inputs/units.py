@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics import _core
-from pymetrics._inputs.arrays import NULL_TYPES, Array, as_stored, to_numpy
+from pymetrics._inputs.arrays import NULL_TYPES, Array, Data, as_stored, to_numpy
 from pymetrics._inputs.categories import Categories, Text
 from pymetrics._inputs.faults import refuse_missing
 
 
-def read_units(units: Any) -> Array:
+def read_units(units: Data) -> Array:
     values = as_stored(units, "units")
     if isinstance(values, Text):
         return units_of_text(values.column).reshape(values.shape)
@@ -33,7 +33,7 @@ def read_units(units: Any) -> Array:
     return values.look_up(units_of_values(values.values))
 
 
-def units_of_numbers(numbers: NDArray[Any]) -> NDArray[Any]:
+def units_of_numbers(numbers: Array) -> Array:
     """None may be NaN."""
     if numbers.dtype.kind != "f":
         return numbers
@@ -45,7 +45,7 @@ def units_of_numbers(numbers: NDArray[Any]) -> NDArray[Any]:
     return units
 
 
-def units_of_values(values: Iterable[Any]) -> NDArray[np.int64]:
+def units_of_values(values: Iterable[object]) -> NDArray[np.int64]:
     return units_of_text(_column([v if type(v) is str else _text(v) for v in values]))
 
 

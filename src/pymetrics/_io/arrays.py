@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from pymetrics._inputs.arrays import Array
 from pymetrics._io.casting import (
     first_refused,
     first_true,
@@ -58,7 +59,7 @@ def without_dictionary(column: pa.Array) -> pa.Array:
     return (values.cast(pa.large_string()) if is_text(values.type) else values).take(column.indices)
 
 
-def numbers(column: pa.Array, place: Place, name: str, exact: bool = True) -> NDArray[Any]:
+def numbers(column: pa.Array, place: Place, name: str, exact: bool = True) -> Array:
     """The column at its own width, which decides how a score meets a threshold.
 
     With `exact`, a whole number that is written out must not be rounded.
@@ -89,7 +90,7 @@ def numbers(column: pa.Array, place: Place, name: str, exact: bool = True) -> ND
     return np.asarray(column.to_numpy())
 
 
-def grades(column: pa.Array, place: Place, name: str) -> NDArray[Any]:
+def grades(column: pa.Array, place: Place, name: str) -> Array:
     """Numbers, among which `true` and `false` are 1 and 0."""
     if is_text(value_type(column)):
         column = words_as_digits(pc.utf8_trim_whitespace(column.cast(pa.large_string())))
@@ -98,7 +99,7 @@ def grades(column: pa.Array, place: Place, name: str) -> NDArray[Any]:
 
 def present_numbers(
     column: pa.Array, place: Place, name: str
-) -> tuple[NDArray[Any], NDArray[np.bool_] | slice]:
+) -> tuple[Array, NDArray[np.bool_] | slice]:
     """The values that are not missing, and their rows."""
     column = without_dictionary(column)
     if is_text(column.type):
@@ -112,7 +113,7 @@ def present_numbers(
     return numbers(column.drop_null(), among, name, exact=False), present
 
 
-def lists(column: pa.Array, place: Place, name: str, width: int | None) -> NDArray[Any]:
+def lists(column: pa.Array, place: Place, name: str, width: int | None) -> Array:
     """A row of numbers for each list. All must be `width` long, or as long as the first."""
     if column.null_count:
         raise place.error(first_true(column.is_null()) or 0, name, MISSING)
@@ -168,7 +169,7 @@ def refuse_nested(column: pa.Array, place: Place, name: str) -> None:
         raise TypeError(f"{place.origin}, column {name!r}: {not_single(kind, name)}")
 
 
-def categories(column: pa.Array, place: Place, name: str) -> tuple[NDArray[Any], list[Any]]:
+def categories(column: pa.Array, place: Place, name: str) -> tuple[Array, list[Any]]:
     """Codes, and the values that they index, with None for a missing one.
 
     Values may repeat, or be those of no row.
@@ -181,7 +182,7 @@ def categories(column: pa.Array, place: Place, name: str) -> tuple[NDArray[Any],
         raise ValueError(f"{where}: cannot read its {kind} values ({error})") from error
 
 
-def _encoded(column: pa.Array, kind: pa.DataType) -> tuple[NDArray[Any], list[Any]]:
+def _encoded(column: pa.Array, kind: pa.DataType) -> tuple[Array, list[Any]]:
     if pa.types.is_integer(column.type) and len(column) and not column.null_count:
         codes = column.to_numpy()
         # As unsigned, a negative number is a large one.

@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from typing import TYPE_CHECKING
 from zipfile import ZipFile
 
 from pymetrics._io.chunk import Chunks
@@ -18,6 +18,9 @@ from pymetrics._io.schema import Types
 from pymetrics._io.source import FileSource
 from pymetrics._runtime.extras import require
 
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
 MOST_UNPACKED_BYTES = 256 << 20
 # Calamine takes 32 bytes for each cell between a sheet's corners, empty or not. A larger sheet than
 # this must have a byte of XML for each, which it does if one cell in 30 is filled.
@@ -27,7 +30,7 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 _DRIFT = timedelta(milliseconds=10)
 _LAST = datetime.max - _DRIFT
 
-Cells = list[list[Any]]
+Cells = list[list[object]]
 
 
 def types(source: FileSource) -> Types:
@@ -72,7 +75,7 @@ def sheet_of(source: FileSource) -> FileSource | None:
     return next(iter(best.values()))
 
 
-def _sheets(source: FileSource) -> Iterator[tuple[str, Any]]:
+def _sheets(source: FileSource) -> Iterator[tuple[str, CalamineSheet]]:
     """Those that hold anything."""
     calamine = require("python_calamine", "excel")
     with source.open() as raw:
@@ -110,7 +113,7 @@ def _refuse_stray_cell(xml: bytes, origin: str) -> None:
         )
 
 
-def _unmerge(rows: Cells, sheet: Any, header_line: int) -> None:
+def _unmerge(rows: Cells, sheet: CalamineSheet, header_line: int) -> None:
     """Only the first of some merged cells has their value. Filled sideways, a footer's text would
     be a label and its right prediction."""
     first_row, first_column = sheet.start
@@ -131,7 +134,7 @@ def _as_csv(rows: Cells, blank_rows: int) -> bytes:
     return text.getvalue().encode()
 
 
-def _with_shown_times(cells: Sequence[Any]) -> Sequence[Any]:
+def _with_shown_times(cells: Sequence[object]) -> Sequence[object]:
     """Excel stores a time as a fraction of days.
 
     So midnight comes as a date, and 9:00 in a series that was filled down as 8:59:59.999.
@@ -147,7 +150,7 @@ def _with_shown_times(cells: Sequence[Any]) -> Sequence[Any]:
     return [seconds[cell] if type(cell) is datetime else cell for cell in cells]
 
 
-def _text_of(cell: Any) -> str:
+def _text_of(cell: object) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
     if isinstance(cell, str):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from pymetrics._io import files, tables
 from pymetrics._io.chunk import Chunks
@@ -16,7 +15,7 @@ from pymetrics._runtime.caching import cached_property
 
 
 class Input:
-    def __init__(self, source: Any, name_of_table: str = "the table") -> None:
+    def __init__(self, source: object, name_of_table: str = "the table") -> None:
         self._paths, self._name_of_table = as_paths(source), name_of_table
         self.table = self._unread = source
 

@@ -9,14 +9,14 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 from zipfile import ZipFile
 
 import numpy as np
 import pyarrow as pa
 from numpy.lib import format as npy_format
-from numpy.typing import NDArray
 
+from pymetrics._inputs.arrays import Array
 from pymetrics._io.chunk import Chunks
 from pymetrics._io.columns import ELSEWHERE, locate
 from pymetrics._io.refusals import joined_error
@@ -28,8 +28,8 @@ from pymetrics._io.typed import chunk_rows, typed_chunks
 _READ_BYTES = 64 << 20
 
 
-class _Array(NamedTuple):
-    stream: Any  # just past the header
+class _OpenArray(NamedTuple):
+    stream: IO[bytes]  # just past the header
     shape: tuple[int, ...]
     is_fortran: bool
     dtype: np.dtype[Any]
@@ -42,7 +42,7 @@ class _Column(NamedTuple):
 
 
 class _Content(NamedTuple):
-    arrays: dict[str, _Array]
+    arrays: dict[str, _OpenArray]
     columns: list[_Column]
     hint: str = ""  # for a missing column
 
@@ -88,7 +88,7 @@ def open_npz(source: FileSource) -> Iterator[_Content]:
         yield _Content(arrays, columns)
 
 
-def _opened(stream: Any, origin: str) -> _Array:
+def _opened(stream: IO[bytes], origin: str) -> _OpenArray:
     try:
         is_first_version = npy_format.read_magic(stream) == (1, 0)
         read = (
@@ -96,7 +96,7 @@ def _opened(stream: Any, origin: str) -> _Array:
             if is_first_version
             else npy_format.read_array_header_2_0
         )
-        array = _Array(stream, *read(stream))
+        array = _OpenArray(stream, *read(stream))
     except Exception as error:  # the header is Python's syntax, and has any of its errors
         if isinstance(error, OSError | MemoryError):
             raise
@@ -109,7 +109,7 @@ def _opened(stream: Any, origin: str) -> _Array:
 def types(opener: Opener, source: FileSource) -> Types:
     """They tell only lists from single values."""
 
-    def width(array: _Array, part: str | int | None) -> int:
+    def width(array: _OpenArray, part: str | int | None) -> int:
         shape = array.shape[1:] + (array.dtype[part].shape if isinstance(part, str) else ())
         return 1 if isinstance(part, int) else math.prod(shape)
 
@@ -151,7 +151,7 @@ def _chunks(source: FileSource, content: _Content) -> Chunks:
         yield chunk
 
 
-def _check(array: _Array, where: str) -> None:
+def _check(array: _OpenArray, where: str) -> None:
     if array.dtype.hasobject:
         raise ValueError(
             f"{where}: it holds Python objects as a pickle, which can run any code as it loads; "
@@ -163,8 +163,8 @@ def _check(array: _Array, where: str) -> None:
         )
 
 
-def _runs(array: _Array, step: int) -> Iterator[NDArray[Any]]:
-    def read(shape: tuple[int, ...]) -> NDArray[Any]:
+def _runs(array: _OpenArray, step: int) -> Iterator[Array]:
+    def read(shape: tuple[int, ...]) -> Array:
         size, parts = math.prod(shape) * array.dtype.itemsize, []
         while size and (part := array.stream.read(min(size, _READ_BYTES))):
             parts.append(part)
@@ -179,7 +179,7 @@ def _runs(array: _Array, step: int) -> Iterator[NDArray[Any]]:
         yield read((min(step, rows - start), *rest)) if whole is None else whole[start:][:step]
 
 
-def _as_arrow(values: NDArray[Any], column: _Column, origin: str) -> pa.Array:
+def _as_arrow(values: Array, column: _Column, origin: str) -> pa.Array:
     if column.part is not None:
         values = values[column.part] if isinstance(column.part, str) else values[:, column.part]
     flat = values.astype(values.dtype.newbyteorder("="), copy=False).ravel()

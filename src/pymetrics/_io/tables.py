@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +14,13 @@ from pymetrics._io.columns import NameIndex, Wanted, locate
 from pymetrics._io.schema import Schema
 from pymetrics._io.typed import range_indexes, typed_chunks
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 TELLING_VALUES = 1024  # of a pandas column of objects, whose type only they tell
 
 
-def is_read_once(table: Any) -> bool:
+def is_read_once(table: object) -> bool:
     return isinstance(table, pa.RecordBatchReader | Iterator)
 
 
@@ -74,11 +77,11 @@ def chunks(table: Any, wanted: Wanted, origin: str) -> Chunks:
     return typed_chunks((records.rename_columns(kept) for records in batches), wanted, origin)
 
 
-def _packages(table: Any) -> set[str]:
+def _packages(table: object) -> set[str]:
     return {kind.__module__.partition(".")[0].lstrip("_") for kind in type(table).__mro__}
 
 
-def _library(table: Any) -> str | None:
+def _library(table: object) -> str | None:
     marks = {"pandas": "columns", "polars": "collect_schema", "duckdb": "project"}
     return next((n for n in _packages(table) & marks.keys() if hasattr(table, marks[n])), None)
 
@@ -107,17 +110,17 @@ def _narrowed(table: Any, positions: Sequence[int], origin: str) -> pa.RecordBat
     return pa.RecordBatchReader.from_stream(table)
 
 
-def _index_levels(frame: Any) -> list[Any]:
+def _index_levels(frame: pd.DataFrame) -> list[Hashable]:
     return [name for name in frame.index.names if name and name not in frame.columns]
 
 
-def _pandas_column(frame: Any, at: int) -> Any:
+def _pandas_column(frame: pd.DataFrame, at: int) -> pd.Series:
     if at < len(frame.columns):
         return frame.iloc[:, at]
     return frame.index.get_level_values(_index_levels(frame)[at - len(frame.columns)]).to_series()
 
 
-def _from_pandas(origin: str, name: str, column: Any) -> pa.Array:
+def _from_pandas(origin: str, name: str, column: pd.Series) -> pa.Array:
     # In a NumPy float column NaN is a number, which a row of weight 0 may hold, and not a null.
     is_float = isinstance(column.dtype, np.dtype) and column.dtype.kind == "f"
     try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -97,10 +96,10 @@ def _rebatched(record_batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBa
     yield from _joined(held)
 
 
-def _joined(parts: list[pa.RecordBatch]) -> Any:
+def _joined(parts: list[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
     if len(parts) < 2:
         return parts
     try:
-        return pa.Table.from_batches(parts).combine_chunks().to_batches()
+        return list(pa.Table.from_batches(parts).combine_chunks().to_batches())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return parts  # Arrow cannot join dictionaries that hold nulls or outgrow their index type

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from pymetrics._results.metrics import metric_named, names_from
 from pymetrics._results.plot import plot_reliability
 from pymetrics._results.rates import ratio
 from pymetrics._results.text import aligned, counted, metric_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Sums(NamedTuple):
@@ -149,7 +152,7 @@ class Calibration:
             "observed": ratio(sums.positives, sums.weight),
         }
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the reliability diagram on Matplotlib axes, and return them."""
         bins = self.to_dict()
         predicted, observed, weight = (

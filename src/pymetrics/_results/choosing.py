@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +58,9 @@ class Goal(NamedTuple):
             within &= counts.fpr() <= self.max_fpr
         return values, within
 
-    def best_point(self, counts: ByThreshold, among: Any = True) -> OperatingPoint | None:
+    def best_point(
+        self, counts: ByThreshold, among: NDArray[np.bool_] | bool = True
+    ) -> OperatingPoint | None:
         values, within = self._values(counts)
         within &= among
         allowed = within & ~np.isnan(values)

@@ -4,27 +4,31 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._results.metrics import Metric, metric_named, names_from
 from pymetrics._results.plot import plot_matrix
 from pymetrics._results.rates import ratio
 from pymetrics._results.text import aligned, counted, metric_text, weight_text
 from pymetrics._runtime.escaping import printable
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 MAX_MATRIX_CLASSES = 20_000
 _MOST_SHOWN = 50
 
 Class = int | bool | str
 Pairs = tuple[NDArray[np.intp], NDArray[np.intp], Floats]  # true places, predicted places, weights
+_State = tuple[Sequence[Class], Floats, Pairs]
 
 
-def zero_matrix(size: int, dtype: Any = np.float64) -> NDArray[Any]:
+def zero_matrix(size: int, dtype: DTypeLike = np.float64) -> Array:
     if size > MAX_MATRIX_CLASSES:
         raise ValueError(
             f"a matrix may have at most {MAX_MATRIX_CLASSES:,} classes, but there are "
@@ -61,10 +65,10 @@ class Confusion:
         confusion.__setstate__((classes, table, pairs))
         return confusion
 
-    def __getstate__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> _State:
         return self._classes, self._table, self._pairs
 
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
+    def __setstate__(self, state: _State) -> None:
         self._classes, self._table, self._pairs = state
         self._table.setflags(write=False)
 
@@ -182,7 +186,7 @@ class Confusion:
         by_chance = (true * _of_others(predicted)).sum()
         return float(1 - fn.sum() * true.sum() / by_chance) if by_chance else math.nan
 
-    def to_dict(self) -> dict[str, NDArray[Any]]:
+    def to_dict(self) -> dict[str, Array]:
         """The columns `class`, `support`, `tp`, `fp`, `fn` and the rates, for any DataFrame."""
         classes = np.array(self._classes)
         if classes.dtype.kind not in "bi":
@@ -198,7 +202,7 @@ class Confusion:
         name = printable(str(self._classes[place]))
         return name if len(name) <= 40 else f"{name[:37]}..."
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the matrix of the 50 most frequent classes on Matplotlib axes, and return them."""
         shown, size = self._most_frequent(), len(self._classes)
         truth, prediction, weights = self._pairs

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Floats, as_numbers, to_numpy
+from pymetrics._inputs.arrays import Data, Floats, as_numbers, to_numpy
 from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._results import areas, choosing
 from pymetrics._results.bounded import TOLERANCE, WIDEST_GAP, WIDEST_QUIET_GAP, Bounded
@@ -23,6 +23,9 @@ from pymetrics._results.steps import NotOneCurveError, Steps, corners, steps_at_
 from pymetrics._runtime.warnings import warn
 from pymetrics._stats import delong
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 class CurveFacts(NamedTuple):
     """Marks counts as a curve: they ascend, and run from all rows to none."""
@@ -33,7 +36,7 @@ class CurveFacts(NamedTuple):
     remedy: str | None = None  # if it is too coarse for all of them to be right
 
 
-def _count_column(values: Any, name: str, size: int) -> Floats:
+def _count_column(values: Data, name: str, size: int) -> Floats:
     column = to_numpy(as_numbers(values, name)).astype(np.float64)
     if column.shape != (size,):
         raise ValueError(f"{name} must have the thresholds' shape {(size,)}, not {column.shape}")
@@ -60,7 +63,7 @@ class Counts(ByThreshold):
     _curve: CurveFacts | None
 
     def __init__(
-        self, thresholds: Any, tp: Any, fp: Any, fn: Any, tn: Any, inclusive: bool = False
+        self, thresholds: Data, tp: Data, fp: Data, fn: Data, tn: Data, inclusive: bool = False
     ) -> None:
         cuts = options.threshold_array(thresholds).copy()
         options.refuse_nan(cuts)
@@ -230,7 +233,7 @@ class Counts(ByThreshold):
             tables = [table[:, places], table[:, places + 1]]
         return [Counts._of(self._thresholds, each, self._inclusive) for each in tables]
 
-    def plot(self, kind: str, ax: Any = None) -> Any:
+    def plot(self, kind: str, ax: Axes | None = None) -> Axes:
         """Draw `"roc"`, `"pr"` or `"thresholds"` on Matplotlib axes, and return them."""
         return plot_curve(self, self._steps, kind, ax)
 

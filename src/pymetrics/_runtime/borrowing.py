@@ -57,7 +57,7 @@ def _borrow(module: str, our_names: Sequence[str], name: str) -> Any:
 
 
 class _DropIn(ModuleType):
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         # An import would bind a mirror to its parent, where `accuracy` must stay the function.
         if not (isinstance(value, _DropIn) and not hasattr(value, "__file__")):
             super().__setattr__(name, value)

@@ -6,6 +6,7 @@ Importing it here would be simpler, but sets KMP_DUPLICATE_LIB_OK for the whole 
 from __future__ import annotations
 
 import sys
+from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
@@ -39,7 +40,7 @@ class _RegisterOnImport:
 
     searching = False
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> Any:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name != "threadpoolctl" or self.searching:
             return None
         self.searching = True

@@ -5,11 +5,14 @@ from __future__ import annotations
 from typing import Any, Protocol
 
 from pymetrics._counters.counters import ThresholdCounter
+from pymetrics._inputs.arrays import Data
 from pymetrics._tf.counted import VARIABLES, Decided, FromCounts
 from pymetrics._tf.stream import Names, Pair, start
 
 
-def _at_thresholds(function: str, thresholds: Any, columns: tuple[str, ...], *common: Any) -> Pair:
+def _at_thresholds(
+    function: str, thresholds: Data | None, columns: tuple[str, ...], *common: Any
+) -> Pair:
     if thresholds is None:
         raise TypeError(
             f"{function} needs thresholds. Labels and predictions come first, so without a batch "
@@ -22,9 +25,9 @@ def _at_thresholds(function: str, thresholds: Any, columns: tuple[str, ...], *co
 
 
 def precision(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -73,10 +76,10 @@ def precision(
 
 
 def recall_at_thresholds(
-    labels: Any = None,
-    predictions: Any = None,
-    thresholds: Any = None,
-    weights: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    thresholds: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -131,9 +134,9 @@ def recall_at_thresholds(
 
 
 def recall(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -150,10 +153,10 @@ def recall(
 
 
 def precision_at_thresholds(
-    labels: Any = None,
-    predictions: Any = None,
-    thresholds: Any = None,
-    weights: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    thresholds: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -174,9 +177,9 @@ def precision_at_thresholds(
 class _OfDecisions(Protocol):
     def __call__(
         self,
-        labels: Any = None,
-        predictions: Any = None,
-        weights: Any = None,
+        labels: Data | None = None,
+        predictions: Data | None = None,
+        weights: Data | None = None,
         metrics_collections: Names = None,
         updates_collections: Names = None,
         name: str | None = None,
@@ -186,10 +189,10 @@ class _OfDecisions(Protocol):
 class _OfScores(Protocol):
     def __call__(
         self,
-        labels: Any = None,
-        predictions: Any = None,
-        thresholds: Any = None,
-        weights: Any = None,
+        labels: Data | None = None,
+        predictions: Data | None = None,
+        thresholds: Data | None = None,
+        weights: Data | None = None,
         metrics_collections: Names = None,
         updates_collections: Names = None,
         name: str | None = None,
@@ -201,9 +204,9 @@ def _functions_of_count(column: str, rows: str) -> tuple[_OfDecisions, _OfScores
     plain, at_thresholds = VARIABLES[column], f"{VARIABLES[column]}_at_thresholds"
 
     def of_decisions(
-        labels: Any = None,
-        predictions: Any = None,
-        weights: Any = None,
+        labels: Data | None = None,
+        predictions: Data | None = None,
+        weights: Data | None = None,
         metrics_collections: Names = None,
         updates_collections: Names = None,
         name: str | None = None,
@@ -212,10 +215,10 @@ def _functions_of_count(column: str, rows: str) -> tuple[_OfDecisions, _OfScores
         return start(plain, Decided(column), arrays, metrics_collections, updates_collections, name)
 
     def of_scores(
-        labels: Any = None,
-        predictions: Any = None,
-        thresholds: Any = None,
-        weights: Any = None,
+        labels: Data | None = None,
+        predictions: Data | None = None,
+        thresholds: Data | None = None,
+        weights: Data | None = None,
         metrics_collections: Names = None,
         updates_collections: Names = None,
         name: str | None = None,

@@ -11,7 +11,7 @@ from pymetrics._counters.confusion import ConfusionCounter
 from pymetrics._counters.old_pickles import confusion_from_1
 from pymetrics._counters.pairs import MAX_CLASSES
 from pymetrics._inputs import device, options
-from pymetrics._inputs.arrays import Array, as_numbers, as_values, to_numpy
+from pymetrics._inputs.arrays import Array, Data, Floats, as_numbers, as_values, to_numpy
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.device_counts import count_matches
@@ -19,7 +19,7 @@ from pymetrics._inputs.faults import BadValueError
 from pymetrics._inputs.predictions import Pairing, PredictedBatch, Side, pairs_on_device
 from pymetrics._results.confusion import MAX_MATRIX_CLASSES
 from pymetrics._tf.counted import NAMES, CounterBacked, HitShare, divide
-from pymetrics._tf.stream import Names, Pair, start
+from pymetrics._tf.stream import Names, Pair, Reading, start
 
 
 def _long_axes(array: Array) -> tuple[int, ...]:
@@ -35,8 +35,7 @@ class _Accuracy(HitShare):
     _EQUAL = Rules(score_mode="equal", names=NAMES, casts=True)
     _NOT_NAN = Rules("truthy", "truthy", names=NAMES, casts=True)
 
-    def read(self, *arrays: Any) -> Batch:
-        labels, predictions, weights = arrays
+    def read(self, labels: Data, predictions: Data, weights: Data | None) -> Batch:
         if weights is None and (matches := count_matches(labels, predictions)):
             return Batch(Rules(repeats=True), matches)
         labels, predictions = as_values(labels, NAMES[0]), as_values(predictions, NAMES[1])
@@ -64,12 +63,12 @@ class _OfClasses(CounterBacked):
     _hits_only = False
     _pairing: Pairing
 
-    def read(self, *arrays: Any) -> PredictedBatch:
-        may_shrink = arrays[2] is None and type(arrays[1]) is not np.ndarray
-        tensor = device.large(arrays[1]) if may_shrink else None
-        if tensor is not None and (pairs := pairs_on_device(arrays[0], tensor, self._pairing)):
+    def read(self, labels: Data, predictions: Data, weights: Data | None) -> PredictedBatch:
+        may_shrink = weights is None and type(predictions) is not np.ndarray
+        tensor = device.large(predictions) if may_shrink else None
+        if tensor is not None and (pairs := pairs_on_device(labels, tensor, self._pairing)):
             return pairs
-        given = as_numbers(arrays[0], NAMES[0]), as_numbers(arrays[1], NAMES[1])
+        given = as_numbers(labels, NAMES[0]), as_numbers(predictions, NAMES[1])
         labels, predictions = given
         if (
             self._hits_only
@@ -84,9 +83,9 @@ class _OfClasses(CounterBacked):
                 f"but have {labels.shape} and {predictions.shape}"
             )
         batch = PredictedBatch(Side(labels, given[0]), Side(predictions, given[1]), None)
-        if arrays[2] is None:
+        if weights is None:
             return batch
-        weights = as_numbers(arrays[2], "weights")
+        weights = as_numbers(weights, "weights")
         if weights.size == 1 or _same_items(weights, labels):
             fitted = weights.reshape(() if weights.size == 1 else labels.shape)
         else:
@@ -103,7 +102,7 @@ class _OfClasses(CounterBacked):
             super().absorb(dumped)
 
 
-def _mean_of_present(hits: Array, totals: Array) -> Any:
+def _mean_of_present(hits: Array, totals: Array) -> Reading:
     return divide(divide(hits, totals).sum(), np.count_nonzero(totals))[()]
 
 
@@ -117,15 +116,15 @@ class _MeanIou(_OfClasses):
         if batch.weights or not unlocked.try_count_ids(self.counter, *arrays, self._classes):
             super().add(batch)
 
-    def update_result(self) -> Any:
+    def update_result(self) -> Floats:
         return unlocked.matrix_of_ids(self.counter, self._classes)
 
-    def result(self) -> Any:
+    def result(self) -> Reading:
         matrix = self.update_result()
         hits = matrix.diagonal()
         return _mean_of_present(hits, matrix.sum(axis=0) + matrix.sum(axis=1) - hits)
 
-    def variables(self) -> dict[str, Any]:
+    def variables(self) -> dict[str, Reading]:
         return {"total_confusion_matrix": self.update_result()}
 
 
@@ -156,24 +155,27 @@ class _MeanPerClassAccuracy(_OfClasses):
         )
         return super().add(batch._replace(predictions=predictions._replace(array=inside)))
 
-    def variables(self) -> dict[str, Any]:
+    def _hits_and_totals(self) -> tuple[Floats, Floats]:
         confusion = self.counter.counts()
         right, wrong = np.zeros((2, self._classes + 1))
         places = np.array(confusion._classes, np.intp)
         right[places], wrong[places] = confusion._table[0], confusion._table[2]
-        return {"count": right[:-1], "total": (wrong + right)[:-1]}
+        return right[:-1], (wrong + right)[:-1]
 
-    def update_result(self) -> Any:
-        return divide(*self.variables().values())
+    def variables(self) -> dict[str, Reading]:
+        return dict(zip(("count", "total"), self._hits_and_totals(), strict=True))
 
-    def result(self) -> Any:
-        return _mean_of_present(*self.variables().values())
+    def update_result(self) -> Floats:
+        return divide(*self._hits_and_totals())
+
+    def result(self) -> Reading:
+        return _mean_of_present(*self._hits_and_totals())
 
 
 def accuracy(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -194,10 +196,10 @@ def accuracy(
 
 
 def mean_iou(
-    labels: Any = None,
-    predictions: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
     num_classes: int | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -223,10 +225,10 @@ def mean_iou(
 
 
 def mean_per_class_accuracy(
-    labels: Any = None,
-    predictions: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
     num_classes: int | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,

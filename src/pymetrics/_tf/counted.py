@@ -14,12 +14,12 @@ from pymetrics._counters import unlocked
 from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counters.direct import device_thresholds
 from pymetrics._counters.state import from_bytes
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Array, Data, Floats
 from pymetrics._inputs.batch import IGNORED, Batch, Rules
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._results.counts import Counts
 from pymetrics._runtime.warnings import warn
-from pymetrics._tf.stream import StreamMetric
+from pymetrics._tf.stream import Reading, StreamMetric
 
 NAMES = ("labels", "predictions")
 VARIABLES = {
@@ -30,7 +30,9 @@ VARIABLES = {
 }
 
 
-def divide(numerator: Any, denominator: Any, undefined: float = 0.0) -> Floats:
+def divide(
+    numerator: Reading, denominator: Array | np.number[Any] | int, undefined: float = 0.0
+) -> Floats:
     quotient = np.full(np.shape(numerator), undefined, np.float64)
     with np.errstate(under="ignore"):
         np.divide(numerator, denominator, out=quotient, where=denominator != 0)
@@ -65,8 +67,8 @@ class Scored(CounterBacked):
         self._at = device_thresholds(counter)
         self._count: Callable[[Batch], None] = partial(unlocked.count, counter)
 
-    def read(self, *arrays: Any) -> Batch:
-        return self.expected.read(arrays[0], arrays[1], arrays[2], self._at)
+    def read(self, labels: Data, predictions: Data, weights: Data | None) -> Batch:
+        return self.expected.read(labels, predictions, weights, self._at)
 
     def add(self, batch: Batch) -> None:
         try:
@@ -84,10 +86,10 @@ class Scored(CounterBacked):
         )
         return self._count(batch)
 
-    def _shaped(self, values: Any) -> Any:
+    def _shaped(self, values: Floats) -> Reading:
         return values
 
-    def variables(self) -> dict[str, Any]:
+    def variables(self) -> dict[str, Reading]:
         counts = self.counter.counts()
         return {
             VARIABLES[name]: self._shaped(getattr(counts, name).copy()) for name in self._columns
@@ -95,11 +97,11 @@ class Scored(CounterBacked):
 
 
 class AtThresholds(Scored):
-    def __init__(self, counter: ThresholdCounter, formula: Callable[[Counts], Any]) -> None:
+    def __init__(self, counter: ThresholdCounter, formula: Callable[[Counts], Reading]) -> None:
         super().__init__(counter)
         self._formula = formula
 
-    def result(self) -> Any:
+    def result(self) -> Reading:
         return self._formula(self.counter.counts())
 
 
@@ -113,7 +115,7 @@ class FromCounts(Scored):
         self._places = [list(VARIABLES).index(name) for name in columns]
         self._columns = shown
 
-    def result(self) -> Any:
+    def result(self) -> Reading:
         return self._shaped(unlocked.count_or_share(self.counter, self._places))
 
 
@@ -126,7 +128,7 @@ class Decided(FromCounts):
     def __init__(self, *columns: str) -> None:
         super().__init__(ThresholdCounter([0.5]), columns, columns)
 
-    def _shaped(self, values: Any) -> Any:
+    def _shaped(self, values: Floats) -> Any:
         return values[0]
 
 
@@ -138,7 +140,7 @@ class HitShare(CounterBacked):
     def __init__(self) -> None:
         super().__init__(ThresholdCounter([math.inf]))
 
-    def add_flags(self, flags: Any, weights: Any) -> None:
+    def add_flags(self, flags: Array, weights: Array | None) -> None:
         """1 is a hit, 0 a miss, and IGNORED neither. The weights have been checked."""
         arrays = flags, np.broadcast_to(np.float32(0), flags.shape), weights
         unlocked.count(self.counter, Batch(self._FLAGS, arrays))
@@ -147,10 +149,10 @@ class HitShare(CounterBacked):
         counts = self.counter.counts()
         return counts.fn[0], counts.tn[0]
 
-    def result(self) -> Any:
+    def result(self) -> Reading:
         hits, misses = self.hits_and_misses()
         return divide(hits, hits + misses)[()]
 
-    def variables(self) -> dict[str, Any]:
+    def variables(self) -> dict[str, Reading]:
         hits, misses = self.hits_and_misses()
         return {"total": hits, "count": hits + misses}

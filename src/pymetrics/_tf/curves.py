@@ -12,7 +12,7 @@ from pymetrics import _core
 from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counters.summarized_curve import Focus, SummarizedCurve
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Data, Floats
 from pymetrics._results.areas import average_precision_area, roc_area
 from pymetrics._results.bounded import (
     ROC_TOLERANCE,
@@ -24,7 +24,7 @@ from pymetrics._results.bounded import (
 from pymetrics._results.boxes import Boxes, at_nearest, nearest
 from pymetrics._results.counts import Counts
 from pymetrics._tf.counted import AtThresholds, Scored, divide
-from pymetrics._tf.stream import Names, Pair, StreamMetric, start
+from pymetrics._tf.stream import Names, Pair, Reading, StreamMetric, start
 
 _MARGIN = 1e-7  # TensorFlow's grid starts below 0 and ends above 1
 _HEIGHTS: dict[str, Callable[[Floats, Floats], Floats]] = {
@@ -61,8 +61,8 @@ class _Area(NamedTuple):
     def bounds(self, counts: Counts) -> Bounded:
         return (roc_area if self.roc else average_precision_area)(counts._steps())
 
-    def at_thresholds(self, counts: Counts) -> Any:
-        area = self.under(counts.tp, counts.fp)
+    def at_thresholds(self, counts: Counts) -> Reading:
+        area: np.float64 = self.under(counts.tp, counts.fp)
         self.bounds(counts).checked("auc")
         return area
 
@@ -84,7 +84,7 @@ class _OnDefaultCurve(Scored):
     @abstractmethod
     def _from_boxes(self, boxes: Boxes) -> Bounded: ...
 
-    def result(self) -> Any:
+    def result(self) -> Reading:
         value = self._from_cells()
         if value is None:
             bounded = self._from_boxes(self.counter.boxes())
@@ -165,16 +165,16 @@ class _DefaultRate(_OnDefaultCurve):
 
 
 def auc(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
     num_thresholds: int | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     curve: str = "ROC",
     name: str | None = None,
     summation_method: str = "careful_interpolation",
-    thresholds: Any = None,
+    thresholds: Data | None = None,
 ) -> Pair:
     """The streaming area under the `"ROC"` or `"PR"` curve; NaN while a class it needs is missing.
 
@@ -214,10 +214,10 @@ def auc(
 
 
 def sensitivity_at_specificity(
-    labels: Any = None,
-    predictions: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
     specificity: float | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     num_thresholds: int | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
@@ -243,10 +243,10 @@ def sensitivity_at_specificity(
 
 
 def specificity_at_sensitivity(
-    labels: Any = None,
-    predictions: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
     sensitivity: float | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     num_thresholds: int | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,17 +10,17 @@ from pymetrics._counters import unlocked
 from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counters.mean import read_values
 from pymetrics._inputs import options, shapes
-from pymetrics._inputs.arrays import Array, as_numbers, to_numpy
+from pymetrics._inputs.arrays import Array, Data, as_numbers, to_numpy
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._tf.counted import NAMES, HitShare, divide
 from pymetrics._tf.running_mean import OVERFLOW, MeanBacked, TensorMean
-from pymetrics._tf.stream import Names, Pair, StreamMetric, start
+from pymetrics._tf.stream import Arguments, Names, Pair, Reading, StreamMetric, start
 
 _VALUES = ("values", "weights")
 _FINITE_VALUES = Rules(names=("", "values"))
 
 
-def _read(names: tuple[str, ...], arrays: tuple[Any, ...]) -> list[Batch]:
+def _read(names: tuple[str, ...], arrays: Arguments) -> list[Batch]:
     """Arrays of one shape, each as a batch of its own with the weights, which come last."""
     given = list(map(as_numbers, arrays[:-1], names))
     weights = None if arrays[-1] is None else as_numbers(arrays[-1], "weights")
@@ -46,8 +46,8 @@ def _checked(batches: list[Batch]) -> tuple[list[Array], Array | None]:
 class _Mean(MeanBacked):
     arguments = _VALUES
 
-    def read(self, *arrays: Any) -> Batch:
-        return read_values(_FINITE_VALUES, *arrays)
+    def read(self, values: Data, weights: Data | None) -> Batch:
+        return read_values(_FINITE_VALUES, values, weights)
 
     def add(self, batch: Batch) -> None:
         unlocked.count(self.counter, batch)
@@ -60,8 +60,8 @@ class _MeanError(MeanBacked):
         super().__init__()
         self._rules = Rules(score_mode=error, names=NAMES, casts=True)
 
-    def read(self, *arrays: Any) -> Batch:
-        return self._rules.read(*arrays)
+    def read(self, labels: Data, predictions: Data, weights: Data | None) -> Batch:
+        return self._rules.read(labels, predictions, weights)
 
     def add(self, batch: Batch) -> None:
         if not unlocked.try_count(self.counter, batch.arrays, self._rules):
@@ -70,14 +70,14 @@ class _MeanError(MeanBacked):
 
 
 class _RootMeanError(_MeanError):
-    def result(self) -> Any:
+    def result(self) -> Reading:
         return np.sqrt(super().result())
 
 
 class _RelativeError(MeanBacked):
     arguments = (*NAMES, "normalizer", "weights")
 
-    def read(self, *arrays: Any) -> list[Batch]:
+    def read(self, *arrays: Data | None) -> list[Batch]:
         return _read(self.arguments, arrays)
 
     def add(self, batch: list[Batch]) -> None:
@@ -92,7 +92,7 @@ class _CosineDistance(MeanBacked):
         super().__init__()
         self._dim = dim
 
-    def read(self, *arrays: Any) -> list[Batch]:
+    def read(self, *arrays: Data | None) -> list[Batch]:
         batches = _read(NAMES, arrays)
         _, vectors, weights = batches[0].arrays
         if not -vectors.ndim <= self._dim < vectors.ndim:
@@ -110,7 +110,7 @@ class _CosineDistance(MeanBacked):
         dots = np.einsum("...i,...i->...", *pair, dtype=np.float64)
         self.add_terms(np.expand_dims(dots, self._dim), weights)
 
-    def result(self) -> Any:
+    def result(self) -> Reading:
         return 1 - super().result()
 
 
@@ -120,7 +120,7 @@ class _MeanTensor(StreamMetric):
     def __init__(self) -> None:
         self._mean: TensorMean | None = None
 
-    def read(self, *arrays: Any) -> list[Batch]:
+    def read(self, *arrays: Data | None) -> list[Batch]:
         return _read(_VALUES, arrays)
 
     def add(self, batch: list[Batch]) -> None:
@@ -130,10 +130,10 @@ class _MeanTensor(StreamMetric):
                 TensorMean.of(values, np.ones(()) if weights is None else to_numpy(weights))
             )
 
-    def result(self) -> Any:
+    def result(self) -> Reading:
         return np.float64(0) if self._mean is None else self._mean.mean()
 
-    def variables(self) -> dict[str, Any]:
+    def variables(self) -> dict[str, Reading]:
         total, count = (np.float64(0),) * 2 if self._mean is None else self._mean.sums()
         return {"total_tensor": total, "count_tensor": count}
 
@@ -141,10 +141,10 @@ class _MeanTensor(StreamMetric):
         if self._mean is not None:
             self._mean = TensorMean.of(np.zeros(self._mean.shape), np.zeros(()))
 
-    def dump(self) -> Any:
+    def dump(self) -> object:
         return self._mean and tuple(self._mean)
 
-    def absorb(self, dumped: Any) -> None:
+    def absorb(self, dumped: tuple[Sequence[Array], Sequence[Array], Array] | None) -> None:
         if dumped is not None:
             other = TensorMean(*dumped)
             self._mean = other if self._mean is None else self._mean.plus(other)
@@ -156,8 +156,8 @@ class _Below(HitShare):
     def __init__(self, threshold: float) -> None:
         self.counter = ThresholdCounter([threshold], inclusive=True)
 
-    def read(self, *arrays: Any) -> Batch:
-        return read_values(_FINITE_VALUES, *arrays)
+    def read(self, values: Data, weights: Data | None) -> Batch:
+        return read_values(_FINITE_VALUES, values, weights)
 
     def add(self, batch: Batch) -> None:
         unlocked.count(self.counter, batch)
@@ -168,8 +168,8 @@ class _Below(HitShare):
 
 
 def mean(
-    values: Any = None,
-    weights: Any = None,
+    values: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -190,8 +190,8 @@ def mean(
 
 
 def mean_tensor(
-    values: Any = None,
-    weights: Any = None,
+    values: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -208,9 +208,9 @@ def mean_tensor(
 
 
 def percentage_below(
-    values: Any = None,
+    values: Data | None = None,
     threshold: float | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -229,9 +229,9 @@ def percentage_below(
 
 
 def mean_absolute_error(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -248,9 +248,9 @@ def mean_absolute_error(
 
 
 def mean_squared_error(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -267,9 +267,9 @@ def mean_squared_error(
 
 
 def root_mean_squared_error(
-    labels: Any = None,
-    predictions: Any = None,
-    weights: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -286,10 +286,10 @@ def root_mean_squared_error(
 
 
 def mean_relative_error(
-    labels: Any = None,
-    predictions: Any = None,
-    normalizer: Any = None,
-    weights: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    normalizer: Data | None = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -306,10 +306,10 @@ def mean_relative_error(
 
 
 def mean_cosine_distance(
-    labels: Any = None,
-    predictions: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
     dim: int | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,

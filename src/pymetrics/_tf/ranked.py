@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pymetrics import _core
 from pymetrics._inputs import device, device_picks, options, shapes
-from pymetrics._inputs.arrays import Array, RaggedError, as_numbers, to_numpy
+from pymetrics._inputs.arrays import Array, Data, RaggedError, as_numbers, to_numpy
 from pymetrics._inputs.batch import IGNORED, Batch, Rules
 from pymetrics._tf.counted import HitShare, divide
 from pymetrics._tf.running_mean import MeanBacked
-from pymetrics._tf.stream import Names, Pair, start
+from pymetrics._tf.stream import Names, Pair, Reading, start
 
 _NO_LABEL = np.iinfo(np.int64).min  # fills a row without labels
 
@@ -53,7 +53,7 @@ class _Ranked(NamedTuple):
         )
 
 
-def _padded(labels: Any) -> tuple[Array, Array | None]:
+def _padded(labels: Data) -> tuple[Array, Array | None]:
     """A row is a set, so a short one can repeat its last label. Also says which rows are empty."""
     try:
         return as_numbers(labels, "labels"), None
@@ -71,16 +71,19 @@ def _padded(labels: Any) -> tuple[Array, Array | None]:
 
 
 def _picked_on_device(
-    labels: Any, scores: Any, weights: Any, k: int
-) -> tuple[Any, Array, Any] | None:
-    """The batch with each row's `k` best classes in place of its scores, if those are all good."""
-    scores = device.large(scores)
+    labels: Data, given: Data, weights: Data | None, k: int
+) -> tuple[Data, Array, Data | None, int] | None:
+    """The batch with each row's `k` best classes in place of its scores, if those are all good.
+
+    The number of classes comes last.
+    """
+    scores = device.large(given)
     if scores is None or not scores.is_floating_point() or scores.ndim < 2 or k > scores.shape[-1]:
         return None
     picks = device_picks.top_k(scores, k, all_finite=True)
     picks, labels, weights = device.fetch(picks, labels, weights)
     picks = as_numbers(picks, "predictions")
-    return None if (picks == device_picks.BAD).any() else (labels, picks, weights)
+    return None if (picks == device_picks.BAD).any() else (labels, picks, weights, scores.shape[-1])
 
 
 def _refuse_relevance_matrix(labels: Array, classes: int) -> None:
@@ -96,11 +99,13 @@ def _refuse_relevance_matrix(labels: Array, classes: int) -> None:
         )
 
 
-def _read(labels: Any, predictions: Any, weights: Any, k: int | None, least_rank: int) -> _Ranked:
+def _read(
+    labels: Data, predictions: Data, weights: Data | None, k: int | None, least_rank: int
+) -> _Ranked:
     name = "predictions_idx" if k is None else "predictions"
-    classes, given = 0, (labels, predictions, weights)
-    if k and (picked := _picked_on_device(*given, k)):
-        (labels, predictions, weights), classes, k = picked, given[1].shape[-1], None
+    classes = 0
+    if k and (picked := _picked_on_device(labels, predictions, weights, k)):
+        (labels, predictions, weights, classes), k = picked, None
     (labels, unlabelled), predictions = _padded(labels), as_numbers(predictions, name)
     weights = None if weights is None else as_numbers(weights, "weights")
     if predictions.ndim < least_rank:
@@ -145,8 +150,8 @@ class _SetShare(HitShare):
         if k is None:
             self.arguments = ("labels", "predictions_idx", "weights")
 
-    def read(self, *arrays: Any) -> _Ranked:
-        return _read(arrays[0], arrays[1], arrays[2], self._k, least_rank=2)
+    def read(self, labels: Data, predictions: Data, weights: Data | None) -> _Ranked:
+        return _read(labels, predictions, weights, self._k, least_rank=2)
 
     def add(self, batch: _Ranked) -> None:
         labels, picks, weights = batch.sets()
@@ -158,11 +163,11 @@ class _SetShare(HitShare):
             flags[ids != self._class_id] = IGNORED
         self.add_flags(flags, weights)
 
-    def result(self) -> Any:
+    def result(self) -> Reading:
         hits, misses = self.hits_and_misses()
         return divide(hits, hits + misses, undefined=math.nan)[()]
 
-    def variables(self) -> dict[str, Any]:
+    def variables(self) -> dict[str, Reading]:
         hits, misses = self.hits_and_misses()
         return {
             "true_positives": hits,
@@ -175,8 +180,8 @@ class _AveragePrecision(MeanBacked):
         super().__init__()
         self._k = k
 
-    def read(self, *arrays: Any) -> _Ranked:
-        return _read(arrays[0], arrays[1], arrays[2], self._k, least_rank=1)
+    def read(self, labels: Data, predictions: Data, weights: Data | None) -> _Ranked:
+        return _read(labels, predictions, weights, self._k, least_rank=1)
 
     def add(self, batch: _Ranked) -> None:
         labels, picks, weights = batch.sets()
@@ -189,11 +194,11 @@ class _AveragePrecision(MeanBacked):
 
 
 def precision_at_k(
-    labels: Any = None,
-    predictions: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
     k: int | None = None,
     class_id: int | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -221,11 +226,11 @@ def precision_at_k(
 
 
 def precision_at_top_k(
-    labels: Any = None,
-    predictions_idx: Any = None,
+    labels: Data | None = None,
+    predictions_idx: Data | None = None,
     k: int | None = None,
     class_id: int | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -244,11 +249,11 @@ def precision_at_top_k(
 
 
 def recall_at_k(
-    labels: Any = None,
-    predictions: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
     k: int | None = None,
     class_id: int | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -275,11 +280,11 @@ def recall_at_k(
 
 
 def recall_at_top_k(
-    labels: Any = None,
-    predictions_idx: Any = None,
+    labels: Data | None = None,
+    predictions_idx: Data | None = None,
     k: int | None = None,
     class_id: int | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,
@@ -298,10 +303,10 @@ def recall_at_top_k(
 
 
 def average_precision_at_k(
-    labels: Any = None,
-    predictions: Any = None,
+    labels: Data | None = None,
+    predictions: Data | None = None,
     k: int | None = None,
-    weights: Any = None,
+    weights: Data | None = None,
     metrics_collections: Names = None,
     updates_collections: Names = None,
     name: str | None = None,

@@ -10,9 +10,10 @@ import numpy as np
 from pymetrics._counters import unlocked
 from pymetrics._counters.mean import MeanCounter
 from pymetrics._counters.old_pickles import mean_from_2
-from pymetrics._inputs.arrays import Array
+from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import Rules
 from pymetrics._tf.counted import CounterBacked, divide
+from pymetrics._tf.stream import Reading
 
 OVERFLOW = "the inputs are so large that a row's error overflows float64"
 _FINITE = Rules()
@@ -28,10 +29,10 @@ class MeanBacked(CounterBacked):
         if not unlocked.try_count(self.counter, (None, terms, weights), _FINITE):
             raise ValueError(OVERFLOW)
 
-    def result(self) -> Any:
+    def result(self) -> Reading:
         return np.float64(unlocked.mean_or_zero(self.counter))
 
-    def variables(self) -> dict[str, Any]:
+    def variables(self) -> dict[str, Reading]:
         counts = self.counter.counts()
         return {"total": np.float64(counts.total), "count": np.float64(counts.weight)}
 
@@ -83,11 +84,11 @@ class TensorMean(NamedTuple):
             np.where(high[1] != 0, exponent + shift, _NO_EXPONENT),
         )
 
-    def mean(self) -> Any:
+    def mean(self) -> Reading:
         return divide(self.high[0] + self.low[0], self.high[1] + self.low[1])[()]
 
     @np.errstate(over="ignore", under="ignore")
-    def sums(self) -> Any:
+    def sums(self) -> Floats:
         sums = (np.ldexp(self.high[at] + self.low[at], self.exponent) for at in (0, 1))
         return np.stack(np.broadcast_arrays(*sums))
 

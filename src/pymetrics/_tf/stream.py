@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
+from pymetrics._inputs.arrays import Array, Data, Floats
 from pymetrics._runtime import locks
 from pymetrics._tf import collections
 
 Names = list[str] | tuple[str, ...] | None
+Arguments = tuple[Data | None, ...]  # the arrays of a batch, of which the weights come last
+Reading = np.float64 | Floats  # one number, or one for each threshold, class or element
 
 
 class StreamMetric(ABC):
@@ -20,10 +24,10 @@ class StreamMetric(ABC):
 
     arguments: tuple[str, ...] = ("labels", "predictions", "weights")
     # What an update_op returns, where that is not the result.
-    update_result: Callable[[], Any] | None = None
+    update_result: Callable[[], Reading] | None = None
 
     @abstractmethod
-    def read(self, *arrays: Any) -> Any:
+    def read(self, *arrays: Any, **_: Any) -> Any:
         """Convert one batch and check its shapes, without looking at every row."""
 
     @abstractmethod
@@ -31,16 +35,16 @@ class StreamMetric(ABC):
         """Count what `read` returned: all of it, or on any error none."""
 
     @abstractmethod
-    def result(self) -> Any: ...
+    def result(self) -> Reading: ...
 
     @abstractmethod
-    def variables(self) -> dict[str, Any]: ...
+    def variables(self) -> dict[str, Reading]: ...
 
     @abstractmethod
     def reset(self) -> None: ...
 
     @abstractmethod
-    def dump(self) -> Any:
+    def dump(self) -> object:
         """A copy of the state in built-in types and arrays. Pickles hold it, so its form lasts."""
 
     @abstractmethod
@@ -55,7 +59,7 @@ class Stream:
         self, function: str, metric: StreamMetric, options: dict[str, Any], name: str
     ) -> None:
         self.function, self.metric, self.options, self.name = function, metric, options, name
-        self.given: tuple[Any, ...] | None = None
+        self.given: Arguments | None = None
         self.pending = False
         self.lock = locks.new_lock()
 
@@ -66,7 +70,7 @@ class Stream:
                 f"Call update_op() to count it, or value.reset() to leave it out"
             )
 
-    def whole_batch(self, arrays: tuple[Any, ...]) -> tuple[Any, ...] | None:
+    def whole_batch(self, arrays: Arguments) -> Arguments | None:
         """`arrays` if they are a batch, None if there are none at all."""
         for array in arrays[:-1]:
             if array is None:
@@ -82,7 +86,7 @@ class Stream:
             f"weights belong to the batch that they come with"
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         with self.lock:
             state = self.metric.dump(), self.given, self.pending
         return restore, (self.function, {**self.options, "name": self.name}, *state)
@@ -93,7 +97,7 @@ class IncompleteBatchError(TypeError, ValueError):
 
 
 def restore(
-    function: str, options: dict[str, Any], dumped: Any, given: Any, pending: bool
+    function: str, options: dict[str, Any], dumped: object, given: Arguments | None, pending: bool
 ) -> Stream:
     stream: Stream = getattr(import_module("pymetrics"), function)(**options)[0]._stream
     stream.metric.absorb(dumped)
@@ -145,7 +149,7 @@ class Value:
     def __eq__(self, other: object) -> Any:
         return self._refuse(other) if isinstance(other, int | float) else NotImplemented
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.asarray(self(), dtype)
 
     @property
@@ -183,7 +187,7 @@ class Value:
             theirs.require_counted("merge")
             ours.metric.absorb(theirs.metric.dump())
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Value, (self._stream,)
 
     def __repr__(self) -> str:
@@ -204,7 +208,7 @@ class UpdateOp:
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
 
-    def __call__(self, *arrays: Any, **named: Any) -> Any:
+    def __call__(self, *arrays: Data | None, **named: Data | None) -> Any:
         stream = self._stream
         metric = stream.metric
         fed = stream.whole_batch(self._by_position(arrays, named))
@@ -220,14 +224,14 @@ class UpdateOp:
             stream.pending = False
             return (metric.update_result or metric.result)()
 
-    def _by_position(self, arrays: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+    def _by_position(self, arrays: Arguments, named: Mapping[str, Data | None]) -> Arguments:
         names = self._stream.metric.arguments
         rest = names[len(arrays) :]
         if len(arrays) > len(names) or (named and not named.keys() <= set(rest)):
             raise TypeError(f"this update_op takes ({', '.join(names)}), each at most once")
         return arrays + (tuple(map(named.get, rest)) if named else (None,) * len(rest))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return UpdateOp, (self._stream,)
 
     def __repr__(self) -> str:
@@ -240,11 +244,11 @@ Pair = tuple[Value, UpdateOp]
 def start(
     function: str,
     metric: StreamMetric,
-    arrays: tuple[Any, ...],
+    arrays: Arguments,
     metrics_collections: Names,
     updates_collections: Names,
     name: str | None,
-    **options: Any,
+    **options: object,
 ) -> Pair:
     if name is not None and not isinstance(name, str):
         raise TypeError(f"name must be a string, but is {name!r}")

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
 from pymetrics import _core
 from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Array, to_numpy
+from pymetrics._inputs.arrays import Array, Data, to_numpy
 from pymetrics._runtime.warnings import warn
 from pymetrics.sklearn import _decisions, _rows
 from pymetrics.sklearn._columns import classes_of_columns
@@ -27,7 +26,7 @@ def _weigh(hits: Array, weights: Array | None, normalize: bool) -> float:
 
 
 def accuracy_score(
-    y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None
+    y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data | None = None
 ) -> float:
     """The share of rows that are right, or with `normalize=False` their weight.
 
@@ -47,7 +46,7 @@ def accuracy_score(
 
 
 def balanced_accuracy_score(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, adjusted: bool = False
+    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, adjusted: bool = False
 ) -> float:
     """The mean recall of the classes in `y_true`. `adjusted` rescales it so that chance is 0.
 
@@ -81,13 +80,13 @@ def _among_best(places: Array, scores: Array, k: int) -> Array:
 
 
 def top_k_accuracy_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Data,
     *,
     k: int = 2,
     normalize: bool = True,
-    sample_weight: Any = None,
-    labels: Any = None,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
 ) -> float:
     """The share of rows whose class is among the `k` best scored. Ties go to the higher class.
 

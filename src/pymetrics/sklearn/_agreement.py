@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
 from pymetrics._inputs import options
+from pymetrics._inputs.arrays import Data
 from pymetrics._results.kappa import weighted_kappa
 from pymetrics._runtime.warnings import warn
 from pymetrics.sklearn import _decisions
 from pymetrics.sklearn._undefined import warn_undefined
 
 
-def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """The correlation of true and predicted classes. It is 0 if either has only one class.
 
     >>> matthews_corrcoef([0, 0, 1], [0, 1, 1])
@@ -28,12 +28,12 @@ def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) ->
 
 
 def cohen_kappa_score(
-    y1: Any,
-    y2: Any,
+    y1: Data,
+    y2: Data,
     *,
-    labels: Any = None,
+    labels: Data | None = None,
     weights: str | None = None,
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
     """How far two raters agree beyond chance, over the rows where both chose from `labels`.

@@ -5,12 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._inputs.arrays import Array, Floats, to_numpy
+from pymetrics._inputs.arrays import Array, Data, Floats, to_numpy
 from pymetrics._inputs.batch import Batch
 from pymetrics._inputs.options import Label
 from pymetrics.sklearn import _rows
@@ -71,7 +71,11 @@ def _mean(areas: Floats, shares: Array | None) -> float:
 
 
 def over_columns(
-    metric: AreaMetric, positives: Array, scores: Array, average: str | None, sample_weight: Any
+    metric: AreaMetric,
+    positives: Array,
+    scores: Array,
+    average: str | None,
+    sample_weight: Data | None,
 ) -> float | Floats:
     """`positives` is a bool matrix in the shape of `scores`."""
     weights = _rows.read_weights(sample_weight, len(scores))

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from pymetrics._inputs.arrays import Array
+from pymetrics._inputs.arrays import Array, Data
 from pymetrics._inputs.faults import first_index
 from pymetrics._inputs.options import Label
 from pymetrics.sklearn import _rows
@@ -22,7 +20,11 @@ def require_columns(
 
 
 def classes_of_columns(
-    target: Target, scores: Array, labels: Any, name: str = "y_score", vector_is_two: bool = False
+    target: Target,
+    scores: Array,
+    labels: Data | None,
+    name: str = "y_score",
+    vector_is_two: bool = False,
 ) -> list[Label]:
     """The target's classes, or `labels`. With `vector_is_two`, one score serves two classes."""
     classes = target.classes if labels is None else _rows.read_class_list(labels)

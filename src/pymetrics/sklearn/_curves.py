@@ -9,7 +9,7 @@ import numpy as np
 from pymetrics._counters.counters import CurveCounter
 from pymetrics._counters.direct import add_batch
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Array, Floats, to_numpy
+from pymetrics._inputs.arrays import Array, Data, Floats, to_numpy
 from pymetrics._inputs.batch import Batch
 from pymetrics._results.counts import Counts
 from pymetrics.sklearn import _rows
@@ -25,7 +25,7 @@ def exact_curve(batch: Batch) -> Counts:
 
 
 def _curve(
-    y_true: Any, y_score: Any, pos_label: PosLabel, sample_weight: Any
+    y_true: Data, y_score: Data, pos_label: PosLabel, sample_weight: Data | None
 ) -> tuple[Counts, np.dtype[Any]]:
     """The curve, and the dtype of the scores."""
     positive = options.label(pos_label, "pos_label")
@@ -53,7 +53,7 @@ def _curve(
 
 
 def confusion_matrix_at_thresholds(
-    y_true: Any, y_score: Any, pos_label: PosLabel = None, sample_weight: Any = None
+    y_true: Data, y_score: Data, pos_label: PosLabel = None, sample_weight: Data | None = None
 ) -> tuple[Floats, Floats, Floats, Floats, Array]:
     """`(tn, fp, fn, tp, thresholds)` for `score >= threshold`, at each distinct score, descending.
 
@@ -81,11 +81,11 @@ def _bends(counts: Floats) -> Array:
 
 
 def roc_curve(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Data,
     *,
     pos_label: PosLabel = None,
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     drop_intermediate: bool = True,
 ) -> tuple[Floats, Floats, Floats]:
     """`(fpr, tpr, thresholds)` for `score >= threshold`, from infinity down to the lowest score.
@@ -111,11 +111,11 @@ def roc_curve(
 
 
 def precision_recall_curve(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Data,
     *,
     pos_label: PosLabel = None,
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Floats, Floats, Array]:
     """`(precision, recall, thresholds)` for `score >= threshold`, at each score, ascending.
@@ -145,10 +145,10 @@ def precision_recall_curve(
 
 
 def det_curve(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Data,
     pos_label: PosLabel = None,
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Floats, Floats, Floats]:
     """`(fpr, fnr, thresholds)` for `score >= threshold`, at ascending scores.

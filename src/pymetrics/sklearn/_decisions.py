@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pymetrics._counters.confusion import ConfusionCounter
-from pymetrics._inputs.arrays import Array, Floats, to_numpy
+from pymetrics._inputs.arrays import Array, Data, Floats, to_numpy
 from pymetrics._inputs.batch import TextLabelsError
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
@@ -73,7 +73,7 @@ class SingleLabel:
         self.confusion = _count(truth, predicted, weights) if skips_rows else self._all_rows
         self.classes: list[Label] = list(self._all_rows.classes)
 
-    def listed(self, labels: Any) -> list[Label]:
+    def listed(self, labels: Data | None) -> list[Label]:
         """The classes that the `labels` option asks for."""
         if labels is None:
             return self.classes
@@ -135,7 +135,7 @@ class MultiLabel:
         self.classes: list[Label] = list(range(truth.shape[1]))
         self._indicators = _indicators.Indicators(truth, predicted, names)
 
-    def listed(self, labels: Any) -> list[Label]:
+    def listed(self, labels: Data | None) -> list[Label]:
         if labels is None:
             return self.classes
         classes = _rows.read_class_list(labels)
@@ -166,7 +166,7 @@ class MultiLabel:
 Decisions = SingleLabel | MultiLabel
 
 
-def _read_both(y_true: Any, y_pred: Any, names: tuple[str, str]) -> tuple[Any, Any]:
+def _read_both(y_true: Data, y_pred: Data, names: tuple[str, str]) -> tuple[Any, Any]:
     truth, predicted = map(_indicators.read_labels_or_sparse, (y_true, y_pred), names)
     if truth.shape != predicted.shape:
         remedy = ""
@@ -179,7 +179,7 @@ def _read_both(y_true: Any, y_pred: Any, names: tuple[str, str]) -> tuple[Any, A
     return truth, predicted
 
 
-def read(y_true: Any, y_pred: Any, sample_weight: Any) -> Decisions:
+def read(y_true: Data, y_pred: Data, sample_weight: Data | None) -> Decisions:
     names = "y_true", "y_pred"
     truth, predicted = _read_both(y_true, y_pred, names)
     weights = _rows.read_weights(sample_weight, truth.shape[0])
@@ -187,7 +187,10 @@ def read(y_true: Any, y_pred: Any, sample_weight: Any) -> Decisions:
 
 
 def read_single_label(
-    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = ("y_true", "y_pred")
+    y_true: Data,
+    y_pred: Data,
+    sample_weight: Data | None,
+    names: tuple[str, str] = ("y_true", "y_pred"),
 ) -> SingleLabel:
     truth, predicted = _read_both(y_true, y_pred, names)
     _rows.require_one_label_per_row(truth, names[0])

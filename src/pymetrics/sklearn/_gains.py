@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
 from pymetrics._counters.mean import MeanCounter
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Array, Floats, as_numbers, to_numpy
+from pymetrics._inputs.arrays import Array, Data, Floats, as_numbers, to_numpy
 from pymetrics._inputs.queries import Queries
 from pymetrics.sklearn._rows import check_scores, read_weights
 
 
-def _read(y_true: Any, y_score: Any, k: Any, ignore_ties: Any) -> tuple[Array, Array, str]:
+def _read(
+    y_true: Data, y_score: Data, k: int | None, ignore_ties: bool
+) -> tuple[Array, Array, str]:
     """With the end of the metric's name."""
     gains, scores = as_numbers(y_true, "y_true"), as_numbers(y_score, "y_score")
     options.flag(ignore_ties, "ignore_ties")
@@ -37,19 +38,19 @@ def _of_each_row(gains: Array, scores: Array, metric: str) -> Floats:
     return values
 
 
-def _mean(values: Floats, sample_weight: Any) -> float:
+def _mean(values: Floats, sample_weight: Data | None) -> float:
     counter = MeanCounter()
     counter.update(values, read_weights(sample_weight, len(values)))
     return counter.counts().mean()
 
 
 def dcg_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Data,
     *,
     k: int | None = None,
     log_base: float = 2,
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     ignore_ties: bool = False,
 ) -> float:
     """The mean over rows of the gains among the `k` best, each over the log of its rank plus 1.
@@ -71,11 +72,11 @@ def dcg_score(
 
 
 def ndcg_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Data,
     *,
     k: int | None = None,
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     ignore_ties: bool = False,
 ) -> float:
     """The mean over rows of `dcg_score` over its highest possible value, or 0 without any gain.

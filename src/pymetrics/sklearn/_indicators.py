@@ -18,7 +18,7 @@ from pymetrics.sklearn import _rows
 _NEED = "is a multi-label matrix, so it must hold 0 and 1"
 
 
-def _is_sparse(matrix: Any) -> bool:
+def _is_sparse(matrix: object) -> bool:
     return hasattr(type(matrix), "tocsr")
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from pymetrics._counters.calibration import CalibrationCounter
 from pymetrics._counters.direct import add_batch
 from pymetrics._counters.mean import MeanCounter
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Array, to_numpy
+from pymetrics._inputs.arrays import Array, Data, to_numpy
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._inputs.options import Label
@@ -24,7 +23,9 @@ _PROBABILITIES = Rules(score_mode="unit interval", names=("y_true", "y_proba"))
 _SQUARED_ERRORS = Rules(score_mode="squared error")
 
 
-def _read(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Target, Array, Array | None]:
+def _read(
+    y_true: Data, y_proba: Data | None, sample_weight: Data | None
+) -> tuple[Target, Array, Array | None]:
     truth = _rows.read_labels(y_true, "y_true")
     probabilities = to_numpy(_rows.read_scores(y_proba, truth.shape[0], "y_proba"))
     try:
@@ -47,7 +48,7 @@ def _warn_unless_rows_sum_to_one(probabilities: Array) -> None:
         )
 
 
-def _classes(target: Target, probabilities: Array, labels: Any) -> list[Label]:
+def _classes(target: Target, probabilities: Array, labels: Data | None) -> list[Label]:
     """One for each column. A vector is the second of two columns."""
     if target.multilabel:
         if labels is not None:
@@ -71,13 +72,13 @@ def _classes(target: Target, probabilities: Array, labels: Any) -> list[Label]:
 
 
 def log_loss(
-    y_true: Any,
-    y_proba: Any = None,
+    y_true: Data,
+    y_proba: Data | None = None,
     *,
     normalize: bool = True,
-    sample_weight: Any = None,
-    labels: Any = None,
-    y_pred: Any = None,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
+    y_pred: Data | None = None,
 ) -> float:
     """The mean of -log(the true class's probability), or with `normalize=False` the sum.
 
@@ -134,12 +135,12 @@ def _positives(target: Target, positive: Label | None) -> Array:
 
 
 def brier_score_loss(
-    y_true: Any,
-    y_proba: Any,
+    y_true: Data,
+    y_proba: Data,
     *,
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     pos_label: PosLabel = None,
-    labels: Any = None,
+    labels: Data | None = None,
     scale_by_half: bool | str = "auto",
 ) -> float:
     """The mean of each row's squared errors, summed over the classes and by default halved for two.

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Array, to_numpy
+from pymetrics._inputs.arrays import Array, Data, to_numpy
 from pymetrics._runtime.warnings import warn
 from pymetrics.sklearn import _decisions
 
@@ -21,11 +19,11 @@ def _dtype_for(counts: Array, weights: Array | None) -> type:
 
 
 def confusion_matrix(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Data | None = None,
+    sample_weight: Data | None = None,
     normalize: str | None = None,
 ) -> Array:
     """True classes down and predicted ones across: all of them, sorted, or those in `labels`.
@@ -52,11 +50,11 @@ def confusion_matrix(
 
 
 def multilabel_confusion_matrix(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: Any = None,
-    labels: Any = None,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
     samplewise: bool = False,
 ) -> Array:
     """`[[tn, fp], [fn, tp]]` for each class, or with `samplewise` for each multi-label row.

@@ -8,16 +8,16 @@ that really had such a module could not be pickled for `n_jobs`, so only that on
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import SupportsIndex
 
 
 class _ModuleOfMetric(str):
-    def startswith(self, prefix: Any, *bounds: Any) -> bool:
+    def startswith(self, prefix: str | tuple[str, ...], *bounds: SupportsIndex | None) -> bool:
         return prefix == "sklearn.metrics." or super().startswith(prefix, *bounds)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return str, (str(self),)  # pickle looks a function up only by a plain string
 
 
-def mark_as_metric(function: Callable[..., Any]) -> None:
+def mark_as_metric(function: Callable[..., object]) -> None:
     function.__module__ = _ModuleOfMetric(function.__module__)

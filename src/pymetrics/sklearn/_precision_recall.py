@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Data, Floats
 from pymetrics.sklearn._ratios import Ratios, ZeroDivision, check_zero_division
 from pymetrics.sklearn._target import PosLabel
 
@@ -15,22 +15,22 @@ if TYPE_CHECKING:
 
 
 class _Options(TypedDict, total=False):
-    labels: Any
+    labels: Data | None
     pos_label: PosLabel
-    sample_weight: Any
+    sample_weight: Data | None
     zero_division: ZeroDivision
 
 
 def precision_recall_fscore_support(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
     beta: float = 1.0,
-    labels: Any = None,
+    labels: Data | None = None,
     pos_label: PosLabel = 1,
     average: str | None = None,
     warn_for: Collection[str] = ("precision", "recall", "f-score"),
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> tuple[Any, Any, Any, Any]:
     """All four from one count: arrays by class, or with an `average` three floats and None.
@@ -55,22 +55,22 @@ def precision_recall_fscore_support(
 
 @overload
 def precision_score(
-    y_true: Any, y_pred: Any, *, average: str = ..., **rest: Unpack[_Options]
+    y_true: Data, y_pred: Data, *, average: str = ..., **rest: Unpack[_Options]
 ) -> float: ...
 @overload
 def precision_score(
-    y_true: Any, y_pred: Any, *, average: None, **rest: Unpack[_Options]
+    y_true: Data, y_pred: Data, *, average: None, **rest: Unpack[_Options]
 ) -> Floats: ...
 def precision_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
+    labels: Data | None = None,
     pos_label: PosLabel = 1,
     average: str | None = "binary",
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Floats:
     """TP / (TP + FP). The options are those of `precision_recall_fscore_support`.
 
     >>> precision_score([0, 1, 1], [1, 1, 0])
@@ -84,22 +84,22 @@ def precision_score(
 
 @overload
 def recall_score(
-    y_true: Any, y_pred: Any, *, average: str = ..., **rest: Unpack[_Options]
+    y_true: Data, y_pred: Data, *, average: str = ..., **rest: Unpack[_Options]
 ) -> float: ...
 @overload
 def recall_score(
-    y_true: Any, y_pred: Any, *, average: None, **rest: Unpack[_Options]
+    y_true: Data, y_pred: Data, *, average: None, **rest: Unpack[_Options]
 ) -> Floats: ...
 def recall_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
+    labels: Data | None = None,
     pos_label: PosLabel = 1,
     average: str | None = "binary",
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Floats:
     """TP / (TP + FN). The options are those of `precision_recall_fscore_support`.
 
     >>> recall_score(["ham", "spam", "spam"], ["ham", "spam", "ham"], average=None)
@@ -113,20 +113,20 @@ def recall_score(
 
 @overload
 def f1_score(
-    y_true: Any, y_pred: Any, *, average: str = ..., **rest: Unpack[_Options]
+    y_true: Data, y_pred: Data, *, average: str = ..., **rest: Unpack[_Options]
 ) -> float: ...
 @overload
-def f1_score(y_true: Any, y_pred: Any, *, average: None, **rest: Unpack[_Options]) -> Floats: ...
+def f1_score(y_true: Data, y_pred: Data, *, average: None, **rest: Unpack[_Options]) -> Floats: ...
 def f1_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
+    labels: Data | None = None,
     pos_label: PosLabel = 1,
     average: str | None = "binary",
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Floats:
     """2 TP / (2 TP + FP + FN). The options are those of `precision_recall_fscore_support`.
 
     >>> f1_score([0, 1, 2, 2], [0, 2, 1, 2], average="macro")
@@ -140,23 +140,23 @@ def f1_score(
 
 @overload
 def fbeta_score(
-    y_true: Any, y_pred: Any, *, beta: float, average: str = ..., **rest: Unpack[_Options]
+    y_true: Data, y_pred: Data, *, beta: float, average: str = ..., **rest: Unpack[_Options]
 ) -> float: ...
 @overload
 def fbeta_score(
-    y_true: Any, y_pred: Any, *, beta: float, average: None, **rest: Unpack[_Options]
+    y_true: Data, y_pred: Data, *, beta: float, average: None, **rest: Unpack[_Options]
 ) -> Floats: ...
 def fbeta_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
     beta: float,
-    labels: Any = None,
+    labels: Data | None = None,
     pos_label: PosLabel = 1,
     average: str | None = "binary",
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Floats:
     """The F-score in which recall matters `beta` times as much as precision.
 
     >>> fbeta_score([0, 0, 0, 1], [1, 1, 1, 1], beta=2)
@@ -171,22 +171,22 @@ def fbeta_score(
 
 @overload
 def jaccard_score(
-    y_true: Any, y_pred: Any, *, average: str = ..., **rest: Unpack[_Options]
+    y_true: Data, y_pred: Data, *, average: str = ..., **rest: Unpack[_Options]
 ) -> float: ...
 @overload
 def jaccard_score(
-    y_true: Any, y_pred: Any, *, average: None, **rest: Unpack[_Options]
+    y_true: Data, y_pred: Data, *, average: None, **rest: Unpack[_Options]
 ) -> Floats: ...
 def jaccard_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
+    labels: Data | None = None,
     pos_label: PosLabel = 1,
     average: str | None = "binary",
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Floats:
     """TP / (TP + FP + FN), the intersection over the union. `zero_division` may not be NaN.
 
     >>> jaccard_score([[1, 1], [0, 1]], [[1, 0], [0, 1]], average="samples")

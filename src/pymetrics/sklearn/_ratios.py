@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Collection
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Floats, to_numpy
+from pymetrics._inputs.arrays import Data, Floats, to_numpy
 from pymetrics._inputs.options import Label
 from pymetrics._results import rates
 from pymetrics._results.rates import ratio
@@ -84,12 +83,12 @@ class Ratios:
 
     @staticmethod
     def read(
-        y_true: Any,
-        y_pred: Any,
-        labels: Any,
+        y_true: Data,
+        y_pred: Data,
+        labels: Data | None,
         pos_label: object,
         average: str | None,
-        sample_weight: Any,
+        sample_weight: Data | None,
         zero_division: ZeroDivision,
         warn_for: Collection[str],
     ) -> Ratios:
@@ -144,7 +143,7 @@ class Ratios:
     def support(self) -> Floats:
         return self.outcomes.tp + self.outcomes.fn
 
-    def averaged(self, values: Floats) -> Any:
+    def averaged(self, values: Floats) -> float | Floats:
         return values if self.average is None else mean(values, self._shares)
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, overload
 
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Data, Floats
 from pymetrics._inputs.categories import plain
 from pymetrics._inputs.options import Label
 from pymetrics._runtime.warnings import warn
@@ -21,9 +21,9 @@ _COLUMNS = ("precision", "recall", "f1-score", "support")
 
 
 class _ReportOptions(TypedDict, total=False):
-    labels: Any
-    target_names: Any
-    sample_weight: Any
+    labels: Data | None
+    target_names: Iterable[object] | None
+    sample_weight: Data | None
     digits: int
     zero_division: ZeroDivision
 
@@ -31,7 +31,7 @@ class _ReportOptions(TypedDict, total=False):
 class _Line(NamedTuple):
     """`metrics` are precision, recall and F1, or on the line for accuracy just that."""
 
-    name: Any
+    name: Hashable
     metrics: Sequence[float]
     support: float
 
@@ -46,8 +46,8 @@ class _Line(NamedTuple):
 
 
 def _names(
-    decisions: Decisions, classes: list[Label], listed: bool, target_names: Any
-) -> list[Any]:
+    decisions: Decisions, classes: list[Label], listed: bool, target_names: Iterable[object] | None
+) -> list[Hashable]:
     if target_names is None:
         return list(map(str, classes if listed else decisions.as_given()))
     if isinstance(target_names, str):
@@ -66,7 +66,7 @@ def _metrics(ratios: Ratios) -> tuple[Floats, Floats, Floats]:
 
 
 def _lines(
-    decisions: Decisions, classes: list[Label], names: list[Any], zero_division: ZeroDivision
+    decisions: Decisions, classes: list[Label], names: list[Hashable], zero_division: ZeroDivision
 ) -> tuple[list[_Line], list[_Line]]:
     """The lines of the classes, and of the means."""
 
@@ -76,7 +76,7 @@ def _lines(
 
     def averaged(average: str) -> list[float]:
         pooled = ratios(average)
-        return list(map(pooled.averaged, _metrics(pooled)))
+        return [float(pooled.averaged(values)) for values in _metrics(pooled)]
 
     by_class = ratios(None)
     metrics, shares = _metrics(by_class), by_class.support()
@@ -110,27 +110,27 @@ def _text(classes: list[_Line], means: list[_Line], digits: int) -> str:
 
 @overload
 def classification_report(
-    y_true: Any, y_pred: Any, *, output_dict: Literal[False] = ..., **rest: Unpack[_ReportOptions]
+    y_true: Data, y_pred: Data, *, output_dict: Literal[False] = ..., **rest: Unpack[_ReportOptions]
 ) -> str: ...
 @overload
 def classification_report(
-    y_true: Any, y_pred: Any, *, output_dict: Literal[True], **rest: Unpack[_ReportOptions]
+    y_true: Data, y_pred: Data, *, output_dict: Literal[True], **rest: Unpack[_ReportOptions]
 ) -> dict[str, Any]: ...
 @overload
 def classification_report(
-    y_true: Any, y_pred: Any, *, output_dict: bool, **rest: Unpack[_ReportOptions]
+    y_true: Data, y_pred: Data, *, output_dict: bool, **rest: Unpack[_ReportOptions]
 ) -> str | dict[str, Any]: ...
 def classification_report(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
-    target_names: Any = None,
-    sample_weight: Any = None,
+    labels: Data | None = None,
+    target_names: Iterable[object] | None = None,
+    sample_weight: Data | None = None,
     digits: int = 2,
     output_dict: bool = False,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> str | dict[Any, Any]:
     """Precision, recall, F1 and support by class and averaged: a table, or an unrounded dict.
 
     >>> classification_report([0, 1, 1, 1], [0, 0, 1, 1], output_dict=True)["1"]["f1-score"]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._inputs.arrays import Array, as_numbers, as_values, to_numpy
+from pymetrics._inputs.arrays import Array, Data, as_numbers, as_values, to_numpy
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
@@ -27,7 +27,7 @@ def _without_single_column(array: Array) -> Array:
     return array[:, 0] if array.shape[1:] == (1,) else array
 
 
-def read_labels(labels: Any, name: str) -> Values:
+def read_labels(labels: Data, name: str) -> Values:
     """A vector, or a matrix of two or more columns."""
     values = as_values(labels, name)
     if len(values.shape) not in (1, 2) or 0 in values.shape:
@@ -46,7 +46,7 @@ def require_one_label_per_row(labels: Values, name: str = "y_true") -> None:
         raise ValueError(f"{name} must have one label per row, but has the shape {labels.shape}")
 
 
-def read_class_list(labels: Any) -> list[Label]:
+def read_class_list(labels: Data) -> list[Label]:
     """The `labels` option, in its own order and type."""
     values = as_values(labels, "labels")
     listed = _without_single_column(
@@ -58,7 +58,7 @@ def read_class_list(labels: Any) -> list[Label]:
     return list(listed.tolist())
 
 
-def read_scores(y_score: Any, rows: int, name: str = "y_score") -> Array:
+def read_scores(y_score: Data | None, rows: int, name: str = "y_score") -> Array:
     """A vector, or a matrix that has not just one column."""
     scores = as_numbers(y_score, name)
     if scores.ndim not in (1, 2) or len(scores) != rows:
@@ -67,13 +67,13 @@ def read_scores(y_score: Any, rows: int, name: str = "y_score") -> Array:
             f"but has the shape {scores.shape}"
         )
     # scikit-learn tells long doubles apart, so rounding them could make ties that it does not see.
-    long_doubles = isinstance(y_score, np.ndarray) and y_score.dtype == np.longdouble
-    if long_doubles and not np.array_equal(scores, y_score, equal_nan=True):
+    longs = y_score if isinstance(y_score, np.ndarray) and y_score.dtype == np.longdouble else None
+    if longs is not None and not np.array_equal(scores, longs, equal_nan=True):
         raise ValueError(f"{name} has long doubles that float64 would round; convert them first")
     return _without_single_column(scores)
 
 
-def read_weights(sample_weight: Any, rows: int, source: str = "y_true") -> Array | None:
+def read_weights(sample_weight: Data | None, rows: int, source: str = "y_true") -> Array | None:
     if sample_weight is None:
         return None
     weights = _without_single_column(as_numbers(sample_weight, "sample_weight"))
@@ -105,7 +105,7 @@ def check_scores(scores: Array) -> None:
 
 
 def try_as_binary(
-    measure: Callable[[Batch], T], truth: Values, scores: Array, sample_weight: Any
+    measure: Callable[[Batch], T], truth: Values, scores: Array, sample_weight: Data | None
 ) -> T | None:
     """`measure` of the rows as they are, or None unless they are vectors with 0/1 labels.
 
@@ -132,7 +132,7 @@ def require_one_score_per_row(scores: Array) -> None:
         )
 
 
-def binary_batch(positives: Array, scores: Array, sample_weight: Any) -> Batch:
+def binary_batch(positives: Array, scores: Array, sample_weight: Data | None) -> Batch:
     require_one_score_per_row(scores)
     weights = read_weights(sample_weight, len(scores))
     if weights is not None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypedDict, overload
+from typing import TYPE_CHECKING, TypedDict, overload
 
 import numpy as np
 
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Array, Floats, to_numpy
+from pymetrics._inputs.arrays import Array, Data, Floats, to_numpy
 from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._inputs.options import Label
 from pymetrics.sklearn import _areas, _rows
@@ -21,15 +21,15 @@ _AVERAGES = ("micro", "macro", "weighted", "samples")
 
 
 class _RocOptions(TypedDict, total=False):
-    sample_weight: Any
+    sample_weight: Data | None
     max_fpr: float | None
     multi_class: str
-    labels: Any
+    labels: Data | None
 
 
 class _PrecisionOptions(TypedDict, total=False):
     pos_label: Label | bool
-    sample_weight: Any
+    sample_weight: Data | None
 
 
 def _require_probabilities(scores: Array) -> None:
@@ -47,10 +47,10 @@ def _multiclass_roc_auc(
     target: Target,
     scores: Array,
     average: str | None,
-    sample_weight: Any,
+    sample_weight: Data | None,
     multi_class: str,
-    labels: Any,
-) -> Any:
+    labels: Data | None,
+) -> float | Floats:
     if multi_class == "raise":
         raise ValueError(
             "multi_class must be 'ovr' (one against the rest) or 'ovo' (one against one) "
@@ -72,22 +72,22 @@ def _multiclass_roc_auc(
 
 @overload
 def roc_auc_score(
-    y_true: Any, y_score: Any, *, average: str = ..., **rest: Unpack[_RocOptions]
+    y_true: Data, y_score: Data, *, average: str = ..., **rest: Unpack[_RocOptions]
 ) -> float: ...
 @overload
 def roc_auc_score(
-    y_true: Any, y_score: Any, *, average: None, **rest: Unpack[_RocOptions]
+    y_true: Data, y_score: Data, *, average: None, **rest: Unpack[_RocOptions]
 ) -> float | Floats: ...
 def roc_auc_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Data,
     *,
     average: str | None = "macro",
-    sample_weight: Any = None,
+    sample_weight: Data | None = None,
     max_fpr: float | None = None,
     multi_class: str = "raise",
-    labels: Any = None,
-) -> Any:
+    labels: Data | None = None,
+) -> float | Floats:
     """The area under the ROC curve: a float, or with `average=None` an array with one per class.
 
     Of two classes, the greater is positive. A multi-class target needs `multi_class`, and rows of
@@ -122,20 +122,20 @@ def roc_auc_score(
 
 @overload
 def average_precision_score(
-    y_true: Any, y_score: Any, *, average: str = ..., **rest: Unpack[_PrecisionOptions]
+    y_true: Data, y_score: Data, *, average: str = ..., **rest: Unpack[_PrecisionOptions]
 ) -> float: ...
 @overload
 def average_precision_score(
-    y_true: Any, y_score: Any, *, average: None, **rest: Unpack[_PrecisionOptions]
+    y_true: Data, y_score: Data, *, average: None, **rest: Unpack[_PrecisionOptions]
 ) -> float | Floats: ...
 def average_precision_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Data,
     *,
     average: str | None = "macro",
     pos_label: Label | bool = 1,
-    sample_weight: Any = None,
-) -> Any:
+    sample_weight: Data | None = None,
+) -> float | Floats:
     """The sum of precision times the gain in recall: a float, or with `average=None` one per class.
 
     A multi-class target is taken one class against the rest, and its columns of scores follow the

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from pymetrics._inputs.arrays import Floats, as_numbers, to_numpy
+from pymetrics._inputs.arrays import Data, Floats, as_numbers, to_numpy
 
 
-def _coordinates(values: Any, name: str) -> Floats:
+def _coordinates(values: Data, name: str) -> Floats:
     array = to_numpy(as_numbers(values, name))
     if array.ndim == 0 or array.shape[1:] not in ((), (1,)) or len(array) < 2:
         raise ValueError(
@@ -18,7 +16,7 @@ def _coordinates(values: Any, name: str) -> Floats:
     return array.reshape(-1).astype(np.float64, copy=False)
 
 
-def auc(x: Any, y: Any) -> float:
+def auc(x: Data, y: Data) -> float:
     """The area under a curve by the trapezoidal rule. `x` must only rise or only fall.
 
     >>> auc([0, 0.5, 1], [0, 1, 1])

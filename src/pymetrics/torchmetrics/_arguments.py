@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 from pymetrics._inputs import options as check
+from pymetrics._inputs.arrays import Data
 from pymetrics.torchmetrics._libraries import torch
 from pymetrics.torchmetrics._tallies import BINARY, MULTICLASS
 
@@ -93,7 +94,7 @@ def _choice(value: object, name: str, *choices: str) -> str | None:
     return None if value in (None, "none") else check.one_of(value, name, (*choices, "none"))
 
 
-def _thresholds(given: Any) -> tuple[float, ...] | None:
+def _thresholds(given: Data | None) -> tuple[float, ...] | None:
     if given is None:
         return None
     if isinstance(given, Integral):

@@ -7,13 +7,15 @@ from inspect import Parameter, Signature
 from itertools import starmap
 from typing import Any, ClassVar
 
+from pymetrics._counters.streaming import Streaming
+from pymetrics._inputs.arrays import Data
 from pymetrics.torchmetrics._counting import CountingMetric
 from pymetrics.torchmetrics._libraries import torch, torchmetrics
 from pymetrics.torchmetrics._signatures import bound, class_signature, docstring, for_task
 from pymetrics.torchmetrics._table import BY_TASK, CURVE, FAMILIES, FORMS, POINT, configured
 from pymetrics.torchmetrics._tallies import BINARY, MULTICLASS
 from pymetrics.torchmetrics._tensors import as_result
-from pymetrics.torchmetrics._updating import count_together
+from pymetrics.torchmetrics._updating import Args, Kwargs, count_together
 
 _PUBLIC_MODULE = "pymetrics.torchmetrics.classification"
 
@@ -29,7 +31,7 @@ class ClassificationMetric(CountingMetric):
         self._configure(arguments)
         super().__init__(self._tally.new_counter(), **rest)
 
-    def _configure(self, arguments: dict[str, Any]) -> None:
+    def _configure(self, arguments: dict[str, object]) -> None:
         self._arguments = arguments
         self._options, self._tally = configured(self._metric, self._task, arguments)
 
@@ -59,12 +61,12 @@ class ClassificationMetric(CountingMetric):
         if self._tally.from_logits:
             self._note_logits(preds)
 
-    def _note_logits(self, preds: Any) -> None:
+    def _note_logits(self, preds: Data) -> None:
         rows = self._rows
         if (spread := self._tally.spread_with(rows.spread, preds)) is not rows.spread:
             self.__dict__["_rows"] = rows._replace(spread=spread)
 
-    def _result(self, counter: Any) -> Any:
+    def _result(self, counter: Streaming) -> Any:
         value = FAMILIES[self._metric].formula(counter, self._options)
         return as_result(value, self.dtype, self.device, squeeze=True)
 
@@ -76,14 +78,14 @@ class ClassificationMetric(CountingMetric):
     def _gives_finished_results(self) -> bool:
         return type(self).compute is ClassificationMetric.compute
 
-    def _count_and_cache(self, args: Any, kwargs: Any) -> None:
+    def _count_and_cache(self, args: Args, kwargs: Kwargs) -> None:
         is_plain = type(self).update is ClassificationMetric.update
         if self.dist_sync_on_step or not (is_plain and self._gives_finished_results()):
             return super()._count_and_cache(args, kwargs)
         spares = self._tally.spares
         alone = spares.pop() if spares else self._counter.empty()
 
-        def count(_: Any, preds: Any, target: Any, weights: Any = None) -> None:
+        def count(_: object, preds: Data, target: Data, weights: Data | None = None) -> None:
             if self._tally.is_quicker_to_merge(preds):
                 self._tally.add((alone,), preds, target, weights)
                 self._counter.merge(alone)
@@ -154,7 +156,7 @@ def _read_only(name: str) -> property:
 
 def _class_of(metric: str, task: str) -> type:
     name, signature, family = task.title() + metric, class_signature(metric, task), FAMILIES[metric]
-    members: dict[str, Any] = {
+    members: dict[str, object] = {
         "__module__": _PUBLIC_MODULE,
         "__doc__": docstring(metric, task, is_function=False),
         "_metric": metric,
@@ -162,7 +164,7 @@ def _class_of(metric: str, task: str) -> type:
     if task == BY_TASK:
         return type(name, (ByTask,), {**members, "__signature__": signature})
 
-    def __init__(self: ClassificationMetric, *args: Any, **kwargs: Any) -> None:
+    def __init__(self: ClassificationMetric, *args: object, **kwargs: object) -> None:
         ClassificationMetric.__init__(self, *args, **kwargs)
 
     this = Parameter("self", Parameter.POSITIONAL_ONLY)

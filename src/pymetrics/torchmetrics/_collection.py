@@ -12,18 +12,31 @@ import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pymetrics._inputs.faults import BadValueError
 from pymetrics.torchmetrics._libraries import torch, torchmetrics, uncompiled
 from pymetrics.torchmetrics._rows import Counted
-from pymetrics.torchmetrics._updating import WEIGHTS, UpdatingMetric, count_together, update_of
+from pymetrics.torchmetrics._updating import (
+    WEIGHTS,
+    Args,
+    Kwargs,
+    UpdatingMetric,
+    count_together,
+    update_of,
+)
+
+if TYPE_CHECKING:
+    from torch.nn import Module
+    from torchmetrics import Metric
+
+T = TypeVar("T")
 
 # These hand a batch to their metrics as it is.
 _TRANSPARENT = torchmetrics.metric.CompositionalMetric, torchmetrics.ClasswiseWrapper
 
 
-def _metrics_within(module: Any) -> Iterator[Any]:
+def _metrics_within(module: Module) -> Iterator[Metric]:
     """The outermost metrics that a module holds, once for each place that holds them."""
     for child in module._modules.values():
         if isinstance(child, torchmetrics.Metric):
@@ -45,14 +58,14 @@ def _keywords_of(kind: Any) -> frozenset[str]:
     return frozenset(spec.args[1:] + spec.kwonlyargs).union(*map(_keywords_of, bases))
 
 
-def _receivers(metric: Any) -> list[Any]:
+def _receivers(metric: Metric) -> list[Metric]:
     """The metrics whose signatures decide. Formulas and wrappers name nothing, and pass all on."""
     if _keywords_of(metric.__class__):
         return [metric]
     return [each for inner in _metrics_within(metric) for each in _receivers(inner)] or [metric]
 
 
-def _require_taken(members: Iterable[tuple[str, Any]], args: Any, kwargs: dict[str, Any]) -> None:
+def _require_taken(members: Iterable[tuple[str, Module]], args: Args, kwargs: Kwargs) -> None:
     """A member gets only the keywords that it takes: some must take each, and all the weights."""
     has_weights_by_position = len(args) > 2
     unused = {name for name, value in kwargs.items() if value is not None}
@@ -77,7 +90,7 @@ def _require_taken(members: Iterable[tuple[str, Any]], args: Any, kwargs: dict[s
         )
 
 
-def _takes_batches_as_given(metric: Any) -> bool:
+def _takes_batches_as_given(metric: Metric) -> bool:
     """What a subclass or a hook does to a batch is unknown."""
     kind = type(metric)
     return (
@@ -87,7 +100,7 @@ def _takes_batches_as_given(metric: Any) -> bool:
     )
 
 
-def _reached(module: Any, is_direct: bool = True) -> Iterator[tuple[Any, bool]]:
+def _reached(module: Module, is_direct: bool = True) -> Iterator[tuple[Metric, bool]]:
     """Each metric that a batch reaches, and whether we can count the batch on its behalf."""
     for metric in _metrics_within(module):
         is_transparent = type(metric) in _TRANSPARENT
@@ -97,8 +110,8 @@ def _reached(module: Any, is_direct: bool = True) -> Iterator[tuple[Any, bool]]:
             yield from _reached(metric, is_direct and is_transparent)
 
 
-def _ours_within(collection: Any) -> list[UpdatingMetric]:
-    seen: dict[int, tuple[Any, bool]] = {}
+def _ours_within(collection: MetricCollection) -> list[UpdatingMetric]:
+    seen: dict[int, tuple[Metric, bool]] = {}
     for metric, is_ours in _reached(collection):
         if id(metric) in seen and not (is_ours and seen[id(metric)][1]):
             raise ValueError(
@@ -111,8 +124,12 @@ def _ours_within(collection: Any) -> list[UpdatingMetric]:
 
 @uncompiled
 def _feed(
-    collection: Any, pass_on: Callable[..., Any], is_call: bool, args: Any, kwargs: Any
-) -> Any:
+    collection: MetricCollection,
+    pass_on: Callable[..., T],
+    is_call: bool,
+    args: Args,
+    kwargs: Kwargs,
+) -> T:
     _require_taken(collection._modules.items(), args, kwargs)
     ours, groups = _ours_within(collection), defaultdict(list)
     for metric in ours:
@@ -138,7 +155,7 @@ def _feed(
 
 
 @contextmanager
-def _naming_the_member(collection: Any) -> Iterator[None]:
+def _naming_the_member(collection: MetricCollection) -> Iterator[None]:
     """torchmetrics' own loops call the members, so only the traceback tells whose error it is."""
     try:
         yield
@@ -194,7 +211,7 @@ class MetricCollection(torchmetrics.MetricCollection):  # type: ignore[misc]
             self._groups = dict(enumerate(groups))
 
 
-def _set_apart(groups: list[list[str]], name: str, member: Any) -> list[list[str]]:
+def _set_apart(groups: list[list[str]], name: str, member: Module) -> list[list[str]]:
     """torchmetrics updates only the first of a group, and cannot hand a counter to the rest."""
     if not any(isinstance(module, UpdatingMetric) for module in member.modules()):
         return groups
@@ -202,7 +219,7 @@ def _set_apart(groups: list[list[str]], name: str, member: Any) -> list[list[str
     return [*filter(None, rest), [name]]
 
 
-def _on_registration(parent: Any, name: str, member: Any) -> None:
+def _on_registration(parent: Module, name: str, member: Module | None) -> None:
     """Takes a new member of any collection out of the `compute_groups` that the user gave.
 
     A metric inside a wrapper has no other way to learn of them, and would miss every batch.

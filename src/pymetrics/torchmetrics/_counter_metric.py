@@ -29,7 +29,7 @@ def _formula(result: str | Formula, sources: tuple[str, ...]) -> Formula:
     return resolve_metric(result, sources)
 
 
-def _as_tensors(value: Any, device: torch.device) -> Any:
+def _as_tensors(value: object, device: torch.device) -> object:
     if isinstance(value, OperatingPoint):
         value = value._asdict()
     if isinstance(value, Mapping):

@@ -42,7 +42,7 @@ class CountingMetric(UpdatingMetric):
         self._persistent[_STATE_KEY] = False
         self._start(Counted(counter.empty()))
 
-    def add_state(self, *args: Any, **kwargs: Any) -> None:
+    def add_state(self, *args: object, **kwargs: object) -> None:
         raise TypeError("add_state is not supported by pymetrics; keep that in a metric of its own")
 
     @property
@@ -105,7 +105,9 @@ class CountingMetric(UpdatingMetric):
         origins, spread = total.origins | other.origins, total.spread.joined(other.spread)
         self._hold(total._replace(origins=origins, spread=spread).changed(), batches=1)
 
-    def _sync_dist(self, dist_sync_fn: Callable[..., Any], process_group: Any = None) -> None:
+    def _sync_dist(
+        self, dist_sync_fn: Callable[..., list[torch.Tensor]], process_group: object = None
+    ) -> None:
         group = process_group or self.process_group
         gather, device = partial(dist_sync_fn, group=group), device_of_group(group, self.device)
         settings = digest(repr((self.counting, self._way_of_computing())).encode())

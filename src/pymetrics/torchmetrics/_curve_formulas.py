@@ -18,6 +18,7 @@ from pymetrics.torchmetrics._tallies import BINARY, MULTICLASS
 
 T = TypeVar("T")
 Curve = tuple[Floats, Floats, Floats]  # two rates and the thresholds
+_ByClass = tuple[list[Floats], list[Floats], list[Floats]]
 _NO_ROC_THRESHOLD = 1e6  # what torchmetrics gives if no point qualifies
 
 
@@ -93,25 +94,25 @@ def _on_lines(at: Floats, x: Floats, y: Floats) -> Floats:
 
 def _curves(
     is_roc: bool, curve: Callable[[Counts, Options], Curve], counter: Any, options: Options
-) -> tuple[Any, Any, Any]:
+) -> Curve | _ByClass:
     by_class = _of_each_curve(curve, counter, options, is_roc)
     x, y, thresholds = map(list, zip(*by_class, strict=True))
     if _is_one_curve(options):
         return x[0], y[0], thresholds[0]
     if options.average == "macro":
         grid, joined = np.sort(np.concatenate(x)), np.sort(np.concatenate(thresholds))
-        total = sum(_on_lines(grid, *points) for points in zip(x, y, strict=True))
+        total: Any = sum(_on_lines(grid, *points) for points in zip(x, y, strict=True))
         return grid, total / len(x), joined[::-1] if is_roc else joined
     if options.thresholds is None:
         return x, y, thresholds
     return np.array(x), np.array(y), thresholds[0]
 
 
-def roc(counter: Any, options: Options) -> tuple[Any, Any, Any]:
+def roc(counter: Any, options: Options) -> Curve | _ByClass:
     return _curves(True, _roc, counter, options)
 
 
-def precision_recall(counter: Any, options: Options) -> tuple[Any, Any, Any]:
+def precision_recall(counter: Any, options: Options) -> Curve | _ByClass:
     return _curves(False, _precision_recall, counter, options)
 
 
@@ -144,7 +145,7 @@ def _best_of_precision_recall(
     return (0, math.nan) if at is None else (values[at], thresholds[at])
 
 
-def best_point(highest: str, counter: Any, options: Options) -> tuple[Any, Any]:
+def best_point(highest: str, counter: Any, options: Options) -> tuple[Floats, Floats]:
     """The highest value of one rate where its counterpart reaches the floor, and the threshold."""
     is_roc = highest in ("sensitivity", "specificity")
     best = partial(_best_of_roc if is_roc else _best_of_precision_recall, highest)

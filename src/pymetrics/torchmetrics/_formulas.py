@@ -40,7 +40,7 @@ def _metric(name: str, table: Floats, undefined: float, *arguments: float) -> Fl
     return values
 
 
-def _mean(values: Floats, weights: Any) -> Any:
+def _mean(values: Floats, weights: Array) -> float:
     total = weights.sum()
     return np.dot(weights, values) / total if total else 0.0
 
@@ -81,7 +81,7 @@ def rate(name: str, counter: Any, options: Options) -> Any:
     return _mean(values, occurs if is_kept is True else occurs * is_kept)
 
 
-def stat_scores(counter: Any, options: Options) -> Any:
+def stat_scores(counter: Any, options: Options) -> Array | float:
     tp, fp, fn, tn = _table(counter, options)
     support = tp + fn
     table = np.array([tp, fp, tn, fn, support])
@@ -109,7 +109,7 @@ def _matrices(counter: Any, options: Options) -> Floats:
     return matrices[0] if options.task == BINARY else matrices
 
 
-def cohen_kappa(counter: Any, options: Options) -> Any:
+def cohen_kappa(counter: Any, options: Options) -> Array | float:
     if options.task == BINARY:
         cells = _matrices(counter, options).ravel()
         return weighted_kappa(_ROWS_OF_TWO, _COLUMNS_OF_TWO, cells, 2, None)  # all costs are 1
@@ -117,7 +117,7 @@ def cohen_kappa(counter: Any, options: Options) -> Any:
     return weighted_kappa(true, predicted, cells, options.classes or 0, options.costs)
 
 
-def confusion_matrix(counter: Any, options: Options) -> Any:
+def confusion_matrix(counter: Any, options: Options) -> Array | float:
     if options.task != MULTICLASS:
         matrix = _matrices(counter, options)
         if options.normalize is None:
@@ -137,7 +137,7 @@ def confusion_matrix(counter: Any, options: Options) -> Any:
     return square
 
 
-def exact_match(counter: Any, options: Options) -> Any:
+def exact_match(counter: Any, options: Options) -> Array | float:
     counts = counter.counts()
     right, total = counts.tp.sum(), counts.support.sum()
     return right / total if total else 0.0

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import starmap
-from typing import Any
 
 from pymetrics.torchmetrics._libraries import torch, uncompiled
 from pymetrics.torchmetrics._logits import Spread
@@ -19,13 +18,13 @@ from pymetrics.torchmetrics._table import BY_TASK, FAMILIES, FORMS, configured
 from pymetrics.torchmetrics._tensors import CPU, as_result
 
 
-def _function_of(metric: str, task: str) -> Callable[..., Any]:
+def _function_of(metric: str, task: str) -> Callable[..., object]:
     family, signature = FAMILIES[metric], function_signature(metric, task)
     name = f"{task}_{family.function}".lstrip("_")
     batch = "preds", "target", row_weights_name(metric)
 
     @uncompiled
-    def function(*args: Any, **kwargs: Any) -> Any:
+    def function(*args: object, **kwargs: object) -> object:
         arguments, chosen = bound(name, signature, args, kwargs), task
         preds, target, weights = map(arguments.pop, batch)
         if task == BY_TASK:
@@ -44,5 +43,5 @@ def _function_of(metric: str, task: str) -> Callable[..., Any]:
     return function
 
 
-def all_functions() -> dict[str, Callable[..., Any]]:
+def all_functions() -> dict[str, Callable[..., object]]:
     return {function.__name__: function for function in starmap(_function_of, FORMS)}

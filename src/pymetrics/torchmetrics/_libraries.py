@@ -1,7 +1,7 @@
 """torch and torchmetrics, or an error that names the extra."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from pymetrics._runtime.extras import require
 
@@ -11,10 +11,13 @@ if TYPE_CHECKING:
 else:
     torch, torchmetrics = require("torch", "torch"), require("torchmetrics", "torch")
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 __all__ = ["torch", "torchmetrics", "uncompiled"]
 
 
-def uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def uncompiled(function: Callable[P, T]) -> Callable[P, T]:
     """torch.compile cannot trace the kernel, and runs this as it is."""
-    wrapped: Callable[..., Any] = torch.compiler.disable(function)
+    wrapped: Callable[P, T] = torch.compiler.disable(function)
     return wrapped

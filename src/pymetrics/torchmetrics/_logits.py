@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from pymetrics._inputs.arrays import as_numbers, to_numpy
+from pymetrics._inputs.arrays import Data, as_numbers, to_numpy
 from pymetrics._runtime.warnings import warn
 from pymetrics.torchmetrics._libraries import torch
 
@@ -45,7 +45,7 @@ class Spread(NamedTuple):
             self.scores + other.scores, min(self.low, other.low), max(self.high, other.high)
         )
 
-    def with_batch(self, preds: Any, class_axis: int | None) -> Spread:
+    def with_batch(self, preds: Data, class_axis: int | None) -> Spread:
         logits = as_logits(preds)
         if not (logits.is_floating_point() and logits.numel()):
             return self

@@ -11,9 +11,12 @@ from collections.abc import Callable, Hashable
 from typing import Any, ClassVar, NamedTuple
 
 from pymetrics._counters.state import from_bytes
+from pymetrics._counters.streaming import Streaming
 from pymetrics._runtime.warnings import warn
 from pymetrics.torchmetrics._libraries import torch
 from pymetrics.torchmetrics._logits import Spread
+
+_Gather = Callable[[torch.Tensor], list[torch.Tensor]]
 
 _SAME_ORDER = (
     "make and compute the same metrics in the same order in every process. A metric that only "
@@ -51,14 +54,14 @@ class Counted(NamedTuple):
     spread: Spread = Spread()
 
     @classmethod
-    def restored(cls, counter: Any, name: str) -> Counted:
+    def restored(cls, counter: Streaming, name: str) -> Counted:
         return cls(counter, name, frozenset([name] if counter.rows else []))
 
     @classmethod
     def of_plain_tuple(cls, plain: tuple[Any, ...]) -> Counted:
         return cls(*plain[:4])._replace(spread=Spread(*plain[4:]))
 
-    def as_plain_tuple(self) -> tuple[Any, ...]:
+    def as_plain_tuple(self) -> tuple[object, ...]:
         """For pickles, which must name no private class. Older ones end before the spread."""
         return *self[:4], *self.spread
 
@@ -74,7 +77,7 @@ class Counted(NamedTuple):
         return self._replace(counter=copy, holders=holders)
 
 
-def device_of_group(group: Any, preferred: torch.device) -> torch.device:
+def device_of_group(group: object, preferred: torch.device) -> torch.device:
     """A device whose tensors the process group can send. NCCL, for one, takes none on the CPU."""
     distributed = torch.distributed
     is_torchs = distributed.is_available() and distributed.is_initialized()
@@ -87,7 +90,7 @@ def device_of_group(group: Any, preferred: torch.device) -> torch.device:
     return preferred if preferred.type in types else torch.device(types[0])
 
 
-def _gather_bytes(data: bytes, gather: Callable[..., Any], device: torch.device) -> list[bytes]:
+def _gather_bytes(data: bytes, gather: _Gather, device: torch.device) -> list[bytes]:
     """`all_gather` needs equal shapes, so the lengths go first and the data is padded."""
     lengths = [int(length) for length in gather(torch.tensor([len(data)], device=device))]
     padded = gather(as_tensor(data.ljust(max(lengths), b"\0")).to(device))
@@ -110,7 +113,7 @@ class Identity:
         # A digest of their numbers, for each group of processes.
         self._partners: dict[str, str] = {}
 
-    def message(self) -> list[Any]:
+    def message(self) -> list[object]:
         return [self._kind, f"{platform.node()}:{os.getpid()}", self._number, self._partners]
 
     def meet(self, messages: list[list[Any]]) -> None:
@@ -134,7 +137,7 @@ def sum_over_processes(
     local: Counted,
     identity: Identity,
     settings: str,
-    gather: Callable[..., Any],
+    gather: _Gather,
     device: torch.device,
 ) -> Counted:
     """Every process sees every message, so either all of them raise or none does."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from inspect import Parameter, Signature
 from typing import Any
@@ -85,7 +85,9 @@ def function_signature(metric: str, task: str) -> Signature:
     return Signature([*batch, *settings, weights], return_annotation=result_type(metric, task))
 
 
-def bound(name: str, signature: Signature, args: Any, kwargs: Any) -> dict[str, Any]:
+def bound(
+    name: str, signature: Signature, args: Sequence[object], kwargs: Mapping[str, object]
+) -> dict[str, Any]:
     try:
         given = signature.bind(*args, **kwargs)
     except TypeError as error:

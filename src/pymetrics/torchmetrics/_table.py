@@ -21,6 +21,8 @@ from pymetrics.torchmetrics._tallies import (
     Tally,
 )
 
+Formula = Callable[[Any, Options], object]  # of the counter that the family's tally makes
+
 BY_TASK = ""  # the form that takes `task=`
 TASKS = BY_TASK, BINARY, MULTICLASS, MULTILABEL
 # What a metric gives: a tensor, three that end in thresholds, or a value and its threshold.
@@ -68,7 +70,7 @@ class Family(NamedTuple):
 
     function: str
     summary: str
-    formula: Callable[[Any, Options], Any]
+    formula: Formula
     arguments: Mapping[str, str]
     in_functions: Mapping[str, str] = {}  # where a function's arguments differ from its class's
     tally: Callable[[Options], Tally] = _decisions
@@ -91,7 +93,7 @@ def _by_task(*arguments: str) -> dict[str, str]:
 def _of_counts(
     function: str,
     summary: str,
-    formula: str | Callable[[Any, Options], Any],
+    formula: str | Formula,
     num_classes: str = "num_classes",
     beta: str = "",
     higher_is_better: bool | None = True,
@@ -129,7 +131,7 @@ def _area(function: str, summary: str, is_roc: bool, by_task: str, binary: str) 
     )
 
 
-def _curve(function: str, summary: str, formula: Callable[[Any, Options], Any]) -> Family:
+def _curve(function: str, summary: str, formula: Formula) -> Family:
     arguments = _by_task(
         "thresholds num_classes num_labels ...",
         "thresholds ... normalization",
@@ -297,7 +299,7 @@ FAMILIES = {
 FORMS = [(metric, task) for metric, family in FAMILIES.items() for task in family.arguments]
 
 
-def configured(metric: str, task: str, arguments: Mapping[str, Any]) -> tuple[Options, Tally]:
+def configured(metric: str, task: str, arguments: Mapping[str, object]) -> tuple[Options, Tally]:
     family = FAMILIES[metric]
     options = checked(task, metric, family.averages_for(task), arguments)
     return options, family.tally(options)

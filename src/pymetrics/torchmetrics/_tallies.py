@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from pymetrics._counters.counters import CurveCounter, ThresholdCounter
 from pymetrics._counters.direct import add_batch, check_batch, device_thresholds, try_usual_classes
 from pymetrics._counters.per_class import PerClass
 from pymetrics._inputs import device, device_picks
-from pymetrics._inputs.arrays import Array, as_numbers, in_place, to_numpy
+from pymetrics._inputs.arrays import Array, Data, as_numbers, in_place, to_numpy
 from pymetrics._inputs.batch import IGNORED, NEEDS, Batch, Rules
 from pymetrics._inputs.classes import read_class_batch
 from pymetrics._inputs.faults import BadValueError
@@ -26,6 +26,9 @@ from pymetrics._inputs.predictions import Pairing, PredictedBatch, read_predicti
 from pymetrics._runtime.caching import cached_property
 from pymetrics.torchmetrics._libraries import torch
 from pymetrics.torchmetrics._logits import Spread, as_logits
+
+C = TypeVar("C", ThresholdCounter, CurveCounter)
+_Columns = tuple[Array, Array, Array | None]  # labels, what they are compared with, and weights
 
 BINARY, MULTICLASS, MULTILABEL = "binary", "multiclass", "multilabel"
 _CLASS_AXIS = 1
@@ -43,7 +46,7 @@ def _add_to_each(counters: Sequence[Any], batch: Batch | PredictedBatch) -> None
         add_batch(counter, batch)
 
 
-def _try_usual(counters: Sequence[Any], preds: Any, target: Any) -> bool:
+def _try_usual(counters: Sequence[ConfusionCounter], preds: Data, target: Data) -> bool:
     """The counters have the same settings, so either all take the batch or the first does not."""
     labels, predictions = in_place(target), in_place(preds)
     for counter in counters:  # noqa: SIM110, as a generator would add a tenth to the time
@@ -70,7 +73,9 @@ class Tally(ABC):
         """Empty counters that calls have left behind; making one costs as much as a small batch."""
         return []
 
-    def add(self, counters: Sequence[Any], preds: Any, target: Any, weights: Any = None) -> None:
+    def add(
+        self, counters: Sequence[Any], preds: Data, target: Data, weights: Data | None = None
+    ) -> None:
         """Read a batch once, and count it in each of the counters."""
         try:
             self._add(counters, preds, target, weights)
@@ -81,13 +86,13 @@ class Tally(ABC):
             remedy = "" if error.value != error.value else remedy  # NaN is no logit either
             raise BadValueError(name, error.index, error.value, error.need, remedy) from None
 
-    def spread_with(self, spread: Spread, preds: Any) -> Spread:
+    def spread_with(self, spread: Spread, preds: Data) -> Spread:
         """After a batch was counted. It is looked at only where probabilities would do harm."""
         if spread.low < 0 or not (self.from_logits and self._needs_probabilities()):
             return spread
         return spread.with_batch(preds, _CLASS_AXIS if self.task == MULTICLASS else None)
 
-    def is_quicker_to_merge(self, preds: Any) -> bool:
+    def is_quicker_to_merge(self, preds: Data) -> bool:
         """Whether merging this batch's counts takes less time than counting it again."""
         return isinstance(preds, torch.Tensor) and preds.numel() >= _MIN_MERGED_VALUES
 
@@ -108,7 +113,7 @@ class Tally(ABC):
     def _at(self) -> _core.Thresholds | None:
         return device_thresholds(self.new_counter())
 
-    def _per_class(self, counter: Any) -> Any:
+    def _per_class(self, counter: C) -> C | PerClass:
         return counter if self.task == BINARY else PerClass(counter, _CLASS_AXIS)
 
     def _is_ignored(self, labels: Array) -> Array:
@@ -116,15 +121,17 @@ class Tally(ABC):
             labels = labels.astype(np.float64)
         return np.asarray(labels == self.ignore_index)
 
-    def _probabilities(self, logits: Any, class_axis: int = _CLASS_AXIS) -> Any:
-        logits = as_logits(logits)
+    def _probabilities(self, preds: Data, class_axis: int = _CLASS_AXIS) -> torch.Tensor:
+        logits = as_logits(preds)
         if not logits.is_floating_point():  # predicted labels
             return logits
         if self.task != MULTICLASS:
             return logits.sigmoid()
         return logits.softmax(class_axis) if logits.ndim > _CLASS_AXIS else logits
 
-    def _scores(self, preds: Any, target: Any, weights: Any, at: Any = None) -> Batch:
+    def _scores(
+        self, preds: Any, target: Any, weights: Data | None, at: _core.Thresholds | None = None
+    ) -> Batch:
         """`at` is as for `Rules.read`."""
         if self.from_logits and self._needs_probabilities():
             preds = self._probabilities(preds)
@@ -147,7 +154,7 @@ class AtThreshold(Tally):
 
     threshold: float
 
-    def new_counter(self) -> Any:
+    def new_counter(self) -> ThresholdCounter | PerClass:
         return self._per_class(ThresholdCounter([self.threshold], ignore_label=self.ignore_index))
 
     def _add(self, counters: Sequence[Any], preds: Any, target: Any, weights: Any) -> None:
@@ -167,7 +174,7 @@ class Predicted(Tally):
 
     top_k: int
 
-    def new_counter(self) -> Any:
+    def new_counter(self) -> ConfusionCounter:
         return ConfusionCounter(
             self.classes, class_axis=_CLASS_AXIS, ignore_label=self.ignore_index
         )
@@ -177,14 +184,14 @@ class Predicted(Tally):
         return Pairing(self.classes, self.ignore_index)
 
     @cached_property
-    def _checker(self) -> Any:
+    def _checker(self) -> ConfusionCounter:
         return self.new_counter()
 
     def _add(self, counters: Sequence[Any], preds: Any, target: Any, weights: Any) -> None:
         if weights is not None or self.top_k > 1 or not _try_usual(counters, preds, target):
             _add_to_each(counters, self._read(preds, target, weights))
 
-    def _read(self, preds: Any, target: Any, weights: Any) -> PredictedBatch:
+    def _read(self, preds: Data, target: Data, weights: Data | None) -> PredictedBatch:
         batch = read_predictions(target, preds, weights, _CLASS_AXIS, self._pairing, self.top_k)
         if self.top_k == 1:
             return batch
@@ -208,7 +215,7 @@ class Matches(Tally):
 
     threshold: float
 
-    def new_counter(self) -> Any:
+    def new_counter(self) -> ConfusionCounter:
         return ConfusionCounter(self.classes if self.task == MULTICLASS else 2)
 
     @property
@@ -219,16 +226,16 @@ class Matches(Tally):
         return self.task != MULTICLASS
 
     @cached_property
-    def _checker(self) -> Any:
+    def _checker(self) -> ConfusionCounter:
         return ConfusionCounter(self.classes, ignore_label=self.ignore_index)
 
-    def _of_classes(self, preds: Any, target: Any, weights: Any) -> tuple[Array, Array, Any]:
+    def _of_classes(self, preds: Data, target: Data, weights: Data | None) -> _Columns:
         batch = read_predictions(target, preds, weights, _CLASS_AXIS)
         check_batch(self._checker, batch)
         picks = batch.top_k(1) if batch.columns else to_numpy(batch.predictions.array)
         return to_numpy(batch.labels.array), picks, batch.weights and batch.weights.array
 
-    def _of_labels(self, preds: Any, target: Any, weights: Any) -> tuple[Array, Array, Any]:
+    def _of_labels(self, preds: Data, target: Data, weights: Data | None) -> _Columns:
         batch = _for_threshold(self._scores(preds, target, weights), self.threshold)
         batch.check()
         labels, scores, weights = batch.arrays
@@ -263,13 +270,13 @@ class CurvePoints(Tally):
     thresholds: tuple[float, ...] | None
     of_probabilities: bool
 
-    def is_quicker_to_merge(self, preds: Any) -> bool:
+    def is_quicker_to_merge(self, preds: Data) -> bool:
         return False  # a merge may cost as much as the whole state
 
     def _needs_probabilities(self) -> bool:
         return self.of_probabilities
 
-    def new_counter(self) -> Any:
+    def new_counter(self) -> CurveCounter | ThresholdCounter | PerClass:
         if self.thresholds is None:
             return self._per_class(CurveCounter(ignore_label=self.ignore_index))
         return self._per_class(
@@ -292,7 +299,7 @@ class Confidences(Tally):
         edges = torch.linspace(0, 1, self.n_bins + 1, dtype=torch.float32, device="cpu").numpy()
         return np.asarray(np.nextafter(edges[1:], np.float32(0)))
 
-    def new_counter(self) -> Any:
+    def new_counter(self) -> CalibrationCounter:
         ignored = self.ignore_index if self.task == BINARY else IGNORED
         return CalibrationCounter(self._edges, ignore_label=ignored)
 
@@ -303,7 +310,7 @@ class Confidences(Tally):
     def _add(self, counters: Sequence[Any], preds: Any, target: Any, weights: Any) -> None:
         _add_to_each(counters, self._read(preds, target, weights))
 
-    def _read(self, preds: Any, target: Any, weights: Any) -> Batch:
+    def _read(self, preds: Data, target: Data, weights: Data | None) -> Batch:
         if self.task == MULTICLASS and (rows := self._on_device(preds, target, weights)):
             with suppress(BadValueError):  # the whole batch tells which value is bad
                 batch = _in_float32(_TOP_CLASSES, *rows)
@@ -339,7 +346,7 @@ class Confidences(Tally):
             return np.asarray(picks == labels)
         return np.where(self._is_ignored(labels), np.uint8(IGNORED), picks == labels)
 
-    def _on_device(self, preds: Any, target: Any, weights: Any) -> tuple[Array, Array, Any] | None:
+    def _on_device(self, preds: Data, target: Data, weights: Data | None) -> _Columns | None:
         """Each row's hit, highest probability and weight. A bad row's probability is NaN."""
         scores = device.large(preds)
         if scores is None or not scores.is_floating_point() or scores.shape[1:2] != (self.classes,):
@@ -356,7 +363,7 @@ class Confidences(Tally):
         return self._hits(labels, picks), np.where(is_class, highest, np.nan), weights
 
 
-def _in_float32(rules: Rules, labels: Array, scores: Array, weights: Any) -> Batch:
+def _in_float32(rules: Rules, labels: Array, scores: Array, weights: Data | None) -> Batch:
     if scores.dtype == np.float64:
         with np.errstate(over="ignore"):  # in rows that are skipped
             scores = scores.astype(np.float32)

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from pymetrics._inputs.arrays import Floats
 from pymetrics.torchmetrics._libraries import torch
 
 CPU = torch.device("cpu")
 
 
-def _fit_float32(thresholds: Any) -> bool:
+def _fit_float32(thresholds: Floats | list[Floats]) -> bool:
     every = np.concatenate(thresholds) if isinstance(thresholds, list) else np.asarray(thresholds)
     return bool(np.isnan(every[every.astype(np.float32) != every]).all())
 
 
-def _tensors(part: Any, is_wide: bool, device: torch.device | None, squeeze: bool) -> Any:
+def _tensors(part: object, is_wide: bool, device: torch.device | None, squeeze: bool) -> Any:
     if type(part) is list:
         return [_tensors(item, is_wide, device, squeeze) for item in part]
     array = np.asarray(part)
@@ -26,7 +27,9 @@ def _tensors(part: Any, is_wide: bool, device: torch.device | None, squeeze: boo
     return tensor if device is None else tensor.to(device)
 
 
-def as_result(value: Any, dtype: torch.dtype, device: torch.device, squeeze: bool = False) -> Any:
+def as_result(
+    value: object, dtype: torch.dtype, device: torch.device, squeeze: bool = False
+) -> Any:
     """An array, or a tuple of arrays or lists of them whose last part holds thresholds.
 
     Floats become float32 unless `dtype` is float64. So do thresholds, unless that would move one

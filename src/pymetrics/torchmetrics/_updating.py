@@ -8,18 +8,22 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from pymetrics.torchmetrics._libraries import torch, torchmetrics, uncompiled
 from pymetrics.torchmetrics._rows import Counted, Identity, digest
 
+# A batch, as `update` was given it.
+Args = Sequence[object]
+Kwargs = Mapping[str, object]
+
 WEIGHTS = re.compile(r"(sample_?)?weights?")  # the keywords by which libraries take them
 
 
 def count_together(
-    metrics: Sequence[UpdatingMetric], args: Any, kwargs: Any, count: Callable[..., None]
+    metrics: Sequence[UpdatingMetric], args: Args, kwargs: Kwargs, count: Callable[..., None]
 ) -> None:
     """Count a batch once for metrics with the same `_counting_key` and version of rows.
 
@@ -39,7 +43,7 @@ def count_together(
         metric._hold(rows, 1)
 
 
-def update_of(kind: Any) -> Callable[..., None]:
+def update_of(kind: type[UpdatingMetric]) -> Callable[..., None]:
     """A class's own `update`, without the instance's wrapper. Ours record no gradients anyway."""
     update: Callable[..., None] = kind.update
     return update if update.__module__.startswith(__package__) else torch.no_grad()(update)
@@ -99,7 +103,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
         alone, count = (self,), update_of(type(self))
 
         @functools.wraps(update)
-        def counted(*args: Any, **kwargs: Any) -> None:
+        def counted(*args: object, **kwargs: object) -> None:
             if not self._has_this_batch:
                 self._prepare_for_rows()
                 count_together(alone, args, kwargs, count)
@@ -153,7 +157,7 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
         finally:
             self.__dict__.update(running)
 
-    def _count_apart(self, args: Any, kwargs: Any) -> Counted:
+    def _count_apart(self, args: Args, kwargs: Kwargs) -> Counted:
         with self._holding_only(Counted(self._counter.empty()), batches=1, syncs=False):
             update_of(type(self))(self, *args, **kwargs)
             return Counted(self._counter)  # without its spread, as one batch alone is not judged
@@ -163,12 +167,12 @@ class UpdatingMetric(torchmetrics.Metric):  # type: ignore[misc]
             value = self.compute()
         self.__dict__["_forward_cache"] = value
 
-    def _count_and_cache(self, args: Any, kwargs: Any) -> None:
+    def _count_and_cache(self, args: Args, kwargs: Kwargs) -> None:
         self._cache_result_of(self._count_apart(args, kwargs))
         # Counting twice costs as much as the batch; a merge may cost as much as the state.
         self.update(*args, **kwargs)
 
-    def _forward(self, *args: Any, **kwargs: Any) -> Any:
+    def _forward(self, *args: object, **kwargs: object) -> Any:
         if not self._has_this_batch:
             self._prepare_for_rows()
             self._count_and_cache(args, kwargs)

@@ -1,13 +1,32 @@
 # Written by tests/heavy/torchmetrics_stub.py.
 # fmt: off
 # ruff: noqa: E501
-from typing import Any, Final, Literal
+from collections.abc import Callable
+from typing import Any, Final, Generic, Literal, TypedDict, TypeVar
 
 from torch import Tensor
+from typing_extensions import Unpack
 
 from pymetrics.torchmetrics._classifier import ClassificationMetric
 
-class Accuracy(ClassificationMetric):
+_Result = TypeVar("_Result")
+
+class _MetricOptions(TypedDict, total=False):
+    compute_on_cpu: bool
+    compute_with_cache: bool
+    dist_sync_fn: Callable[..., object] | None
+    dist_sync_on_step: bool
+    distributed_available_fn: Callable[[], bool] | None
+    process_group: object
+    sync_on_compute: bool
+
+class _Giving(ClassificationMetric, Generic[_Result]):
+    def compute(self) -> _Result: ...
+    ignore_index: Final[int | None]
+    validate_args: Final[bool]
+    from_logits: Final[bool]
+
+class Accuracy(_Giving[Tensor]):
     """The share of predictions that are right."""
     threshold: Final[float]
     num_classes: Final[int | None]
@@ -15,51 +34,35 @@ class Accuracy(ClassificationMetric):
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
     top_k: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'micro', multidim_average: Literal['global'] = 'global', top_k: int | None = 1, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryAccuracy(ClassificationMetric):
+class BinaryAccuracy(_Giving[Tensor]):
     """The share of predictions that are right."""
     threshold: Final[float]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassAccuracy(ClassificationMetric):
+class MulticlassAccuracy(_Giving[Tensor]):
     """The share of predictions that are right."""
     num_classes: Final[int | None]
     top_k: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelAccuracy(ClassificationMetric):
+class MultilabelAccuracy(_Giving[Tensor]):
     """The share of predictions that are right."""
     num_labels: Final[int]
     threshold: Final[float]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class Precision(ClassificationMetric):
+class Precision(_Giving[Tensor]):
     """Precision: tp / (tp + fp)."""
     threshold: Final[float]
     num_classes: Final[int | None]
@@ -67,51 +70,35 @@ class Precision(ClassificationMetric):
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
     top_k: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'micro', multidim_average: Literal['global'] = 'global', top_k: int | None = 1, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryPrecision(ClassificationMetric):
+class BinaryPrecision(_Giving[Tensor]):
     """Precision: tp / (tp + fp)."""
     threshold: Final[float]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassPrecision(ClassificationMetric):
+class MulticlassPrecision(_Giving[Tensor]):
     """Precision: tp / (tp + fp)."""
     num_classes: Final[int | None]
     top_k: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelPrecision(ClassificationMetric):
+class MultilabelPrecision(_Giving[Tensor]):
     """Precision: tp / (tp + fp)."""
     num_labels: Final[int]
     threshold: Final[float]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class Recall(ClassificationMetric):
+class Recall(_Giving[Tensor]):
     """Recall: tp / (tp + fn)."""
     threshold: Final[float]
     num_classes: Final[int | None]
@@ -119,51 +106,35 @@ class Recall(ClassificationMetric):
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
     top_k: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'micro', multidim_average: Literal['global'] = 'global', top_k: int | None = 1, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryRecall(ClassificationMetric):
+class BinaryRecall(_Giving[Tensor]):
     """Recall: tp / (tp + fn)."""
     threshold: Final[float]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassRecall(ClassificationMetric):
+class MulticlassRecall(_Giving[Tensor]):
     """Recall: tp / (tp + fn)."""
     num_classes: Final[int | None]
     top_k: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelRecall(ClassificationMetric):
+class MultilabelRecall(_Giving[Tensor]):
     """Recall: tp / (tp + fn)."""
     num_labels: Final[int]
     threshold: Final[float]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class F1Score(ClassificationMetric):
+class F1Score(_Giving[Tensor]):
     """The harmonic mean of precision and recall."""
     threshold: Final[float]
     num_classes: Final[int | None]
@@ -171,55 +142,39 @@ class F1Score(ClassificationMetric):
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
     top_k: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     beta: Final[float]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'micro', multidim_average: Literal['global'] = 'global', top_k: int | None = 1, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryF1Score(ClassificationMetric):
+class BinaryF1Score(_Giving[Tensor]):
     """The harmonic mean of precision and recall."""
     threshold: Final[float]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     beta: Final[float]
-    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassF1Score(ClassificationMetric):
+class MulticlassF1Score(_Giving[Tensor]):
     """The harmonic mean of precision and recall."""
     num_classes: Final[int]
     top_k: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     beta: Final[float]
-    def __init__(self, num_classes: int, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelF1Score(ClassificationMetric):
+class MultilabelF1Score(_Giving[Tensor]):
     """The harmonic mean of precision and recall."""
     num_labels: Final[int]
     threshold: Final[float]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     beta: Final[float]
-    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class FBetaScore(ClassificationMetric):
+class FBetaScore(_Giving[Tensor]):
     """The weighted harmonic mean of precision and recall."""
     beta: Final[float]
     threshold: Final[float]
@@ -228,54 +183,38 @@ class FBetaScore(ClassificationMetric):
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
     top_k: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], beta: float = 1.0, threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'micro', multidim_average: Literal['global'] = 'global', top_k: int | None = 1, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryFBetaScore(ClassificationMetric):
+class BinaryFBetaScore(_Giving[Tensor]):
     """The weighted harmonic mean of precision and recall."""
     beta: Final[float]
     threshold: Final[float]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, beta: float, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, beta: float, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassFBetaScore(ClassificationMetric):
+class MulticlassFBetaScore(_Giving[Tensor]):
     """The weighted harmonic mean of precision and recall."""
     beta: Final[float]
     num_classes: Final[int]
     top_k: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, beta: float, num_classes: int, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, beta: float, num_classes: int, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelFBetaScore(ClassificationMetric):
+class MultilabelFBetaScore(_Giving[Tensor]):
     """The weighted harmonic mean of precision and recall."""
     beta: Final[float]
     num_labels: Final[int]
     threshold: Final[float]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, beta: float, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, beta: float, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class Specificity(ClassificationMetric):
+class Specificity(_Giving[Tensor]):
     """Specificity: tn / (tn + fp)."""
     threshold: Final[float]
     num_classes: Final[int | None]
@@ -283,51 +222,35 @@ class Specificity(ClassificationMetric):
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
     top_k: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'micro', multidim_average: Literal['global'] = 'global', top_k: int | None = 1, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinarySpecificity(ClassificationMetric):
+class BinarySpecificity(_Giving[Tensor]):
     """Specificity: tn / (tn + fp)."""
     threshold: Final[float]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassSpecificity(ClassificationMetric):
+class MulticlassSpecificity(_Giving[Tensor]):
     """Specificity: tn / (tn + fp)."""
     num_classes: Final[int | None]
     top_k: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelSpecificity(ClassificationMetric):
+class MultilabelSpecificity(_Giving[Tensor]):
     """Specificity: tn / (tn + fp)."""
     num_labels: Final[int]
     threshold: Final[float]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class NegativePredictiveValue(ClassificationMetric):
+class NegativePredictiveValue(_Giving[Tensor]):
     """The negative predictive value: tn / (tn + fn)."""
     threshold: Final[float]
     num_classes: Final[int | None]
@@ -335,51 +258,35 @@ class NegativePredictiveValue(ClassificationMetric):
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
     top_k: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'micro', multidim_average: Literal['global'] = 'global', top_k: int | None = 1, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryNegativePredictiveValue(ClassificationMetric):
+class BinaryNegativePredictiveValue(_Giving[Tensor]):
     """The negative predictive value: tn / (tn + fn)."""
     threshold: Final[float]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassNegativePredictiveValue(ClassificationMetric):
+class MulticlassNegativePredictiveValue(_Giving[Tensor]):
     """The negative predictive value: tn / (tn + fn)."""
     num_classes: Final[int | None]
     top_k: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelNegativePredictiveValue(ClassificationMetric):
+class MultilabelNegativePredictiveValue(_Giving[Tensor]):
     """The negative predictive value: tn / (tn + fn)."""
     num_labels: Final[int]
     threshold: Final[float]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class HammingDistance(ClassificationMetric):
+class HammingDistance(_Giving[Tensor]):
     """The share of predictions that are wrong."""
     threshold: Final[float]
     num_classes: Final[int | None]
@@ -387,51 +294,35 @@ class HammingDistance(ClassificationMetric):
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
     top_k: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'micro', multidim_average: Literal['global'] = 'global', top_k: int | None = 1, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryHammingDistance(ClassificationMetric):
+class BinaryHammingDistance(_Giving[Tensor]):
     """The share of predictions that are wrong."""
     threshold: Final[float]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassHammingDistance(ClassificationMetric):
+class MulticlassHammingDistance(_Giving[Tensor]):
     """The share of predictions that are wrong."""
     num_classes: Final[int | None]
     top_k: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelHammingDistance(ClassificationMetric):
+class MultilabelHammingDistance(_Giving[Tensor]):
     """The share of predictions that are wrong."""
     num_labels: Final[int]
     threshold: Final[float]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class StatScores(ClassificationMetric):
+class StatScores(_Giving[Tensor]):
     """The counts tp, fp, tn and fn, and the support tp + fn."""
     threshold: Final[float]
     num_classes: Final[int | None]
@@ -439,621 +330,393 @@ class StatScores(ClassificationMetric):
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
     top_k: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'micro', multidim_average: Literal['global'] = 'global', top_k: int | None = 1, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryStatScores(ClassificationMetric):
+class BinaryStatScores(_Giving[Tensor]):
     """The counts tp, fp, tn and fn, and the support tp + fn."""
     threshold: Final[float]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassStatScores(ClassificationMetric):
+class MulticlassStatScores(_Giving[Tensor]):
     """The counts tp, fp, tn and fn, and the support tp + fn."""
     num_classes: Final[int | None]
     top_k: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int | None = None, top_k: int | None = 1, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelStatScores(ClassificationMetric):
+class MultilabelStatScores(_Giving[Tensor]):
     """The counts tp, fp, tn and fn, and the support tp + fn."""
     num_labels: Final[int]
     threshold: Final[float]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class JaccardIndex(ClassificationMetric):
+class JaccardIndex(_Giving[Tensor]):
     """Intersection over union: tp / (tp + fp + fn)."""
     threshold: Final[float]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryJaccardIndex(ClassificationMetric):
+class BinaryJaccardIndex(_Giving[Tensor]):
     """Intersection over union: tp / (tp + fp + fn)."""
     threshold: Final[float]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassJaccardIndex(ClassificationMetric):
+class MulticlassJaccardIndex(_Giving[Tensor]):
     """Intersection over union: tp / (tp + fp + fn)."""
     num_classes: Final[int]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelJaccardIndex(ClassificationMetric):
+class MultilabelJaccardIndex(_Giving[Tensor]):
     """Intersection over union: tp / (tp + fp + fn)."""
     num_labels: Final[int]
     threshold: Final[float]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     zero_division: Final[float]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', ignore_index: int | None = None, validate_args: bool = True, zero_division: float = 0, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MatthewsCorrCoef(ClassificationMetric):
+class MatthewsCorrCoef(_Giving[Tensor]):
     """The correlation of predictions and targets, from -1 to 1."""
     threshold: Final[float]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryMatthewsCorrCoef(ClassificationMetric):
+class BinaryMatthewsCorrCoef(_Giving[Tensor]):
     """The correlation of predictions and targets, from -1 to 1."""
     threshold: Final[float]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassMatthewsCorrCoef(ClassificationMetric):
+class MulticlassMatthewsCorrCoef(_Giving[Tensor]):
     """The correlation of predictions and targets, from -1 to 1."""
     num_classes: Final[int]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelMatthewsCorrCoef(ClassificationMetric):
+class MultilabelMatthewsCorrCoef(_Giving[Tensor]):
     """The correlation of predictions and targets, from -1 to 1."""
     num_labels: Final[int]
     threshold: Final[float]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class CohenKappa(ClassificationMetric):
+class CohenKappa(_Giving[Tensor]):
     """Agreement beyond chance: 1 if it is perfect, and 0 if it is no better."""
     threshold: Final[float]
     num_classes: Final[int | None]
     weights: Final[Literal['linear', 'quadratic', 'none'] | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass'], threshold: float = 0.5, num_classes: int | None = None, weights: Literal['linear', 'quadratic', 'none'] | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryCohenKappa(ClassificationMetric):
+class BinaryCohenKappa(_Giving[Tensor]):
     """Agreement beyond chance: 1 if it is perfect, and 0 if it is no better."""
     threshold: Final[float]
-    ignore_index: Final[int | None]
     weights: Final[Literal['linear', 'quadratic', 'none'] | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, ignore_index: int | None = None, weights: Literal['linear', 'quadratic', 'none'] | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, ignore_index: int | None = None, weights: Literal['linear', 'quadratic', 'none'] | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassCohenKappa(ClassificationMetric):
+class MulticlassCohenKappa(_Giving[Tensor]):
     """Agreement beyond chance: 1 if it is perfect, and 0 if it is no better."""
     num_classes: Final[int]
-    ignore_index: Final[int | None]
     weights: Final[Literal['linear', 'quadratic', 'none'] | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, ignore_index: int | None = None, weights: Literal['linear', 'quadratic', 'none'] | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int, ignore_index: int | None = None, weights: Literal['linear', 'quadratic', 'none'] | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class ConfusionMatrix(ClassificationMetric):
+class ConfusionMatrix(_Giving[Tensor]):
     """The counts with true classes down and predicted ones across."""
     threshold: Final[float]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
     normalize: Final[Literal['true', 'pred', 'all', 'none'] | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, normalize: Literal['true', 'pred', 'all', 'none'] | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryConfusionMatrix(ClassificationMetric):
+class BinaryConfusionMatrix(_Giving[Tensor]):
     """The counts with true classes down and predicted ones across."""
     threshold: Final[float]
-    ignore_index: Final[int | None]
     normalize: Final[Literal['true', 'pred', 'all', 'none'] | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, threshold: float = 0.5, ignore_index: int | None = None, normalize: Literal['true', 'pred', 'all', 'none'] | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, threshold: float = 0.5, ignore_index: int | None = None, normalize: Literal['true', 'pred', 'all', 'none'] | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassConfusionMatrix(ClassificationMetric):
+class MulticlassConfusionMatrix(_Giving[Tensor]):
     """The counts with true classes down and predicted ones across."""
     num_classes: Final[int]
-    ignore_index: Final[int | None]
     normalize: Final[Literal['true', 'pred', 'all', 'none'] | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, ignore_index: int | None = None, normalize: Literal['true', 'pred', 'all', 'none'] | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int, ignore_index: int | None = None, normalize: Literal['true', 'pred', 'all', 'none'] | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelConfusionMatrix(ClassificationMetric):
+class MultilabelConfusionMatrix(_Giving[Tensor]):
     """The counts with true classes down and predicted ones across."""
     num_labels: Final[int]
     threshold: Final[float]
-    ignore_index: Final[int | None]
     normalize: Final[Literal['true', 'pred', 'all', 'none'] | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, ignore_index: int | None = None, normalize: Literal['true', 'pred', 'all', 'none'] | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, ignore_index: int | None = None, normalize: Literal['true', 'pred', 'all', 'none'] | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class ExactMatch(ClassificationMetric):
+class ExactMatch(_Giving[Tensor]):
     """The share of rows that are right in every place. An ignored target counts as right."""
     threshold: Final[float]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['multiclass', 'multilabel'], threshold: float = 0.5, num_classes: int | None = None, num_labels: int | None = None, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class MulticlassExactMatch(ClassificationMetric):
+class MulticlassExactMatch(_Giving[Tensor]):
     """The share of rows that are right in every place. An ignored target counts as right."""
     num_classes: Final[int]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelExactMatch(ClassificationMetric):
+class MultilabelExactMatch(_Giving[Tensor]):
     """The share of rows that are right in every place. An ignored target counts as right."""
     num_labels: Final[int]
     threshold: Final[float]
     multidim_average: Final[Literal['global']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, threshold: float = 0.5, multidim_average: Literal['global'] = 'global', ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class AUROC(ClassificationMetric):
+class AUROC(_Giving[Tensor]):
     """The area under the ROC curve."""
     thresholds: Final[int | list[float] | Tensor | None]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     max_fpr: Final[float | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], thresholds: int | list[float] | Tensor | None = None, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', max_fpr: float | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryAUROC(ClassificationMetric):
+class BinaryAUROC(_Giving[Tensor]):
     """The area under the ROC curve."""
     max_fpr: Final[float | None]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, max_fpr: float | None = None, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, max_fpr: float | None = None, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassAUROC(ClassificationMetric):
+class MulticlassAUROC(_Giving[Tensor]):
     """The area under the ROC curve."""
     num_classes: Final[int]
     average: Final[Literal['macro', 'weighted', 'none'] | None]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, average: Literal['macro', 'weighted', 'none'] | None = 'macro', thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int, average: Literal['macro', 'weighted', 'none'] | None = 'macro', thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelAUROC(ClassificationMetric):
+class MultilabelAUROC(_Giving[Tensor]):
     """The area under the ROC curve."""
     num_labels: Final[int]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class AveragePrecision(ClassificationMetric):
+class AveragePrecision(_Giving[Tensor]):
     """The mean precision over the steps of recall."""
     thresholds: Final[int | list[float] | Tensor | None]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], thresholds: int | list[float] | Tensor | None = None, num_classes: int | None = None, num_labels: int | None = None, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryAveragePrecision(ClassificationMetric):
+class BinaryAveragePrecision(_Giving[Tensor]):
     """The mean precision over the steps of recall."""
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     normalization: Final[Literal['sigmoid']]
-    from_logits: Final[bool]
-    def __init__(self, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, normalization: Literal['sigmoid'] = 'sigmoid', *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, normalization: Literal['sigmoid'] = 'sigmoid', *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassAveragePrecision(ClassificationMetric):
+class MulticlassAveragePrecision(_Giving[Tensor]):
     """The mean precision over the steps of recall."""
     num_classes: Final[int]
     average: Final[Literal['macro', 'weighted', 'none'] | None]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, average: Literal['macro', 'weighted', 'none'] | None = 'macro', thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int, average: Literal['macro', 'weighted', 'none'] | None = 'macro', thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelAveragePrecision(ClassificationMetric):
+class MultilabelAveragePrecision(_Giving[Tensor]):
     """The mean precision over the steps of recall."""
     num_labels: Final[int]
     average: Final[Literal['micro', 'macro', 'weighted', 'none'] | None]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_labels: int, average: Literal['micro', 'macro', 'weighted', 'none'] | None = 'macro', thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class ROC(ClassificationMetric):
+class ROC(_Giving[tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]]):
     """The false and true positive rates, and their falling thresholds."""
     thresholds: Final[int | list[float] | Tensor | None]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], thresholds: int | list[float] | Tensor | None = None, num_classes: int | None = None, num_labels: int | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]: ...
 
-class BinaryROC(ClassificationMetric):
+class BinaryROC(_Giving[tuple[Tensor, Tensor, Tensor]]):
     """The false and true positive rates, and their falling thresholds."""
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     normalization: Final[Literal['sigmoid']]
-    from_logits: Final[bool]
-    def __init__(self, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, normalization: Literal['sigmoid'] = 'sigmoid', *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor, Tensor]: ...
+    def __init__(self, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, normalization: Literal['sigmoid'] = 'sigmoid', *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassROC(ClassificationMetric):
+class MulticlassROC(_Giving[tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]]):
     """The false and true positive rates, and their falling thresholds."""
     num_classes: Final[int]
     thresholds: Final[int | list[float] | Tensor | None]
     average: Final[Literal['micro', 'macro', 'none'] | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, thresholds: int | list[float] | Tensor | None = None, average: Literal['micro', 'macro', 'none'] | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]: ...
+    def __init__(self, num_classes: int, thresholds: int | list[float] | Tensor | None = None, average: Literal['micro', 'macro', 'none'] | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelROC(ClassificationMetric):
+class MultilabelROC(_Giving[tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]]):
     """The false and true positive rates, and their falling thresholds."""
     num_labels: Final[int]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]: ...
+    def __init__(self, num_labels: int, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class PrecisionRecallCurve(ClassificationMetric):
+class PrecisionRecallCurve(_Giving[tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]]):
     """Precisions and recalls, which end in 1 and 0, and their rising thresholds."""
     thresholds: Final[int | list[float] | Tensor | None]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], thresholds: int | list[float] | Tensor | None = None, num_classes: int | None = None, num_labels: int | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]: ...
 
-class BinaryPrecisionRecallCurve(ClassificationMetric):
+class BinaryPrecisionRecallCurve(_Giving[tuple[Tensor, Tensor, Tensor]]):
     """Precisions and recalls, which end in 1 and 0, and their rising thresholds."""
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
     normalization: Final[Literal['sigmoid']]
-    from_logits: Final[bool]
-    def __init__(self, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, normalization: Literal['sigmoid'] = 'sigmoid', *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor, Tensor]: ...
+    def __init__(self, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, normalization: Literal['sigmoid'] = 'sigmoid', *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassPrecisionRecallCurve(ClassificationMetric):
+class MulticlassPrecisionRecallCurve(_Giving[tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]]):
     """Precisions and recalls, which end in 1 and 0, and their rising thresholds."""
     num_classes: Final[int]
     thresholds: Final[int | list[float] | Tensor | None]
     average: Final[Literal['micro', 'macro', 'none'] | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, thresholds: int | list[float] | Tensor | None = None, average: Literal['micro', 'macro', 'none'] | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]: ...
+    def __init__(self, num_classes: int, thresholds: int | list[float] | Tensor | None = None, average: Literal['micro', 'macro', 'none'] | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelPrecisionRecallCurve(ClassificationMetric):
+class MultilabelPrecisionRecallCurve(_Giving[tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]]):
     """Precisions and recalls, which end in 1 and 0, and their rising thresholds."""
     num_labels: Final[int]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor | list[Tensor], Tensor | list[Tensor], Tensor | list[Tensor]]: ...
+    def __init__(self, num_labels: int, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class RecallAtFixedPrecision(ClassificationMetric):
+class RecallAtFixedPrecision(_Giving[tuple[Tensor, Tensor]]):
     """The highest recall with a precision of at least `min_precision`, and its threshold."""
     min_precision: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], min_precision: float, thresholds: int | list[float] | Tensor | None = None, num_classes: int | None = None, num_labels: int | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
 
-class BinaryRecallAtFixedPrecision(ClassificationMetric):
+class BinaryRecallAtFixedPrecision(_Giving[tuple[Tensor, Tensor]]):
     """The highest recall with a precision of at least `min_precision`, and its threshold."""
     min_precision: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, min_precision: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, min_precision: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassRecallAtFixedPrecision(ClassificationMetric):
+class MulticlassRecallAtFixedPrecision(_Giving[tuple[Tensor, Tensor]]):
     """The highest recall with a precision of at least `min_precision`, and its threshold."""
     num_classes: Final[int]
     min_precision: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, min_precision: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, num_classes: int, min_precision: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelRecallAtFixedPrecision(ClassificationMetric):
+class MultilabelRecallAtFixedPrecision(_Giving[tuple[Tensor, Tensor]]):
     """The highest recall with a precision of at least `min_precision`, and its threshold."""
     num_labels: Final[int]
     min_precision: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, min_precision: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, num_labels: int, min_precision: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class PrecisionAtFixedRecall(ClassificationMetric):
+class PrecisionAtFixedRecall(_Giving[tuple[Tensor, Tensor]]):
     """The highest precision with a recall of at least `min_recall`, and its threshold."""
     min_recall: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], min_recall: float, thresholds: int | list[float] | Tensor | None = None, num_classes: int | None = None, num_labels: int | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
 
-class BinaryPrecisionAtFixedRecall(ClassificationMetric):
+class BinaryPrecisionAtFixedRecall(_Giving[tuple[Tensor, Tensor]]):
     """The highest precision with a recall of at least `min_recall`, and its threshold."""
     min_recall: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, min_recall: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, min_recall: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassPrecisionAtFixedRecall(ClassificationMetric):
+class MulticlassPrecisionAtFixedRecall(_Giving[tuple[Tensor, Tensor]]):
     """The highest precision with a recall of at least `min_recall`, and its threshold."""
     num_classes: Final[int]
     min_recall: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, min_recall: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, num_classes: int, min_recall: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelPrecisionAtFixedRecall(ClassificationMetric):
+class MultilabelPrecisionAtFixedRecall(_Giving[tuple[Tensor, Tensor]]):
     """The highest precision with a recall of at least `min_recall`, and its threshold."""
     num_labels: Final[int]
     min_recall: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, min_recall: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, num_labels: int, min_recall: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class SensitivityAtSpecificity(ClassificationMetric):
+class SensitivityAtSpecificity(_Giving[tuple[Tensor, Tensor]]):
     """The highest sensitivity with a specificity of at least `min_specificity`, and its threshold."""
     min_specificity: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], min_specificity: float, thresholds: int | list[float] | Tensor | None = None, num_classes: int | None = None, num_labels: int | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
 
-class BinarySensitivityAtSpecificity(ClassificationMetric):
+class BinarySensitivityAtSpecificity(_Giving[tuple[Tensor, Tensor]]):
     """The highest sensitivity with a specificity of at least `min_specificity`, and its threshold."""
     min_specificity: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, min_specificity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, min_specificity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassSensitivityAtSpecificity(ClassificationMetric):
+class MulticlassSensitivityAtSpecificity(_Giving[tuple[Tensor, Tensor]]):
     """The highest sensitivity with a specificity of at least `min_specificity`, and its threshold."""
     num_classes: Final[int]
     min_specificity: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, min_specificity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, num_classes: int, min_specificity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelSensitivityAtSpecificity(ClassificationMetric):
+class MultilabelSensitivityAtSpecificity(_Giving[tuple[Tensor, Tensor]]):
     """The highest sensitivity with a specificity of at least `min_specificity`, and its threshold."""
     num_labels: Final[int]
     min_specificity: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, min_specificity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, num_labels: int, min_specificity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class SpecificityAtSensitivity(ClassificationMetric):
+class SpecificityAtSensitivity(_Giving[tuple[Tensor, Tensor]]):
     """The highest specificity with a sensitivity of at least `min_sensitivity`, and its threshold."""
     min_sensitivity: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
     num_classes: Final[int | None]
     num_labels: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass', 'multilabel'], min_sensitivity: float, thresholds: int | list[float] | Tensor | None = None, num_classes: int | None = None, num_labels: int | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
 
-class BinarySpecificityAtSensitivity(ClassificationMetric):
+class BinarySpecificityAtSensitivity(_Giving[tuple[Tensor, Tensor]]):
     """The highest specificity with a sensitivity of at least `min_sensitivity`, and its threshold."""
     min_sensitivity: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, min_sensitivity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, min_sensitivity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassSpecificityAtSensitivity(ClassificationMetric):
+class MulticlassSpecificityAtSensitivity(_Giving[tuple[Tensor, Tensor]]):
     """The highest specificity with a sensitivity of at least `min_sensitivity`, and its threshold."""
     num_classes: Final[int]
     min_sensitivity: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, min_sensitivity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, num_classes: int, min_sensitivity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MultilabelSpecificityAtSensitivity(ClassificationMetric):
+class MultilabelSpecificityAtSensitivity(_Giving[tuple[Tensor, Tensor]]):
     """The highest specificity with a sensitivity of at least `min_sensitivity`, and its threshold."""
     num_labels: Final[int]
     min_sensitivity: Final[float]
     thresholds: Final[int | list[float] | Tensor | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_labels: int, min_sensitivity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> tuple[Tensor, Tensor]: ...
+    def __init__(self, num_labels: int, min_sensitivity: float, thresholds: int | list[float] | Tensor | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class CalibrationError(ClassificationMetric):
+class CalibrationError(_Giving[Tensor]):
     """The gap between predicted and observed rates; for many classes, of the best class."""
     n_bins: Final[int]
     norm: Final[Literal['l1', 'l2', 'max']]
     num_classes: Final[int | None]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
     def __init__(self, task: Literal['binary', 'multiclass'], n_bins: int = 15, norm: Literal['l1', 'l2', 'max'] = 'l1', num_classes: int | None = None, ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
 
-class BinaryCalibrationError(ClassificationMetric):
+class BinaryCalibrationError(_Giving[Tensor]):
     """The gap between predicted and observed rates; for many classes, of the best class."""
     n_bins: Final[int]
     norm: Final[Literal['l1', 'l2', 'max']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, n_bins: int = 15, norm: Literal['l1', 'l2', 'max'] = 'l1', ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, n_bins: int = 15, norm: Literal['l1', 'l2', 'max'] = 'l1', ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
-class MulticlassCalibrationError(ClassificationMetric):
+class MulticlassCalibrationError(_Giving[Tensor]):
     """The gap between predicted and observed rates; for many classes, of the best class."""
     num_classes: Final[int]
     n_bins: Final[int]
     norm: Final[Literal['l1', 'l2', 'max']]
-    ignore_index: Final[int | None]
-    validate_args: Final[bool]
-    from_logits: Final[bool]
-    def __init__(self, num_classes: int, n_bins: int = 15, norm: Literal['l1', 'l2', 'max'] = 'l1', ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Any) -> None: ...
-    def compute(self) -> Tensor: ...
+    def __init__(self, num_classes: int, n_bins: int = 15, norm: Literal['l1', 'l2', 'max'] = 'l1', ignore_index: int | None = None, validate_args: bool = True, *, from_logits: bool = False, **kwargs: Unpack[_MetricOptions]) -> None: ...
 
 def __getattr__(name: str) -> Any: ...

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -100,7 +100,7 @@ def _split(
     if not data:
         return [pa.array([], pa.binary())] * len(names), [], None
 
-    def parse(text: bytes | bytearray, handler: Any = None) -> pa.Table:
+    def parse(text: bytes | bytearray, handler: Callable[..., str] | None = None) -> pa.Table:
         return pyarrow.csv.read_csv(
             pa.BufferReader(text),
             # Without threads, Arrow tells the handler which row it is given.

@@ -8,14 +8,14 @@ from typing import Any
 
 from pymetrics._io.chunk import Place
 from pymetrics._io.columns import SQL_RECIPES, NameIndex, listing, match, matching
-from pymetrics._io.json.objects import WithRepeatedKeys, names_in, steps_to, value_at
+from pymetrics._io.json.objects import Json, WithRepeatedKeys, names_in, steps_to, value_at
 from pymetrics._io.source import FileSource
 
 _SAMPLE_ROWS = 100
 _BY_KEY = "the values under its keys"
 
 
-def rows_of(values: list[Any], place: Place, source: FileSource) -> tuple[list[Any], Place]:
+def rows_of(values: list[Json], place: Place, source: FileSource) -> tuple[list[Json], Place]:
     """`values` are all that the file holds. If there are several, each is a row."""
     if len(values) != 1:
         return values, place
@@ -23,7 +23,7 @@ def rows_of(values: list[Any], place: Place, source: FileSource) -> tuple[list[A
     needed = [n for n in wanted.names if n not in wanted.optional and not match(n, partition)]
     single = {wanted.label, *wanted.grades}
 
-    def fits(rows: list[Any]) -> bool:
+    def fits(rows: list[Json]) -> bool:
         def has(name: str) -> bool:
             paths = ((row, steps_to(row, f".{name}")) for row in rows[:_SAMPLE_ROWS])
             return any(
@@ -53,8 +53,8 @@ def rows_of(values: list[Any], place: Place, source: FileSource) -> tuple[list[A
 
 
 def _lists_of_rows(
-    node: dict[str, Any], path: str, of_lists: bool
-) -> Iterator[tuple[str, list[Any]]]:
+    node: dict[str, Json], path: str, of_lists: bool
+) -> Iterator[tuple[str, list[Json]]]:
     for key, value in node.items():
         if isinstance(value, dict):
             yield from _lists_of_rows(value, f"{path}{key}.", of_lists)
@@ -68,7 +68,7 @@ def _lists_of_rows(
 
 def _other_layouts(
     document: dict[str, Any], needed: list[str], origin: str
-) -> Iterator[tuple[str, list[Any]]]:
+) -> Iterator[tuple[str, list[Json]]]:
     """One row; a row under each key; a column under each key; and pandas' `orient="split"`."""
     keys = list(document)
     matches = list(filter(None, map(NameIndex(keys).match, needed)))

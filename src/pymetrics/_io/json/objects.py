@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,8 @@ from pymetrics._io.nested import Steps
 from pymetrics._io.source import FileSource
 from pymetrics._io.values import as_text
 
+Json: TypeAlias = "dict[str, Json] | list[Json] | str | float | None"
+
 MOST_NESTING = 500
 SAMPLE_ROWS = 1024  # The fields are looked for in this many rows.
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
@@ -36,18 +38,18 @@ class _Unusable(str):
     """Stands in for a value, and says why that cannot be used."""
 
 
-class WithRepeatedKeys(dict[str, Any]):
+class WithRepeatedKeys(dict[str, Json]):
     pass
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     if len(fields := dict(pairs)) == len(pairs):
         return fields
     twice = _Unusable("the object has this key twice, with two values")
     return WithRepeatedKeys(fields | {key: twice for key, value in pairs if value != fields[key]})
 
 
-def decode(data: bytes | bytearray, origin: str, line: int) -> tuple[list[Any], Place]:
+def decode(data: bytes | bytearray, origin: str, line: int) -> tuple[list[Json], Place]:
     """The values that follow each other in `data`, which begins on `line`."""
     if _nesting(data) > MOST_NESTING:
         raise ValueError(f"{origin}: JSON may be nested at most {MOST_NESTING} levels deep")
@@ -82,7 +84,7 @@ def _nesting(data: bytes | bytearray) -> int:
     return int(np.cumsum(2 * opens.view(np.int8) - 1, dtype=np.int32).max(initial=0))
 
 
-def steps_to(value: Any, rest: str) -> Steps | None:
+def steps_to(value: Json, rest: str) -> Steps | None:
     """The keys and indices that a path such as `.a.b[0]` stands for, if `value` has them."""
     if not rest:
         return ()
@@ -111,7 +113,7 @@ def value_at(value: Any, steps: Steps) -> Any:
     return value
 
 
-def names_in(value: Any, path: str = "") -> Iterator[str]:
+def names_in(value: Json, path: str = "") -> Iterator[str]:
     if isinstance(value, dict) and value:
         for key, inner in value.items():
             yield from names_in(inner, f"{path}.{key}")
@@ -121,7 +123,7 @@ def names_in(value: Any, path: str = "") -> Iterator[str]:
         yield path[1:]
 
 
-def types_of(rows: Sequence[Any], place: Place, source: FileSource) -> dict[str, pa.DataType]:
+def types_of(rows: Sequence[Json], place: Place, source: FileSource) -> dict[str, pa.DataType]:
     """Of the first rows' fields, by their paths. They tell only lists from single values."""
     objects = as_objects(rows[:SAMPLE_ROWS], place, source)
     types = dict.fromkeys((path for row in objects for path in names_in(row)), pa.null())
@@ -147,7 +149,7 @@ class Fields(NamedTuple):
         return self.source.file.name
 
     @staticmethod
-    def among(rows: Sequence[Any], place: Place, source: FileSource) -> Fields:
+    def among(rows: Sequence[Json], place: Place, source: FileSource) -> Fields:
         wanted, partition = source.wanted, source.file.partition
         objects = as_objects(rows, place, source)
         available = [*names_in(objects[0]), *partition]
@@ -181,7 +183,7 @@ class Fields(NamedTuple):
                 chunk.absent[name] = str(missing_error(self.origin, [name], self.available))
         return chunk
 
-    def chunk(self, rows: Sequence[Any], place: Place) -> Chunk:
+    def chunk(self, rows: Sequence[Json], place: Place) -> Chunk:
         """Every value becomes text, so that numbers and words can share a column."""
         wanted, objects = self.source.wanted, as_objects(rows, place, self.source)
         chunk = Chunk.of(place, dict.fromkeys(self.steps), self.layout, wanted)
@@ -195,10 +197,10 @@ class Fields(NamedTuple):
         return chunk
 
 
-def as_objects(rows: Sequence[Any], place: Place, source: FileSource) -> list[dict[str, Any]]:
+def as_objects(rows: Sequence[Json], place: Place, source: FileSource) -> list[dict[str, Json]]:
     header, option = source.wanted.header, source.wanted.header_option
 
-    def named(index: int, row: Any) -> dict[str, Any]:
+    def named(index: int, row: Json) -> dict[str, Json]:
         if not isinstance(row, list):
             raise place.error(index, None, f"a row must be an object, but this is {quoted(row)}")
         if not header or len(header) != len(row):
@@ -209,11 +211,11 @@ def as_objects(rows: Sequence[Any], place: Place, source: FileSource) -> list[di
     return [row if isinstance(row, dict) else named(index, row) for index, row in enumerate(rows)]
 
 
-def _numbers(values: list[Any], place: Place, name: str) -> pa.Array:
+def _numbers(values: list[Json], place: Place, name: str) -> pa.Array:
     if set(map(type, values)) == {float}:
         return pa.array(values, pa.float64())
 
-    def digits(value: Any, index: int) -> str | None:
+    def digits(value: Json, index: int) -> str | None:
         return (
             repr(+value) if isinstance(value, int | float) else text_of(value, index, place, name)
         )
@@ -224,11 +226,11 @@ def _numbers(values: list[Any], place: Place, name: str) -> pa.Array:
     for index, value in enumerate(values):
         if value is not None and not isinstance(value, list):
             raise place.error(index, name, f"{quoted(value)} is not a list, as in other rows")
-        lists.append(value and [digits(item, index) for item in value])
+        lists.append(None if value is None else [digits(item, index) for item in value])
     return pa.array(lists, pa.list_(pa.string()))
 
 
-def text_of(value: Any, index: int, place: Place, name: str) -> str | None:
+def text_of(value: Json, index: int, place: Place, name: str) -> str | None:
     if isinstance(value, _Unusable):
         raise place.error(index, name, value)
     if isinstance(value, list):

@@ -19,7 +19,7 @@ from pymetrics._io.blocks import Block, blocks, count_lines, parsed
 from pymetrics._io.chunk import Chunk, Chunks, Place
 from pymetrics._io.json import objects as json_objects
 from pymetrics._io.json.document import rows_of
-from pymetrics._io.json.objects import Fields
+from pymetrics._io.json.objects import Fields, Json
 from pymetrics._io.nested import follow, is_list
 from pymetrics._io.schema import Types
 from pymetrics._io.source import FileSource
@@ -81,7 +81,7 @@ def blocks_of(
     return _put_back(first, body), bool(is_lines)
 
 
-def document_in(body: Iterator[Block], origin: str) -> tuple[list[Any], Place]:
+def document_in(body: Iterator[Block], origin: str) -> tuple[list[Json], Place]:
     document = bytearray()
     for block in body:
         document += block.data
@@ -112,7 +112,7 @@ def _line_chunks(source: FileSource, body: Iterator[Block]) -> Chunks:
             yield fields.with_absent(chunk)
 
 
-def _first_rows(block: Block, source: FileSource, lines: int) -> tuple[list[Any], Place]:
+def _first_rows(block: Block, source: FileSource, lines: int) -> tuple[list[Json], Place]:
     start = b"".join(islice(io.BytesIO(block.data), lines))
     if not start.strip():
         start = block.data

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from pymetrics._runtime.threads import get_num_threads
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
 
 RowIds = NDArray[np.int64]
 
@@ -69,7 +72,7 @@ class _Arrow:
 
 
 class _DuckDB:
-    def __init__(self, database: Any) -> None:
+    def __init__(self, database: Connection) -> None:
         self._database = database
 
     def repeats(self, keys: pa.Table) -> pa.Table:

@@ -17,6 +17,7 @@ from pymetrics._io.columns import match
 from pymetrics._io.json import objects as json_objects
 from pymetrics._io.json import reader as json
 from pymetrics._io.json.document import rows_of
+from pymetrics._io.json.objects import Json
 from pymetrics._io.source import FileSource
 
 
@@ -71,7 +72,7 @@ def _as_written(kind: pa.DataType) -> pa.DataType:
     return pa.string() if pa.types.is_timestamp(kind) else kind
 
 
-def _of_objects(rows: list[Any], place: Place, source: FileSource) -> pa.Table:
+def _of_objects(rows: list[Json], place: Place, source: FileSource) -> pa.Table:
     objects = json_objects.as_objects(rows, place, source)
     names = dict.fromkeys(name for row in objects for name in row)
     numbered = list(enumerate(objects))

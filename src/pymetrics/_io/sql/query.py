@@ -8,7 +8,8 @@ import re
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from pymetrics._io.columns import Wanted
 from pymetrics._io.sql.readers import FileCheck
@@ -17,9 +18,13 @@ from pymetrics._io.sql.stopping import stoppable
 from pymetrics._runtime.credentials import without_credentials
 from pymetrics._runtime.extras import require
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+    from duckdb import DuckDBPyRelation as Relation
+
 
 @contextmanager
-def temporary_database() -> Iterator[tuple[Any, Any, str]]:
+def temporary_database() -> Iterator[tuple[ModuleType, Connection, str]]:
     """DuckDB's module, a connection, and a folder that goes with it even after a signal."""
     duckdb = require("duckdb", "sql")
     with (
@@ -38,7 +43,7 @@ def result_of(
     binned: Collection[str] = (),
     *,
     check_files: FileCheck,
-) -> Iterator[Any]:
+) -> Iterator[Relation]:
     """A relation, which runs the query each time that it is read.
 
     Of `binned` columns, the job uses the values and not their spelling.

@@ -6,7 +6,7 @@ import glob
 import json
 import re
 from collections.abc import Callable, Sequence, Set
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow.parquet
 
@@ -23,6 +23,9 @@ from pymetrics._io.sql.statements import (
 from pymetrics._io.stores.finding import find_files
 from pymetrics._io.stores.input_file import InputFile
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+
 # When DuckDB 1.4 creates a macro, it tries the body with such names for the arguments.
 _PLACEHOLDER = "0_macro_parameters"
 
@@ -34,7 +37,12 @@ class Readers:
     """DuckDB evaluates a reader's arguments as it binds, and so calls back before any row moves."""
 
     def __init__(
-        self, database: Any, wanted: Wanted, known: Set[str], folder: str, check_files: FileCheck
+        self,
+        database: Connection,
+        wanted: Wanted,
+        known: Set[str],
+        folder: str,
+        check_files: FileCheck,
     ) -> None:
         self._check_files = check_files
         self._database, self._wanted, self._known, self._folder = database, wanted, known, folder

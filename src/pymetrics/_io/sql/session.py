@@ -7,7 +7,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from pymetrics._io.columns import Wanted, listing, match
 from pymetrics._io.spelling import caseless
@@ -15,6 +16,10 @@ from pymetrics._io.sql import spelled
 from pymetrics._io.sql.column_types import TEXT
 from pymetrics._io.sql.readers import FileCheck, Readers
 from pymetrics._io.sql.statements import Statement, identifier, statements_of
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+    from duckdb import DuckDBPyRelation as Relation
 
 ORIGIN = "the query"
 
@@ -26,8 +31,8 @@ _SETTING_UP = ("attach", "detach", "use", "install", "force", "load", "reset", "
 class Session:
     def __init__(
         self,
-        duckdb: Any,
-        database: Any,
+        duckdb: ModuleType,
+        database: Connection,
         query: str,
         wanted: Wanted,
         binned: Collection[str],
@@ -49,7 +54,7 @@ class Session:
         self._views: list[Statement] = []
         self._stored: dict[str, str] = {}  # columns that were stored in a type that respells them
 
-    def run(self) -> Any:
+    def run(self) -> Relation:
         """The relation of the last statement."""
         relation = None
         try:
@@ -66,7 +71,7 @@ class Session:
                 raise self._duckdb.BinderException(f"{self._text_hint()}{error}") from None
             raise
 
-    def _run(self, statement: Statement) -> Any:
+    def _run(self, statement: Statement) -> Relation | None:
         first, readers = statement.words[0], self._readers
         if first in ("import", "prepare", "execute") or "import_database" in statement.words:
             raise ValueError(f"{ORIGIN} cannot use {first}; read the files in a select")
@@ -154,7 +159,7 @@ class Session:
             rest = re.sub(r"(?i)if\s+not\s+exists", "", rest, count=1)
             self._database.execute(f"create or replace {rest}")
 
-    def _refuse_stored_spellings(self, relation: Any) -> None:
+    def _refuse_stored_spellings(self, relation: Relation) -> None:
         """A table's columns cannot be traced back. An integer is at worst a missing value."""
         types = set(spelled.types_of(self._spelled, relation)) - {"BIGINT"}
         if names := [name for name, kind in self._stored.items() if kind in types]:
@@ -187,7 +192,7 @@ class Session:
         in_files = [*self._readers.staged_columns(), *self._readers.parquet_columns()]
         return set(map(caseless, [*in_files, *(name for (name,) in stored)]))
 
-    def _with_copies_named(self, relation: Any) -> Any:
+    def _with_copies_named(self, relation: Relation) -> Relation:
         """Out of a subquery, the second `p` of a join comes as `p_1`; the job must see both."""
         originals = {
             name: numbered[1]

@@ -8,13 +8,17 @@ column in another type: if the job's label, classes, unit or slices change type 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Set
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pymetrics._io.columns import match
 from pymetrics._io.sql.column_types import TEXT
 from pymetrics._io.sql.readers import Readers
 from pymetrics._io.sql.staging import Staged
 from pymetrics._io.sql.statements import identifier
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+    from duckdb import DuckDBPyRelation as Relation
 
 # For each type, one that binds wherever it does, and the mark that few computations keep.
 _TRACERS = {
@@ -42,7 +46,7 @@ def changed_columns(readers: Readers) -> dict[str, str]:
 
 
 def keep_by_name(
-    readers: Readers, trial: Trial, spelled: Set[str], keys: Set[str], database: Any
+    readers: Readers, trial: Trial, spelled: Set[str], keys: Set[str], database: Connection
 ) -> None:
     """Keeps as text, if the statement takes that, the named columns and keys that are codes."""
     tables = list(readers.in_statement.values())
@@ -79,7 +83,7 @@ def keep_by_use(readers: Readers, trial: Trial) -> None:
     readers.chosen.update(dict.fromkeys(reaching, TEXT))
 
 
-def keep_ambiguous(readers: Readers, numbers: Set[str], database: Any) -> None:
+def keep_ambiguous(readers: Readers, numbers: Set[str], database: Connection) -> None:
     """Where uses cannot be traced, keeps as text each column in which two codes would merge."""
     for name in changed_columns(readers).keys() - numbers:
         if any(
@@ -88,13 +92,13 @@ def keep_ambiguous(readers: Readers, numbers: Set[str], database: Any) -> None:
             readers.chosen[name] = TEXT
 
 
-def types_of(spelled: Set[str], relation: Any) -> list[str]:
+def types_of(spelled: Set[str], relation: Relation) -> list[str]:
     matches = filter(None, (match(name, relation.columns) for name in sorted(spelled)))
     types = relation.types
     return [str(types[at]) for column in matches for at in column.positions]
 
 
-def _has_two_spellings(staged: Staged, name: str, database: Any) -> bool:
+def _has_two_spellings(staged: Staged, name: str, database: Connection) -> bool:
     """Whether the column spells one number in two ways, as with 250.1 and 250.10."""
     if name not in staged.types or staged.types[name].name != "DOUBLE":
         return False

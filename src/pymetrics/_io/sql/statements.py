@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 
 from pymetrics._io.spelling import caseless
 
@@ -87,7 +88,7 @@ class Statement(NamedTuple):
                 yield word
 
 
-def statements_of(query: str, duckdb: Any) -> list[Statement]:
+def statements_of(query: str, duckdb: ModuleType) -> list[Statement]:
     data = query.encode()
     starts = [start for start, kind in duckdb.tokenize(query) if kind.name != "comment"]
     statements = [Statement([], [])]

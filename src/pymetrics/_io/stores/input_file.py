@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from pymetrics._io.stores.remote import Remote
@@ -26,7 +27,7 @@ class InputFile(NamedTuple):
     version: tuple[object, ...]  # changes if the file is written to or replaced
     remote: Remote | None = None
 
-    def open(self) -> Any:
+    def open(self) -> io.RawIOBase | BinaryIO:
         return self.remote.open(self.size) if self.remote else open(self.path, "rb")
 
     def has_changed(self) -> bool:

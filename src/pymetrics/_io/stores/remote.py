@@ -10,12 +10,16 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, TypeVar
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote, unquote
 
 from pymetrics._runtime.credentials import url_without_credentials
 from pymetrics._runtime.extras import require
 from pymetrics._runtime.locks import new_lock
+
+if TYPE_CHECKING:
+    from fsspec import AbstractFileSystem
 
 T = TypeVar("T")
 Metadata = dict[str, Any]  # fsspec's record of a file or folder
@@ -45,7 +49,7 @@ class Remote:
     """A file, folder or glob in a store. Only `url` and `name` are free of credentials."""
 
     url: str  # without its archive
-    store: Any = field(repr=False)
+    store: AbstractFileSystem = field(repr=False)
     location: str = field(repr=False)
     archive: Remote | None = None
     archive_version: tuple[object, ...] = ()  # when `store` read its list of members
@@ -154,7 +158,7 @@ class Remote:
     def open(self, size: int) -> io.RawIOBase:
         return _RangeReader(self, size)
 
-    def _ask(self, request: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    def _ask(self, request: Callable[..., T], *arguments: object, **options: object) -> T:
         with nullcontext() if type(self.store).async_impl else _ONE_AT_A_TIME:
             return _ask(self.name, request, *arguments, **options)
 
@@ -178,11 +182,11 @@ def _split_off_archive(url: str) -> tuple[str, str]:
     return scheme + mark + path, archive
 
 
-def _has_dot_root(store: Any) -> bool:
+def _has_dot_root(store: AbstractFileSystem) -> bool:
     return [name.rstrip("/") for name in store.ls("", detail=False)] == ["."]
 
 
-def _store_class(fsspec: Any, protocol: str, name: str) -> Any:
+def _store_class(fsspec: ModuleType, protocol: str, name: str) -> Any:
     try:
         return fsspec.get_filesystem_class(protocol)
     except ImportError as error:
@@ -215,7 +219,7 @@ def _options(protocol: str, configured: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _ask(name: str, request: Callable[..., T], *arguments: Any, **options: Any) -> T:
+def _ask(name: str, request: Callable[..., T], *arguments: object, **options: object) -> T:
     try:
         return request(*arguments, **options)
     except MemoryError:

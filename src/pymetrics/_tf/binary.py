@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+from collections.abc import Mapping
+from typing import Any
 
 from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._inputs.arrays import Data
@@ -10,10 +11,8 @@ from pymetrics._tf.counted import VARIABLES, Decided, FromCounts
 from pymetrics._tf.stream import Names, Pair, start
 
 
-def _at_thresholds(
-    function: str, thresholds: Data | None, columns: tuple[str, ...], *common: Any
-) -> Pair:
-    if thresholds is None:
+def _at_thresholds(function: str, columns: tuple[str, ...], given: Mapping[str, Any]) -> Pair:
+    if (thresholds := given["thresholds"]) is None:
         raise TypeError(
             f"{function} needs thresholds. Labels and predictions come first, so without a batch "
             f"the thresholds go by keyword: {function}(thresholds=[0.3, 0.7])"
@@ -21,7 +20,7 @@ def _at_thresholds(
     counter = ThresholdCounter(thresholds)
     # The rates show all four counts as their variables, as in TensorFlow.
     metric = FromCounts(counter, columns, columns if len(columns) == 1 else tuple(VARIABLES))
-    return start(function, metric, *common, thresholds=counter.thresholds)
+    return start(function, metric, given, thresholds=counter.thresholds)
 
 
 def precision(
@@ -65,14 +64,7 @@ def precision(
         ValueError: For shapes that do not match and, from `update_op`, for NaN, nulls or a bad
             weight. A refused batch changes nothing.
     """
-    return start(
-        "precision",
-        Decided("tp", "fp"),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return start("precision", Decided("tp", "fp"), locals())
 
 
 def recall_at_thresholds(
@@ -121,16 +113,7 @@ def recall_at_thresholds(
         ValueError: For shapes that do not match and, from `update_op`, for a prediction outside
             [0, 1], NaN, nulls or a bad weight. A refused batch changes nothing.
     """
-    arrays = labels, predictions, weights
-    return _at_thresholds(
-        "recall_at_thresholds",
-        thresholds,
-        ("tp", "fn"),
-        arrays,
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return _at_thresholds("recall_at_thresholds", ("tp", "fn"), locals())
 
 
 def recall(
@@ -142,14 +125,7 @@ def recall(
     name: str | None = None,
 ) -> Pair:
     """Streaming tp / (tp + fn), or 0 without positives. Arguments as for `precision`."""
-    return start(
-        "recall",
-        Decided("tp", "fn"),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return start("recall", Decided("tp", "fn"), locals())
 
 
 def precision_at_thresholds(
@@ -162,86 +138,104 @@ def precision_at_thresholds(
     name: str | None = None,
 ) -> Pair:
     """tp / (tp + fp) at each threshold, or 0. Arguments as for `recall_at_thresholds`."""
-    arrays = labels, predictions, weights
-    return _at_thresholds(
-        "precision_at_thresholds",
-        thresholds,
-        ("tp", "fp"),
-        arrays,
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return _at_thresholds("precision_at_thresholds", ("tp", "fp"), locals())
 
 
-class _OfDecisions(Protocol):
-    def __call__(
-        self,
-        labels: Data | None = None,
-        predictions: Data | None = None,
-        weights: Data | None = None,
-        metrics_collections: Names = None,
-        updates_collections: Names = None,
-        name: str | None = None,
-    ) -> Pair: ...
+def true_positives(
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weight of positives predicted positive. Arguments as for `precision`."""
+    return start("true_positives", Decided("tp"), locals())
 
 
-class _OfScores(Protocol):
-    def __call__(
-        self,
-        labels: Data | None = None,
-        predictions: Data | None = None,
-        thresholds: Data | None = None,
-        weights: Data | None = None,
-        metrics_collections: Names = None,
-        updates_collections: Names = None,
-        name: str | None = None,
-    ) -> Pair: ...
+def true_positives_at_thresholds(
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    thresholds: Data | None = None,
+    weights: Data | None = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """`true_positives` at each threshold. Arguments as for `recall_at_thresholds`."""
+    return _at_thresholds("true_positives_at_thresholds", ("tp",), locals())
 
 
-def _functions_of_count(column: str, rows: str) -> tuple[_OfDecisions, _OfScores]:
-    """The two public functions that give the weight of these `rows`."""
-    plain, at_thresholds = VARIABLES[column], f"{VARIABLES[column]}_at_thresholds"
-
-    def of_decisions(
-        labels: Data | None = None,
-        predictions: Data | None = None,
-        weights: Data | None = None,
-        metrics_collections: Names = None,
-        updates_collections: Names = None,
-        name: str | None = None,
-    ) -> Pair:
-        arrays = labels, predictions, weights
-        return start(plain, Decided(column), arrays, metrics_collections, updates_collections, name)
-
-    def of_scores(
-        labels: Data | None = None,
-        predictions: Data | None = None,
-        thresholds: Data | None = None,
-        weights: Data | None = None,
-        metrics_collections: Names = None,
-        updates_collections: Names = None,
-        name: str | None = None,
-    ) -> Pair:
-        common = (labels, predictions, weights), metrics_collections, updates_collections, name
-        return _at_thresholds(at_thresholds, thresholds, (column,), *common)
-
-    of_decisions.__name__ = of_decisions.__qualname__ = plain
-    of_decisions.__doc__ = f"The weight of {rows}. Arguments as for `precision`."
-    of_scores.__name__ = of_scores.__qualname__ = at_thresholds
-    of_scores.__doc__ = f"`{plain}` at each threshold. Arguments as for `recall_at_thresholds`."
-    return of_decisions, of_scores
+def false_positives(
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weight of negatives predicted positive. Arguments as for `precision`."""
+    return start("false_positives", Decided("fp"), locals())
 
 
-true_positives, true_positives_at_thresholds = _functions_of_count(
-    "tp", "positives predicted positive"
-)
-false_positives, false_positives_at_thresholds = _functions_of_count(
-    "fp", "negatives predicted positive"
-)
-false_negatives, false_negatives_at_thresholds = _functions_of_count(
-    "fn", "positives predicted negative"
-)
-true_negatives, true_negatives_at_thresholds = _functions_of_count(
-    "tn", "negatives predicted negative"
-)
+def false_positives_at_thresholds(
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    thresholds: Data | None = None,
+    weights: Data | None = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """`false_positives` at each threshold. Arguments as for `recall_at_thresholds`."""
+    return _at_thresholds("false_positives_at_thresholds", ("fp",), locals())
+
+
+def false_negatives(
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weight of positives predicted negative. Arguments as for `precision`."""
+    return start("false_negatives", Decided("fn"), locals())
+
+
+def false_negatives_at_thresholds(
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    thresholds: Data | None = None,
+    weights: Data | None = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """`false_negatives` at each threshold. Arguments as for `recall_at_thresholds`."""
+    return _at_thresholds("false_negatives_at_thresholds", ("fn",), locals())
+
+
+def true_negatives(
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    weights: Data | None = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """The weight of negatives predicted negative. Arguments as for `precision`."""
+    return start("true_negatives", Decided("tn"), locals())
+
+
+def true_negatives_at_thresholds(
+    labels: Data | None = None,
+    predictions: Data | None = None,
+    thresholds: Data | None = None,
+    weights: Data | None = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Pair:
+    """`true_negatives` at each threshold. Arguments as for `recall_at_thresholds`."""
+    return _at_thresholds("true_negatives_at_thresholds", ("tn",), locals())

@@ -185,14 +185,7 @@ def accuracy(
     >>> float(accuracy(["cat", "dog"], ["cat", "cat"], weights=[3, 1])[1]())
     0.75
     """
-    return start(
-        "accuracy",
-        _Accuracy(),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return start("accuracy", _Accuracy(), locals())
 
 
 def mean_iou(
@@ -213,15 +206,7 @@ def mean_iou(
     ([[2.0, 0.0], [1.0, 1.0]], 0.583)
     """
     classes = options.whole_number(num_classes, "num_classes", 1, MAX_MATRIX_CLASSES)
-    return start(
-        "mean_iou",
-        _MeanIou(classes),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-        num_classes=classes,
-    )
+    return start("mean_iou", _MeanIou(classes), locals(), num_classes=classes)
 
 
 def mean_per_class_accuracy(
@@ -239,11 +224,5 @@ def mean_per_class_accuracy(
     """
     classes = options.whole_number(num_classes, "num_classes", 1, MAX_CLASSES)
     return start(
-        "mean_per_class_accuracy",
-        _MeanPerClassAccuracy(classes),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-        num_classes=classes,
+        "mean_per_class_accuracy", _MeanPerClassAccuracy(classes), locals(), num_classes=classes
     )

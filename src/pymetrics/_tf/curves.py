@@ -202,10 +202,7 @@ def auc(
     return start(
         "auc",
         metric,
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
+        locals(),
         num_thresholds=num_thresholds,
         curve=curve,
         summation_method=summation_method,
@@ -233,10 +230,7 @@ def sensitivity_at_specificity(
     return start(
         "sensitivity_at_specificity",
         metric,
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
+        locals(),
         specificity=target,
         num_thresholds=num_thresholds,
     )
@@ -262,10 +256,7 @@ def specificity_at_sensitivity(
     return start(
         "specificity_at_sensitivity",
         metric,
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
+        locals(),
         sensitivity=target,
         num_thresholds=num_thresholds,
     )

@@ -179,14 +179,7 @@ def mean(
     >>> float(mean([1, 2, 4], weights=[2, 1, 1])[1]())
     2.0
     """
-    return start(
-        "mean",
-        _Mean(),
-        (values, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return start("mean", _Mean(), locals())
 
 
 def mean_tensor(
@@ -197,14 +190,7 @@ def mean_tensor(
     name: str | None = None,
 ) -> Pair:
     """The weighted mean of each element across batches. The first batch fixes the shape."""
-    return start(
-        "mean_tensor",
-        _MeanTensor(),
-        (values, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return start("mean_tensor", _MeanTensor(), locals())
 
 
 def percentage_below(
@@ -217,15 +203,7 @@ def percentage_below(
 ) -> Pair:
     """The weighted share, from 0 to 1, of values below `threshold`."""
     threshold = options.real_number(threshold, "threshold")
-    return start(
-        "percentage_below",
-        _Below(threshold),
-        (values, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-        threshold=threshold,
-    )
+    return start("percentage_below", _Below(threshold), locals(), threshold=threshold)
 
 
 def mean_absolute_error(
@@ -237,14 +215,7 @@ def mean_absolute_error(
     name: str | None = None,
 ) -> Pair:
     """The weighted mean of |predictions - labels|."""
-    return start(
-        "mean_absolute_error",
-        _MeanError("absolute error"),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return start("mean_absolute_error", _MeanError("absolute error"), locals())
 
 
 def mean_squared_error(
@@ -256,14 +227,7 @@ def mean_squared_error(
     name: str | None = None,
 ) -> Pair:
     """The weighted mean of (predictions - labels)^2."""
-    return start(
-        "mean_squared_error",
-        _MeanError("squared error"),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return start("mean_squared_error", _MeanError("squared error"), locals())
 
 
 def root_mean_squared_error(
@@ -275,14 +239,7 @@ def root_mean_squared_error(
     name: str | None = None,
 ) -> Pair:
     """The square root of `mean_squared_error`."""
-    return start(
-        "root_mean_squared_error",
-        _RootMeanError("squared error"),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return start("root_mean_squared_error", _RootMeanError("squared error"), locals())
 
 
 def mean_relative_error(
@@ -295,14 +252,7 @@ def mean_relative_error(
     name: str | None = None,
 ) -> Pair:
     """The weighted mean of |predictions - labels| / normalizer, taken as 0 where that is 0."""
-    return start(
-        "mean_relative_error",
-        _RelativeError(),
-        (labels, predictions, normalizer, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-    )
+    return start("mean_relative_error", _RelativeError(), locals())
 
 
 def mean_cosine_distance(
@@ -316,12 +266,4 @@ def mean_cosine_distance(
 ) -> Pair:
     """1 minus the weighted mean dot product along `dim`. The vectors are not normalised."""
     dim = options.whole_number(dim, "dim")
-    return start(
-        "mean_cosine_distance",
-        _CosineDistance(dim),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-        dim=dim,
-    )
+    return start("mean_cosine_distance", _CosineDistance(dim), locals(), dim=dim)

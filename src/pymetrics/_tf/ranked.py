@@ -213,16 +213,7 @@ def precision_at_k(
     """
     k = options.whole_number(k, "k", 0)
     metric = _SetShare(of_picks=True, k=k, class_id=class_id)
-    return start(
-        "precision_at_k",
-        metric,
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-        k=k,
-        class_id=class_id,
-    )
+    return start("precision_at_k", metric, locals(), k=k, class_id=class_id)
 
 
 def precision_at_top_k(
@@ -237,15 +228,7 @@ def precision_at_top_k(
 ) -> Pair:
     """`precision_at_k` for classes that are already picked, of shape (..., k). `k` is not used."""
     metric = _SetShare(of_picks=True, k=None, class_id=class_id)
-    return start(
-        "precision_at_top_k",
-        metric,
-        (labels, predictions_idx, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-        class_id=class_id,
-    )
+    return start("precision_at_top_k", metric, locals(), class_id=class_id)
 
 
 def recall_at_k(
@@ -267,16 +250,7 @@ def recall_at_k(
     """
     k = options.whole_number(k, "k", 0)
     metric = _SetShare(of_picks=False, k=k, class_id=class_id)
-    return start(
-        "recall_at_k",
-        metric,
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-        k=k,
-        class_id=class_id,
-    )
+    return start("recall_at_k", metric, locals(), k=k, class_id=class_id)
 
 
 def recall_at_top_k(
@@ -291,15 +265,7 @@ def recall_at_top_k(
 ) -> Pair:
     """`recall_at_k` for classes that are already picked, of shape (..., k). `k` is not used."""
     metric = _SetShare(of_picks=False, k=None, class_id=class_id)
-    return start(
-        "recall_at_top_k",
-        metric,
-        (labels, predictions_idx, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-        class_id=class_id,
-    )
+    return start("recall_at_top_k", metric, locals(), class_id=class_id)
 
 
 def average_precision_at_k(
@@ -317,12 +283,4 @@ def average_precision_at_k(
     outside the classes are ignored, and a row without any scores 0.
     """
     k = options.whole_number(k, "k", 1)
-    return start(
-        "average_precision_at_k",
-        _AveragePrecision(k),
-        (labels, predictions, weights),
-        metrics_collections,
-        updates_collections,
-        name,
-        k=k,
-    )
+    return start("average_precision_at_k", _AveragePrecision(k), locals(), k=k)

@@ -241,21 +241,15 @@ class UpdateOp:
 Pair = tuple[Value, UpdateOp]
 
 
-def start(
-    function: str,
-    metric: StreamMetric,
-    arrays: Arguments,
-    metrics_collections: Names,
-    updates_collections: Names,
-    name: str | None,
-    **options: object,
-) -> Pair:
+def start(function: str, metric: StreamMetric, given: Mapping[str, Any], **options: object) -> Pair:
+    """`given` is the function's `locals()`, with the `arguments` that the metric names."""
+    name = given["name"]
     if name is not None and not isinstance(name, str):
         raise TypeError(f"name must be a string, but is {name!r}")
-    value_homes = collections.names(metrics_collections, "metrics_collections")
-    update_homes = collections.names(updates_collections, "updates_collections")
+    value_homes = collections.names(given["metrics_collections"], "metrics_collections")
+    update_homes = collections.names(given["updates_collections"], "updates_collections")
     stream = Stream(function, metric, options, name or function)
-    stream.given = stream.whole_batch(arrays)
+    stream.given = stream.whole_batch(tuple(map(given.__getitem__, metric.arguments)))
     if stream.given is not None:
         metric.read(*stream.given)
         stream.pending = True

@@ -14,13 +14,13 @@ from pymetrics._inputs.arrays import Array, Data, as_numbers, to_numpy
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._tf.counted import NAMES, HitShare, divide
 from pymetrics._tf.running_mean import OVERFLOW, MeanBacked, TensorMean
-from pymetrics._tf.stream import Arguments, Names, Pair, Reading, StreamMetric, start
+from pymetrics._tf.stream import BatchArrays, Names, Pair, Reading, StreamMetric, start
 
 _VALUES = ("values", "weights")
 _FINITE_VALUES = Rules(names=("", "values"))
 
 
-def _read(names: tuple[str, ...], arrays: Arguments) -> list[Batch]:
+def _read(names: tuple[str, ...], arrays: BatchArrays) -> list[Batch]:
     """Arrays of one shape, each as a batch of its own with the weights, which come last."""
     given = list(map(as_numbers, arrays[:-1], names))
     weights = None if arrays[-1] is None else as_numbers(arrays[-1], "weights")

@@ -15,7 +15,7 @@ from pymetrics._runtime import locks
 from pymetrics._tf import collections
 
 Names = list[str] | tuple[str, ...] | None
-Arguments = tuple[Data | None, ...]  # the arrays of a batch, of which the weights come last
+BatchArrays = tuple[Data | None, ...]  # the arrays of a batch, of which the weights come last
 Reading = np.float64 | Floats  # one number, or one for each threshold, class or element
 
 
@@ -59,7 +59,7 @@ class Stream:
         self, function: str, metric: StreamMetric, options: dict[str, Any], name: str
     ) -> None:
         self.function, self.metric, self.options, self.name = function, metric, options, name
-        self.given: Arguments | None = None
+        self.given: BatchArrays | None = None
         self.pending = False
         self.lock = locks.new_lock()
 
@@ -70,7 +70,7 @@ class Stream:
                 f"Call update_op() to count it, or value.reset() to leave it out"
             )
 
-    def whole_batch(self, arrays: Arguments) -> Arguments | None:
+    def whole_batch(self, arrays: BatchArrays) -> BatchArrays | None:
         """`arrays` if they are a batch, None if there are none at all."""
         for array in arrays[:-1]:
             if array is None:
@@ -97,7 +97,7 @@ class IncompleteBatchError(TypeError, ValueError):
 
 
 def restore(
-    function: str, options: dict[str, Any], dumped: object, given: Arguments | None, pending: bool
+    function: str, options: dict[str, Any], dumped: object, given: BatchArrays | None, pending: bool
 ) -> Stream:
     stream: Stream = getattr(import_module("pymetrics"), function)(**options)[0]._stream
     stream.metric.absorb(dumped)
@@ -224,7 +224,7 @@ class UpdateOp:
             stream.pending = False
             return (metric.update_result or metric.result)()
 
-    def _by_position(self, arrays: Arguments, named: Mapping[str, Data | None]) -> Arguments:
+    def _by_position(self, arrays: BatchArrays, named: Mapping[str, Data | None]) -> BatchArrays:
         names = self._stream.metric.arguments
         rest = names[len(arrays) :]
         if len(arrays) > len(names) or (named and not named.keys() <= set(rest)):

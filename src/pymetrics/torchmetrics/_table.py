@@ -21,7 +21,7 @@ from pymetrics.torchmetrics._tallies import (
     Tally,
 )
 
-Formula = Callable[[Any, Options], object]  # of the counter that the family's tally makes
+OfCounter = Callable[[Any, Options], object]  # a formula over what the family's tally counts
 
 BY_TASK = ""  # the form that takes `task=`
 TASKS = BY_TASK, BINARY, MULTICLASS, MULTILABEL
@@ -70,7 +70,7 @@ class Family(NamedTuple):
 
     function: str
     summary: str
-    formula: Formula
+    formula: OfCounter
     arguments: Mapping[str, str]
     in_functions: Mapping[str, str] = {}  # where a function's arguments differ from its class's
     tally: Callable[[Options], Tally] = _decisions
@@ -93,7 +93,7 @@ def _by_task(*arguments: str) -> dict[str, str]:
 def _of_counts(
     function: str,
     summary: str,
-    formula: str | Formula,
+    formula: str | OfCounter,
     num_classes: str = "num_classes",
     beta: str = "",
     higher_is_better: bool | None = True,
@@ -131,7 +131,7 @@ def _area(function: str, summary: str, is_roc: bool, by_task: str, binary: str) 
     )
 
 
-def _curve(function: str, summary: str, formula: Formula) -> Family:
+def _curve(function: str, summary: str, formula: OfCounter) -> Family:
     arguments = _by_task(
         "thresholds num_classes num_labels ...",
         "thresholds ... normalization",

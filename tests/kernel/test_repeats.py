@@ -5,7 +5,7 @@ import pytest
 
 import pymetrics as pm
 from pymetrics._inputs.batch import Batch, Rules
-from pymetrics._inputs.predictions import PredictedBatch, Side
+from pymetrics._inputs.predictions import BatchPart, PredictedBatch
 
 
 def scored(labels, scores, repeats, class_axis=-1):
@@ -26,7 +26,7 @@ def test_repeats_are_rows(rng, rows, most):
     assert classes.to_bytes() == expected.to_bytes()
 
     pairs, expected = pm.ConfusionCounter(20), pm.ConfusionCounter(20)
-    pairs._add(PredictedBatch(*(Side(a, a) for a in (labels, picks, repeats)), repeats=True))
+    pairs._add(PredictedBatch(*(BatchPart(a, a) for a in (labels, picks, repeats)), repeats=True))
     expected.update(labels.repeat(repeats), picks.repeat(repeats))
     assert pairs.to_bytes() == expected.to_bytes()
 

@@ -19,7 +19,7 @@ from pymetrics._inputs.arrays import Array, in_place
 from pymetrics._inputs.categories import plain
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._inputs.options import Label
-from pymetrics._inputs.predictions import Pairing, PredictedBatch, Side, read_predictions
+from pymetrics._inputs.predictions import BatchPart, Pairing, PredictedBatch, read_predictions
 from pymetrics._results.confusion import Class, Confusion
 
 # Past every id, for classes that Python has translated.
@@ -266,7 +266,7 @@ class ConfusionCounter(Counter[Confusion]):
             return name if 0 <= name < len(self._ids) else _REFUSED_ID
         return self._ids.get(name, _REFUSED_ID)
 
-    def _need(self, side: Side, value: Any, fixed: int) -> str:
+    def _need(self, side: BatchPart, value: Any, fixed: int) -> str:
         if self._ids and (side.texts is not None or not self._numbers_are_places()):
             listing = ", ".join(map(repr, islice(self._ids, 6)))
             if fixed > 6:

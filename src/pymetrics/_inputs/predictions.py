@@ -26,7 +26,7 @@ _GUESSED_CLASSES = 256  # a batch with higher ones is copied
 _MIN_PAIRED_ROWS = 1 << 15  # the picks of fewer rows are small enough to be copied
 
 
-class Side(NamedTuple):
+class BatchPart(NamedTuple):
     """Labels, predictions or weights. `array` has the batch's rank, and may index `texts`."""
 
     array: Array
@@ -34,11 +34,11 @@ class Side(NamedTuple):
     texts: list[str] | None = None
 
     @staticmethod
-    def read(data: Data, name: str) -> Side:
+    def read(data: Data, name: str) -> BatchPart:
         values = as_values(data, name)
         if isinstance(values, Categories):
-            return Side(values.codes, values.codes, values.values)
-        return Side(values, values)
+            return BatchPart(values.codes, values.codes, values.values)
+        return BatchPart(values, values)
 
     def translated(self, id_of: Callable[[Any], int]) -> Array:
         """Each class's id. `id_of` gets text or an int, or None for a number that is not whole."""
@@ -72,9 +72,9 @@ class PredictedBatch(NamedTuple):
     If the scores have stayed on their device, the predictions are each row's best classes.
     """
 
-    labels: Side
-    predictions: Side
-    weights: Side | None
+    labels: BatchPart
+    predictions: BatchPart
+    weights: BatchPart | None
     class_axis: int | None = None  # in the caller's shape
     advice_on_scores: str = ""
     device_scores: Tensor | None = None
@@ -115,10 +115,10 @@ class PredictedBatch(NamedTuple):
         fitted = shapes.broadcast(array, shape[:-1], name)
         return fitted[..., None] if fitted.ndim else fitted
 
-    def explain(self, place: int, row: int, need: Callable[[Side, Any], str]) -> BadValueError:
+    def explain(self, place: int, row: int, need: Callable[[BatchPart, Any], str]) -> BadValueError:
         """The kernel's refusal. `need(side, value)` says what a class must be."""
         side, at = self[place], unravel(row, self.labels.array.shape)
-        assert isinstance(side, Side)
+        assert isinstance(side, BatchPart)
         if place == 1 and self.class_axis is not None:
             return self._explain_scores(at[:-1], self.class_axis)
         index, value = value_at(side.array, side.given, at)
@@ -159,7 +159,7 @@ def read_predictions(
         )
         if shrunk:
             return shrunk
-    true, predicted = Side.read(labels, "labels"), Side.read(predictions, "predictions")
+    true, predicted = BatchPart.read(labels, "labels"), BatchPart.read(predictions, "predictions")
     true_shape, other = true.array.shape, predicted.array.shape
     one_more = (*true_shape, 1) == other and (class_axis is None or predicted.texts is not None)
     if true_shape in (other, (*other, 1)) or one_more or predicted.texts is not None:
@@ -179,10 +179,10 @@ def _weighted(batch: PredictedBatch, weights: Data | None) -> PredictedBatch:
     if weights is None:
         return batch
     weights = as_numbers(weights, "weights")
-    return batch._replace(weights=Side(batch.fit(weights, "weights"), weights))
+    return batch._replace(weights=BatchPart(batch.fit(weights, "weights"), weights))
 
 
-def _with_scores(true: Side, scores: Side, class_axis: int | None) -> PredictedBatch:
+def _with_scores(true: BatchPart, scores: BatchPart, class_axis: int | None) -> PredictedBatch:
     true_shape, shape = true.array.shape, scores.array.shape
 
     def mismatch() -> ValueError:
@@ -205,7 +205,7 @@ def _with_scores(true: Side, scores: Side, class_axis: int | None) -> PredictedB
     labels = true.array if true_shape == rows else true.array.squeeze(axis)
     if axis < len(rows):
         scores = scores._replace(array=np.moveaxis(scores.array, axis, -1))
-    return PredictedBatch(Side(labels[..., None], true.given, true.texts), scores, None, axis)
+    return PredictedBatch(BatchPart(labels[..., None], true.given, true.texts), scores, None, axis)
 
 
 def pairs_on_device(
@@ -219,7 +219,7 @@ def pairs_on_device(
     arrays = count_pairs(labels, predictions, pairing.classes or _GUESSED_CLASSES, pairing.ignore)
     if arrays is None:
         return None
-    true, predicted, repeats = (Side(array, array) for array in arrays)
+    true, predicted, repeats = (BatchPart(array, array) for array in arrays)
     return PredictedBatch(true, predicted, repeats, repeats=True)
 
 
@@ -252,7 +252,7 @@ def _picked_on_device(
         if batch:
             return batch._replace(class_axis=axis, device_scores=scores)
     picks, labels, weights = device.fetch(picks, labels, weights)
-    true, picks = Side.read(labels, "labels"), as_numbers(picks, "predictions")
+    true, picks = BatchPart.read(labels, "labels"), as_numbers(picks, "predictions")
     true = true._replace(array=true.array.reshape(*rows, 1))
-    batch = PredictedBatch(true, Side(picks[..., :1], picks), None, axis, device_scores=scores)
+    batch = PredictedBatch(true, BatchPart(picks[..., :1], picks), None, axis, device_scores=scores)
     return _weighted(batch, weights)

@@ -16,7 +16,7 @@ from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.device_counts import count_matches
 from pymetrics._inputs.faults import BadValueError
-from pymetrics._inputs.predictions import Pairing, PredictedBatch, Side, pairs_on_device
+from pymetrics._inputs.predictions import BatchPart, Pairing, PredictedBatch, pairs_on_device
 from pymetrics._results.confusion import MAX_MATRIX_CLASSES
 from pymetrics._tf.counted import NAMES, CounterBacked, HitShare, divide
 from pymetrics._tf.stream import Names, Pair, Reading, start
@@ -82,7 +82,7 @@ class _OfClasses(CounterBacked):
                 f"labels and predictions must have the same shape, of at least one axis, "
                 f"but have {labels.shape} and {predictions.shape}"
             )
-        batch = PredictedBatch(Side(labels, given[0]), Side(predictions, given[1]), None)
+        batch = PredictedBatch(BatchPart(labels, given[0]), BatchPart(predictions, given[1]), None)
         if weights is None:
             return batch
         weights = as_numbers(weights, "weights")
@@ -90,7 +90,7 @@ class _OfClasses(CounterBacked):
             fitted = weights.reshape(() if weights.size == 1 else labels.shape)
         else:
             fitted = batch.fit(weights, "weights")
-        return batch._replace(weights=Side(fitted, weights))
+        return batch._replace(weights=BatchPart(fitted, weights))
 
     def add(self, batch: PredictedBatch) -> None:
         unlocked.count_classes(self.counter, batch)

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pymetrics._io.columns import Located, Wanted, scored_against_itself
+from pymetrics._io.columns import ColumnMap, Wanted, scored_against_itself
 
 _FEW_ROWS = 1024  # more fill the jackknife's blocks
 
@@ -89,7 +89,7 @@ class Chunk:
     file_bytes: float = 0  # its share of the file, for showing progress
 
     @staticmethod
-    def of(place: Place, columns: dict[str, pa.Array], layout: Located, wanted: Wanted) -> Chunk:
+    def of(place: Place, columns: dict[str, pa.Array], layout: ColumnMap, wanted: Wanted) -> Chunk:
         """From the columns that are in the data. The others are a folder's keys."""
         places = {name: (*match.positions, match.rest) for name, match in layout.matches.items()}
         labels = {places[name]: name for name in wanted.label_columns if name in places}

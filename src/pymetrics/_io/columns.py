@@ -64,7 +64,7 @@ class Match(NamedTuple):
     rest: str = ""  # the path inside that column, such as `.b[0]`
 
 
-class Located(NamedTuple):
+class ColumnMap(NamedTuple):
     matches: dict[str, Match]
     constants: dict[str, str | None]  # from `key=value` folders
 
@@ -122,8 +122,8 @@ def locate(
     available: Sequence[str],
     partition: Mapping[str, str | None] | None = None,
     hint: str = "",
-) -> Located:
-    layout = Located({}, {})
+) -> ColumnMap:
+    layout = ColumnMap({}, {})
     keys, values = list(partition or {}), list((partition or {}).values())
     columns, folders, missing = NameIndex(available), NameIndex(keys), []
     for name in names:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from pymetrics._io.columns import NOT_UTF8, Located, NameIndex, Wanted, locate, match, matching
+from pymetrics._io.columns import NOT_UTF8, ColumnMap, NameIndex, Wanted, locate, match, matching
 from pymetrics._io.csv.raw import SPACES, single_spaced
 from pymetrics._io.nested import steps_into
 from pymetrics._io.refusals import refuse_by_name
@@ -29,7 +29,7 @@ _SEPARATORS = ",;\t|"
 class Header(NamedTuple):
     names: Sequence[str]
     separator: str
-    layout: Located
+    layout: ColumnMap
     last_line: int = 0  # 0 if the names are not in the file
     end: int = 0  # in bytes
 
@@ -226,7 +226,7 @@ def _given_header(start: bytes, rows: list[_Row], file: InputFile, wanted: Wante
     return Header(names, [*fitting, ","][0], _layout(names, file, wanted), 0, end)
 
 
-def _layout(names: Sequence[str], file: InputFile, wanted: Wanted, hint: str = "") -> Located:
+def _layout(names: Sequence[str], file: InputFile, wanted: Wanted, hint: str = "") -> ColumnMap:
     layout = locate(file.name, wanted.names, names, file.partition, hint)
     for name, column in layout.matches.items():
         steps_into(pa.string(), column.rest, file.name, name)  # refuses a field or item of text

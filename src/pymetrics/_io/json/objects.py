@@ -16,7 +16,7 @@ from pymetrics._io.chunk import Chunk, Place
 from pymetrics._io.columns import (
     ITEM,
     NOT_UTF8,
-    Located,
+    ColumnMap,
     is_pattern,
     match,
     missing_error,
@@ -140,7 +140,7 @@ class Fields(NamedTuple):
 
     source: FileSource
     steps: dict[str, Steps]
-    layout: Located
+    layout: ColumnMap
     unseen: list[str]  # slice columns that the first rows lack, which are taken as written
     available: list[str]
 
@@ -153,7 +153,7 @@ class Fields(NamedTuple):
         wanted, partition = source.wanted, source.file.partition
         objects = as_objects(rows, place, source)
         available = [*names_in(objects[0]), *partition]
-        fields = Fields(source, {}, Located({}, {}), [], available)
+        fields = Fields(source, {}, ColumnMap({}, {}), [], available)
         for name in wanted.names:
             parts = re.findall(rf"{ITEM.pattern}|([^.\[]+)", name)
             as_written = tuple(int(item) if item else key for item, key in parts)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -249,11 +250,12 @@ def start(function: str, metric: StreamMetric, given: Mapping[str, Any], **optio
     value_homes = collections.names(given["metrics_collections"], "metrics_collections")
     update_homes = collections.names(given["updates_collections"], "updates_collections")
     stream = Stream(function, metric, options, name or function)
-    stream.given = stream.whole_batch(tuple(map(given.__getitem__, metric.arguments)))
+    stream.given = stream.whole_batch(itemgetter(*metric.arguments)(given))
     if stream.given is not None:
         metric.read(*stream.given)
         stream.pending = True
     value, update_op = Value(stream), UpdateOp(stream)
-    collections.add(value_homes, value)
-    collections.add(update_homes, update_op)
+    if value_homes or update_homes:
+        collections.add(value_homes, value)
+        collections.add(update_homes, update_op)
     return value, update_op

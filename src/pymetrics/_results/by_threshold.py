@@ -139,4 +139,4 @@ class ByThreshold:
         lines = aligned([["", *COLUMNS], *rows])
         if size > 10:
             lines.insert(6, "...")
-        return "\n".join([f"Counts at {counted(size, 'threshold', 'thresholds')}", *lines])
+        return "\n".join([f"Counts at {counted(size, 'threshold')}", *lines])

@@ -169,4 +169,4 @@ class Calibration:
         metrics = [metric_named(name, "calibration") for name in names_from("calibration")]
         rows = [[metric.label, metric_text(metric, metric.of(self))] for metric in metrics]
         bins = len(self._edges) - 1
-        return "\n".join([f"Calibration in {counted(bins, 'bin', 'bins')}", *aligned(rows)])
+        return "\n".join([f"Calibration in {counted(bins, 'bin')}", *aligned(rows)])

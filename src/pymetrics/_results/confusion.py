@@ -247,7 +247,7 @@ class Confusion:
             -2, f"... and {size - len(shown):,} rarer classes" if size > len(shown) else ""
         )
         accuracy = metric_text(metric_named("accuracy", "confusion"), self.accuracy())
-        title = f"Confusion of {counted(size, 'class', 'classes')}, accuracy {accuracy}"
+        title = f"Confusion of {counted(size, 'class')}, accuracy {accuracy}"
         return "\n".join([title, *lines])
 
 

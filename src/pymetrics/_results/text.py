@@ -1,4 +1,4 @@
-"""What the results' `repr`s share."""
+"""Counts, lists and numbers as text for people."""
 
 from __future__ import annotations
 
@@ -8,8 +8,19 @@ from collections.abc import Sequence
 from pymetrics._results.metrics import Metric
 
 
-def counted(count: int, singular: str, plural: str) -> str:
-    return f"{count:,} {singular if count == 1 else plural}"
+def counted(count: int, noun: str) -> str:
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"
+
+
+def listed(names: Sequence[str], total: int | None = None, most: int = 5) -> str:
+    """Such as `a, b and 7 more`. Of `total` names, the first `most` are enough."""
+    total = total or len(names)
+    if total > most:
+        names = [*names[: most - 1], f"{total - most + 1:,} more"]
+    if any(", " in name for name in names):
+        return "; and ".join(filter(None, ["; ".join(names[:-1]), names[-1]]))
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def weight_text(weight: float) -> str:

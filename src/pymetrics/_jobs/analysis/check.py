@@ -15,13 +15,13 @@ from pymetrics._jobs.analysis.rules import DROP, GAP, Rule
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.render.blocks import Block, Lead, note_blocks
 from pymetrics._jobs.render.notebook import as_html
-from pymetrics._jobs.render.parts import counted, listed
 from pymetrics._jobs.render.texts import too_few
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Position
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import printable, shortened
 
 _MOST_THRESHOLDS = 8

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from pymetrics._jobs.render.blocks import Lead
-from pymetrics._jobs.render.parts import counted
 from pymetrics._jobs.search.found import HARD, MISCALIBRATED, WORSE, Found, Search
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
-from pymetrics._results.text import metric_text
+from pymetrics._results.text import counted, metric_text
 from pymetrics._runtime.escaping import shortened
 
 _HEADLINES = {

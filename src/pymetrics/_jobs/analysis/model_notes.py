@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pymetrics._jobs.note import WITHHELD, Note
-from pymetrics._jobs.render.parts import listed
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.results import runs, summary
 from pymetrics._results.metrics import Metric, find_metric
+from pymetrics._results.text import listed
 from pymetrics._runtime.escaping import shortened
 from pymetrics._stats.intervals import estimate
 from pymetrics._stats.jackknife import Measurement, effective_sample_size

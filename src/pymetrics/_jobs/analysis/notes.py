@@ -12,9 +12,9 @@ from pymetrics._jobs.analysis.limits import shortfalls
 from pymetrics._jobs.analysis.model_notes import model_notes
 from pymetrics._jobs.analysis.pairing import Pair, pairs_of, row_counts
 from pymetrics._jobs.note import BEYOND_NOISE, FOUND_SLICE, IN_SAMPLE, LACKING, WITHHELD, Note
-from pymetrics._jobs.render.parts import counted, listed
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import shortened
 
 _THRESHOLDS, _INDEPENDENCE, _PAIRING = "thresholds", "independence", "pairing"

@@ -26,9 +26,9 @@ from pymetrics._jobs.analysis.pairing import Pair
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.render.blocks import Block, Lead, note_blocks
 from pymetrics._jobs.render.notebook import as_html
-from pymetrics._jobs.render.parts import counted, listed
 from pymetrics._jobs.render.texts import Row, change_texts, level_text, metric_name, select, too_few
 from pymetrics._results.metrics import Metric
+from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import printable, shortened
 from pymetrics._stats import student
 

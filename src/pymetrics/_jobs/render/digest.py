@@ -18,7 +18,7 @@ from pymetrics._jobs.render import texts
 from pymetrics._jobs.render.blocks import Block, Lead, Line, Listing, note_blocks
 from pymetrics._jobs.render.grid import weakest
 from pymetrics._jobs.render.leaderboard import leaderboard_listing
-from pymetrics._jobs.render.parts import Cell, counted, listed
+from pymetrics._jobs.render.parts import Cell
 from pymetrics._jobs.render.texts import Row, select
 from pymetrics._jobs.render.views.registry import view_of
 from pymetrics._jobs.slicing.keys import as_record
@@ -28,6 +28,7 @@ from pymetrics._jobs.tasks.base import BEST_COLUMNS, Task
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric, find_metric
+from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import shortened
 
 MOST_ROWS = 20  # of a slicing

@@ -48,18 +48,3 @@ class Section(NamedTuple):
     noun: str = "slice"  # what a listing's rows are
     keys: Sequence[str] = ()  # what the plots' lines stand for, if not the models
     matrices: Sequence[tuple[str, Grid]] = ()  # side by side, each with its caption
-
-
-def counted(count: int, noun: str) -> str:
-    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
-    return f"{count:,} {noun}{ending}"
-
-
-def listed(names: Sequence[str], total: int | None = None, most: int = 5) -> str:
-    """Such as `a, b and 7 more`. Of `total` names, the first `most` are enough."""
-    total = total or len(names)
-    if total > most:
-        names = [*names[: most - 1], f"{total - most + 1:,} more"]
-    if any(", " in name for name in names):
-        return "; and ".join(filter(None, ["; ".join(names[:-1]), names[-1]]))
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -16,7 +16,7 @@ from pymetrics._jobs.render.grid import grid_of
 from pymetrics._jobs.render.leaderboard import leaderboard_listing
 from pymetrics._jobs.render.page.differences import difference_sections
 from pymetrics._jobs.render.page.slicings import slicing_sections
-from pymetrics._jobs.render.parts import Cell, Grid, Section, counted
+from pymetrics._jobs.render.parts import Cell, Grid, Section
 from pymetrics._jobs.render.texts import level_text, select
 from pymetrics._jobs.render.views.base import Headline
 from pymetrics._jobs.render.views.registry import view_of
@@ -25,6 +25,7 @@ from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._results.text import counted
 from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
 

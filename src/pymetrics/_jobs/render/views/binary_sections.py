@@ -16,7 +16,7 @@ from pymetrics._jobs.render.grid import (
     slice_cell,
     value_cell,
 )
-from pymetrics._jobs.render.parts import Cell, Grid, Section, counted
+from pymetrics._jobs.render.parts import Cell, Grid, Section
 from pymetrics._jobs.render.texts import Row, count_text, level_text, select
 from pymetrics._jobs.render.views.base import Headline
 from pymetrics._jobs.render.views.binary_plots import curve_plots, reliability_plots
@@ -27,6 +27,7 @@ from pymetrics._jobs.tasks.measuring import CALIBRATION
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.choosing import Goal
 from pymetrics._results.counts import Counts
+from pymetrics._results.text import counted
 from pymetrics._stats.gaps import gap_interval
 
 _AUDITED = ("selection_rate", "recall", "fpr")

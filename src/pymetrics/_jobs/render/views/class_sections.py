@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from pymetrics._jobs.render.grid import grid_of, weakest
-from pymetrics._jobs.render.parts import Cell, Grid, Section, counted
+from pymetrics._jobs.render.parts import Cell, Grid, Section
 from pymetrics._jobs.render.texts import count_text, select
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.multiclass.order import class_order, confusions
 from pymetrics._results.confusion import Confusion
+from pymetrics._results.text import counted
 
 _MATRIX_CLASSES, _CONFUSIONS = 20, 20
 

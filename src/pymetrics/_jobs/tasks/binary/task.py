@@ -21,7 +21,6 @@ from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import SQL_RECIPES
 from pymetrics._io.spelling import class_name, spells, words_in
 from pymetrics._jobs.note import BEYOND_NOISE, CONFIDENCE, LABELS, REVERSED, Note
-from pymetrics._jobs.render.parts import counted
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import label_checks, logits, measuring
@@ -38,6 +37,7 @@ from pymetrics._jobs.tasks.measuring import CALIBRATION, LOSS, THRESHOLD, blocks
 from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric
+from pymetrics._results.text import counted
 from pymetrics._stats import delong
 from pymetrics._stats.jackknife import Measurement
 

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pymetrics as pm
+from pymetrics._jobs.analysis.rows import Difference
 from pymetrics._jobs.render.texts import change_texts, interval_text
 from pymetrics._jobs.tasks import registry
 from pymetrics._jobs.tasks.base import Source, Task
@@ -263,14 +264,15 @@ def test_a_class_probability_above_1_gives_no_negative_loss():
 
 
 def test_a_comparison_writes_values_as_the_table_does():
+    metric = registry.TASKS["binary"].metric_record("log_loss")
+
     def texts(value, baseline):
         change = value - baseline
         ends = {"ci_low": change - abs(change) / 2, "ci_high": change + abs(change) / 2}
-        row = {"metric": "log_loss", "value": value, "baseline": baseline, "difference": change}
-        return change_texts(row | ends)
+        row = {"metric": metric, "value": value, "baseline": baseline, "change": change}
+        return change_texts(Difference(**dict.fromkeys(Difference._fields) | row | ends))
 
     assert texts(1.6109, 0.5)[:3] == ("1.611", "0.5", "+1.1109")
     assert texts(1.6109, 1.6107)[:2] == ("1.61090", "1.61070")
     assert texts(5e196, 1) == ("5e+196", "1", "+5e+196", "+2.5e+196 to +7.5e+196")
-    row = {"log_loss": 5e196, "log_loss_ci_low": 1.0, "log_loss_ci_high": 6e197}
-    assert interval_text(row, "log_loss") == "[1.00, 6e+197]"
+    assert interval_text(metric, 5e196, 1.0, 6e197) == "[1.00, 6e+197]"

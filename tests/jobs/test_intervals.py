@@ -11,7 +11,7 @@ import pytest
 import pymetrics as pm
 from jobs.samples import CLASS_OPTIONS, NAMES, class_predictions, two_models, write_shards
 from pymetrics._io import blocks
-from pymetrics._jobs.render.texts import interval_text
+from pymetrics._jobs.render.grids import value_cell
 from pymetrics._stats.intervals import holm
 
 TABLE = two_models()
@@ -273,7 +273,7 @@ def test_the_page_has_the_chosen_thresholds_own_values_and_intervals(tmp_path, m
     chosen = report.table(0.6)["best_threshold"][5].as_py()
     given = pm.evaluate(TABLE, **OPTIONS | more | {"thresholds": [chosen]}).table().to_pylist()
     for row in given[5 : 6 if more else 9]:
-        interval = interval_text(row, "precision")
+        interval = value_cell(report._task, row, "precision").note
         assert f"{row['precision']:.4f} <small>{interval}" in (tmp_path / "a.html").read_text()
 
 

@@ -1,6 +1,8 @@
 import csv
 import json
 import re
+import subprocess
+import sys
 from html.parser import HTMLParser
 
 import numpy as np
@@ -10,7 +12,8 @@ import pytest
 
 import pymetrics as pm
 from jobs.samples import OPTIONS, predictions, write_shards
-from pymetrics._jobs.render import files, plots
+from pymetrics._jobs.render import files
+from pymetrics._jobs.render.page import plots
 
 
 def sliced_by(values, name="k", **options):
@@ -96,6 +99,24 @@ def test_page_copes_with_any_range_of_scores(tmp_path, scores, curves):
     for page in [Page(report, tmp_path), Page(report.empty(), tmp_path)]:
         assert page.tags.count("svg") == 3 + ("<figcaption>Calibration" in page.source)
         assert not re.search(r' d="[^"]*(nan|-|\d{4})', page.source)
+
+
+def test_the_command_imports_the_page_only_to_write_one(tmp_path):
+    (tmp_path / "a.csv").write_text("y,p\n0,0.1\n1,0.9\n")
+    command = [sys.executable, "-X", "importtime", "-m", "pymetrics", "evaluate", "a.csv"]
+    for options in ([], ["--out=a.html"]):
+        arguments = [*command, "--label=y", "--score=p", *options]
+        imports = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True).stderr
+        for module in ("render.page.", "render.views.binary", "jinja2"):
+            assert (module in imports) == bool(options)
+
+
+def test_a_metric_that_decides_has_one_column_in_each_slice(tmp_path):
+    rows = pa.table({"y": [0, 1] * 4, "p": np.linspace(0, 1, 8), "k": list("aabbaabb")})
+    report = pm.evaluate(rows, label="y", scores="p", by="k", choose="cost:fp=1,fn=5")
+    with pytest.warns(UserWarning, match="threshold"):
+        report.write(tmp_path / "a.html")
+    assert (tmp_path / "a.html").read_text("utf-8").split("<h2>By k")[1].count("<th>cost") == 1
 
 
 def test_thinning_a_line_keeps_a_spike():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._stats.intervals import estimate
 
 
-def flat_metrics(state: JobState, where: Mapping[str, Any] | None) -> dict[str, float]:
+def flat_metrics(state: JobState, where: Mapping[str, object] | None) -> dict[str, float]:
     task, flat, models = task_of(state.job), dict[str, float](), dict[str, str]()
     for model in state.job.models:
         # MLflow refuses other characters, and names that read as a path out of its folder.
@@ -24,11 +23,12 @@ def flat_metrics(state: JobState, where: Mapping[str, Any] | None) -> dict[str, 
                 f"the models {models[prefix][:200]!r} and {model[:200]!r} would share their keys, "
                 "which hold only letters, digits, spaces and _-.; rename one"
             )
-        flat |= {f"{prefix}/{name}": v for name, v in _of(task, state.slice_named(model, where))}
+        values = _slice_metrics(task, state.slice_named(model, where))
+        flat |= {f"{prefix}/{name}": value for name, value in values}
     return flat
 
 
-def _of(task: Task, slices: Slices) -> Iterator[tuple[str, float]]:
+def _slice_metrics(task: Task, slices: Slices) -> Iterator[tuple[str, float]]:
     job, state, model = task.job, slices.state, slices.model
     thresholds = job.thresholds.get(model, ())
     yield "rows", float(task.rows(slices)[0])
@@ -38,17 +38,19 @@ def _of(task: Task, slices: Slices) -> Iterator[tuple[str, float]]:
         yield "threshold", thresholds[0]
     slices.wanted = [*map(task.metric, job.metrics or task.default_metrics)]
     for metric in slices.wanted:
-        if (found := task.measure(slices, metric)) is None:
+        if (measured := task.measure(slices, metric)) is None:
             continue
-        columns = {"": found.value}
-        if found.replicates:
-            _, columns["_ci_low"], columns["_ci_high"], _ = estimate(found, job.level)
-        by_position = task.source(metric).by_position
-        for at, own in enumerate(task.positions(state, model) if by_position else [Position()]):
+        columns = {"": measured.value}
+        if measured.replicates:
+            _, columns["_ci_low"], columns["_ci_high"], _ = estimate(measured, job.level)
+        positions = (
+            task.positions(state, model) if task.source(metric).by_position else [Position()]
+        )
+        for at, position in enumerate(positions):
             name = metric.name.replace("@", "_at_")
-            if own.average not in (None, "macro"):
-                name += f"_{own.average}"
-            if own.threshold is not None and len(thresholds) > 1:
-                name += f"_at_{own.threshold!r}".replace("+", "")
-            if own.class_name is None:
+            if position.average not in (None, "macro"):
+                name += f"_{position.average}"
+            if position.threshold is not None and len(thresholds) > 1:
+                name += f"_at_{position.threshold!r}".replace("+", "")
+            if position.class_name is None:
                 yield from ((name + end, float(np.ravel(v)[at])) for end, v in columns.items())

@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from pymetrics._jobs.analysis.comparison import UNCLEAR, VERDICTS, Comparison, compare
 from pymetrics._jobs.analysis.criteria import deciding_metric
 from pymetrics._jobs.analysis.leaderboard import leads, make_leaderboard
+from pymetrics._jobs.analysis.pairing import Pair
+from pymetrics._jobs.analysis.rows import Difference, differences_in, select
 from pymetrics._jobs.analysis.table import make_table
 from pymetrics._jobs.analysis.verdict import Verdict, verdict_on
 from pymetrics._jobs.note import FOUND_SLICE, Note
-from pymetrics._jobs.render.texts import Row, select
 from pymetrics._jobs.state.store import JobState
 from pymetrics._runtime.caching import cached_property
 
@@ -23,10 +24,11 @@ from pymetrics._runtime.caching import cached_property
 class Candidate(NamedTuple):
     """One model's verdict, and the rows of the comparison that it rests on."""
 
+    pair: Pair
     verdict: Verdict
-    totals: list[Row]  # on all rows; the first is the metric that decides
-    slices: pa.Table  # in that metric, the worse first
-    other_losses: list[Row]  # the side losses of slices in other metrics, the largest first
+    totals: list[Difference]  # on all rows; the first is the metric that decides
+    slices: pa.Table  # in that metric, the worse first; there may be too many for a list
+    other_losses: list[Difference]  # the side losses of slices in other metrics, the largest first
 
 
 class Results:
@@ -69,25 +71,23 @@ class Results:
 
 
 def _candidate(comparison: Comparison, model: str) -> Candidate:
-    pair, table = comparison.pairs[model], select(comparison.table, score=model)
+    pair, table, of_model = comparison.pairs[model], comparison.keyed, pc.field("score") == model
     is_sliced, name = pc.field("slice_by") != "", deciding_metric(pair.new).name
 
-    def rows(some: pa.Table) -> list[Row]:
-        return list(map(pair.with_baseline_threshold, some.to_pylist()))
-
     decides = pc.field("metric") == name
-    deciding = rows(select(comparison.deciding, score=model))
-    if deciding and deciding[0]["threshold"] is not None:
-        decides &= pc.field("threshold") == deciding[0]["threshold"]
-    others = table.filter(~is_sliced & (~decides | pc.field("class").is_valid()))
+    deciding = differences_in(select(comparison.deciding, score=model), pair)
+    if deciding and deciding[0].threshold is not None:
+        decides &= pc.field("threshold") == deciding[0].threshold
+    others = table.filter(of_model & ~is_sliced & (~decides | pc.field("class").is_valid()))
     if not (pair.new.job.metrics or pair.has_chosen_thresholds() or name == "f1"):
         others = others.filter(pc.field("threshold").is_null())  # rates that decide nothing
     losses = select(comparison.losses, score=model).filter(is_sliced & ~decides)
     return Candidate(
+        pair,
         verdict_on(comparison, model),
-        [*deciding, *rows(others)],
-        _worse_first(table.filter(is_sliced & decides)),
-        rows(losses.sort_by([("size", "descending")])),
+        [*deciding, *differences_in(others, pair)],
+        _worse_first(table.filter(of_model & is_sliced & decides)),
+        differences_in(losses.sort_by([("size", "descending")]), pair),
     )
 
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress, product
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from pymetrics._inputs.arrays import Array
 from pymetrics._jobs.analysis.model_notes import withheld_text
 from pymetrics._jobs.analysis.notes import notes_of
 from pymetrics._jobs.analysis.rows import TableRows, position_columns, with_notes
@@ -28,6 +29,7 @@ from pymetrics._stats.intervals import estimate
 class Table(NamedTuple):
     rows: pa.Table
     notes: Sequence[Note]  # the report's, and those on cells that only this table has
+    parts: Mapping[tuple[str, Slicing], pa.Table]  # by model and slicing, with the slices' keys
 
 
 def check_min_precision(min_precision: object, job: JobSpec | None = None) -> None:
@@ -50,10 +52,13 @@ def make_table(state: JobState, min_precision: float | None, in_full: bool = Fal
     metrics = list(map(task.metric, dict.fromkeys(names)))
     notes = notes_of(state)
     remarked: dict[str, list[tuple[str, Slicing, str]]] = defaultdict(list)
+    spans, end = dict[tuple[str, Slicing], slice](), 0
     for model, slicing in product(job.models, [(), *job.by]):
         positions = task.positions(state, model)
+        start, end = end, end + len(positions) * len(state.keys(slicing))
+        spans[model, slicing] = slice(start, end)
         for slices in runs(task, state, model, slicing):
-            columns: dict[str, Any] = position_columns(positions, task.key_columns)
+            columns: dict[str, Array | pa.Array] = position_columns(positions, task.key_columns)
             if has_defaults or task.essential_columns:
                 counts = task.count_columns(slices)
                 columns |= (
@@ -72,30 +77,37 @@ def make_table(state: JobState, min_precision: float | None, in_full: bool = Fal
             for text, flags in remarks:
                 for key in compress(slices.keys, flags):
                     remarked[text].append((model, slicing, key))
-    notes += [_note(*each) for each in remarked.items()]
-    return Table(with_notes(rows.table(), notes, state), notes)
+    notes += [_note(remark, places) for remark, places in remarked.items()]
+    whole = rows.table()
+    parts = {place: whole[span] for place, span in spans.items()}
+    return Table(with_notes(whole, notes, state), notes, parts)
 
 
 def _metric_columns(
     task: Task, slices: Slices, metrics: Sequence[Metric]
-) -> tuple[dict[str, Any], dict[str, Any], Any]:
+) -> tuple[dict[str, Array], dict[str, Array], Array]:
     """The values with any certain bounds, the intervals, and the slices where any is withheld."""
     job, count, slices.wanted = task.job, len(slices.keys), metrics
     null = np.ma.array(np.full(count, np.nan), mask=True)
-    values, intervals, any_withheld = {}, {}, np.zeros(count, bool)
+    values, intervals, any_withheld = dict[str, Array](), dict[str, Array](), np.zeros(count, bool)
     for metric in metrics:
-        name, found = metric.name, task.measure(slices, metric)
-        bounds: tuple[Any, Any] = null, null
+        name, measured = metric.name, task.measure(slices, metric)
+        bounds: tuple[Array, Array] = null, null
         ends = bounds
         values[name] = null
-        if found is not None:
+        if measured is not None:
             withheld = (
-                np.zeros(found.value.shape, bool) if found.withheld is None else found.withheld
+                np.zeros(measured.value.shape, bool)
+                if measured.withheld is None
+                else measured.withheld
             )
             any_withheld |= withheld.reshape(count, -1).any(axis=1)
-            values[name], bounds = np.ma.array(found.value, mask=withheld), found.bounds or bounds
-            if found.replicates:
-                _, low, high, _ = estimate(found, job.level)
+            values[name], bounds = (
+                np.ma.array(measured.value, mask=withheld),
+                measured.bounds or bounds,
+            )
+            if measured.replicates:
+                _, low, high, _ = estimate(measured, job.level)
                 ends = np.ma.array(low, mask=withheld), np.ma.array(high, mask=withheld)
         if metric.certain_bounds:
             values[f"{name}_low"], values[f"{name}_high"] = bounds

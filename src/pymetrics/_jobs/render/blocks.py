@@ -1,39 +1,84 @@
-"""A short text as plain data, which the terminal, Markdown and a notebook each lay out."""
+"""A document as plain data, which the terminal, Markdown, a notebook and the page each lay out.
+
+Each layout escapes text in its own way, but the terminal needs cells that are already printable.
+Only the page can draw: the others leave out figures, and show only a cell's text and note.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pymetrics._jobs.note import Note
-from pymetrics._jobs.render.parts import Cell
+
+if TYPE_CHECKING:
+    from pymetrics._jobs.render.page.plots import Plot
+
+TEXT_COLUMNS = ("model", "slice", "class", "metric", "verdict", "tied")  # the others hold numbers
+
+
+class Whisker(NamedTuple):
+    """In percent of the cell's width."""
+
+    low: float
+    dot: float
+    high: float
+    zero: float
+
+
+class Cell(NamedTuple):
+    text: str
+    share: float | None = None  # drawn as a bar or a shade
+    kind: str = ""  # its classes on the page
+    title: str = ""
+    note: str = ""  # small, on a line of its own
+    whisker: Whisker | None = None
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.note}".rstrip()
+
 
 Line = Mapping[str, Cell]  # by column; an empty one sets two groups apart
+
+
+class Grid(NamedTuple):
+    headings: Mapping[str, str]  # by column; only these columns of the lines are shown
+    lines: Sequence[Line]
+    spare: Sequence[Collection[str]] = ()  # columns that a narrow terminal leaves out, in order
+    ascending: str | None = None  # the column that orders the lines, if it ascends
+    groups: Sequence[tuple[str, int]] = ()  # headings above the headings, with their widths
+
+    @staticmethod
+    def of(lines: Sequence[Line]) -> Grid:
+        """Of lines whose columns are named by their headings."""
+        return Grid({name: name for name in lines[0]}, lines)
 
 
 class Lead(NamedTuple):
     headline: str
     sentences: Sequence[str] = ()
+    outcome: str = ""  # which colours it on the page
 
 
-class Listing(NamedTuple):
-    title: str
-    headings: Mapping[str, str]  # by column
-    lines: Sequence[Line]
-    names: Collection[str]  # the columns of text, and not of numbers
-    keys: Collection[str]  # those that say what a line is about
-    spare: Sequence[Collection[str]] = ()  # that a narrow terminal leaves out, in this order
-    footnotes: Sequence[str] = ()
-    is_detail: bool = False  # so it may be folded away
+class Plots(NamedTuple):
+    plots: Sequence[Plot]
+    keys: Sequence[str]  # what their lines stand for
 
 
-Block = Lead | Listing | str
+class Matrices(NamedTuple):
+    grids: Mapping[str, Grid]  # side by side, by their captions
+
+
+class Section(NamedTuple):
+    title: str  # which may be empty
+    blocks: list[Block]
+    level: int = 2
+    is_folded: bool = False
+    is_searchable: bool = False  # then it holds a sentence, and a grid of names, sizes and more
+
+
+Block = Section | Lead | Grid | Plots | Matrices | str
 
 
 def note_blocks(notes: Iterable[Note]) -> list[str]:
     return [f"{'Blocking note' if note.blocks else 'Note'}: {note}." for note in notes]
-
-
-def cell_text(line: Line, column: str) -> str:
-    cell = line.get(column, Cell(""))
-    return f"{cell.text} {cell.note}".rstrip()

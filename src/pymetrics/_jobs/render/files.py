@@ -1,21 +1,59 @@
-"""Writing a report to a file, in the format that its suffix names."""
+"""The table as CSV, JSON and Parquet, and a report as the file that a suffix names."""
 
 from __future__ import annotations
 
+import json
+import math
 import os
 import re
 from contextlib import suppress
 from typing import BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from pymetrics._jobs.analysis.results import Results
 from pymetrics._jobs.analysis.rows import NAME_COLUMNS
-from pymetrics._jobs.render import markdown
+from pymetrics._jobs.render import markdown, page
 from pymetrics._jobs.render.digest import digest
-from pymetrics._jobs.render.formats import write_csv, write_json
-from pymetrics._jobs.render.page.render import OPENING, make_page
 from pymetrics._runtime.atomic import Path, atomic_write, draft_beside, refuse_replacing
+
+# A spreadsheet runs such text as a formula, quoted or not. A leading apostrophe stops that, and
+# text that has one of its own gets a second, so that a program can undo this.
+_FORMULA = r"^(['\t\r\n]|\s*[=+\-@＝＋－＠])"  # noqa: RUF001
+_NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
+
+
+def write_csv(table: pa.Table, stream: BinaryIO) -> None:
+    columns = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if column.type == pa.string():
+            risky = pc.and_not(
+                pc.match_substring_regex(column, _FORMULA),
+                pc.match_substring_regex(column, _NEGATIVE_NUMBER),
+            )
+            column = pc.if_else(risky, pc.binary_join_element_wise("'", column, ""), column)
+        elif column.type == pa.float64():
+            column = pc.if_else(pc.is_nan(column), None, column)
+        columns[name] = column
+    pyarrow.csv.write_csv(pa.table(columns), stream)
+
+
+def write_json(table: pa.Table, stream: BinaryIO) -> None:
+    opening = "["
+    for records in table.to_batches(10_000):
+        for row in records.to_pylist():
+            line = json.dumps({name: _json_value(value) for name, value in row.items()})
+            stream.write(f"{opening}\n{line}".encode())
+            opening = ","
+    stream.write(b"\n]\n")
+
+
+def _json_value(value: object) -> object:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
 
 
 def _write_parquet(table: pa.Table, file: BinaryIO) -> None:
@@ -28,7 +66,7 @@ _TABLE_WRITERS = {".csv": write_csv, ".json": write_json, ".parquet": _write_par
 _OWN_TEXT = re.compile(
     b"|".join(
         [
-            re.escape(OPENING.encode()),
+            re.escape(page.OPENING.encode()),
             re.escape(markdown.OPENING.encode()),
             ",".join(f'"{name}"' for name in NAME_COLUMNS).encode(),
             rb'\[\n\{"score": ".*", "slice_by": "", "slice_value": "", "rows": ',
@@ -39,16 +77,14 @@ _OWN_TEXT = re.compile(
 
 def write(results: Results, path: Path) -> None:
     with atomic_write(path) as stream:
-        if is_page(path):
+        if _suffix(path) == ".html":
+            from pymetrics._jobs.render.page.render import make_page  # which only a page needs
+
             stream.write(make_page(results).encode())
         elif is_for_people(path):
             stream.write(markdown.as_markdown(digest(results)).encode())
         else:
             _TABLE_WRITERS[_suffix(path)](results.main, stream)
-
-
-def is_page(path: Path) -> bool:
-    return _suffix(path) == ".html"
 
 
 def is_for_people(path: Path) -> bool:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from pymetrics._jobs.render.blocks import Block, Lead, Listing, cell_text
+from pymetrics._jobs.render.blocks import TEXT_COLUMNS, Block, Grid, Lead, Section
 from pymetrics._runtime.escaping import printable
 
 OPENING = "<!-- pymetrics -->"  # by which a file or comment is known as ours
@@ -21,43 +21,49 @@ _OPENS_A_BLOCK = re.compile(r"[-+=]+|\d+[.)]")
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:
-    """Only tables are cut to fit, so that the verdict and notes always stand, and folds close."""
+    """Only sections are cut to fit, so that the verdict and notes always stand, and folds close."""
     blocks = list(blocks)
-    texts = ["" if isinstance(block, Listing) else _block(block) for block in blocks]
+    texts = ["" if isinstance(block, Section) else _block(block) for block in blocks]
     room, is_cut = _MOST_CHARACTERS - sum(map(len, texts)), False
     for at, block in enumerate(blocks):
-        while isinstance(block, Listing) and block.lines and len(_block(block)) > room:
-            block, is_cut = block._replace(lines=block.lines[: len(block.lines) // 2]), True
-        if isinstance(block, Listing) and len(text := _block(block)) <= room:
-            texts[at], room = text, room - len(text)
+        if isinstance(block, Section):
+            while len(text := _block(block)) > room and (shorter := _halved(block)) != block:
+                block, is_cut = shorter, True
+            if len(text) <= room:
+                texts[at], room = text, room - len(text)
     whole = "\n\n".join(filter(None, [OPENING, *texts]))
-    if room < 0:  # then it has no table
+    if room < 0:  # then it has no section
         whole = whole[:_MOST_CHARACTERS].rpartition("\n")[0]
     return f"{whole}\n\n{_CUT}\n" if is_cut or room < 0 else f"{whole}\n"
 
 
+def _halved(section: Section) -> Section:
+    def half(grid: Grid) -> Grid:
+        return grid._replace(lines=grid.lines[: len(grid.lines) // 2])
+
+    return section._replace(blocks=[half(b) if isinstance(b, Grid) else b for b in section.blocks])
+
+
 def _block(block: Block) -> str:
-    if isinstance(block, Listing):
-        return _listing(block)
-    if not isinstance(block, Lead):
-        return _text(block)
-    items = (f"- {_text(sentence)}" for sentence in block.sentences)
-    return "\n".join([f"### {_text(block.headline)}", "", *items]).rstrip()
+    match block:
+        case Section(title, blocks, is_folded=is_folded):
+            parts = [_text(title), *map(_block, blocks)]
+            if is_folded:
+                parts = ["<details><summary>", parts[0], "</summary>", *parts[1:], "</details>"]
+            return "\n\n".join(filter(None, parts))
+        case Lead(headline, sentences):
+            items = (f"- {_text(sentence)}" for sentence in sentences)
+            return "\n".join([f"### {_text(headline)}", "", *items]).rstrip()
+        case Grid(headings, lines) if lines:
+            rule = "|" + "".join(":--|" if name in TEXT_COLUMNS else "--:|" for name in headings)
+            rows = (_row(headings, line) for line in lines if line)
+            return "\n".join([_row(headings, headings), rule, *rows])
+    return _text(block) if isinstance(block, str) else ""
 
 
-def _listing(listing: Listing) -> str:
-    def row(texts: Iterable[str]) -> str:
-        return "| " + " | ".join(_text(own, True).replace("|", "\\|") for own in texts) + " |"
-
-    columns = listing.headings
-    rule = "|" + "".join(":--|" if name in listing.names else "--:|" for name in columns)
-    rows = (row(cell_text(line, name) for name in columns) for line in listing.lines if line)
-    parts = ["\n".join([row(columns.values()), rule, *rows])] if listing.lines else []
-    parts += map(_text, listing.footnotes)
-    if listing.is_detail:
-        summary = f"<details><summary>\n\n{_text(listing.title)}\n\n</summary>"
-        return "\n\n".join([summary, *parts, "</details>"])
-    return "\n\n".join(filter(None, [_text(listing.title), *parts]))
+def _row(columns: Iterable[str], entries: Mapping[str, object]) -> str:
+    texts = (_text(str(entries.get(column, "")), is_inline=True) for column in columns)
+    return "| " + " | ".join(text.replace("|", "\\|") for text in texts) + " |"
 
 
 def _text(text: str, is_inline: bool = False) -> str:

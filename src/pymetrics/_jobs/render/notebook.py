@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
-from pymetrics._jobs.render.blocks import Block, Lead, Listing, cell_text
+from pymetrics._jobs.render.blocks import TEXT_COLUMNS, Block, Grid, Lead, Section
 from pymetrics._runtime.escaping import printable
 
 
@@ -19,27 +19,26 @@ def _element(tag: str, text: str, attributes: str = "") -> str:
 
 
 def _block(block: Block) -> str:
-    if isinstance(block, Listing):
-        return _listing(block)
-    if not isinstance(block, Lead):
-        return _element("p", block)
-    items = "".join(_element("li", sentence) for sentence in block.sentences)
-    return f"{_element('h4', block.headline)}<ul>{items}</ul>"
+    match block:
+        case Section(title, blocks, is_folded=True):
+            return f"<details>{_element('summary', title)}{''.join(map(_block, blocks))}</details>"
+        case Section(title, blocks):
+            return "".join(map(_block, [title, *blocks]))
+        case Lead(headline, sentences):
+            items = "".join(_element("li", sentence) for sentence in sentences)
+            return f"{_element('h4', headline)}<ul>{items}</ul>"
+        case Grid(headings, lines) if lines:
+            head = _row("th", headings, headings)
+            body = "".join(_row("td", headings, line) for line in lines if line)
+            return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+        case str() if block:
+            return _element("p", block)
+    return ""
 
 
-def _listing(listing: Listing) -> str:
-    def row(tag: str, texts: Iterable[str]) -> str:
-        sides = ("left" if name in listing.names else "right" for name in listing.headings)
-        each = zip(texts, sides, strict=True)
-        return f"<tr>{''.join(_element(tag, t, _ALIGN.format(side)) for t, side in each)}</tr>"
+def _row(tag: str, columns: Iterable[str], entries: Mapping[str, object]) -> str:
+    def cell(column: str) -> str:
+        side = "left" if column in TEXT_COLUMNS else "right"
+        return _element(tag, str(entries.get(column, "")), f' style="text-align:{side}"')
 
-    head, lines = row("th", listing.headings.values()), filter(None, listing.lines)
-    body = "".join(row("td", (cell_text(own, n) for n in listing.headings)) for own in lines)
-    table = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>" if body else ""
-    table += "".join(_element("p", text) for text in listing.footnotes)
-    if listing.is_detail:
-        return f"<details>{_element('summary', listing.title)}{table}</details>"
-    return (_element("p", listing.title) if listing.title else "") + table
-
-
-_ALIGN = ' style="text-align:{}"'
+    return f"<tr>{''.join(map(cell, columns))}</tr>"

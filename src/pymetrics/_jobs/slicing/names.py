@@ -1,28 +1,45 @@
-"""What people see a slice called, such as `channel=app, tenure<30`."""
+"""A slice, and what people see it called, such as `channel=app, tenure<30`."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import starmap
+from typing import NamedTuple
 
-from pymetrics._jobs.slicing.keys import PLAIN_NUMBER, from_key
+from pymetrics._jobs.slicing.keys import PLAIN_NUMBER, Values, from_key
 from pymetrics._runtime.escaping import printable, shortened
 
 _RANGE = re.compile(rf"\[({PLAIN_NUMBER}|-inf), ({PLAIN_NUMBER}|inf)\)")
 
 
-def slice_text(value: str | None) -> str:
+class Slice(NamedTuple):
+    slicing: tuple[str, ...]  # empty for all rows
+    key: str
+
+    @property
+    def values(self) -> Values:
+        return from_key(self.key)
+
+    @property
+    def name(self) -> str:
+        return conditions(self.slicing, self.values)
+
+    @property
+    def short_name(self) -> str:
+        """Under a heading that names its one column, a plain value is enough."""
+        value, *others = self.values
+        return self.name if others or _RANGE.fullmatch(value or "") else _value_text(value)
+
+
+def _value_text(value: str | None) -> str:
     return "(missing)" if value is None else printable(value) or '""'
-
-
-def is_range_text(value: str | None) -> bool:
-    return bool(_RANGE.fullmatch(value or ""))
 
 
 def condition(column: str, value: str | None) -> str:
     if ends := _RANGE.fullmatch(value or ""):
         return range_condition(column, *ends.groups())
-    column, text = shortened(column), shortened(slice_text(value))
+    column, text = shortened(column), shortened(_value_text(value))
     return f'{column}="{text}"' if "," in text else f"{column}={text}"
 
 
@@ -34,7 +51,7 @@ def range_condition(column: str, low: str, high: str) -> str:
 
 
 def conditions(columns: Iterable[str], values: Iterable[str | None]) -> str:
-    return ", ".join(condition(*own) for own in zip(columns, values, strict=True)) or "all rows"
+    return ", ".join(starmap(condition, zip(columns, values, strict=True))) or "all rows"
 
 
 def slice_name(slicing: Iterable[str], key: str) -> str:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from pymetrics._jobs.render.grid import floats, full_heading
-from pymetrics._jobs.render.parts import Section
-from pymetrics._jobs.render.plots import Axis, Plot, Trace, plot_of
-from pymetrics._jobs.slicing.keys import from_record
+from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.render.blocks import Block, Plots, Section
+from pymetrics._jobs.render.grids import heading
+from pymetrics._jobs.render.page.plots import Axis, Plot, Trace, plot_of
+from pymetrics._jobs.render.views.base import View, floats
+from pymetrics._jobs.slicing.keys import Values, from_keys
 from pymetrics._jobs.slicing.names import conditions
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.tasks.base import Task
@@ -21,33 +22,26 @@ from pymetrics._runtime.escaping import shortened
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d(:\d\d){1,2})?)?(\+00:00)?")
 _MOST_LINES = 6  # the page has as many colours
 
-Series = tuple[Any, pa.Table]  # times that ascend, and a row for each
+Series = tuple[Floats, pa.Table]  # times that ascend, and a row for each
 
 
-def _values(slicing: Slicing, table: pa.Table) -> list[list[str | None]]:
-    texts = table["slice_value"].to_pylist()
-    return [from_record(text) if slicing[1:] else [text] for text in texts]
-
-
-def _times(values: Sequence[str | None]) -> Any:
+def _times(values: Sequence[str | None]) -> Floats | None:
     """In seconds, with NaN for a missing one. None unless they are several dates."""
     dates = set(filter(None, values))
     if len(dates) < 2 or not all(map(_DATE.fullmatch, dates)):
         return None
     try:
-        times = np.array([(own or "NaT").removesuffix("+00:00") for own in values], "M8[s]")
+        times = np.array([(text or "NaT").removesuffix("+00:00") for text in values], "M8[s]")
     except ValueError:  # only shaped like dates
         return None
     return np.where(np.isnat(times), np.nan, times.astype(np.float64))
 
 
-def over_time(
-    task: Task, slicing: Slicing, tables: Sequence[pa.Table], columns: Sequence[str]
-) -> list[Section]:
+def over_time(view: View, slicing: Slicing, columns: Sequence[str]) -> list[Block]:
     """A line for each model, or with other columns a chart for each and a line for their values."""
-    values = _values(slicing, tables[0])
-    found = ((at, _times([own[at] for own in values])) for at in range(len(slicing)))
-    at, times = next((own for own in found if own[1] is not None), (0, None))
+    tables, values = view.by_slice[slicing], from_keys(view.state.keys(slicing))
+    by_column = enumerate(map(_times, zip(*values, strict=True)))
+    at, times = next((column for column in by_column if column[1] is not None), (0, None))
     if times is None:
         return []
     order = np.argsort(times)[: np.count_nonzero(~np.isnan(times))]
@@ -56,28 +50,23 @@ def over_time(
     ticks = [(times[row], str(values[row][at])[:16]) for row in marked]
     across = Axis("", times[order[0]], max(times[order[-1]], times[order[0]] + 1), ticks)
 
-    def charts(series: Sequence[Series]) -> list[Plot]:
-        return [_chart(task, across, series, column, not slicing[1:]) for column in columns]
+    def charts(series: Sequence[Series], keys: Sequence[str]) -> Plots:
+        return Plots([_chart(view.task, across, series, c, not slicing[1:]) for c in columns], keys)
 
     if not slicing[1:]:
-        return [Section("", plots=charts([(times[order], own.take(order)) for own in tables]))]
-    lines: dict[tuple[str | None, ...], list[int]] = {}
+        return [charts([(times[order], table.take(order)) for table in tables], view.job.models)]
+    lines: dict[Values, list[int]] = {}  # the rows of each, by the values of the other columns
     for row in order.tolist():
         lines.setdefault((*values[row][:at], *values[row][at + 1 :]), []).append(row)
     sizes = tables[0]["rows"].to_numpy()
-    shown = sorted(lines, key=lambda own: -sizes[lines[own]].sum())[:_MOST_LINES]
-    keys = [conditions([*slicing[:at], *slicing[at + 1 :]], own) for own in shown]
+    shown = sorted(lines, key=lambda line: -sizes[lines[line]].sum())[:_MOST_LINES]
+    keys = [conditions([*slicing[:at], *slicing[at + 1 :]], line) for line in shown]
     text = f"The {len(shown)} of {len(lines):,} with the most rows." if lines.keys() - shown else ""
-    return [
-        Section(
-            f"{shortened(model)} over time",
-            text,
-            plots=charts([(times[lines[own]], table.take(lines[own])) for own in shown]),
-            keys=keys,
-            level=3,
-        )
-        for model, table in zip(task.job.models, tables, strict=True)
-    ]
+    sections: list[Block] = []
+    for model, table in zip(view.job.models, tables, strict=True):
+        plots = charts([(times[lines[line]], table.take(lines[line])) for line in shown], keys)
+        sections.append(Section(f"{shortened(model)} over time", [text, plots], level=3))
+    return sections
 
 
 def _chart(
@@ -92,6 +81,6 @@ def _chart(
         traces += [Trace(number, kind, (times, floats(table, column))) for kind in kinds]
     heights = np.concatenate([trace.line[1] for trace in traces])
     heights = heights[np.isfinite(heights)]
-    name = full_heading(task, column)
+    name = heading(task, column)
     up = Axis.around("", *((heights.min(), heights.max()) if len(heights) else ()))
     return plot_of(f"{name[0].upper()}{name[1:]} over time", across, up, traces)

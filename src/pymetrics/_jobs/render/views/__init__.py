@@ -1,1 +1,1 @@
-"""What each task shows people, beyond what all do."""
+"""What each task shows: its columns in `layout.py`, and on a page the sections of its `View`."""

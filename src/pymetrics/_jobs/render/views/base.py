@@ -1,77 +1,63 @@
-"""`View`: the columns and sections that people see of a task."""
+"""`View`: what a page shows of a report's table."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
+import numpy as np
 import pyarrow as pa
 
-from pymetrics._jobs.render.parts import Section
+from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.analysis.rows import KEY, select
+from pymetrics._jobs.analysis.table import Table
+from pymetrics._jobs.render.blocks import Block, Cell, Grid, Section
+from pymetrics._jobs.render.grids import Row, worst
+from pymetrics._jobs.render.texts import share_text
+from pymetrics._jobs.slicing.names import Slice
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState
-from pymetrics._jobs.tasks.base import Task
-
-Headline = Mapping[Slicing, pa.Table]  # of one model, with one row for each slice
-
-
-class Layout(NamedTuple):
-    """The table's columns that people see."""
-
-    terminal: Sequence[str]
-    terminal_totals: Sequence[str]  # in a second table, for all rows alone
-    summary: Sequence[str]
-    shared: Sequence[str]  # by slice, and the same for all models
-    by_slice: Sequence[str]  # the first orders the slices
-    charted: Sequence[str]
+from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._results.metrics import Metric
 
 
 class View:
-    def __init__(self, task: Task) -> None:
-        self.task = task
+    """A task that has sections of its own subclasses it."""
 
-    def layout(self, state: JobState) -> Layout:
-        """If the job names no metrics."""
-        return self._plain_layout(self.task.default_metrics)
+    def __init__(self, state: JobState, table: Table, min_precision: float | None) -> None:
+        self.state, self.parts, self.min_precision = state, table.parts, min_precision
+        self.job, self.task = state.job, task_of(state.job)
+        self.by_slice = {  # a table for each model
+            slicing: [self.row_for_each_slice(model, slicing) for model in self.job.models]
+            for slicing in [(), *self.job.by]
+        }
+        self.totals = [rows.to_pylist()[0] for rows in self.by_slice[()]]
 
-    def shown(self, state: JobState) -> Layout:
-        return (
-            self._plain_layout(self.task.job.metrics)
-            if self.task.job.metrics
-            else self.layout(state)
-        )
+    def row_for_each_slice(self, model: str, slicing: Slicing) -> pa.Table:
+        rows = self.parts[model, slicing]
+        return select(rows, average="macro") if "average" in rows.column_names else rows
 
-    def _plain_layout(self, names: Sequence[str]) -> Layout:
-        has_positions = any(self.task.source(self.task.metric(name)).by_position for name in names)
-        keys = self.task.key_columns[:1] if has_positions else ()
-        # To the right of a class, a value for the whole slice would read as that class's.
-        whole = [
-            n
-            for n in names
-            if "class" in keys and not self.task.has_class_values(self.task.metric(n))
-        ]
-        essential = self.task.essential_columns if keys or not self.task.key_columns else ()
-        columns = [*whole, *keys, *essential, *(name for name in names if name not in whole)]
-        shared = () if self.task.key_columns else essential
-        return Layout(columns, (), [*shared, *names], shared, names, names)
+    def on_all_rows(self) -> Iterable[Block]:
+        """What follows the summary."""
+        return ()
 
-    def headline(self, state: JobState, table: pa.Table, model: str) -> Headline | None:
-        """Each slice's row on the page, if that is not the macro average or its only row."""
-        return None
+    def below_slices(self, slicing: Slicing) -> Iterable[Block]:
+        return ()
 
-    def sections(
-        self,
-        state: JobState,
-        table: pa.Table,
-        rows: Sequence[Headline],
-        min_precision: float | None,
-    ) -> list[Section]:
-        """What only this task shows on the page. `rows` are by model."""
-        return []
 
-    def slicing_sections(self, state: JobState, tables: Sequence[pa.Table]) -> list[Section]:
-        """The same, below one slicing. `tables` are by model."""
-        return []
+def floats(table: pa.Table, column: str) -> Floats:
+    return np.asarray(table[column].fill_null(np.nan).to_numpy())
 
-    def _among_defaults(self, name: str) -> list[str]:
-        return [name] if name in self.task.default_metrics else []
+
+def slice_cell(slicing: Slicing, row: Row) -> Cell:
+    where = Slice(slicing, row[KEY])
+    return Cell(where.short_name, kind="missing" if where.values == (None,) else "")
+
+
+def ranked(
+    title: str, grid: Grid, total: int, noun: str, metric: Metric, whose: str = ""
+) -> Section:
+    """Of a grid with the `weakest` of `total` rows, which ascend unless lower is better."""
+    order = f"{worst(metric)} {metric.label}{whose} first"
+    text = f"{share_text(len(grid.lines), total, noun)}, {order}."
+    grid = grid._replace(ascending=None) if metric.direction < 0 else grid
+    return Section(title, [text, grid], level=3, is_searchable=True)

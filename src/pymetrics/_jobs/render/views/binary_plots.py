@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pymetrics._jobs.render.plots import Axis, Line, Plot, Trace, plot_of
+from pymetrics._jobs.render.page.plots import Axis, Line, Plot, Trace, plot_of
 from pymetrics._results.calibration import Calibration
 from pymetrics._results.counts import Counts
 
@@ -33,13 +33,7 @@ def curve_plots(finest: Sequence[Counts], is_curve: bool) -> list[Plot]:
     across = Axis.around("threshold", *((finite.min(), finite.max()) if len(finite) else ()))
     recalls = Axis.around("recall")
     return [
-        plot_of(
-            "ROC curve",
-            Axis.around("false positive rate"),
-            recalls,
-            roc,
-            True,
-        ),
+        plot_of("ROC curve", Axis.around("false positive rate"), recalls, roc, diagonal=True),
         plot_of("Precision-recall curve", recalls, Axis.around("precision"), precise),
         plot_of("F1 at each threshold", across, Axis.around("F1"), by_threshold),
     ]
@@ -53,7 +47,7 @@ def _steps(line: Line, inclusive: bool) -> Line:
 
 def reliability_plots(calibrations: Sequence[Calibration | None], rows: int) -> list[Plot]:
     """One, or none if no model gives probabilities."""
-    lines = {at: _pooled_bins(own, rows) for at, own in enumerate(calibrations) if own and rows}
+    lines = {at: _pooled_bins(bins, rows) for at, bins in enumerate(calibrations) if bins and rows}
     if not lines:
         return []
     top = max(float(np.max(line)) for line in lines.values()) or 1

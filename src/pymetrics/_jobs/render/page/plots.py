@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Array, Floats
 
 Line = tuple[Floats, Floats]
 
@@ -76,13 +76,13 @@ def plot_of(title: str, x: Axis, y: Axis, traces: Sequence[Trace], diagonal: boo
     return Plot(title, x.name, y.name, x_ticks, y_ticks, paths, diagonal)
 
 
-def _pixels(line: Line, x: Axis, y: Axis) -> tuple[Any, Any]:
+def _pixels(line: Line, x: Axis, y: Axis) -> tuple[Array, Array]:
     defined = ~np.isnan(line[0]) & ~np.isnan(line[1])
     columns, rows = x.share(line[0][defined]) * WIDTH, (1 - y.share(line[1][defined])) * HEIGHT
     return np.rint(columns).astype(int), np.rint(rows).astype(int)
 
 
-def _thinned(columns: Any, rows: Any) -> list[str]:
+def _thinned(columns: Array, rows: Array) -> list[str]:
     """Each pixel column's first, lowest, highest and last point: all that a drawing can show."""
     if not len(columns):
         return []

@@ -25,7 +25,7 @@ from pymetrics._jobs.api import evaluate_files, evaluate_query
 from pymetrics._jobs.note import WARNED_IN_JOB
 from pymetrics._jobs.options import OPTIONS, PAIRING, Option
 from pymetrics._jobs.patterns import completed
-from pymetrics._jobs.render import files, formats, terminal
+from pymetrics._jobs.render import files, terminal
 from pymetrics._jobs.render.digest import digest
 from pymetrics._jobs.render.markdown import as_markdown
 from pymetrics._jobs.report import Report
@@ -90,14 +90,14 @@ def _show(state: JobState, options: Namespace) -> None:
         files.write(results, options.out)
     with whole_stdout() as stdout:
         if options.format == "json":
-            formats.write_json(main, stdout.buffer)
+            files.write_json(main, stdout.buffer)
         elif options.format == "csv" and stdout.isatty():
-            formats.write_csv(main, text := io.BytesIO())
+            files.write_csv(main, text := io.BytesIO())
             print(
                 *map(printable, text.getvalue().decode().split("\n")), sep="\n", end="", file=stdout
             )
         elif options.format == "csv":
-            formats.write_csv(main, stdout.buffer)
+            files.write_csv(main, stdout.buffer)
         elif options.format == "markdown":
             stdout.write(as_markdown(digest(results)))
         else:

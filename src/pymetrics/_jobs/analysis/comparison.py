@@ -14,7 +14,7 @@ from pymetrics._jobs.analysis.criteria import DEFAULT_MARGIN, Criteria, criteria
 from pymetrics._jobs.analysis.limits import Shortfall, shortfalls
 from pymetrics._jobs.analysis.notes import blocking_in, notes_of
 from pymetrics._jobs.analysis.pairing import Pair, Sides, pairs_of
-from pymetrics._jobs.analysis.rows import NAME_COLUMNS, TableRows, position_columns, with_notes
+from pymetrics._jobs.analysis.rows import KEY, NAME_COLUMNS, TableRows, position_columns, with_notes
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
@@ -26,7 +26,7 @@ HIGHER, LOWER = "higher", "lower"  # for a metric of which neither is better
 IDENTICAL, EQUIVALENT = "identical", "equivalent"
 VERDICTS = (WORSE, BETTER, LOWER, HIGHER, UNCLEAR, EQUIVALENT, IDENTICAL, TOO_FEW)
 
-_KEYS = *NAME_COLUMNS, "metric", "threshold", "class"
+_KEYS = *NAME_COLUMNS, KEY, "metric", "threshold", "class"
 # Each role is one family of Holm's correction.
 _DECIDING, _SIDE_TEST, _SHOWN = range(3)
 # A margin is tiny near a bound, where a small loss would else outrank any other.
@@ -36,6 +36,7 @@ _LEAST_RANKING_MARGIN = DEFAULT_MARGIN**2  # of the metric's range
 class Comparison(NamedTuple):
     pairs: Mapping[str, Pair]  # by model
     table: pa.Table
+    keyed: pa.Table  # the same with the slices' keys, which the next two also have
     deciding: pa.Table  # a row for each model that has one
     losses: pa.Table  # the side losses, each with its `size` in margins
     missed_limits: Sequence[Shortfall]
@@ -84,6 +85,7 @@ def compare(new: JobState, old: JobState | None, other_rows: bool = False) -> Co
     return Comparison(
         {pair.model: pair for pair in pairs},
         with_notes(table, notes, new),
+        table,
         table.append_column("is_artefact", pa.array(is_artefact)).filter(
             tests["_role"] == _DECIDING
         ),

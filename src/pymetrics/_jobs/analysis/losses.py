@@ -14,8 +14,8 @@ from pymetrics._jobs.analysis.criteria import F1, deciding_metric, margins
 from pymetrics._jobs.analysis.found_slices import found_in
 from pymetrics._jobs.analysis.limits import Shortfall
 from pymetrics._jobs.analysis.pairing import Pair
-from pymetrics._jobs.render.texts import Row, change_texts, metric_name, select, slice_of_row
-from pymetrics._jobs.slicing.keys import as_key, from_record
+from pymetrics._jobs.analysis.rows import Difference, differences_in, select
+from pymetrics._jobs.render.texts import change_texts, metric_name
 from pymetrics._results.text import metric_text
 from pymetrics._runtime.escaping import shortened
 
@@ -31,13 +31,14 @@ class Loss(NamedTuple):
 
 def losses_of(comparison: Comparison, model: str) -> list[Loss]:
     pair = comparison.pairs[model]
-    deciding, by_place = deciding_metric(pair.new, pair.old), dict[object, Row]()
+    deciding, by_place = deciding_metric(pair.new, pair.old), dict[object, Difference]()
     rows = select(comparison.losses, score=model).sort_by([("size", "descending")])
-    for row in map(pair.with_baseline_threshold, rows.to_pylist()):
-        place = row["slice_by"], row["slice_value"], row["class"]
-        largest = by_place.setdefault(place if row["slice_by"] or row["class"] else id(row), row)
-        if row["metric"] == deciding.name != largest["metric"]:  # which the reader knows best
-            by_place[place] = {**row, "size": largest["size"]}
+    for row in differences_in(rows, pair):
+        place = row.where, row.class_name
+        is_part = row.where.slicing or row.class_name
+        largest = by_place.setdefault(place if is_part else id(row), row)
+        if row.metric.name == deciding.name != largest.metric.name:  # which the reader knows best
+            by_place[place] = row._replace(size=largest.size)
     tested = list(by_place.values())
     losses = [_tested(pair, row, is_first=row is tested[0]) for row in tested]
     losses += [_missed(pair, miss) for miss in comparison.missed_limits if miss.model == model]
@@ -60,39 +61,36 @@ def _change(name: str, where: str, change: float) -> str:
     return f"has a {'lower' if change < 0 else 'higher'} {name} {where}"
 
 
-def _tested(pair: Pair, row: Row, is_first: bool) -> Loss:
+def _tested(pair: Pair, row: Difference, is_first: bool) -> Loss:
     task, model = pair.tasks[0], pair.names[0]
-    where = _where(pair, row["class"], row["slice_by"] and slice_of_row(row))
-    rate = _rate_that_fell(pair, row) if is_first and row["metric"] == F1 else None
+    where = _where(pair, row.class_name, row.where.name if row.where.slicing else None)
+    rate = _rate_that_fell(pair, row) if is_first and row.metric.name == F1 else None
     name = metric_name(task, rate or row, with_class=False)
 
     def sentence() -> str:
         value, baseline, *_ = change_texts(row)
         change = f"from {baseline} to {value}"
         if rate:
-            metric = task.metric(rate["metric"])
-            before, after = (metric_text(metric, rate[side]) for side in ("baseline", "value"))
+            before, after = (metric_text(rate.metric, side) for side in (rate.baseline, rate.value))
             change = f"from {before} to {after}, and with it F1 {change}"
-        verb = "fell" if row["difference"] < 0 else "rose"
+        verb = "fell" if row.change < 0 else "rose"
         return f"{_opening(where)}, the {name} of {model} {verb} {change}."
 
-    clause, is_harm = _change(name, where, row["difference"]), task.metric(row["metric"]).direction
-    return Loss(row["size"], name, where, clause, sentence, bool(is_harm))
+    clause, is_harm = _change(name, where, row.change), row.metric.direction
+    return Loss(row.size, name, where, clause, sentence, bool(is_harm))
 
 
-def _rate_that_fell(pair: Pair, row: Row) -> Row | None:
+def _rate_that_fell(pair: Pair, row: Difference) -> Difference | None:
     """Of precision and recall, the one that has lost the larger share."""
-    columns = tuple(column or "" for column in from_record(row["slice_by"]) if row["slice_by"])
-    values = from_record(row["slice_value"]) if len(columns) > 1 else [row["slice_value"]]
-    [(new, old)] = pair.runs(columns, [as_key(values)] if columns else None)
-    classes, rates = None if row["class"] is None else [row["class"]], []
+    [(new, old)] = pair.runs(row.where.slicing, [row.where.key])
+    classes, rates = None if row.class_name is None else [row.class_name], []
     for name in ("recall", "precision"):
         sides = pair.sides(new, old, pair.tasks[0].metric(name), classes)
-        at = [position.threshold for position in sides.positions].index(row["threshold"])
+        at = [position.threshold for position in sides.positions].index(row.threshold)
         value, baseline = float(sides.ours.value[0, at]), float(sides.theirs.value[0, at])
         if value < baseline:
-            rates.append({**row, "metric": name, "value": value, "baseline": baseline})
-    return min(rates, key=lambda rate: rate["value"] / rate["baseline"], default=None)
+            rates.append(row._replace(metric=sides.metric, value=value, baseline=baseline))
+    return min(rates, key=lambda rate: rate.value / rate.baseline, default=None)
 
 
 def _missed(pair: Pair, miss: Shortfall) -> Loss:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pymetrics._counters.curves import CURVE
@@ -123,10 +123,6 @@ class Pair(NamedTuple):
         ours = self.new.job.thresholds.get(self.model, ())
         theirs = self.old.job.thresholds.get(self.old_model, ())
         return {ours[own]: theirs[other] for own, other in _counterparts(ours, theirs).items()}
-
-    def with_baseline_threshold(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        """For a row of the comparison."""
-        return {**row, "baseline_threshold": self.thresholds().get(row["threshold"])}
 
     def unpaired_thresholds(self) -> list[float]:
         paired = self.thresholds()

@@ -23,10 +23,11 @@ from pymetrics._jobs.analysis.criteria import deciding_metric
 from pymetrics._jobs.analysis.losses import Loss, losses_of
 from pymetrics._jobs.analysis.notes import blocking_in
 from pymetrics._jobs.analysis.pairing import Pair
+from pymetrics._jobs.analysis.rows import Difference, differences_in, select
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.render.blocks import Block, Lead, note_blocks
 from pymetrics._jobs.render.notebook import as_html
-from pymetrics._jobs.render.texts import Row, change_texts, level_text, metric_name, select, too_few
+from pymetrics._jobs.render.texts import change_texts, level_text, metric_name, too_few
 from pymetrics._results.metrics import Metric
 from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import printable, shortened
@@ -69,9 +70,8 @@ def verdict_on(comparison: Comparison, score: str | None) -> Verdict:
         )
     pair, losses = pairs[score], losses_of(comparison, score)
     metric, faults = deciding_metric(pair.new, pair.old), list(chain(*blocking_in(pair)))
-    rows = select(comparison.deciding, score=score).to_pylist()
-    row = pair.with_baseline_threshold(rows[0]) if rows else None
-    kind, (model, baseline) = row["verdict"] if row else UNCLEAR, pair.names
+    row = next(iter(differences_in(select(comparison.deciding, score=score), pair)), None)
+    kind, (model, baseline) = row.verdict if row else UNCLEAR, pair.names
     sentences, growth = _side_losses(model, losses), None
     if row is None or (faults and kind == UNCLEAR):
         why = f"of {faults[0].kind}" if faults else f"{metric.label} could not be compared"
@@ -79,9 +79,8 @@ def verdict_on(comparison: Comparison, score: str | None) -> Verdict:
     else:
         finding = _finding(pair, metric, row)
         sentences = sentences or _without_losses(comparison, pair, kind)
-        growth = (
-            _growth_needed(row, comparison) if kind == UNCLEAR and not row["is_artefact"] else None
-        )
+        if kind == UNCLEAR and not row.is_artefact:
+            growth = _growth_needed(row, pair, comparison)
 
     outcome, is_open = UNCLEAR if kind == TOO_FEW else kind, kind in (UNCLEAR, TOO_FEW)
     if losses and kind != WORSE:
@@ -100,8 +99,8 @@ def verdict_on(comparison: Comparison, score: str | None) -> Verdict:
     )
 
 
-def _finding(pair: Pair, metric: Metric, row: Row) -> str:
-    (model, baseline), name, kind = pair.names, metric_name(pair.tasks[0], row), row["verdict"]
+def _finding(pair: Pair, metric: Metric, row: Difference) -> str:
+    (model, baseline), name, kind = pair.names, metric_name(pair.tasks[0], row), row.verdict
     if kind == TOO_FEW:
         lack = too_few(pair.tasks[0], metric)
         return f"there are {lack} to compare {model} with {baseline} in {name}"
@@ -111,14 +110,14 @@ def _finding(pair: Pair, metric: Metric, row: Row) -> str:
     return {
         UNCLEAR: f"it is unclear whether {model} is {either} than {baseline} in {name}",
         IDENTICAL: f"{model} is identical to {baseline} in {name}",
-        EQUIVALENT: f"{model} is equivalent to {baseline} in {name}, within {row['margin']:g}",
+        EQUIVALENT: f"{model} is equivalent to {baseline} in {name}, within {row.margin:g}",
     }.get(kind, f"{model} is {kind} than {baseline} in {name}")
 
 
-def _growth_needed(row: Row, comparison: Comparison) -> float | None:
+def _growth_needed(row: Difference, pair: Pair, comparison: Comparison) -> float | None:
     """By what factor the rows must grow, for a difference of this size to be found."""
-    size, level = abs(row["difference"]), comparison.pairs[row["score"]].new.job.level
-    noise = size - row["ci_low"] if row["difference"] > 0 else size + row["ci_high"]
+    size, level = abs(row.change), pair.new.job.level
+    noise = size - row.ci_low if row.change > 0 else size + row.ci_high
     if not (size > 0 and 0 < noise < math.inf):
         return None
     tail = (1 - level) / 2
@@ -136,7 +135,7 @@ def _rounded_up(count: float) -> int:
     return math.ceil(count / step) * step
 
 
-def _size(pair: Pair, row: Row, growth_needed: float | None) -> str:
+def _size(pair: Pair, row: Difference, growth_needed: float | None) -> str:
     task, (model, baseline) = pair.tasks[0], pair.names
     *values, change, interval = change_texts(row)
     ours, theirs = ("undefined" if value == "-" else value for value in values)
@@ -144,10 +143,10 @@ def _size(pair: Pair, row: Row, growth_needed: float | None) -> str:
         f"On all {task.counts_what}, the {metric_name(task, row)} of {model} is {ours} against "
         f"{theirs} for {baseline}"
     )
-    if not math.isnan(row["ci_low"]):
+    if not math.isnan(row.ci_low):
         unit = "" if task.job.unit is None else f", with {shortened(task.job.unit)} as the unit"
         text += f", a difference of {change} ({level_text(task)} interval {interval}{unit})"
-    if row["is_artefact"]:
+    if row.is_artefact:
         cause = "where their thresholds fell" if task.job.choose else "classes without true rows"
         text += f", which {cause} may explain"
     elif growth_needed:

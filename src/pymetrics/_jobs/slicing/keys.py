@@ -53,11 +53,6 @@ def as_record(values: Iterable[str | None]) -> str:
     return ",".join(map(_field, values))
 
 
-def from_record(record: str) -> list[str | None]:
-    fields = re.findall(r'("(?:[^"]|"")*"|[^,"]*),', f"{record},")
-    return [own[1:-1].replace('""', '"') if own[:1] == '"' else own or None for own in fields]
-
-
 def _field(value: str | None) -> str:
     if value is None:
         return ""

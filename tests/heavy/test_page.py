@@ -49,9 +49,9 @@ def report_of(models):
 def test_it_opens_with_the_verdict_and_sorts_and_filters(opened):
     page = opened(report_of(["new"]))
     assert page.inner_text("h1") == (
-        "Mixed: ROC AUC in k=b fell by 0.1578, from 0.8477 to 0.6899, "
-        "though new is better than old overall"
+        "Mixed: new is better than old in ROC AUC, but it has a lower ROC AUC in k=b"
     )
+    assert "fell from 0.8477 to 0.6899" in page.inner_text("header")
     assert page.locator("figcaption", has_text="over time").count() == 3
     assert MARKUP in page.inner_text("body")
 

@@ -227,7 +227,9 @@ def test_the_first_metric_decides(command):
     assert "new is worse than old" in command("merge state --metrics brier,roc_auc")[1]
     assert "but it has a higher Brier score" in command("merge state --metrics roc_auc,brier")[1]
     assert "than old in MCC at 0.5" in command("merge state --metrics mcc,roc_auc")[1]
-    assert "but it has a higher Brier score" in command("merge state --metrics mcc,brier")[1]
+    undefined = command("merge state --metrics mcc,brier")[1]
+    assert "and it has a lower recall at 0.5" in undefined
+    assert "1 other side loss: Brier score on all rows" in undefined
     assert "new is lower than old" in command("merge state --metrics calibration_ratio")[1]
 
 

@@ -323,7 +323,7 @@ def test_the_noise_of_choosing_gives_equal_models_no_verdict(choose):
     job = Job(binary, {"choose": choose, "by": "part"}, rows=20_000, validation_rows=2000)
     reports = [job.run(np.random.default_rng(run), {"old": 2, "new": 2}) for run in range(25)]
     assert sum(report.verdict().outcome != "unclear" for report in reports) <= 3
-    assert any("where their thresholds fell" in str(report.verdict()) for report in reports)
+    assert any("noise in choosing their thresholds" in str(report.verdict()) for report in reports)
 
 
 def test_a_threshold_that_was_given_is_compared_as_it_would_run(rng):

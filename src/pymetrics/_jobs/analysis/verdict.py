@@ -147,7 +147,9 @@ def _size(pair: Pair, row: Difference, growth_needed: float | None) -> str:
         unit = "" if task.job.unit is None else f", with {shortened(task.job.unit)} as the unit"
         text += f", a difference of {change} ({level_text(task)} interval {interval}{unit})"
     if row.is_artefact:
-        cause = "where their thresholds fell" if task.job.choose else "classes without true rows"
+        cause = (
+            "noise in choosing their thresholds" if task.job.choose else "classes without true rows"
+        )
         text += f", which {cause} may explain"
     elif growth_needed:
         needed = f"{_rounded_up(growth_needed * pair.new.rows):,} {task.counts_what}"

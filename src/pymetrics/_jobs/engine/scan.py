@@ -25,7 +25,7 @@ from pymetrics._jobs.slicing.keys import too_many_slices
 from pymetrics._jobs.slicing.units import blocks_of_rows
 from pymetrics._jobs.spec import JobSpec, Slicing, too_many_classes
 from pymetrics._jobs.state.store import Place
-from pymetrics._jobs.tasks.base import Held, Task
+from pymetrics._jobs.tasks.base import SKIP_MISSING, Held, Task
 from pymetrics._jobs.tasks.measuring import blocks
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.seen import DOUBTS, Seen
@@ -57,13 +57,20 @@ class Plan(NamedTuple):
         return task_of(self.job).columns
 
 
+def _if_missing(task: Task, column: str | None) -> str | None:
+    job = task.job
+    is_other = column in (job.weight, job.unit, job.query, *job.slice_columns)
+    is_graded = column in (*task.label_columns, *job.models)
+    return None if is_other and not is_graded else task.if_missing(column)
+
+
 @contextmanager
 def advising(task: Task) -> Iterator[None]:
     """A reader can only advise filling in a missing value. The task knows what else would work."""
     try:
         yield
     except RowError as error:
-        if IF_MISSING in str(error) and (advice := task.if_missing(error.column)):
+        if IF_MISSING in str(error) and (advice := _if_missing(task, error.column)):
             error.args = (str(error).replace(IF_MISSING, f"{IF_MISSING}, or {advice}", 1),)
         raise
 

@@ -6,12 +6,11 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from pymetrics._counters.accumulator import Accumulator, Arguments, Column, Counters, Rows
-from pymetrics._counters.curves import COARSE_REMEDY
 from pymetrics._counters.few_rows import FewRows
 from pymetrics._counters.jackknife import Jackknife
 from pymetrics._counters.mean import MeanCounter
@@ -25,6 +24,7 @@ from pymetrics._jobs.note import Note
 from pymetrics._jobs.slicing.bins import PERIODS
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
 from pymetrics._jobs.state.store import ALL_ROWS, Facts, JobState, Place, Slices
+from pymetrics._jobs.tasks import logits
 from pymetrics._jobs.tasks.measuring import CALIBRATION, blocks, mean_name, means
 from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results.metrics import Metric, find_metric, names_from
@@ -33,7 +33,6 @@ from pymetrics._stats.jackknife import Measurement
 
 if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk
-    from pymetrics._results.confusion import Confusion
     from pymetrics._results.counts import Counts
 
 MODEL_OPTIONS = ("scores", "predicted", "class_scores", "values")
@@ -47,6 +46,7 @@ MEANS = "means"  # the accumulator of the metrics that have a value for each row
 Decoded = tuple[str, Column, Column]
 # The same for rows that were held, with their slices in each slicing.
 Released = tuple[str, Rows, Mapping[Slicing, Categories]]
+ResultKind = Literal["counts", "curve", "calibration", "confusion"]
 Remarks = list[tuple[str, Any]]  # each with the flags of the slices that it is about
 
 
@@ -62,7 +62,7 @@ class Source(NamedTuple):
     """How a task gives the metrics that have one of their `needs`. The default is for `per_row`."""
 
     measure: Callable[[Slices, Metric], Measurement | None] = means
-    counter: str | None = None  # without which a model has no such metric
+    counter: str | None = None  # that has its sums; by default, a mean of its own
     by_position: bool = False  # whether it has a value for each position, or one for the slice
 
 
@@ -110,12 +110,10 @@ class Task:
 
     # Settings
 
-    def check_label(self) -> None:
-        if not self.job.label:
-            raise ValueError(f"a {self.name} job needs a label (--label)")
-
     def check_settings(self) -> None:
         """Those of any job, saved ones too."""
+        if not self.job.label:
+            raise ValueError(f"a {self.name} job needs a label (--label)")
 
     def check_columns(self) -> None:
         """Those of a new job."""
@@ -171,10 +169,6 @@ class Task:
         return [name for name in self.metric_names() if not name.endswith("@K")]
 
     @property
-    def withheld_remedy(self) -> str:
-        return COARSE_REMEDY
-
-    @property
     def compared_metrics(self) -> Sequence[str]:
         """Those of a comparison, if the job names none."""
         return self.default_metrics
@@ -207,8 +201,12 @@ class Task:
     def source(self, metric: Metric) -> Source:
         return next(self.sources[need] for need in metric.needs if need in self.sources)
 
+    def _counter_name(self, metric: Metric) -> str:
+        return self.source(metric).counter or mean_name(metric)
+
     def has_sums(self, state: JobState, model: str, metric: Metric) -> bool:
-        return Slices(state, model).has(self.source(metric).counter or mean_name(metric))
+        is_counted = Slices(state, model).has(self._counter_name(metric))
+        return is_counted and not self.why_impossible(model, metric)
 
     def why_impossible(self, model: str, metric: Metric) -> str | None:
         """Why the job's settings rule it out, whatever the rows are."""
@@ -236,7 +234,7 @@ class Task:
 
     @property
     def label_columns(self) -> Sequence[str]:
-        return [self.job.label] if self.job.label else []
+        return self.job.labels or ([self.job.label] if self.job.label else [])
 
     @property
     def category_columns(self) -> Sequence[str]:
@@ -254,7 +252,7 @@ class Task:
         ranged = [name for name, bins in job.bins.items() if bins not in PERIODS]
         slicing = [*(n for n in job.slice_columns if n not in ranged), *job.find_slices]
         return Wanted(
-            job.label,
+            "" if job.labels else job.label,
             tuple(dict.fromkeys([*numbers, *ranged])),
             tuple(dict.fromkeys([*classes, *slicing])),
             frozenset(exact),
@@ -262,6 +260,7 @@ class Task:
             job.columns,
             tuple(predictions),
             encoding=job.encoding,
+            labels=job.labels,
             skippable=frozenset(self.skippable_columns if job.skip_missing else ()),
         )
 
@@ -272,16 +271,8 @@ class Task:
         predictions = (name for model in job.models for name in job.columns_of(model))
         return [*self.label_columns, *predictions]
 
-    def if_missing(self, column: str | None) -> str | None:
-        """What else a user can do than fill in a value of this column."""
-        job = self.job
-        if column in self.label_columns:
-            return SKIP_MISSING
-        is_other = column in (job.weight, job.unit, job.query, *job.slice_columns)
-        return None if is_other and column not in job.models else self.if_prediction_missing
-
-    @property
-    def if_prediction_missing(self) -> str:
+    def if_missing(self, column: str | None) -> str:
+        """What else a user can do than fill in a missing label or prediction."""
         return SKIP_MISSING
 
     @property
@@ -305,21 +296,21 @@ class Task:
         """`held` has all rows of each of its ids."""
         raise NotImplementedError
 
-    def allows_unpaired_rows(self, on: Sequence[str]) -> bool:
-        """Whether a row may lack its partner, when sources are paired by these keys."""
-        return False
-
     def graded(self, labels: Column, predictions: Column) -> tuple[Array, Array]:
         """For the search for slices: by row, 1 for a positive, 0 or `IGNORED`, and a number.
 
         That is a score if `searched_metric` is the ROC AUC, and else what it is the mean of.
         """
-        raise NotImplementedError
+        return np.asarray(labels), np.asarray(predictions)
+
+    @cached_property
+    def _means(self) -> list[Metric]:
+        names = dict.fromkeys([*self.default_metrics, *(self.job.metrics or ())])
+        return [metric for metric in map(self.metric, names) if not self.source(metric).counter]
 
     def row_metrics(self, model: str) -> list[Metric]:
         """Those with a value for each row. They are counted only if they are asked for."""
-        names = dict.fromkeys([*self.default_metrics, *(self.job.metrics or ())])
-        return [metric for metric in map(self.metric, names) if metric.per_row]
+        return [metric for metric in self._means if not self.why_impossible(model, metric)]
 
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         """The arguments of each counter of the accumulator `MEANS`, without their blocks."""
@@ -367,7 +358,9 @@ class Task:
         return chunk.place.error(fault.index[0], column, cause)
 
     def validate(self, state: JobState, seen: Seen) -> None:
-        """Checks that need the whole data set. It may set the state's `labels`."""
+        """Checks that need the whole data set. It may set the state's `facts`."""
+        for model in (*self.job.scores, *self.job.class_scores) if self.job.from_logits else ():
+            logits.refuse_probabilities(seen, model, state.rows)
 
     def restored_facts(self, saved: Any) -> Facts:
         raise ValueError("it has facts that its task does not know")
@@ -385,29 +378,12 @@ class Task:
 
     # Results
 
-    # The next four are the report's methods of these names, for one slice.
-
-    def counts(self, slices: Slices) -> Any:
-        raise self.no_result("counts")
-
-    def curve(self, slices: Slices) -> Counts | Mapping[Any, Counts]:
-        raise self.no_result("curve")
-
-    def calibration(self, slices: Slices) -> Any:
-        raise self.no_result("calibration")
-
-    def confusion(self, slices: Slices) -> Confusion:
-        raise self.no_result("confusion")
-
-    def no_result(self, method: str) -> ValueError:
-        return ValueError(f"a {self.name} report has no {method}(); ask for its table()")
+    def result(self, kind: ResultKind, slices: Slices) -> Any:
+        """What the report's method of that name gives, for one slice."""
+        raise ValueError(f"a {self.name} report has no {kind}(); ask for its table()")
 
     def positions(self, state: JobState, model: str) -> Sequence[Position]:
         return [Position()]
-
-    def summarized(self, metric: Metric, position: Position) -> Position:
-        """What a comparison and the gate take that position of this metric for."""
-        return position
 
     def rows(self, slices: Slices) -> list[int]:
         """How many of the source's rows each slice has."""
@@ -463,7 +439,7 @@ class Task:
 
     def class_weights(self, slices: Slices) -> Iterable[Floats]:
         """For each slice, by true class and block. All have the same shape."""
-        selection = slices[blocks(mean_name(self.metric(self.default_metrics[0])))]
+        selection = slices[blocks(self._counter_name(self.metric(self.default_metrics[0])))]
         return selection.from_blocks(lambda own: [own.class_weights()], slices.by_rows)[0]
 
     # Comparing
@@ -482,18 +458,10 @@ class Task:
                 return f"the class {name[:60]!r} has {now:,.12g} against {before:,.12g}"
         return None
 
-    def doubt_on_rows(self, new: JobState, old: JobState) -> str | None:
-        """Why two states that do not seem to be of other rows may yet be."""
-        return None
-
     def meaning(self) -> dict[str, object]:
         """The task's settings in which two reports must agree to be compared."""
         return {"task": self.name}
 
-    def score_form(self, state: JobState, model: str) -> str | None:
-        """The metrics of two curves compare only if this agrees."""
-        return None
-
-    def has_unlike_scales(self, ours: Slices, theirs: Slices) -> bool:
-        """Whether the same threshold is known to mean something else for these two models."""
+    def has_unlike_scales(self, metric: Metric, ours: Slices, theirs: Slices) -> bool:
+        """Whether one model's scores are probabilities and the other's not, where that matters."""
         return False

@@ -17,7 +17,7 @@ from pymetrics._io.values import as_text
 from pymetrics._jobs.note import LABELS, Note
 from pymetrics._jobs.spec import MISSING_CLASS
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Decoded, Source, Task, finite_numbers
+from pymetrics._jobs.tasks.base import SKIP_MISSING, Decoded, Source, Task, finite_numbers
 from pymetrics._jobs.tasks.measuring import mean_name, means
 from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, UNIT, Metric
@@ -66,15 +66,13 @@ class Mean(Task):
     searched_metric = "mean"
     sources: ClassVar[Mapping[str, Source]] = {"mean": Source(_on_its_scale)}
 
-    def check_label(self) -> None:
+    def check_settings(self) -> None:
         if self.job.label:
             raise ValueError(
                 "values (--value) are already graded, so the job takes no label (--label); to "
                 "grade predictions against a label, give them as scores (--score) or predicted "
                 "(--predicted)"
             )
-
-    def check_settings(self) -> None:
         if self.job.abstain is not None and self.job.better == "lower":
             raise ValueError(
                 "abstain (--abstain) counts a grade as 0, which would flatter a model where lower "
@@ -98,11 +96,10 @@ class Mean(Task):
     def skippable_columns(self) -> Sequence[str]:
         return () if self.job.abstain == MISSING_CLASS else self.job.models
 
-    @property
-    def if_prediction_missing(self) -> str:
+    def if_missing(self, column: str | None) -> str:
         if self.job.better == "lower":
-            return super().if_prediction_missing
-        return f"count it as 0 with abstain (--abstain null), or {super().if_prediction_missing}"
+            return SKIP_MISSING
+        return f"count it as 0 with abstain (--abstain null), or {SKIP_MISSING}"
 
     @cached_property
     def columns(self) -> Wanted:
@@ -150,9 +147,6 @@ class Mean(Task):
     def graded(self, labels: Column, predictions: Column) -> tuple[Array, Array]:
         return np.zeros(predictions.shape, np.int8), np.asarray(predictions)
 
-    def row_metrics(self, model: str) -> list[Metric]:
-        return [self.metric("mean")]
-
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         return {mean_name(self.metric("mean")): (rows.arrays[1], rows.weights)}
 
@@ -192,11 +186,3 @@ class Mean(Task):
             if not np.allclose(np.asarray(ours), np.asarray(theirs), rtol=1e-6, atol=0):
                 return f"their values of {new.job.unit!r} differ"
         return None
-
-    def doubt_on_rows(self, new: JobState, old: JobState) -> str | None:
-        if new.rows != old.rows or None not in (new.job.unit, old.job.unit):
-            return None
-        return (
-            "nothing shows that the two reports graded the same questions; to check that, name "
-            "the column of their ids as unit (--unit) in both"
-        )

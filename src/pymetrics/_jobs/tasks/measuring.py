@@ -9,9 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pymetrics._counters.curves import CURVE
+from pymetrics._counters.curves import COARSE_REMEDY, CURVE
 from pymetrics._counters.replicates import needs_bins, of_table
 from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import Slices
 from pymetrics._results.calibration import Sums
 from pymetrics._results.counts import Counts
@@ -30,6 +31,10 @@ def blocks(name: str) -> str:
 
 def mean_name(metric: Metric) -> str:
     return f"mean {metric.name}"
+
+
+def withheld_remedy(job: JobSpec) -> str:
+    return COARSE_REMEDY if job.curves else "to get them, leave out curves=False (--no-curves)"
 
 
 def replicates_from(slices: Slices, name: str, metric: Metric) -> Replicates | None:

@@ -8,6 +8,7 @@ from functools import partial
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Position, Task
+from pymetrics._jobs.tasks.measuring import THRESHOLD
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.jackknife import Measurement
 
@@ -55,5 +56,7 @@ def summary(
     else:
         by_name = {position.class_name: place for place, position in enumerate(positions)}
         places = [by_name[name] for name in classes]
-    summarized = [task.summarized(metric, positions[at]) for at in places]
+    summarized = [positions[at] for at in places]
+    if task.source(metric).counter != THRESHOLD:
+        summarized = [position._replace(threshold=None) for position in summarized]
     return measured.at((slice(None), places)), summarized

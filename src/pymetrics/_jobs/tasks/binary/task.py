@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from pymetrics._counters.accumulator import Accumulator, Arguments, Column, Counters, Rows
+from pymetrics._counters.accumulator import Accumulator, Arguments, Counters, Rows
 from pymetrics._counters.blocks import BLOCK_POINTS
 from pymetrics._counters.calibration import CalibrationCounter
 from pymetrics._counters.counters import CurveCounter, ThresholdCounter
-from pymetrics._counters.curves import COARSE_REMEDY, CURVE, Curves
+from pymetrics._counters.curves import CURVE, Curves
 from pymetrics._counters.replicates import needs_bins
 from pymetrics._counters.small_slices import SmallSlices, counted_rows
 from pymetrics._inputs.arrays import Array, Floats
@@ -29,6 +29,7 @@ from pymetrics._jobs.tasks.base import (
     Decoded,
     Position,
     Remarks,
+    ResultKind,
     Source,
     Task,
 )
@@ -43,7 +44,6 @@ from pymetrics._stats.jackknife import Measurement
 
 if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk
-    from pymetrics._results.calibration import Calibration
     from pymetrics._results.counts import Counts
 
 _RATES, _AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
@@ -98,17 +98,6 @@ class Binary(Task):
         job = self.job
         return super().deciding_metric if job.curves or job.metrics or job.choose else "f1"
 
-    @property
-    def withheld_remedy(self) -> str:
-        return (
-            COARSE_REMEDY
-            if self.job.curves
-            else "to get them, leave out curves=False (--no-curves)"
-        )
-
-    def has_sums(self, state: JobState, model: str, metric: Metric) -> bool:
-        return super().has_sums(state, model, metric) and not self.why_impossible(model, metric)
-
     def why_impossible(self, model: str, metric: Metric) -> str | None:
         if metric.name == "cost" and not self._cost:
             return thresholds.NEEDS_COSTS
@@ -132,6 +121,7 @@ class Binary(Task):
         return f"it scored a positive exactly 0, or a negative exactly 1, in {rows}"
 
     def check_settings(self) -> None:
+        super().check_settings()
         job = self.job
         if job.positive_label is not None and job.positive_label == job.ignore_label:
             raise ValueError(f"positive_label and ignore_label are both {job.ignore_label!r}")
@@ -169,9 +159,6 @@ class Binary(Task):
         yield from ((model, coded, own) for model, own in scores.items())
         if not checks.has_plain_labels(job):
             checks.note_rows(seen, job, chunk, coded, weights, scores)
-
-    def graded(self, labels: Column, predictions: Column) -> tuple[Array, Array]:
-        return np.asarray(labels), np.asarray(predictions)
 
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         return super().derived(chunk, model, rows.without_ignored(IGNORED))
@@ -223,9 +210,7 @@ class Binary(Task):
         from pymetrics._jobs.tasks.binary import checks
 
         job = self.job
-        if job.from_logits:
-            for model in job.models:
-                logits.refuse_probabilities(seen, model, state.rows)
+        super().validate(state, seen)
         if not checks.has_plain_labels(job):
             checks.check_labels(seen, job)
         elif seen["minus one"] and (seen["zero"] or "positive" not in self.class_support(state)):
@@ -245,30 +230,16 @@ class Binary(Task):
             label_checks.refuse_new_none(ours.labels, theirs.labels, self.job.label)
         return labels
 
-    def counts(self, slices: Slices) -> Counts:
-        counts: Counts = slices[THRESHOLD].result()
-        return counts
-
-    def curve(self, slices: Slices) -> Counts:
-        self._require_curves("curves")
-        curve: Counts = slices[CURVE].result()
-        return curve
-
-    def calibration(self, slices: Slices) -> Calibration:
-        self._require_curves("calibrations")
-        if not slices.has(CALIBRATION):
+    def result(self, kind: ResultKind, slices: Slices) -> Any:
+        if kind == "confusion":
+            raise ValueError("this is a report of scores; ask for its counts()")
+        if kind != "counts" and not self.job.curves:
+            raise ValueError(f"this report has no {kind}s, since it was made with curves=False")
+        if kind == "calibration" and not slices.has(CALIBRATION):
             raise ValueError(
                 f"this report has no calibration of {slices.model!r}, since {_NOT_PROBABILITIES}"
             )
-        calibration: Calibration = slices[CALIBRATION].result()
-        return calibration
-
-    def _require_curves(self, results: str) -> None:
-        if not self.job.curves:
-            raise ValueError(f"this report has no {results}, since it was made with curves=False")
-
-    def no_result(self, method: str) -> ValueError:
-        return ValueError("this is a report of scores; ask for its counts()")
+        return slices[THRESHOLD if kind == "counts" else kind].result()
 
     def positions(self, state: JobState, model: str) -> Sequence[Position]:
         return list(map(Position, self.job.thresholds[model]))
@@ -279,7 +250,8 @@ class Binary(Task):
     def with_chosen(self, state: JobState, pick: Callable[[Counts, str], float]) -> JobSpec:
         job, theirs = self.job, Binary(state.job)
         chosen = {
-            m: (pick(theirs.curve(Slices(state, m)), repr(m[:60])),) for m in job.unthresholded
+            m: (pick(theirs.result("curve", Slices(state, m)), repr(m[:60])),)
+            for m in job.unthresholded
         }
         return replace(job, thresholds={**job.thresholds, **chosen})
 
@@ -348,10 +320,6 @@ class Binary(Task):
             )
             yield Note("one against the rest", None, text)
 
-    def class_weights(self, slices: Slices) -> Iterable[Floats]:
-        selection = slices[blocks(THRESHOLD)]
-        return selection.from_blocks(lambda own: [own.class_weights()], slices.by_rows)[0]
-
     def class_support(self, state: JobState) -> dict[str, float]:
         tp, fp, fn, tn = measuring.threshold_table(Slices(state, self.job.models[0]))[
             :, 0, 0
@@ -362,9 +330,9 @@ class Binary(Task):
     def meaning(self) -> dict[str, object]:
         return super().meaning() | {"positive_label": self._positive}
 
-    def has_unlike_scales(self, ours: Slices, theirs: Slices) -> bool:
+    def has_unlike_scales(self, metric: Metric, ours: Slices, theirs: Slices) -> bool:
         """Without its curve, nothing tells that a side's scores are not probabilities."""
-        return any(
+        return self.source(metric).by_position and any(
             one.state.job.from_logits
             and other.has(CURVE)
             and not other.has(CALIBRATION)

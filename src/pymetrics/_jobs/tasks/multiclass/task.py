@@ -19,15 +19,16 @@ from pymetrics._counters.wrapper import Results
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
-from pymetrics._io.columns import Wanted
 from pymetrics._jobs.note import SPELLING, Note
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import label_checks, logits
 from pymetrics._jobs.tasks.base import (
     NEEDS_CURVES,
+    SKIP_MISSING,
     Decoded,
     Position,
+    ResultKind,
     Source,
     Task,
 )
@@ -49,7 +50,7 @@ from pymetrics._runtime.warnings import warn
 if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk
     from pymetrics._jobs.tasks.multiclass.classes import ClassReader
-    from pymetrics._results.confusion import Confusion
+    from pymetrics._results.confusion import Class, Confusion
     from pymetrics._results.counts import Counts
 
 _RATES, _AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
@@ -99,6 +100,7 @@ class Multiclass(Task):
         return f"there are only {classes} classes" if k and int(k) >= classes else None
 
     def check_settings(self) -> None:
+        super().check_settings()
         job = self.job
         if job.from_logits and not job.class_scores:
             raise ValueError("from_logits (--from-logits) is for scores, not predicted classes")
@@ -130,28 +132,19 @@ class Multiclass(Task):
         checks.check_label_columns(job, self.columns.predictions)
 
     @property
-    def label_columns(self) -> Sequence[str]:
-        return self.job.labels or [self.job.label]
-
-    @property
     def category_columns(self) -> Sequence[str]:
         is_one_list = len(self.job.labels) == 1
         return () if is_one_list else (*self.label_columns, *self.job.predicted)
-
-    @cached_property
-    def columns(self) -> Wanted:
-        labels = self.job.labels
-        return super().columns._replace(label="", labels=labels) if labels else super().columns
 
     @property
     def skippable_columns(self) -> Sequence[str]:
         abstaining = self.job.predicted if self.job.abstain == MISSING_CLASS else ()
         return [name for name in super().skippable_columns if name not in abstaining]
 
-    def if_missing(self, column: str | None) -> str | None:
+    def if_missing(self, column: str | None) -> str:
         if column not in self.job.predicted or self.job.abstain is not None:
-            return super().if_missing(column)
-        return f"count it as a miss with abstain (--abstain null), or {self.if_prediction_missing}"
+            return SKIP_MISSING
+        return f"count it as a miss with abstain (--abstain null), or {SKIP_MISSING}"
 
     @property
     def _found_classes(self) -> Sequence[str]:
@@ -217,9 +210,6 @@ class Multiclass(Task):
     def _chosen(self, model: str) -> list[Metric]:
         return [] if model in self.job.predicted else list(map(self.metric, self.job.metrics or ()))
 
-    def row_metrics(self, model: str) -> list[Metric]:
-        return [metric for metric in self._chosen(model) if metric.per_row]
-
     def mean_counters(self, model: str) -> dict[str, Any]:
         has_top = any(_TOP_CLASS in metric.needs for metric in self._chosen(model))
         return super().mean_counters(model) | (
@@ -269,9 +259,7 @@ class Multiclass(Task):
         return found | super().accumulators(model, sliced)
 
     def validate(self, state: JobState, seen: Seen) -> None:
-        if self.job.from_logits:
-            for model in self.job.class_scores:
-                logits.refuse_probabilities(seen, model, state.rows)
+        super().validate(state, seen)
         for column in (self.job.label, *self._found_classes):
             label_checks.refuse_ids_beside_names(seen["examples", column], column, _NAME_THE_IDS)
         for model in self._found_classes:
@@ -314,13 +302,11 @@ class Multiclass(Task):
                 warn(doubt)
         return labels
 
-    def confusion(self, slices: Slices) -> Confusion:
-        return confusions(slices)[0]
-
-    def no_result(self, method: str) -> ValueError:
-        return ValueError("this is a report of classes; ask for its confusion()")
-
-    def curve(self, slices: Slices) -> Mapping[Any, Counts]:
+    def result(self, kind: ResultKind, slices: Slices) -> Confusion | Mapping[Class, Counts]:
+        if kind == "confusion":
+            return confusions(slices)[0]
+        if kind != "curve":
+            raise ValueError("this is a report of classes; ask for its confusion()")
         if slices.model in self.job.predicted:
             raise ValueError(f"{slices.model!r} holds predicted classes, which have no curve")
         if not self.job.curves:
@@ -344,13 +330,12 @@ class Multiclass(Task):
         support = zip(class_order(state).names, confusion.support.tolist(), strict=True)
         return {name: weight for name, weight in support if weight}
 
-    def score_form(self, state: JobState, model: str) -> str | None:
+    def has_unlike_scales(self, metric: Metric, ours: Slices, theirs: Slices) -> bool:
         """A softmax changes the order of each class's scores."""
-        if not (slices := Slices(state, model)).has(CURVE):
-            return None
+        return CURVE in metric.needs and _has_probabilities(ours) != _has_probabilities(theirs)
 
-        def form() -> str:
-            curves = (slices[CURVE].result(0, at) for at in range(slices[CURVE].columns))
-            return "probabilities" if all(map(logits.is_of_probabilities, curves)) else "logits"
 
-        return state.remember(("form", model), form)
+def _has_probabilities(slices: Slices) -> bool:
+    curves = (slices[CURVE].result(0, at) for at in range(slices[CURVE].columns))
+    key = "has probabilities", slices.model
+    return slices.state.remember(key, lambda: all(map(logits.is_of_probabilities, curves)))

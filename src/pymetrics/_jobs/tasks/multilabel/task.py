@@ -22,7 +22,7 @@ from pymetrics._counters.replicates import needs_bins
 from pymetrics._counters.wrapper import Results
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.faults import BadValueError
-from pymetrics._io.columns import Wanted, listing
+from pymetrics._io.columns import listing
 from pymetrics._io.spelling import class_name
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec, too_many_classes
@@ -33,6 +33,7 @@ from pymetrics._jobs.tasks.base import (
     NEEDS_CURVES,
     Decoded,
     Position,
+    ResultKind,
     Source,
     Task,
 )
@@ -98,9 +99,6 @@ class Multilabel(Task):
             return NEEDS_COSTS
         return None if self.job.curves or self._is_of_counts(metric) else NEEDS_CURVES
 
-    def has_sums(self, state: JobState, model: str, metric: Metric) -> bool:
-        return super().has_sums(state, model, metric) and not self.why_impossible(model, metric)
-
     def why_no_sums(self, state: JobState, model: str, metric: Metric) -> str:
         is_of_probabilities = self.job.curves and CALIBRATION in metric.needs
         if is_of_probabilities and not self.has_sums(state, model, metric):
@@ -123,6 +121,7 @@ class Multilabel(Task):
         return [len(names) for names in (self.job.labels, *self.job.class_scores.values())]
 
     def check_settings(self) -> None:
+        super().check_settings()
         job, names = self.job, self._given_names
         if len(set(names)) < len(names):
             raise ValueError("two labels have one name; name them with classes (--classes)")
@@ -166,16 +165,8 @@ class Multilabel(Task):
     # Counting
 
     @property
-    def label_columns(self) -> Sequence[str]:
-        return self.job.labels
-
-    @property
     def category_columns(self) -> Sequence[str]:
         return self.job.labels if len(self.job.labels) > 1 else ()
-
-    @cached_property
-    def columns(self) -> Wanted:
-        return super().columns._replace(label="", labels=self.job.labels)
 
     @property
     def meant_values(self) -> Sequence[str]:
@@ -298,8 +289,7 @@ class Multilabel(Task):
                 'classes, pass task="multiclass" (--task multiclass); if a row could have several '
                 'labels or none, pass task="multilabel" (--task multilabel)'
             )
-        for model in self.job.models if self.job.from_logits else ():
-            logits.refuse_probabilities(seen, model, state.rows)
+        super().validate(state, seen)
 
     def model_notes(self, slices: Slices) -> Iterator[Note]:
         return reversed_class_scores(self, slices)
@@ -313,39 +303,28 @@ class Multilabel(Task):
 
     # Results
 
-    def _by_label(self, slices: Slices, name: str) -> Results[str]:
-        places = {label: at for at, label in enumerate(self._names_in(slices.state))}
-        return Results(places, partial(slices[name].result, 0))
-
-    def counts(self, slices: Slices) -> Mapping[str, Counts]:
-        found = self._by_label(slices, THRESHOLD)
-        return {
-            name: Counts([threshold], own.tp, own.fp, own.fn, own.tn, self.job.inclusive)
-            for (name, own), threshold in zip(
-                found.items(), self._thresholds(slices.model, [*found]), strict=True
-            )
-        }
-
-    def curve(self, slices: Slices) -> Mapping[Any, Counts]:
-        return self._optional(slices, CURVE, "roc_auc")
-
-    def calibration(self, slices: Slices) -> Any:
-        return self._optional(slices, CALIBRATION, "ece")
-
-    def _optional(self, slices: Slices, name: str, metric: str) -> Results[str]:
-        if not slices.has(name):
-            why = self.why_no_sums(slices.state, slices.model, self.metric(metric))
+    def result(self, kind: ResultKind, slices: Slices) -> Any:
+        if kind == "confusion":
+            return super().result(kind, slices)
+        if not slices.has(name := THRESHOLD if kind == "counts" else kind):
+            metric = self.metric("roc_auc" if kind == "curve" else "ece")
+            why = self.why_no_sums(slices.state, slices.model, metric)
             raise ValueError(f"this report has no {name} of {slices.model!r}; {why}")
-        return self._by_label(slices, name)
+        places = {label: at for at, label in enumerate(self._names_in(slices.state))}
+        by_label = Results(places, partial(slices[name].result, 0))
+        if kind != "counts":
+            return by_label
+        thresholds = self._thresholds(slices.model, [*places])
+        return {
+            label: Counts([threshold], sums.tp, sums.fp, sums.fn, sums.tn, self.job.inclusive)
+            for (label, sums), threshold in zip(by_label.items(), thresholds, strict=True)
+        }
 
     def positions(self, state: JobState, model: str) -> Sequence[Position]:
         """An average has the threshold that all labels share, if there is one."""
         shared = None if model in self.job.label_thresholds else self.job.thresholds[model][0]
         labels = [Position(class_name=name) for name in self._names_in(state)]
         return labels + [Position(shared, average=average) for average in AVERAGES]
-
-    def summarized(self, metric: Metric, position: Position) -> Position:
-        return position if self._is_of_counts(metric) else position._replace(threshold=None)
 
     def count_columns(self, slices: Slices) -> dict[str, Any]:
         table = measuring.count_table(slices)
@@ -370,7 +349,10 @@ class Multilabel(Task):
     def with_chosen(self, state: JobState, pick: Callable[[Counts, str], float]) -> JobSpec:
         chosen = dict(self.job.label_thresholds)
         for model in self.job.unthresholded:
-            curves, given = Multilabel(state.job).curve(Slices(state, model)), chosen.get(model, {})
+            curves, given = (
+                Multilabel(state.job).result("curve", Slices(state, model)),
+                chosen.get(model, {}),
+            )
             lacking = (name for name in curves if name not in given)
             own = {n: pick(curves[n], f"{n[:60]!r} in {model[:60]!r}") for n in lacking}
             # A saved state has no room for an infinity, and no finite score lies beyond this.
@@ -390,8 +372,8 @@ class Multilabel(Task):
     def meaning(self) -> dict[str, object]:
         return super().meaning() | {"labels": sorted(self._given_names)}
 
-    def has_unlike_scales(self, ours: Slices, theirs: Slices) -> bool:
-        return any(
+    def has_unlike_scales(self, metric: Metric, ours: Slices, theirs: Slices) -> bool:
+        return self.source(metric).by_position and any(
             one.state.job.from_logits and other.has(CURVE) and not other.has(CALIBRATION)
             for one, other in ((ours, theirs), (theirs, ours))
         )

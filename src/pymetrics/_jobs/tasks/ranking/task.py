@@ -15,7 +15,7 @@ from pymetrics._io.columns import Wanted
 from pymetrics._jobs.note import BEYOND_NOISE, REVERSED, Note
 from pymetrics._jobs.spec import LISTED, MAX_CLASSES
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Released, Source, Task
+from pymetrics._jobs.tasks.base import Released, ResultKind, Source, Task
 from pymetrics._jobs.tasks.measuring import blocks, mean_name, means
 from pymetrics._jobs.tasks.ranking.facts import QueryFacts
 from pymetrics._jobs.tasks.seen import Seen
@@ -69,6 +69,7 @@ class Ranking(Task):
         return DEFAULT_METRICS
 
     def check_settings(self) -> None:
+        super().check_settings()
         if self.job.query is None:
             raise ValueError("a ranking job needs query (--query), the column of each row's query")
 
@@ -85,13 +86,9 @@ class Ranking(Task):
     def skippable_columns(self) -> Sequence[str]:
         return self.label_columns
 
-    def if_missing(self, column: str | None) -> str | None:
+    def if_missing(self, column: str | None) -> str:
         if column == self.job.label:  # leaving out what was not judged would flatter
             return "write 0 for an item that was not judged"
-        return super().if_missing(column)
-
-    @property
-    def if_prediction_missing(self) -> str:
         return "take the item as not retrieved: write -inf, or pass skip_missing (--skip-missing)"
 
     @cached_property
@@ -102,12 +99,6 @@ class Ranking(Task):
 
     def why_constant(self, state: JobState, model: str, metric: Metric) -> str | None:
         return _NEEDS_IRRELEVANT if _is_meaningless(state, metric.name) else None
-
-    def allows_unpaired_rows(self, on: Sequence[str]) -> bool:
-        return self.job.query in on
-
-    def row_metrics(self, model: str) -> list[Metric]:
-        return list(map(self.metric, dict.fromkeys([*DEFAULT_METRICS, *(self.job.metrics or ())])))
 
     def mean_counters(self, model: str) -> dict[str, Any]:
         return {mean_name(own): RankingCounter(own.name) for own in self.row_metrics(model)}
@@ -184,7 +175,9 @@ class Ranking(Task):
             if not 0 <= lost <= state.rows <= items < 2**63:
                 raise ValueError("its numbers of items are malformed")
 
-    def counts(self, slices: Slices) -> ranking.Ranking:
+    def result(self, kind: ResultKind, slices: Slices) -> ranking.Ranking:
+        if kind != "counts":
+            super().result(kind, slices)  # which refuses
         names = filter(slices.has, map(mean_name, self.row_metrics(slices.model)))
         joined = ranking.Ranking._joined([slices[name].result() for name in names])
         return joined._without([name for name in joined if _is_meaningless(slices.state, name)])
@@ -223,7 +216,8 @@ class Ranking(Task):
             text = f"{model} scores 0 in {lost:,} {of_all}, for which it has no results"
             yield Note(_QUERIES, model, text)
         shows_auc = _AUC in (self.job.metrics or DEFAULT_METRICS)
-        if shows_auc and (alike := areas.undefined(_AUC)) > self.counts(slices).undefined("map"):
+        alike = areas.undefined(_AUC)
+        if shows_auc and alike > self.result("counts", slices).undefined("map"):
             text = (
                 f"group_auc of {model} leaves out {alike:,} {of_all}, in which it did not score "
                 "both a relevant item and another"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import dataclasses
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pymetrics._counters.format import Saved
 from pymetrics._counters.state import State
@@ -18,8 +18,8 @@ from pymetrics._jobs.settings import checked_margins
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.ledger import Ledger, refuse_overwriting
 from pymetrics._jobs.state.saving import dump_state, restore_state
-from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Task
+from pymetrics._jobs.state.store import JobState
+from pymetrics._jobs.tasks.base import ResultKind, Task
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._runtime import extras, locks
 from pymetrics._runtime.warnings import warn
@@ -32,8 +32,6 @@ if TYPE_CHECKING:
     from pymetrics._jobs.analysis.verdict import Verdict
     from pymetrics._jobs.render.blocks import Block
     from pymetrics._results.confusion import Confusion
-
-T = TypeVar("T")
 
 
 class Report(State):
@@ -108,25 +106,24 @@ class Report(State):
 
         For several labels it is a mapping of each one's, and for a ranking a `Ranking`.
         """
-        return self._result(self._task.counts, score, where)
+        return self._result("counts", score, where)
 
     def curve(self, score: str, where: Mapping[str, Any] | None = None) -> Any:
         """The `Counts` along the whole curve; for class scores, a mapping of each class's."""
-        return self._result(self._task.curve, score, where)
+        return self._result("curve", score, where)
 
     def calibration(self, score: str, where: Mapping[str, Any] | None = None) -> Any:
         """The `Calibration` of a score that is a probability; for several labels, each one's."""
-        return self._result(self._task.calibration, score, where)
+        return self._result("calibration", score, where)
 
     def confusion(self, model: str, where: Mapping[str, Any] | None = None) -> Confusion:
         """A model's true and predicted classes. Every model and slice has all of the report's."""
-        return self._result(self._task.confusion, model, where)
+        confusion: Confusion = self._result("confusion", model, where)
+        return confusion
 
-    def _result(
-        self, read: Callable[[Slices], T], model: str, where: Mapping[str, Any] | None
-    ) -> T:
+    def _result(self, kind: ResultKind, model: str, where: Mapping[str, Any] | None) -> Any:
         with self._lock:
-            return read(self._state.slice_named(model, where))
+            return self._task.result(kind, self._state.slice_named(model, where))
 
     def with_metrics(self, metrics: Sequence[str]) -> Report:
         """A copy that shows, merges and saves with these metrics in place of the job's.

@@ -91,7 +91,6 @@ def settings_of(**given: Any) -> JobSpec:
     job = JobSpec(**settings)
     if job.baseline is not None and len(job.models) < 2:
         raise ValueError("a baseline needs another model to compare with it")
-    task(job).check_label()
     task(job).check_settings()
     return job
 

@@ -236,7 +236,7 @@ class Sources:
                     progress(len(chunk) if side is sides[0] else 0, chunk.file_bytes)
 
             read = read_sides(sides, self._on, readers(), show)
-        outer = task_of(self.job).allows_unpaired_rows(self._on)
+        outer = self.job.query in self._on  # a ranking's items may lack their partners
         rows = matching.by_keys(read, self._on, outer) if self._on else matching.by_position(read)
         ledger.doubts += rows.doubts
         pieces = Paired(read, rows, self._on, LISTED if self.job.label == LISTED else "").pieces()

@@ -10,6 +10,7 @@ from pymetrics._jobs.note import WITHHELD, Note
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Task
+from pymetrics._jobs.tasks.measuring import withheld_remedy
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.results import runs, summary
 from pymetrics._results.metrics import Metric, find_metric
@@ -25,7 +26,8 @@ _ECE_OF_NOISE = 3  # over the root of the units: the most that noise adds in the
 
 
 def withheld_text(task: Task) -> str:
-    return f"metrics that are only known within wide bounds are withheld; {task.withheld_remedy}"
+    remedy = withheld_remedy(task.job)
+    return f"metrics that are only known within wide bounds are withheld; {remedy}"
 
 
 def model_notes(state: JobState, model: str) -> Iterator[Note]:

@@ -186,7 +186,12 @@ def _on_older(pairs: Sequence[Pair]) -> Iterator[Note]:
     has_same_files = first.old.ledger and first.new.ledger.includes(first.old.ledger)
     if has_same_files and first.new.rows == first.old.rows and first.model == first.old_model:
         texts.append("both reports were counted from the same files, so a model meets itself")
-    texts += filter(None, [first.tasks[0].doubt_on_rows(first.new, first.old)])
+    units = first.new.job.unit, first.old.job.unit
+    if not first.new.job.label and first.new.rows == first.old.rows and None in units:
+        texts.append(
+            "nothing shows that the two reports graded the same questions; to check that, name "
+            "the column of their ids as unit (--unit) in both"
+        )
     if first.new.job.intervals and first.old.job.intervals and first.new.job.unit is None:
         weights = [
             own

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pymetrics._counters.curves import CURVE
 from pymetrics._jobs.options import alike
 from pymetrics._jobs.slicing.keys import as_key, from_key
 from pymetrics._jobs.spec import JobSpec, Slicing
@@ -79,11 +78,11 @@ class Pair(NamedTuple):
                 return f"{model!r}{where} has no {metric.name}; {remedy}"
         if "costs" in metric.needs and self.new.job.choose != self.old.job.choose:
             return f"the costs differ: {self.new.job.choose} and {self.old.job.choose}"
-        if CURVE in metric.needs and len({task.score_form(s, m) for task, s, m in sides}) > 1:
-            return UNLIKE_SCORES
         task, both = self.tasks[0], (Slices(state, model) for _, state, model in sides)
+        if not task.job.thresholds:
+            return UNLIKE_SCORES if task.has_unlike_scales(metric, *both) else None
         shares_threshold = any(ours == theirs for ours, theirs in self.thresholds().items())
-        if shares_threshold and task.source(metric).by_position and task.has_unlike_scales(*both):
+        if shares_threshold and task.has_unlike_scales(metric, *both):
             return UNLIKE_THRESHOLDS
         return None
 

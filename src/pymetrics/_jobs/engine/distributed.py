@@ -60,7 +60,7 @@ def plan_tasks(found: Sequence[InputFile], wanted: Wanted, threads: int) -> list
 
 
 def _sent(counted: Pass) -> Sent:
-    if not counted.task.holds_rows:
+    if not Plan(counted.job).holds_rows:
         return pickle.dumps(counted)
     parts: dict[int, list[Held]] = defaultdict(list)
     while counted.held:

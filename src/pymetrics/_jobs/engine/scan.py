@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial, reduce
+from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -25,7 +26,7 @@ from pymetrics._jobs.slicing.keys import too_many_slices
 from pymetrics._jobs.slicing.units import blocks_of_rows
 from pymetrics._jobs.spec import JobSpec, Slicing, too_many_classes
 from pymetrics._jobs.state.store import Place
-from pymetrics._jobs.tasks.base import SKIP_MISSING, Held, Task
+from pymetrics._jobs.tasks.base import SKIP_MISSING, Held, HoldingRows, Task
 from pymetrics._jobs.tasks.measuring import blocks
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.seen import DOUBTS, Seen
@@ -55,6 +56,10 @@ class Plan(NamedTuple):
     @property
     def columns(self) -> Wanted:
         return task_of(self.job).columns
+
+    @property
+    def holds_rows(self) -> bool:
+        return isinstance(task_of(self.job), HoldingRows)
 
 
 def _if_missing(task: Task, column: str | None) -> str | None:
@@ -106,7 +111,7 @@ class Pass:
         self.seen.add("present", self.task.columns.optional - chunk.absent.keys())
         if job.skip_missing and not len(chunk := self._complete_rows(chunk)):
             return
-        if self._counts and self.task.holds_rows:
+        if self._counts and isinstance(self.task, HoldingRows):
             self.held.append(self.task.hold(chunk))
         elif self._counts:
             self._count(chunk)
@@ -132,8 +137,9 @@ class Pass:
     def finish(self) -> None:
         """Count the rows that were held, once no other pass has any with their ids."""
         held, self.held = self.held, []
-        for model, rows, groups in self.task.release(held, self.seen) if held else ():
-            self._feed(model, rows, groups, lambda own: own.derived)
+        if held and isinstance(self.task, HoldingRows):
+            for model, rows, groups in self.task.release(held, self.seen):
+                self._feed(model, rows, groups, attrgetter("derived"))
 
     def _feed(
         self,

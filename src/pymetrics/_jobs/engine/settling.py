@@ -15,14 +15,15 @@ from pymetrics._jobs.slicing.bins import quantiles_in
 from pymetrics._jobs.slicing.quantiles import QuantileSurvey
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.ledger import Ledger
-from pymetrics._jobs.state.store import JobState
+from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._jobs.tasks.thresholds import Thresholded, job_to_choose_by, threshold_meaning
 
 _SLACK = 0.005  # of a bin's rows, by which an edge may move to be a round number
 
 
 def needs_more_passes(job: JobSpec) -> str | None:
-    """The option that does."""
+    """The option that needs another pass, or None."""
     if job.find_slices:
         return "find_slices"
     if job.choose and job.choose_on is None:
@@ -48,7 +49,7 @@ def with_choose_on_counted(
         return replace(job, choose_on=None)
     if not hasattr(type(job.choose_on), method):
         return job
-    return replace(job, choose_on=evaluate(job.choose_on, task_of(job).job_to_choose_by()))
+    return replace(job, choose_on=evaluate(job.choose_on, job_to_choose_by(job)))
 
 
 def with_thresholds(
@@ -62,9 +63,11 @@ def with_thresholds(
     if isinstance(state := getattr(source, "_state", None), JobState):  # a report
         _require_alike(state.job, job)
     else:
-        state = count(task_of(job).job_to_choose_by(), source)
-    job = replace(job, chosen=job.unthresholded)
-    job = task_of(job).with_chosen(state, partial(choice.threshold, doubt=doubts.append))
+        state = count(job_to_choose_by(job), source)
+    task, theirs = task_of(replace(job, chosen=job.unthresholded)), task_of(state.job)
+    assert isinstance(task, Thresholded)  # no other takes the option
+    curves = {model: theirs.result("curve", Slices(state, model)) for model in job.unthresholded}
+    job = task.with_chosen(curves, partial(choice.threshold, doubt=doubts.append))
     flatters = source is None
     try:
         flatters |= bool(ledger.require_apart(state.ledger))
@@ -81,7 +84,7 @@ def with_thresholds(
 def _require_alike(theirs: JobSpec, ours: JobSpec) -> None:
     if lacking := [model for model in ours.unthresholded if model not in theirs.models]:
         raise ValueError(f"the report that is choose_on has no model {lacking[0]!r}")
-    facts = (task_of(job).threshold_meaning() for job in (theirs, ours))
+    facts = (threshold_meaning(task_of(job)) for job in (theirs, ours))
     for (name, one), other in zip(next(facts).items(), next(facts).values(), strict=False):
         if one != other:
             raise ValueError(

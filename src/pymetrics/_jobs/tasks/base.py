@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
@@ -14,12 +14,10 @@ from pymetrics._counters.accumulator import Accumulator, Arguments, Column, Coun
 from pymetrics._counters.few_rows import FewRows
 from pymetrics._counters.jackknife import Jackknife
 from pymetrics._counters.mean import MeanCounter
-from pymetrics._counters.refining import DEFAULT_POINTS
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import IF_MISSING, Wanted, scored_against_itself
-from pymetrics._jobs.choice import Choice
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.slicing.bins import PERIODS
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
@@ -33,10 +31,8 @@ from pymetrics._stats.jackknife import Measurement
 
 if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk
-    from pymetrics._results.counts import Counts
 
 MODEL_OPTIONS = ("scores", "predicted", "class_scores", "values")
-BEST_COLUMNS = ("best_threshold", "best_precision", "best_recall", "best_flagged")
 NEEDS_CURVES = "evaluate the rows without curves=False (--no-curves)"
 _WEIGHT_ROUNDING = 1e-6  # as when float32 weights pass through a text file
 SKIP_MISSING = "leave out such rows for every model with skip_missing (--skip-missing)"
@@ -46,8 +42,8 @@ MEANS = "means"  # the accumulator of the metrics that have a value for each row
 Decoded = tuple[str, Column, Column]
 # The same for rows that were held, with their slices in each slicing.
 Released = tuple[str, Rows, Mapping[Slicing, Categories]]
+Template = Any  # an empty counter
 ResultKind = Literal["counts", "curve", "calibration", "confusion"]
-Remarks = list[tuple[str, Any]]  # each with the flags of the slices that it is about
 
 
 class Held(Protocol):
@@ -99,7 +95,6 @@ class Task:
     few_rows: ClassVar[type[FewRows]] = FewRows
     counts_what: ClassVar[str] = "rows"  # what its counters, and so its state, take for rows
     has_several_labels: ClassVar[bool] = False  # in a row, each with a threshold of its own
-    holds_rows: ClassVar[bool] = False  # then `hold` and `release` take the place of `decode`
     essential_columns: ClassVar[tuple[str, ...]] = ()  # of `count_columns`, beside any metrics
     class_noun: ClassVar[str] = "class"
     class_metrics: ClassVar[tuple[str, ...]] = ()  # compared for each class, whatever is named
@@ -176,10 +171,7 @@ class Task:
     @property
     def deciding_metric(self) -> str:
         """Unless its scores turn out to be all 0 or 1."""
-        job = self.job
-        if job.choose and not job.metrics:
-            return Choice.of(job.choose).optimised
-        return (job.metrics or self.compared_metrics)[0]
+        return (self.job.metrics or self.compared_metrics)[0]
 
     def is_rate(self, metric: Metric) -> bool:
         """Whether it trades against others of its kind, at a threshold or among classes."""
@@ -289,13 +281,6 @@ class Task:
         labels = finite(self.job.label)
         return ((model, labels, finite(model)) for model in self.job.models)
 
-    def hold(self, chunk: Chunk) -> Held:
-        raise NotImplementedError
-
-    def release(self, held: Sequence[Any], seen: Seen) -> Iterator[Released]:
-        """`held` has all rows of each of its ids."""
-        raise NotImplementedError
-
     def graded(self, labels: Column, predictions: Column) -> tuple[Array, Array]:
         """For the search for slices: by row, 1 for a positive, 0 or `IGNORED`, and a number.
 
@@ -321,10 +306,10 @@ class Task:
                 if metric.per_row
             }
 
-    def mean_counters(self, model: str) -> dict[str, Any]:
+    def mean_counters(self, model: str) -> dict[str, Template]:
         return {mean_name(metric): MeanCounter() for metric in self.row_metrics(model)}
 
-    def with_blocks(self, templates: Mapping[str, Any]) -> dict[str, Any]:
+    def with_blocks(self, templates: Mapping[str, Template]) -> dict[str, Template]:
         """If the job has intervals, a counter of each of these by block."""
         return {blocks(n): Jackknife(t) for n, t in templates.items()} if self.job.intervals else {}
 
@@ -396,35 +381,6 @@ class Task:
         """Those that precede the default metrics in the table."""
         return {}
 
-    def job_to_choose_by(self) -> JobSpec:
-        """It counts each model's curves on all rows, and little else."""
-        job = replace(self.job, by=(), bins={}, find_slices=(), metrics=None)
-        job = replace(job, choose=None, choose_on=None)
-        points = job.max_points if job.curves else DEFAULT_POINTS
-        return replace(
-            job, intervals=False, unit=None, baseline=None, curves=True, max_points=points
-        )
-
-    def with_chosen(self, state: JobState, pick: Callable[[Counts, str], float]) -> JobSpec:
-        """With the option choose: the job, with the thresholds that it lacks from those curves.
-
-        `pick` takes a curve and its name.
-        """
-        raise NotImplementedError
-
-    def threshold_meaning(self) -> dict[str, object]:
-        """The settings in which two jobs must agree for one to use the other's thresholds."""
-        job = self.job
-        return self.meaning() | {"from_logits": job.from_logits, "inclusive": job.inclusive}
-
-    def check_min_precision(self) -> None:
-        raise ValueError("min_precision (--min-precision) is only for a job of scores")
-
-    def best_columns(
-        self, slices: Slices, min_precision: float, remarks: Remarks
-    ) -> dict[str, Any]:
-        raise NotImplementedError
-
     def doubts(self, state: JobState) -> Iterable[Note]:
         """The notes that a job also warns of. They must be quick to work out."""
         return ()
@@ -465,3 +421,14 @@ class Task:
     def has_unlike_scales(self, metric: Metric, ours: Slices, theirs: Slices) -> bool:
         """Whether one model's scores are probabilities and the other's not, where that matters."""
         return False
+
+
+class HoldingRows(Task, ABC):
+    """A task whose rows count only together. `hold` and `release` take the place of `decode`."""
+
+    @abstractmethod
+    def hold(self, chunk: Chunk) -> Held: ...
+
+    @abstractmethod
+    def release(self, held: Sequence[Any], seen: Seen) -> Iterator[Released]:
+        """`held` has all rows of each of its ids."""

@@ -12,8 +12,7 @@ import numpy as np
 from pymetrics._counters.accumulator import Arguments, Column, Rows
 from pymetrics._inputs.arrays import Array
 from pymetrics._io.columns import Wanted
-from pymetrics._io.spelling import class_name, spells
-from pymetrics._io.values import as_text
+from pymetrics._io.spelling import spells
 from pymetrics._jobs.note import LABELS, Note
 from pymetrics._jobs.spec import MISSING_CLASS
 from pymetrics._jobs.state.store import JobState, Slices
@@ -119,6 +118,7 @@ class Mean(Task):
     def _values(self, chunk: Chunk, model: str, weights: Array | None) -> Array:
         from pymetrics._io import arrays
         from pymetrics._io.missing import missing_rows
+        from pymetrics._jobs.tasks.labels import class_names
 
         job = self.job
         if job.abstain is None and job.positive_label is None:
@@ -127,15 +127,12 @@ class Mean(Task):
         is_missing = missing_rows(column, self.meant_values)
         is_zero = is_missing if job.abstain == MISSING_CLASS else np.zeros(len(chunk), bool)
         if self.category_columns:
-            codes, grades = arrays.categories(column, chunk.place, model)
-            texts = [class_name(as_text(grade) or "") for grade in grades]
-            is_zero = is_zero | np.array([text == job.abstain for text in texts]).take(codes)
+            grades = class_names(column, chunk.place, model)
+            is_zero = is_zero | grades.look_up([text == job.abstain for text in grades.values])
         if job.positive_label is not None:
-            if (is_missing & ~is_zero).any():
-                raise chunk.place.error(
-                    int((is_missing & ~is_zero).argmax()), model, arrays.MISSING
-                )
-            return np.array([spells(text, job.positive_label) for text in texts]).take(codes)
+            if (bad := is_missing & ~is_zero).any():
+                raise chunk.place.error(int(bad.argmax()), model, arrays.MISSING)
+            return grades.look_up([spells(text, job.positive_label) for text in grades.values])
         values, rows = np.zeros(len(chunk)), np.flatnonzero(~is_zero)
         if len(rows):
             present = replace(chunk, numbers={model: column}, categories={}).take(rows)

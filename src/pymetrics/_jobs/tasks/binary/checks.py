@@ -1,4 +1,4 @@
-"""Checks of a binary job that need the whole data set."""
+"""The checks on a binary job's labels that need the whole data set."""
 
 from __future__ import annotations
 
@@ -16,12 +16,31 @@ from pymetrics._io.spelling import class_name, number_in, spells
 from pymetrics._io.values import as_text, likeness
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.tasks import label_checks
+from pymetrics._jobs.tasks.labels import why_refused
 from pymetrics._jobs.tasks.seen import DOUBTS, Seen
 
 
 def has_plain_labels(job: JobSpec) -> bool:
     """Then any third label is refused, and `score > 0.5` is right for scores of 0 and 1."""
     return job.positive_label is None and job.ignore_label is None
+
+
+def from_signs(
+    labels: Array, weights: Array | None, chunk: Chunk, job: JobSpec, seen: Seen
+) -> Array:
+    """-1 is the negative class beside 1. In a job that has a 0 too, it is more likely a gap."""
+
+    def counted_with(label: int, rows: int | None = None) -> Array:
+        has_it: Array = labels[:rows] == label
+        return has_it if weights is None else has_it & (weights[:rows] != 0)
+
+    if counted_with(0, 64).any() or counted_with(0).any():
+        seen.add("zero", [True])
+    elif (negative := counted_with(-1)).any():
+        cause = why_refused(-1, job)
+        seen.add("minus one", [str(chunk.place.error(int(negative.argmax()), job.label, cause))])
+        return np.where(negative, labels.dtype.type(0), labels)
+    return labels
 
 
 def note_rows(

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.categories import Categories
 from pymetrics._io import arrays
 from pymetrics._io.casting import quoted
@@ -25,10 +25,10 @@ from pymetrics._io.spelling import (
     number_in,
     spells,
 )
-from pymetrics._io.values import as_text
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, too_many_classes
+from pymetrics._jobs.tasks.labels import read_label_columns, spellings
 from pymetrics._jobs.tasks.multiclass.order import IGNORED_NAME, IGNORED_POSITION
-from pymetrics._jobs.tasks.multilabel.labels import read_columns, read_lists
+from pymetrics._jobs.tasks.multilabel.labels import read_lists
 from pymetrics._jobs.tasks.seen import Seen
 
 _AS_SCORE = "if the column holds a model's scores, give it as scores (--score)"
@@ -45,11 +45,9 @@ class ClassReader:
         self._job = job
         self._positions = _positions_of(job.classes or ())
         self._widths: dict[str, int] = {}
-        self._meanings: dict[tuple[int | None, bool], dict[str | None, Any]] = {}
+        self._meanings: dict[tuple[int | None, bool], dict[str | None, int | str]] = {}
 
-    def read_scores(
-        self, chunk: Chunk, model: str, weights: NDArray[Any] | None
-    ) -> tuple[NDArray[Any], NDArray[Any]]:
+    def read_scores(self, chunk: Chunk, model: str, weights: Array | None) -> tuple[Array, Array]:
         """The labels as positions, and the model's scores. Logits are left as they are."""
         scores = self._scores(chunk, model)
         if scores.shape[1] > MAX_CLASSES:
@@ -64,13 +62,13 @@ class ClassReader:
             )
         return positions, scores if job.from_logits else _with_lowest(scores)
 
-    def _one_hot(self, chunk: Chunk, width: int, counted: NDArray[np.bool_]) -> NDArray[Any]:
+    def _one_hot(self, chunk: Chunk, width: int, counted: NDArray[np.bool_]) -> Array:
         names = self._job.labels
         if len(names) == 1:
             classes = self._job.classes or list(map(str, range(width)))
             flags = read_lists(chunk, names[0], classes, counted, Seen())
         elif len(names) == width:
-            flags = read_columns(chunk, names)
+            flags = read_label_columns(chunk, self._job)
         else:
             raise ValueError(f"label has {len(names)} columns, but there are {width} class scores")
         is_one_hot = ((flags == 1).sum(axis=1) == 1) & ((flags != 0).sum(axis=1) == 1)
@@ -84,7 +82,7 @@ class ClassReader:
         return np.asarray(flags.argmax(axis=1))
 
     def read_classes(
-        self, chunk: Chunk, model: str, weights: NDArray[Any] | None
+        self, chunk: Chunk, model: str, weights: Array | None
     ) -> tuple[Categories, Categories]:
         """The true and the predicted ones, by name."""
         has_weight = partial(_has_weight, chunk, weights)
@@ -96,7 +94,7 @@ class ClassReader:
 
         return labels, self._classes(chunk, model, None, is_counted, is_label=False)
 
-    def _scores(self, chunk: Chunk, model: str) -> NDArray[Any]:
+    def _scores(self, chunk: Chunk, model: str) -> Array:
         names, place = self._job.class_scores[model], chunk.place
         if len(names) > 1:
             if is_list(chunk.numbers[names[0]].type):
@@ -120,25 +118,25 @@ class ClassReader:
         is_label: bool,
     ) -> Categories:
         """Positions below `width`, or without that, names."""
-        codes, values = arrays.categories(chunk.categories[column], chunk.place, column)
-        if len(values) > MAX_CLASSES + 2:
+        texts = spellings(chunk.categories[column], chunk.place, column)
+        if len(texts.values) > MAX_CLASSES + 2:
             raise too_many_classes(column)
         known = self._meanings.setdefault((width, is_label), {})
         if len(known) > 2 * MAX_CLASSES:
             known.clear()
         meanings = []
-        for text in map(as_text, values):
+        for text in texts.values:
             if (meaning := known.get(text)) is None:
                 meaning = known[text] = self._meaning(text, width, is_label)
             meanings.append(meaning)
         refused = [isinstance(meaning, _Refused) for meaning in meanings]
         if any(refused):
-            if (bad := np.array(refused)[codes] & counted()).any():
+            if (bad := texts.look_up(refused) & counted()).any():
                 index = int(bad.argmax())
-                raise chunk.place.error(index, column, meanings[codes[index]])
+                raise chunk.place.error(index, column, str(meanings[texts.codes[index]]))
             harmless = 0 if width else (self._job.classes or [IGNORED_NAME])[0]
             meanings = [harmless if no else m for m, no in zip(meanings, refused, strict=True)]
-        return Categories(codes, meanings)
+        return Categories(texts.codes, meanings)
 
     def _abstains(self, text: str | None) -> bool:
         if self._job.abstain != MISSING_CLASS:
@@ -209,11 +207,11 @@ class ClassReader:
         return name
 
 
-def _has_weight(chunk: Chunk, weights: NDArray[Any] | None) -> NDArray[np.bool_]:
+def _has_weight(chunk: Chunk, weights: Array | None) -> NDArray[np.bool_]:
     return np.ones(len(chunk), bool) if weights is None else weights != 0
 
 
-def _with_lowest(scores: NDArray[Any]) -> NDArray[Any]:
+def _with_lowest(scores: Array) -> Array:
     """In place of -inf, as for a masked logit. A row of nothing else is left to be refused."""
     if scores.dtype.kind != "f" or np.fmin.reduce(scores, axis=None) != -np.inf:
         return scores
@@ -233,7 +231,7 @@ def _positions_of(classes: tuple[str, ...]) -> dict[str, int]:
     return {str(place): place for place in range(len(classes))} | positions
 
 
-def _positions(classes: Categories) -> NDArray[Any]:
+def _positions(classes: Categories) -> Array:
     if classes.values == list(range(len(classes.values))):
         return classes.codes
-    return np.array(classes.values, np.int32).take(classes.codes)
+    return classes.look_up(classes.values, np.int32)

@@ -10,52 +10,25 @@ import pyarrow.compute as pc
 
 from pymetrics._inputs.arrays import Array
 from pymetrics._io import arrays
-from pymetrics._io.casting import first_true, quoted
+from pymetrics._io.casting import first_true
 from pymetrics._io.chunk import Chunk
-from pymetrics._io.columns import IF_MISSING, SQL_RECIPES, listing, no_lists_error
+from pymetrics._io.columns import listing, no_lists_error
 from pymetrics._io.nested import is_list
-from pymetrics._io.spelling import SPELLINGS_OF_MISSING, class_name, folded, number_in
-from pymetrics._io.values import as_text
+from pymetrics._io.spelling import number_in
+from pymetrics._jobs.tasks.labels import REFUSED, class_names
 from pymetrics._jobs.tasks.seen import Seen
 
-# Left for the counters to refuse, since they know which rows have weight 0 and are not looked at.
-_REFUSED = 2
 _FLAGS, _NAMES = "lists of flags", "lists of names"
-
-
-def _by_label(columns: Sequence[Array]) -> Array:
-    """Each column stays in one piece, which is how the kernel reads fastest."""
-    return np.stack(columns).T
 
 
 def read_scores(chunk: Chunk, names: Sequence[str], width: int | None) -> Array:
     if len(names) == 1:
         return arrays.lists(chunk.numbers[names[0]], chunk.place, names[0], width)
-    return _by_label([arrays.numbers(chunk.numbers[name], chunk.place, name) for name in names])
+    return np.stack([arrays.numbers(chunk.numbers[name], chunk.place, name) for name in names]).T
 
 
 def are_narrow(chunk: Chunk, names: Sequence[str]) -> list[bool]:
     return [arrays.value_type(chunk.numbers[n]) in (pa.float16(), pa.float32()) for n in names]
-
-
-def read_columns(chunk: Chunk, names: Sequence[str]) -> Array:
-    return _by_label([_flags(chunk, name) for name in names])
-
-
-def _flags(chunk: Chunk, name: str) -> Array:
-    column, place = chunk.categories[name], chunk.place
-    arrays.refuse_nested(column, place, name)
-    if not arrays.is_text(arrays.value_type(column)):
-        return arrays.numbers(column, place, name)
-    codes, values = arrays.categories(column, place, name)
-    numbers = (number_in(text or "") for text in values)
-    return np.array([own if own in (0, 1) else _REFUSED for own in numbers], np.int8).take(codes)
-
-
-def why_refused(value: object) -> str:
-    if value is None or folded(str(value)) in SPELLINGS_OF_MISSING:
-        return f"the label is missing; {IF_MISSING}"
-    return f"the label {quoted(value)} is not 0, 1, true or false; convert it with {SQL_RECIPES}"
 
 
 def read_lists(
@@ -70,12 +43,9 @@ def read_lists(
     lengths = pc.list_value_length(column).to_numpy()
     rows = np.arange(len(chunk), dtype=np.int32).repeat(lengths)
     items = column.flatten()
-    codes, values = arrays.categories(
-        items.cast(pa.int8()) if items.type == pa.bool_() else items, place, name
-    )
-    texts = [class_name(as_text(value) or "") for value in values]
-    flags = np.array([n if (n := number_in(t)) in (0, 1) else _REFUSED for t in texts], np.int8)
-    flags = flags.take(codes)
+    texts = class_names(items.cast(pa.int8()) if items.type == pa.bool_() else items, place, name)
+    numbers = map(number_in, texts.values)
+    flags = texts.look_up([number if number in (0, 1) else REFUSED for number in numbers], np.int8)
 
     def refuse(bad: Array, cause: str) -> None:
         if (bad := bad if counted is None else bad & counted).any():
@@ -92,7 +62,7 @@ def read_lists(
         return found
 
     # Three or more flags hold a repeat, which a list of names does not.
-    has_others = any_of(flags == _REFUSED)
+    has_others = any_of(flags == REFUSED)
     are_flags = (lengths == width) & ~has_others
     if counted is not None:
         are_flags &= counted
@@ -107,7 +77,7 @@ def read_lists(
     places = {own: at for at, own in enumerate(classes)}
     if not any(number_in(own) is not None for own in classes):
         places = {str(at): at for at in range(width)} | places
-    columns = np.array([places.get(text, -1) for text in texts], np.int32).take(codes)
+    columns = texts.look_up([places.get(text, -1) for text in texts.values], np.int32)
     refuse(
         any_of(columns < 0),
         f"has an item that is not among the labels, which are {listing(classes)}; name them in the "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -12,13 +12,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from pymetrics._counters.accumulator import Accumulator, Arguments, Rows
-from pymetrics._counters.blocks import BLOCK_POINTS
-from pymetrics._counters.calibration import CalibrationCounter
-from pymetrics._counters.counters import CurveCounter, ThresholdCounter
+from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counters.curves import CURVE
 from pymetrics._counters.labels import FewLabelRows, LabelCounters, LabelCurves
 from pymetrics._counters.per_class import PerClass
-from pymetrics._counters.replicates import needs_bins
 from pymetrics._counters.wrapper import Results
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.faults import BadValueError
@@ -27,26 +24,22 @@ from pymetrics._io.spelling import class_name
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks import logits
 from pymetrics._jobs.tasks import measuring as binary
 from pymetrics._jobs.tasks.base import (
-    NEEDS_CURVES,
     Decoded,
     Position,
     ResultKind,
     Source,
-    Task,
 )
-from pymetrics._jobs.tasks.binary.thresholds import NEEDS_COSTS, cost_metric, costs
-from pymetrics._jobs.tasks.measuring import CALIBRATION, LOSS, THRESHOLD, blocks
+from pymetrics._jobs.tasks.measuring import CALIBRATION, THRESHOLD
 from pymetrics._jobs.tasks.multiclass.checks import check_label_columns
 from pymetrics._jobs.tasks.multilabel import measuring
 from pymetrics._jobs.tasks.multilabel.measuring import AVERAGES, of_each_label
 from pymetrics._jobs.tasks.reversal import reversed_class_scores
 from pymetrics._jobs.tasks.seen import Seen
+from pymetrics._jobs.tasks.thresholds import OF_PROBABILITIES, Pick, Thresholded, costs
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.counts import Counts
-from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property
 
 if TYPE_CHECKING:
@@ -62,7 +55,7 @@ def _source(measure: measuring.Measure, counter: str) -> Source:
     return Source(partial(of_each_label, measure), counter, by_position=True)
 
 
-class Multilabel(Task):
+class Multilabel(Thresholded):
     name, takes = "multilabel", "several labels a row"
     options = (
         "class_scores", "labels", "from_logits", "classes", "thresholds", "inclusive", "max_points",
@@ -74,10 +67,12 @@ class Multilabel(Task):
         "calibration": _source(binary.calibration, CALIBRATION),
         "costs": _source(costs, THRESHOLD),
     }
-    default_thresholds = (0.5,)
     key_columns = ("class", "average")
     essential_columns, class_noun, has_several_labels = ("threshold",), "label", True
     first_derived, few_rows = "counts", FewLabelRows
+    why_not_probabilities = (
+        "a score lies outside [0, 1]; for logits, pass from_logits=True (--from-logits)"
+    )
 
     @property
     def default_metrics(self) -> Sequence[str]:
@@ -86,24 +81,6 @@ class Multilabel(Task):
     @property
     def compared_metrics(self) -> Sequence[str]:
         return *((*_AREAS, *_LOSSES) if self.job.curves else ()), *_RATES[::-1], *self._cost
-
-    @property
-    def _cost(self) -> Sequence[str]:
-        return ["cost"] if cost_metric(self.job) else []
-
-    def _is_of_counts(self, metric: Metric) -> bool:
-        return self.source(metric).counter == THRESHOLD
-
-    def why_impossible(self, model: str, metric: Metric) -> str | None:
-        if metric.name == "cost" and not self._cost:
-            return NEEDS_COSTS
-        return None if self.job.curves or self._is_of_counts(metric) else NEEDS_CURVES
-
-    def why_no_sums(self, state: JobState, model: str, metric: Metric) -> str:
-        is_of_probabilities = self.job.curves and CALIBRATION in metric.needs
-        if is_of_probabilities and not self.has_sums(state, model, metric):
-            return "a score lies outside [0, 1]; for logits, pass from_logits=True (--from-logits)"
-        return super().why_no_sums(state, model, metric)
 
     # Settings
 
@@ -128,23 +105,12 @@ class Multilabel(Task):
         for what, width in zip(["label", *map(repr, job.models)], self._widths, strict=True):
             if width not in (1, len(names)):
                 raise ValueError(f"{what} has {width} columns, but there are {len(names)} labels")
-        if not all(map(math.isfinite, self._all_thresholds)):
+        if not all(map(math.isfinite, self._all_thresholds())):
             raise ValueError("the thresholds of a multi-label job must be finite")
 
-    @property
-    def _all_thresholds(self) -> list[float]:
-        job = self.job
-        by_model = (
-            *job.thresholds.values(),
-            *(own.values() for own in job.label_thresholds.values()),
-        )
-        return [threshold for own in by_model for threshold in own]
-
     def check_columns(self) -> None:
-        job = self.job
-        check_label_columns(job, self.columns.predictions)
-        if job.from_logits:
-            logits.refuse_logit_thresholds(self._all_thresholds)
+        check_label_columns(self.job, self.columns.predictions)
+        super().check_columns()
 
     def _thresholds(self, model: str, names: Sequence[str]) -> list[float]:
         own, [common] = self.job.label_thresholds.get(model, {}), self.job.thresholds[model]
@@ -177,6 +143,7 @@ class Multilabel(Task):
         return {}
 
     def decode(self, chunk: Chunk, weights: Array | None, seen: Seen) -> Iterator[Decoded]:
+        from pymetrics._jobs.tasks.labels import read_label_columns
         from pymetrics._jobs.tasks.multilabel import labels as reader
 
         job, labels, counted = self.job, None, None if weights is None else weights != 0
@@ -188,7 +155,7 @@ class Multilabel(Task):
             if width > MAX_CLASSES:
                 raise too_many_classes(model)
             if labels is None and len(job.labels) > 1:
-                labels = reader.read_columns(chunk, job.labels)
+                labels = read_label_columns(chunk, job)
             elif labels is None:
                 labels = reader.read_lists(chunk, job.label, self._names(width), counted, seen)
             if not (job.is_task_named or seen[_NOT_ONE_HOT]):
@@ -213,25 +180,6 @@ class Multilabel(Task):
                 BadValueError("scores", index, scores[index], "must be finite"), chunk, model
             )
 
-    def _probabilities(
-        self,
-        chunk: Chunk,
-        model: str,
-        labels: Array,
-        given: Array,
-        weights: Array | None,
-        seen: Seen,
-    ) -> Floats:
-        columns = self.job.columns_of(model)
-        for at in range(given.shape[1]):
-            logits.note_form(
-                seen, model, given[:, at], slice(None) if weights is None else weights != 0
-            )
-            if self.job.curves:
-                name = columns[at] if len(columns) > 1 else columns[0]
-                logits.refuse_saturated(chunk, name, labels[:, at], given[:, at], weights)
-        return logits.sigmoid(given)
-
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         from pymetrics._jobs.tasks.multilabel.labels import are_narrow
 
@@ -248,36 +196,12 @@ class Multilabel(Task):
         return {THRESHOLD: (labels, passes, rows.weights)}
 
     def accumulators(self, model: str, sliced: bool) -> dict[str, Accumulator]:
-        job, passes = self.job, PerClass(ThresholdCounter([0.5]))
-        found: dict[str, Accumulator] = {
-            "counts": LabelCounters({THRESHOLD: passes}, sliced, (), MAX_CLASSES)
-        }
-        details: dict[str, Any] = self.with_blocks({THRESHOLD: passes})
-
-        def curves(points: int | None) -> PerClass:
-            return PerClass(CurveCounter(max_points=points, inclusive=job.inclusive))
-
-        if job.curves:
-            found["curve"] = LabelCurves(curves(job.max_points), sliced)
-            binned = PerClass(CalibrationCounter())
-            by_block = {
-                CURVE: curves(job.max_points and BLOCK_POINTS),
-                LOSS: PerClass(CalibrationCounter([0, 1])),
-            }
-            chosen = map(self.metric, job.metrics or ())
-            if any(CALIBRATION in metric.needs and needs_bins(metric) for metric in chosen):
-                by_block[CALIBRATION] = binned
-            details |= {CALIBRATION: binned} | self.with_blocks(by_block)
-        of_probabilities = CALIBRATION, blocks(LOSS), blocks(CALIBRATION)
-        return found | {"details": LabelCounters(details, sliced, of_probabilities)}
-
-    def explain(self, fault: BadValueError, chunk: Chunk, model: str) -> ValueError:
-        from pymetrics._jobs.tasks.multilabel.labels import why_refused
-
-        if fault.argument != "labels":
-            return super().explain(fault, chunk, model)
-        row, name = fault.index[0], self.job.labels[fault.index[1]]
-        return chunk.place.error(row, name, why_refused(chunk.categories[name][row].as_py()))
+        passes = {THRESHOLD: PerClass(ThresholdCounter([0.5]))}
+        by_name: dict[str, Accumulator] = {"counts": LabelCounters(passes, sliced, (), MAX_CLASSES)}
+        if self.job.curves:
+            by_name["curve"] = LabelCurves(self._curve(self.job.max_points), sliced)
+        details = self.with_blocks(passes) | self._details()
+        return by_name | {"details": LabelCounters(details, sliced, OF_PROBABILITIES)}
 
     def validate(self, state: JobState, seen: Seen) -> None:
         from pymetrics._jobs.tasks.multilabel.labels import check_lists
@@ -326,7 +250,7 @@ class Multilabel(Task):
         labels = [Position(class_name=name) for name in self._names_in(state)]
         return labels + [Position(shared, average=average) for average in AVERAGES]
 
-    def count_columns(self, slices: Slices) -> dict[str, Any]:
+    def count_columns(self, slices: Slices) -> dict[str, Floats]:
         table = measuring.count_table(slices)
         labels = table.shape[2] - 1
         table = table[..., [*range(labels), *[labels] * len(AVERAGES)]]
@@ -346,19 +270,14 @@ class Multilabel(Task):
             },
         }
 
-    def with_chosen(self, state: JobState, pick: Callable[[Counts, str], float]) -> JobSpec:
+    def with_chosen(self, curves: Mapping[str, Mapping[str, Counts]], pick: Pick) -> JobSpec:
         chosen = dict(self.job.label_thresholds)
-        for model in self.job.unthresholded:
-            curves, given = (
-                Multilabel(state.job).result("curve", Slices(state, model)),
-                chosen.get(model, {}),
-            )
-            lacking = (name for name in curves if name not in given)
-            own = {n: pick(curves[n], f"{n[:60]!r} in {model[:60]!r}") for n in lacking}
+        for model, by_label in curves.items():
+            given = dict(chosen.get(model, {}))
+            lacking = (name for name in by_label if name not in given)
+            picked = {n: pick(by_label[n], f"{n[:60]!r} in {model[:60]!r}") for n in lacking}
             # A saved state has no room for an infinity, and no finite score lies beyond this.
-            chosen[model] = {n: min(max(t, -_LARGEST), _LARGEST) for n, t in own.items()} | {
-                **given
-            }
+            chosen[model] = {n: min(max(t, -_LARGEST), _LARGEST) for n, t in picked.items()} | given
         return replace(self.job, label_thresholds=chosen)
 
     def class_weights(self, slices: Slices) -> Iterable[Floats]:
@@ -371,9 +290,3 @@ class Multilabel(Task):
 
     def meaning(self) -> dict[str, object]:
         return super().meaning() | {"labels": sorted(self._given_names)}
-
-    def has_unlike_scales(self, metric: Metric, ours: Slices, theirs: Slices) -> bool:
-        return self.source(metric).by_position and any(
-            one.state.job.from_logits and other.has(CURVE) and not other.has(CALIBRATION)
-            for one, other in ((ours, theirs), (theirs, ours))
-        )

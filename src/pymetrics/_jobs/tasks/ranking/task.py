@@ -15,7 +15,7 @@ from pymetrics._io.columns import Wanted
 from pymetrics._jobs.note import BEYOND_NOISE, REVERSED, Note
 from pymetrics._jobs.spec import LISTED, MAX_CLASSES
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Released, ResultKind, Source, Task
+from pymetrics._jobs.tasks.base import HoldingRows, Released, ResultKind, Source, Template
 from pymetrics._jobs.tasks.measuring import blocks, mean_name, means
 from pymetrics._jobs.tasks.ranking.facts import QueryFacts
 from pymetrics._jobs.tasks.seen import Seen
@@ -58,11 +58,11 @@ def _of_queries(slices: Slices, metric: Metric) -> Measurement | None:
     return measured
 
 
-class Ranking(Task):
+class Ranking(HoldingRows):
     name, takes = "ranking", "scores within queries"
     options = ("scores", "query", "relevant_from", "ascending", "skip_empty_queries")
     sources: ClassVar[Mapping[str, Source]] = {"ranking": Source(_of_queries)}
-    counts_what, holds_rows, essential_columns = "queries", True, ("queries",)
+    counts_what, essential_columns = "queries", ("queries",)
 
     @property
     def default_metrics(self) -> Sequence[str]:
@@ -100,7 +100,7 @@ class Ranking(Task):
     def why_constant(self, state: JobState, model: str, metric: Metric) -> str | None:
         return _NEEDS_IRRELEVANT if _is_meaningless(state, metric.name) else None
 
-    def mean_counters(self, model: str) -> dict[str, Any]:
+    def mean_counters(self, model: str) -> dict[str, Template]:
         return {mean_name(own): RankingCounter(own.name) for own in self.row_metrics(model)}
 
     def accumulators(self, model: str, sliced: bool) -> dict[str, Accumulator]:
@@ -114,7 +114,7 @@ class Ranking(Task):
 
         return read_items(chunk, self.job)
 
-    def release(self, held: Sequence[Any], seen: Seen) -> Iterator[Released]:
+    def release(self, held: Sequence[Items], seen: Seen) -> Iterator[Released]:
         from pymetrics._jobs.slicing.units import in_blocks
         from pymetrics._jobs.tasks.ranking.queries import WholeQueries
 

@@ -146,7 +146,7 @@ def _count_shards(shards: Iterable[tuple[int, list[tuple[int, bytes]]]], plan: P
 def _merged(states: list[Delayed], plan: Plan) -> Delayed:
     from pymetrics._jobs.engine.distributed import merge_states
 
-    if task_of(plan.job).holds_rows:
+    if plan.holds_rows:
         states = _shuffled(states, plan)
     merge = require("dask", "dask").delayed(merge_states)
     while len(states) > 1:

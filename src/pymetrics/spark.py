@@ -83,7 +83,7 @@ def _read(frame: DataFrame, names: list[str], plan: Plan) -> Pass:
     from pymetrics._jobs.engine.scan import Pass
 
     pieces = frame.mapInArrow(partial(_count, plan, names), _PIECES)
-    if task_of(plan.job).holds_rows:
+    if plan.holds_rows:
         numbered = pieces.selectExpr("*", "spark_partition_id() AS child")
         gathered = numbered.repartition("shard").sortWithinPartitions("child", "place")
         pieces = gathered.mapInArrow(partial(_count_shards, plan), _PIECES)

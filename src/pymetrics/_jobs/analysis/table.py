@@ -19,9 +19,10 @@ from pymetrics._jobs.note import WITHHELD, Note
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.spec import JobSpec, Slicing
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Remarks, Task
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.results import runs
+from pymetrics._jobs.tasks.thresholds import Remarks, best_columns
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.intervals import estimate
 
@@ -39,8 +40,8 @@ def check_min_precision(min_precision: object, job: JobSpec | None = None) -> No
         raise TypeError(f"min_precision must be a number, not {type(min_precision).__name__}")
     if not 0 <= float(min_precision) <= 1:
         raise ValueError(f"min_precision must be between 0 and 1, but is {min_precision}")
-    if job:
-        task_of(job).check_min_precision()
+    if job and "threshold" not in task_of(job).key_columns:
+        raise ValueError("min_precision (--min-precision) is only for a job of scores")
 
 
 def make_table(state: JobState, min_precision: float | None, in_full: bool = False) -> Table:
@@ -66,9 +67,7 @@ def make_table(state: JobState, min_precision: float | None, in_full: bool = Fal
                 )
             remarks: Remarks = []
             values, intervals, withheld = _metric_columns(task, slices, metrics)
-            best = (
-                {} if min_precision is None else task.best_columns(slices, min_precision, remarks)
-            )
+            best = {} if min_precision is None else best_columns(slices, min_precision, remarks)
             rows.add(slices, len(positions), columns | values | best | intervals)
             for column in best.values():
                 withheld |= np.ma.getmaskarray(column)

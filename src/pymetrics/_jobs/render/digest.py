@@ -31,8 +31,9 @@ from pymetrics._jobs.render.views.layout import layout_of
 from pymetrics._jobs.slicing.names import Slice
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState
-from pymetrics._jobs.tasks.base import BEST_COLUMNS, Task
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._jobs.tasks.thresholds import BEST_COLUMNS
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric, find_metric
 from pymetrics._results.text import counted, metric_text

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from pymetrics._jobs.render.blocks import Cell, Grid, Line
 from pymetrics._jobs.render.texts import count_text, interval_text
-from pymetrics._jobs.tasks.base import BEST_COLUMNS, Task
+from pymetrics._jobs.tasks.base import Task
+from pymetrics._jobs.tasks.thresholds import BEST_COLUMNS
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric, find_metric
 from pymetrics._results.text import metric_text

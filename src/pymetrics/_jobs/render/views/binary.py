@@ -17,9 +17,9 @@ from pymetrics._jobs.render.views.binary_plots import curve_plots, reliability_p
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import Slices
 from pymetrics._jobs.tasks.base import Task
-from pymetrics._jobs.tasks.binary.thresholds import cost_metric, finest, rates_at
 from pymetrics._jobs.tasks.measuring import CALIBRATION
 from pymetrics._jobs.tasks.results import runs
+from pymetrics._jobs.tasks.thresholds import cost_metric, finest, rates_at
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.choosing import Goal
 from pymetrics._results.counts import Counts

@@ -20,9 +20,9 @@ from pymetrics._jobs.engine.settling import needs_more_passes, with_quantiles, w
 from pymetrics._jobs.spec import JobSpec, Slicing
 from pymetrics._jobs.state.ledger import Ledger, ledger_of
 from pymetrics._jobs.state.store import JobState, Slices
+from pymetrics._jobs.tasks.facts import DOUBTS
 from pymetrics._jobs.tasks.measuring import has_coarse_blocks
 from pymetrics._jobs.tasks.registry import task_of
-from pymetrics._jobs.tasks.seen import DOUBTS
 from pymetrics._runtime.warnings import warn
 
 Read = Callable[[Plan], Pass]

@@ -27,9 +27,9 @@ from pymetrics._jobs.slicing.units import blocks_of_rows
 from pymetrics._jobs.spec import JobSpec, Slicing, too_many_classes
 from pymetrics._jobs.state.store import Place
 from pymetrics._jobs.tasks.base import SKIP_MISSING, Held, HoldingRows, Task
+from pymetrics._jobs.tasks.facts import DOUBTS, Seen
 from pymetrics._jobs.tasks.measuring import blocks
 from pymetrics._jobs.tasks.registry import task_of
-from pymetrics._jobs.tasks.seen import DOUBTS, Seen
 from pymetrics._runtime import locks
 
 _LOCK = locks.new_lock()

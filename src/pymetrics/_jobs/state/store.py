@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pymetrics._counters.accumulator import Accumulator
 from pymetrics._counters.selection import Selection
@@ -28,6 +29,7 @@ from pymetrics._results.metrics import Metric
 from pymetrics._runtime.warnings import warn
 
 T = TypeVar("T")
+F = TypeVar("F", bound="Facts")
 Place = tuple[str, Slicing, str]
 ALL_ROWS = "all rows"  # the name of each model's `FewRows`, which stands with the first slicing
 
@@ -43,12 +45,21 @@ class Remembering:
         return found
 
 
-class Facts(Protocol):
+class Facts(ABC):
     """What a task knows of all rows beyond their sums. It is immutable, and saved as a list."""
 
-    def merged(self, other: Any) -> Facts: ...
+    saved_as: ClassVar[str] = "facts"  # its key in the header
 
-    def dump(self) -> list[Any]: ...
+    @abstractmethod
+    def merged(self: F, other: F) -> F: ...
+
+    def dump(self) -> Sequence[object]:
+        return list(vars(self).values())
+
+    @classmethod
+    @abstractmethod
+    def restore(cls: type[F], saved: Any) -> F:
+        """`saved` is untrusted."""
 
 
 class JobState(Remembering):
@@ -59,12 +70,11 @@ class JobState(Remembering):
     ) -> None:
         super().__init__()
         self.job, self.accumulators, self.ledger = job, accumulators, ledger
-        self.labels: frozenset[str] = frozenset()  # those that the task needs in order to merge
         self.facts: Facts | None = None
         self.skipped = 0  # rows with a missing label or prediction
         self.missing: Mapping[
             str, int
-        ] = {}  # by model: those with a label that it caused, if known
+        ] = {}  # by model, if known: those with a label that it caused
         self.noticed: frozenset[str] = frozenset()  # doubts on the input that no sum shows
         self.search: Search | None = None
         self._sizes: dict[Slicing, dict[str, int]] = {}
@@ -132,13 +142,7 @@ class JobState(Remembering):
             {n for p, own in places for n in own.names if n not in self.accumulators[p].names}
         )
 
-    def merge(
-        self,
-        other: JobState,
-        labels: frozenset[str],
-        margins: Mapping[str, float],
-        doubts: Sequence[str],
-    ) -> None:
+    def merge(self, other: JobState, margins: Mapping[str, float], doubts: Sequence[str]) -> None:
         """In time that follows the size of `other`. If it is refused, nothing has changed."""
         job = self.job
         if job.metrics and other.job.metrics and job.metrics != other.job.metrics:
@@ -178,7 +182,7 @@ class JobState(Remembering):
             chosen=tuple(m for m in job.chosen if m in other.job.chosen),
             chosen_on_rows=max(job.chosen_on_rows, other.job.chosen_on_rows),
         )
-        self.accumulators, self.labels, self._remembered = merged, labels, {}
+        self.accumulators, self._remembered = merged, {}
         if not self.rows:
             self.facts = other.facts
         elif other.rows:

@@ -23,8 +23,8 @@ from pymetrics._jobs.slicing.bins import PERIODS
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
 from pymetrics._jobs.state.store import ALL_ROWS, Facts, JobState, Place, Slices
 from pymetrics._jobs.tasks import logits
+from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.measuring import CALIBRATION, blocks, mean_name, means
-from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results.metrics import Metric, find_metric, names_from
 from pymetrics._runtime.caching import cached_property
 from pymetrics._stats.jackknife import Measurement
@@ -92,6 +92,7 @@ class Task:
     default_thresholds: ClassVar[tuple[float, ...]] = ()
     key_columns: ClassVar[tuple[str, ...]] = ()  # of "threshold", "class" and "average"
     first_derived: ClassVar[str] = MEANS  # the first accumulator that needs what `derived` gives
+    facts_type: ClassVar[type[Facts] | None] = None  # of its state's `facts`
     few_rows: ClassVar[type[FewRows]] = FewRows
     counts_what: ClassVar[str] = "rows"  # what its counters, and so its state, take for rows
     has_several_labels: ClassVar[bool] = False  # in a row, each with a threshold of its own
@@ -347,19 +348,12 @@ class Task:
         for model in (*self.job.scores, *self.job.class_scores) if self.job.from_logits else ():
             logits.refuse_probabilities(seen, model, state.rows)
 
-    def restored_facts(self, saved: Any) -> Facts:
-        raise ValueError("it has facts that its task does not know")
-
     def check_restored(self, state: JobState) -> None:
         """Refuse a saved state that counting could not have produced."""
 
-    def overlap(self, ours: JobState, theirs: JobState, force: bool) -> str | None:
-        """Refuses two states that count parts of one thing. With `force`, it gives a note."""
+    def check_merge(self, ours: JobState, theirs: JobState, force: bool) -> str | None:
+        """Refuses two states that do not go together, or gives a note on a doubtful merge."""
         return None
-
-    def merged_labels(self, ours: JobState, theirs: JobState) -> frozenset[str]:
-        """Refuses two states whose labels do not go together."""
-        return ours.labels | theirs.labels
 
     # Results
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._io.columns import SQL_RECIPES
-from pymetrics._jobs.tasks.seen import Seen
+from pymetrics._jobs.tasks.facts import Seen
 
 if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -17,8 +16,8 @@ from pymetrics._jobs.note import LABELS, Note
 from pymetrics._jobs.spec import MISSING_CLASS
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import SKIP_MISSING, Decoded, Source, Task, finite_numbers
+from pymetrics._jobs.tasks.facts import Seen, ValueRange
 from pymetrics._jobs.tasks.measuring import mean_name, means
-from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, UNIT, Metric
 from pymetrics._runtime.caching import cached_property
 from pymetrics._stats.jackknife import Measurement, Scale
@@ -29,28 +28,13 @@ if TYPE_CHECKING:
 _DIRECTIONS = {"higher": HIGHER, "lower": LOWER, None: NEITHER}
 
 
-class ValueRange(NamedTuple):
-    """Of all rows of all models."""
-
-    low: float
-    high: float
-    is_binary: bool  # whether all values are 0 or 1
-
-    def merged(self, other: ValueRange) -> ValueRange:
-        low, high = min(self.low, other.low), max(self.high, other.high)
-        return ValueRange(low, high, self.is_binary and other.is_binary)
-
-    def dump(self) -> list[Any]:
-        return list(self)
-
-
 def _on_its_scale(slices: Slices, metric: Metric) -> Measurement | None:
     """The values' range says how far a row that is yet unseen could move the mean."""
     measured, values = means(slices, metric), slices.state.facts
     if measured is None or measured.replicates is None or not isinstance(values, ValueRange):
         return measured
     if not values.is_binary:
-        low, high = UNIT if 0 <= values.low <= values.high <= 1 else values[:2]
+        low, high = UNIT if 0 <= values.low <= values.high <= 1 else (values.low, values.high)
         scale = Scale(low, high, HIGHER, 0.5 * (high > low), True, high - low)
         return measured._replace(scale=scale)
     job = slices.state.job
@@ -62,7 +46,7 @@ def _on_its_scale(slices: Slices, metric: Metric) -> Measurement | None:
 class Mean(Task):
     name, takes = "mean", "graded values"
     options = ("values", "scores", "better", "positive_label", "abstain", "find_slices")
-    searched_metric = "mean"
+    searched_metric, facts_type = "mean", ValueRange
     sources: ClassVar[Mapping[str, Source]] = {"mean": Source(_on_its_scale)}
 
     def check_settings(self) -> None:
@@ -146,13 +130,6 @@ class Mean(Task):
 
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         return {mean_name(self.metric("mean")): (rows.arrays[1], rows.weights)}
-
-    def restored_facts(self, saved: Any) -> ValueRange:
-        values = ValueRange(*saved)
-        has_types = list(map(type, values)) == [float, float, bool]
-        if not (has_types and -math.inf < values.low <= values.high < math.inf):
-            raise ValueError("its range of values is malformed")
-        return values
 
     def doubts(self, state: JobState) -> Iterator[Note]:
         grade, values = self.job.positive_label, state.facts

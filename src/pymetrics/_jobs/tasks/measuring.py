@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pymetrics._counters.curves import COARSE_REMEDY, CURVE
-from pymetrics._counters.replicates import needs_bins, of_table
+from pymetrics._counters.replicates import average_of, needs_bins, of_table
 from pymetrics._inputs.arrays import Floats
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import Slices
@@ -18,10 +18,10 @@ from pymetrics._results.calibration import Sums
 from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Metric
 from pymetrics._results.rates import ratio
-from pymetrics._stats.jackknife import Measurement, Replicates
+from pymetrics._stats.jackknife import Measurement, Replicates, without_each
 
 THRESHOLD, CALIBRATION, LOSS = "threshold", "calibration", "loss"
-AREAS = "roc_auc", "average_precision"
+RATES, AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
 
 
 def blocks(name: str) -> str:
@@ -151,4 +151,16 @@ def averages(by_class: Floats, support: Floats) -> list[Floats]:
     return [
         ratio(np.where(each > 0, by_class * each, 0).sum(axis=0), each.sum(axis=0))
         for each in weights
+    ]
+
+
+def averaged_replicates(by_class: Replicates, support: Floats, sample: Floats) -> list[Replicates]:
+    """As `averages`, of one slice. The macro average rests on `sample`, by class and block."""
+    macro, weighted = averages(by_class.leave_one_out, without_each(support))
+    # A class whose curve is too coarse has no replicates, and then neither has an average.
+    if np.isnan(by_class.leave_one_out).all(axis=1).any():
+        macro[:] = weighted[:] = np.nan
+    return [
+        average_of(macro, by_class, sample, "macro"),
+        average_of(weighted, by_class, support, "weighted"),
     ]

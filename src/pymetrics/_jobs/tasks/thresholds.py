@@ -27,8 +27,8 @@ from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import logits
 from pymetrics._jobs.tasks.base import NEEDS_CURVES, Task, Template
+from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.measuring import CALIBRATION, LOSS, THRESHOLD, blocks, rates
-from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results.choosing import Goal
 from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Metric, metric_named

@@ -16,8 +16,8 @@ from pymetrics._io.spelling import class_name, number_in, spells
 from pymetrics._io.values import as_text, likeness
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.tasks import label_checks
+from pymetrics._jobs.tasks.facts import DOUBTS, Seen
 from pymetrics._jobs.tasks.labels import why_refused
-from pymetrics._jobs.tasks.seen import DOUBTS, Seen
 
 
 def has_plain_labels(job: JobSpec) -> bool:

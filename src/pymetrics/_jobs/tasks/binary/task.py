@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -26,8 +26,8 @@ from pymetrics._jobs.tasks.base import (
     ResultKind,
     Source,
 )
-from pymetrics._jobs.tasks.measuring import CALIBRATION, THRESHOLD
-from pymetrics._jobs.tasks.seen import Seen
+from pymetrics._jobs.tasks.facts import FewLabels, Seen, labels_in
+from pymetrics._jobs.tasks.measuring import AREAS, CALIBRATION, RATES, THRESHOLD
 from pymetrics._jobs.tasks.thresholds import OF_PROBABILITIES, Pick, Thresholded, costs, finest
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric
@@ -39,10 +39,8 @@ if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk
     from pymetrics._results.counts import Counts
 
-_RATES, _AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
 _LOSSES = ("log_loss", "brier", "calibration_ratio")
 _ENOUGH_ROWS = 20  # fewer scores may all be high by chance
-_FEW_LABELS = 8
 
 
 def _of_curve(slices: Slices, metric: Metric) -> Measurement:
@@ -66,7 +64,7 @@ class Binary(Thresholded):
         "costs": Source(costs, THRESHOLD, by_position=True),
     }
     key_columns = ("threshold",)
-    searched_metric = "roc_auc"
+    searched_metric, facts_type = "roc_auc", FewLabels
     why_not_probabilities = (
         "a score lies outside [0, 1], or some rows were counted by version 0.1.0; for logits, pass "
         "from_logits=True (--from-logits)"
@@ -75,11 +73,11 @@ class Binary(Thresholded):
     @property
     def default_metrics(self) -> Sequence[str]:
         losses = _LOSSES if self.job.curves else ()
-        return *_RATES, *self._cost, *_AREAS, "fpr", "selection_rate", "base_rate", *losses
+        return *RATES, *self._cost, *AREAS, "fpr", "selection_rate", "base_rate", *losses
 
     @property
     def compared_metrics(self) -> Sequence[str]:
-        return *_AREAS, "log_loss", "brier", *_RATES, "fpr", *self._cost
+        return *AREAS, "log_loss", "brier", *RATES, "fpr", *self._cost
 
     def why_infinite(self, slices: Slices, metric: Metric) -> str:
         if CALIBRATION not in metric.needs:
@@ -152,8 +150,7 @@ class Binary(Thresholded):
             checks.check_labels(seen, job)
         elif seen["minus one"] and (seen["zero"] or "positive" not in self.class_support(state)):
             raise ValueError(min(seen["minus one"]))
-        if job.positive_label is not None:
-            state.labels = _few(seen["labels"])
+        state.facts = FewLabels(() if job.positive_label is None else seen["labels"])
 
     def doubts(self, state: JobState) -> Iterator[Note]:
         job = self.job
@@ -161,11 +158,9 @@ class Binary(Thresholded):
             text = f"no row of {job.label!r} has the positive label {job.positive_label!r}"
             yield Note(LABELS, None, text)
 
-    def merged_labels(self, ours: JobState, theirs: JobState) -> frozenset[str]:
-        labels = _few(ours.labels | theirs.labels)
+    def check_merge(self, ours: JobState, theirs: JobState, force: bool) -> None:
         if not self.job.classes and self.job.positive_label != label_checks.NONE:
-            label_checks.refuse_new_none(ours.labels, theirs.labels, self.job.label)
-        return labels
+            label_checks.refuse_new_none(labels_in(ours), labels_in(theirs), self.job.label)
 
     def result(self, kind: ResultKind, slices: Slices) -> Any:
         if kind == "confusion":
@@ -214,7 +209,7 @@ class Binary(Thresholded):
         auc = measuring.curve_values(slices, self.metric("roc_auc"), finest(slices))
         if not (highest := auc[0, 0, 2]) < 0.5:
             return None
-        words, labels = f" {' '.join(words_in(slices.model))} ", slices.state.labels
+        words, labels = f" {' '.join(words_in(slices.model))} ", labels_in(slices.state)
         named = [
             label
             for label in sorted(labels or ("0", "1", "false", "true"))
@@ -235,7 +230,7 @@ class Binary(Thresholded):
         return "1" if name == "true" else name
 
     def notes(self, state: JobState) -> Iterator[Note]:
-        if len(state.labels) >= 3:
+        if len(labels_in(state)) >= 3:
             text = (
                 f"{self.job.label!r} has three or more labels, so this is "
                 f"{self.job.positive_label!r} against the rest, and a score must be that of this "
@@ -253,8 +248,3 @@ class Binary(Thresholded):
 
     def meaning(self) -> dict[str, object]:
         return super().meaning() | {"positive_label": self._positive}
-
-
-def _few(labels: Iterable[str]) -> frozenset[str]:
-    """As many as the checks and notes need. Any sharding keeps the same ones."""
-    return frozenset(sorted(labels, key=lambda own: (own != label_checks.NONE, own))[:_FEW_LABELS])

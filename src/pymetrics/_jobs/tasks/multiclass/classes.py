@@ -26,10 +26,10 @@ from pymetrics._io.spelling import (
     spells,
 )
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, too_many_classes
+from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.labels import read_label_columns, spellings
 from pymetrics._jobs.tasks.multiclass.order import IGNORED_NAME, IGNORED_POSITION
 from pymetrics._jobs.tasks.multilabel.labels import read_lists
-from pymetrics._jobs.tasks.seen import Seen
 
 _AS_SCORE = "if the column holds a model's scores, give it as scores (--score)"
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from pymetrics._counters.curves import CURVE
-from pymetrics._counters.replicates import Blocks, ConfusionBlocks, average_of
+from pymetrics._counters.replicates import Blocks, ConfusionBlocks
 from pymetrics._counters.selection import Selection
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._jobs.state.store import Slices
 from pymetrics._jobs.tasks.measuring import (
+    averaged_replicates,
     averages,
     blocks,
     bounded,
@@ -22,7 +23,7 @@ from pymetrics._jobs.tasks.measuring import (
 )
 from pymetrics._jobs.tasks.multiclass.order import CONFUSION, class_order, confusions
 from pymetrics._results.metrics import Metric
-from pymetrics._stats.jackknife import Measurement, Replicates, without_each
+from pymetrics._stats.jackknife import Measurement, Replicates
 
 T = TypeVar("T")
 
@@ -92,18 +93,15 @@ def of_each_curve(slices: Slices, metric: Metric) -> Measurement | None:
     return bounded(np.concatenate([by_class, means], axis=1), metric, replicates)
 
 
-def _with_averages(places: list[int], own: Replicates, weights: Floats, defined: Any) -> Replicates:
-    by_class = Replicates(*(np.zeros((len(weights), *a.shape[1:]), a.dtype) for a in own))
+def _with_averages(
+    places: list[int], by_column: Replicates, weights: Floats, defined: Array
+) -> Replicates:
+    by_class = Replicates(*(np.zeros((len(weights), *a.shape[1:]), a.dtype) for a in by_column))
     by_class.leave_one_out[:] = np.nan
-    for field, found in zip(by_class, own, strict=True):
-        field[places] = found
-    some = Replicates(*(field[defined] for field in by_class))
-    means = np.array(averages(some.leave_one_out, without_each(weights[defined])))
-    # A class whose curve is too coarse has no replicates, and then neither has an average.
-    if np.isnan(some.leave_one_out).all(axis=1).any():
-        means[:] = np.nan
-    each = zip(means, AVERAGES, strict=True)
-    return _side_by_side([by_class, *(average_of(o, some, weights[defined], a) for o, a in each)])
+    for field, values in zip(by_class, by_column, strict=True):
+        field[places] = values
+    some, weights = Replicates(*(field[defined] for field in by_class)), weights[defined]
+    return _side_by_side([by_class, *averaged_replicates(some, weights, weights)])
 
 
 def _side_by_side(parts: Sequence[Replicates]) -> Replicates:

@@ -32,7 +32,8 @@ from pymetrics._jobs.tasks.base import (
     Source,
     Task,
 )
-from pymetrics._jobs.tasks.measuring import each_result
+from pymetrics._jobs.tasks.facts import Labels, Seen, labels_in
+from pymetrics._jobs.tasks.measuring import AREAS, RATES, each_result
 from pymetrics._jobs.tasks.multiclass import checks, measuring
 from pymetrics._jobs.tasks.multiclass.order import (
     CONFUSION,
@@ -41,8 +42,7 @@ from pymetrics._jobs.tasks.multiclass.order import (
     class_order,
     confusions,
 )
-from pymetrics._jobs.tasks.reversal import reversed_class_scores
-from pymetrics._jobs.tasks.seen import Seen
+from pymetrics._jobs.tasks.results import reversed_class_scores
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property
 from pymetrics._runtime.warnings import warn
@@ -53,7 +53,6 @@ if TYPE_CHECKING:
     from pymetrics._results.confusion import Class, Confusion
     from pymetrics._results.counts import Counts
 
-_RATES, _AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
 _TOP_CLASS = "top class"  # the calibration of the highest probability
 _OF_PROBABILITIES = {"class probabilities", _TOP_CLASS}
 _NAME_THE_IDS = "list the classes, in the order of their ids, in classes (--classes)"
@@ -76,14 +75,15 @@ class Multiclass(Task):
     }
     key_columns = ("class", "average")
     class_metrics, searched_metric = ("recall", "f1"), "accuracy"
+    facts_type = Labels
 
     @property
     def default_metrics(self) -> Sequence[str]:
-        return *_RATES, "accuracy", *self._coverage, *(_AREAS if self.job.class_scores else ())
+        return *RATES, "accuracy", *self._coverage, *(AREAS if self.job.class_scores else ())
 
     @property
     def compared_metrics(self) -> Sequence[str]:
-        return "accuracy", *self._coverage, *_RATES, *_AREAS
+        return "accuracy", *self._coverage, *RATES, *AREAS
 
     @property
     def _coverage(self) -> Sequence[str]:
@@ -262,16 +262,18 @@ class Multiclass(Task):
         super().validate(state, seen)
         for column in (self.job.label, *self._found_classes):
             label_checks.refuse_ids_beside_names(seen["examples", column], column, _NAME_THE_IDS)
+        met: set[str] = set()
         for model in self._found_classes:
             slices, names = Slices(state, model), class_order(state).names
             own = slices[CONFUSION].result().classes
             if len(own) > MAX_CLASSES:
                 raise too_many_classes(model)
-            state.labels |= set(map(str, own)) - {self.job.abstain}
-            if label_checks.has_stray_none(state.labels):
+            met |= set(map(str, own)) - {self.job.abstain}
+            if label_checks.has_stray_none(met):
                 is_label = label_checks.NONE in self.class_support(state)
                 raise label_checks.stray_none_error(self.job.label if is_label else model)
             checks.check_spelled_alike(model, confusions(slices)[0], names)
+        state.facts = Labels(met)
 
     def doubts(self, state: JobState) -> Iterator[Note]:
         for model in self._found_classes:
@@ -291,16 +293,15 @@ class Multiclass(Task):
             ):
                 raise ValueError("its counters hold different classes")
 
-    def merged_labels(self, ours: JobState, theirs: JobState) -> frozenset[str]:
-        labels = ours.labels | theirs.labels
-        if ours.labels and len(labels) > len(ours.labels):
-            sides = label_checks.examples("one report", ours.labels)
-            sides += label_checks.examples("the other", theirs.labels)
+    def check_merge(self, ours: JobState, theirs: JobState, force: bool) -> None:
+        known, added = labels_in(ours), labels_in(theirs)
+        if known and not added <= known:
+            sides = label_checks.examples("one report", known)
+            sides += label_checks.examples("the other", added)
             label_checks.refuse_ids_beside_names(sides, self.job.label, _NAME_THE_IDS)
-            label_checks.refuse_new_none(ours.labels, theirs.labels, self.job.label)
-            if doubt := checks.look_alikes(labels):
+            label_checks.refuse_new_none(known, added, self.job.label)
+            if doubt := checks.look_alikes(known | added):
                 warn(doubt)
-        return labels
 
     def result(self, kind: ResultKind, slices: Slices) -> Confusion | Mapping[Class, Counts]:
         if kind == "confusion":

@@ -15,8 +15,8 @@ from pymetrics._io.chunk import Chunk
 from pymetrics._io.columns import listing, no_lists_error
 from pymetrics._io.nested import is_list
 from pymetrics._io.spelling import number_in
+from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.labels import REFUSED, class_names
-from pymetrics._jobs.tasks.seen import Seen
 
 _FLAGS, _NAMES = "lists of flags", "lists of names"
 

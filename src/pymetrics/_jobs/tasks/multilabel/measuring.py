@@ -6,11 +6,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pymetrics._counters.replicates import average_of, of_table
+from pymetrics._counters.replicates import of_table
 from pymetrics._counters.selection import Selection
 from pymetrics._inputs.arrays import Floats
 from pymetrics._jobs.state.store import Slices
-from pymetrics._jobs.tasks.measuring import THRESHOLD, averages, blocks, stacked, threshold_table
+from pymetrics._jobs.tasks.measuring import (
+    THRESHOLD,
+    averaged_replicates,
+    averages,
+    blocks,
+    stacked,
+    threshold_table,
+)
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.jackknife import Measurement, Replicates, without_each
 
@@ -114,21 +121,15 @@ def _with_averages(
     if weights.shape[-1] != table.weights.shape[-1]:
         weights = class_weights(slices, finest=True)
     others = _as_averaged(metric, table.leave_one_out[:, :-1], *without_each(weights))
+    counted = table._replace(leave_one_out=others)
 
     def averaged(at: int) -> Replicates:
         defined = np.flatnonzero(~np.isnan(values[at]))
-        labels = Replicates(*(field[at, defined] for field in table))
-        own, support = others[at, defined], weights[1, at, defined]
-        found = np.array(averages(own, without_each(support)))
-        # A label whose curve is too coarse has no replicates, and then neither has an average.
-        if np.isnan(own).all(axis=1).any():
-            found[:] = np.nan
-        both = stacked(
-            [
-                average_of(found[0], labels, labels.weights, "macro"),
-                average_of(found[1], labels, support, "weighted"),
-            ]
+        labels, support = (
+            Replicates(*(field[at, defined] for field in counted)),
+            weights[1, at, defined],
         )
+        both = stacked(averaged_replicates(labels, support, labels.weights))
         return both._replace(bias=np.nan_to_num(averages(labels.bias, support.sum(axis=1))))
 
     means = stacked(list(map(averaged, range(len(values)))))

@@ -31,12 +31,12 @@ from pymetrics._jobs.tasks.base import (
     ResultKind,
     Source,
 )
-from pymetrics._jobs.tasks.measuring import CALIBRATION, THRESHOLD
+from pymetrics._jobs.tasks.facts import Seen
+from pymetrics._jobs.tasks.measuring import AREAS, CALIBRATION, RATES, THRESHOLD
 from pymetrics._jobs.tasks.multiclass.checks import check_label_columns
 from pymetrics._jobs.tasks.multilabel import measuring
 from pymetrics._jobs.tasks.multilabel.measuring import AVERAGES, of_each_label
-from pymetrics._jobs.tasks.reversal import reversed_class_scores
-from pymetrics._jobs.tasks.seen import Seen
+from pymetrics._jobs.tasks.results import reversed_class_scores
 from pymetrics._jobs.tasks.thresholds import OF_PROBABILITIES, Pick, Thresholded, costs
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.counts import Counts
@@ -45,7 +45,6 @@ from pymetrics._runtime.caching import cached_property
 if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk
 
-_RATES, _AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
 _LOSSES = ("log_loss", "brier")
 _NOT_ONE_HOT, _ENOUGH_ROWS = "not one-hot", 20  # fewer may each have one label by chance
 _LARGEST = sys.float_info.max
@@ -76,11 +75,11 @@ class Multilabel(Thresholded):
 
     @property
     def default_metrics(self) -> Sequence[str]:
-        return *_RATES, *self._cost, *((*_AREAS, *_LOSSES) if self.job.curves else ())
+        return *RATES, *self._cost, *((*AREAS, *_LOSSES) if self.job.curves else ())
 
     @property
     def compared_metrics(self) -> Sequence[str]:
-        return *((*_AREAS, *_LOSSES) if self.job.curves else ()), *_RATES[::-1], *self._cost
+        return *((*AREAS, *_LOSSES) if self.job.curves else ()), *RATES[::-1], *self._cost
 
     # Settings
 

@@ -12,7 +12,7 @@ from pymetrics._inputs.queries import DisagreementError, Queries
 from pymetrics._jobs.slicing.grouping import Keys, groups_from
 from pymetrics._jobs.slicing.keys import check_slice_count, key_part
 from pymetrics._jobs.spec import LISTED, JobSpec, Slicing
-from pymetrics._jobs.tasks.ranking.facts import CHECKSUMS, KEPT_HASHES, QueryFacts
+from pymetrics._jobs.tasks.facts import CHECKSUMS, KEPT_HASHES, QueryFacts
 from pymetrics._jobs.tasks.ranking.items import Items, Role
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -16,9 +16,8 @@ from pymetrics._jobs.note import BEYOND_NOISE, REVERSED, Note
 from pymetrics._jobs.spec import LISTED, MAX_CLASSES
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import HoldingRows, Released, ResultKind, Source, Template
+from pymetrics._jobs.tasks.facts import QueryFacts, Seen
 from pymetrics._jobs.tasks.measuring import blocks, mean_name, means
-from pymetrics._jobs.tasks.ranking.facts import QueryFacts
-from pymetrics._jobs.tasks.seen import Seen
 from pymetrics._results import ranking
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property
@@ -46,7 +45,7 @@ def _facts(state: JobState) -> QueryFacts:
 
 def _is_meaningless(state: JobState, metric: str) -> bool:
     """Whether any order would be perfect."""
-    _, least, greatest, _ = _facts(state)
+    least, greatest = _facts(state).least_grade, _facts(state).greatest_grade
     is_all_relevant = least > 0 and least >= (state.job.relevant_from or 0)
     return is_all_relevant and (least == greatest or not metric.startswith("ndcg"))
 
@@ -63,6 +62,7 @@ class Ranking(HoldingRows):
     options = ("scores", "query", "relevant_from", "ascending", "skip_empty_queries")
     sources: ClassVar[Mapping[str, Source]] = {"ranking": Source(_of_queries)}
     counts_what, essential_columns = "queries", ("queries",)
+    facts_type = QueryFacts
 
     @property
     def default_metrics(self) -> Sequence[str]:
@@ -151,10 +151,7 @@ class Ranking(HoldingRows):
             rows = Rows(ideal, ideal, weights, next(iter(groups.values())), *units)
             yield model, rows._replace(derived=derived), groups
 
-    def restored_facts(self, saved: Any) -> QueryFacts:
-        return QueryFacts.restore(saved)
-
-    def overlap(self, ours: JobState, theirs: JobState, force: bool) -> str | None:
+    def check_merge(self, ours: JobState, theirs: JobState, force: bool) -> str | None:
         hashes = _facts(ours).least_hashes, _facts(theirs).least_hashes
         apart = "each part counts as a query, and parts tend to score higher than the whole"
         if hashes[0] is None or hashes[1] is None:

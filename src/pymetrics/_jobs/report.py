@@ -346,9 +346,9 @@ class Report(State):
                 )
         with locks.both(self._lock, other._lock):
             ours, theirs, task = self._state, other._state, self._task
-            labels, margins = task.merged_labels(ours, theirs), checked_margins(type(task), margin)
-            overlap = task.overlap(ours, theirs, options.flag(force, "force"))
-            ours.merge(theirs, labels, margins, [overlap] if overlap else [])
+            margins = checked_margins(type(task), margin)
+            doubt = task.check_merge(ours, theirs, options.flag(force, "force"))
+            ours.merge(theirs, margins, [doubt] if doubt else [])
 
     def _copy(self) -> Report:
         with self._lock:

@@ -12,7 +12,7 @@ from pymetrics._inputs.arrays import Array
 from pymetrics._io.chunk import Chunk
 from pymetrics._jobs.slicing.units import blocks_of_rows
 from pymetrics._jobs.tasks.base import Task
-from pymetrics._jobs.tasks.seen import Seen
+from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._stats.discovery import HALF
 
 

@@ -38,16 +38,18 @@ def dump_state(state: JobState) -> Saved:
     # The header's keys are sorted, and JSON has no infinity.
     settings["class_scores"] = list(settings["class_scores"].items())
     settings["thresholds"] = list(map(len, job.thresholds.values()))
-    meta = {
+    meta: dict[str, object] = {
         "job": settings,
         "files": sorted(state.ledger.by_path.values()),
         "states": sorted(state.ledger.states),
-        "labels": sorted(state.labels),
-        "facts": state.facts and state.facts.dump(),
+        "labels": [],
+        "facts": None,
         "skipped": state.skipped,
         "missing": dict(state.missing),
         "noticed": sorted(state.noticed),
     }
+    if state.facts:
+        meta[state.facts.saved_as] = state.facts.dump()
     if job.choose:
         meta["choice"] = [job.choose, job.flatters, job.chosen_on_rows, job.chosen]
     if state.search:
@@ -103,15 +105,18 @@ def restore_state(saved: Saved) -> JobState:
     state = JobState(job, accumulators, Ledger(files, states))
     if len(state.ledger.by_path) < len(files):
         raise ValueError("it lists a file twice")
-    state.labels, state.skipped = frozenset(labels), saved.meta["skipped"]
+    state.skipped = saved.meta["skipped"]
     state.noticed, state.missing = frozenset(noticed), dict(saved.meta["missing"])
     if not state.missing.keys() <= {*job.models} or not all(
         type(count) is int and 0 <= count <= state.skipped <= job.skip_missing << 62
         for count in (state.skipped, *state.missing.values())
     ):
         raise ValueError("its number of skipped rows is malformed")
-    if saved.meta["facts"] is not None:
-        state.facts = task_of(job).restored_facts(saved.meta["facts"])
+    kind = task_of(job).facts_type
+    if saved.meta["facts"] is not None and not (kind and kind.saved_as == "facts"):
+        raise ValueError("it has facts that its task does not know")
+    if kind and saved.meta[kind.saved_as] is not None:
+        state.facts = kind.restore(saved.meta[kind.saved_as])
     if "search" in saved.meta:
         state.search = Search.restore(saved.meta["search"])
         if any(own.score not in job.models for own in state.search.found):

@@ -12,7 +12,9 @@ import pytest
 from sklearn import metrics as sklearn
 
 import pymetrics as pm
+from pymetrics._jobs.tasks.base import Source, Task
 from pymetrics._jobs.tasks.registry import TASKS
+from pymetrics._results import metrics as records
 from pymetrics._results.metrics import METRICS
 
 rng = np.random.default_rng(0)
@@ -118,6 +120,47 @@ def test_a_metric_works_everywhere(command, task, name):
             command(f"check state --overall-only --require {name}{relation}{bad[0]!r}")[0] == status
         )
     assert "2 of 2 slices by k" in command(f"check state --require {name}<={bad[0]!r}")[1]
+
+
+def from_the_guide(request, heading):
+    """Adds the metric that ends that section's example, and gives what precedes it."""
+    guide = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text("utf-8")
+    example = re.search(f"(?s)## {heading}\n.*?```text\n(.*?)(Metric\\(.*?)```", guide)
+    names = vars(records) | {"Task": Task, "Source": Source}
+    exec(example[1], names)
+    METRICS.append(eval(example[2], names))
+    request.addfinalizer(METRICS.pop)
+    return names
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "multilabel"])
+def test_the_guides_metric_works_everywhere(request, command, task):
+    from_the_guide(request, "Adding a metric")
+    test_a_metric_works_everywhere(command, task, "fdr")
+
+
+@pytest.mark.parametrize("label", ["kind", ["tags"]])
+def test_a_class_that_is_never_predicted_does_not_flatter_the_guides_metric(request, label):
+    from_the_guide(request, "Adding a metric")
+    scores, tags = PROBABILITIES["goods"] * [1, 1, 1, 0], np.eye(4, dtype=int)[KIND]
+    tags[::7, 0] = 1
+    rows = table_of({"m": scores, "tags": tags})
+    report = pm.evaluate(
+        rows, label=label, class_scores="m", metrics=["fdr", "precision"], intervals=True
+    )
+    *_, never, macro, weighted = [r for r in report.table().to_pylist() if r["average"] != "micro"]
+    assert np.isnan(never["fdr"])
+    for row in (macro, weighted):
+        assert row["fdr"] == pytest.approx(1 - row["precision"])
+        assert row["fdr_ci_low"] == pytest.approx(1 - row["precision_ci_high"])
+    assert macro["fdr"] > 0.25
+
+
+def test_the_guides_task_works_everywhere(request, monkeypatch, command):
+    task = from_the_guide(request, "Adding a task")["Regression"]
+    monkeypatch.setitem(TASKS, task.name, task)
+    monkeypatch.setitem(JOBS, task.name, "--label y --score bad --baseline good")
+    test_a_metric_works_everywhere(command, task.name, "mae")
 
 
 def test_values_of_scores():

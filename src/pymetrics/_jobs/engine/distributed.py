@@ -10,7 +10,7 @@ import pickle
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,13 +41,13 @@ class Share(NamedTuple):
     number: int = 0  # of the file among the job's
 
 
-def plan_tasks(found: Sequence[InputFile], wanted: Wanted, threads: int) -> list[list[Share]]:
+def plan_tasks(inputs: Sequence[InputFile], wanted: Wanted, threads: int) -> list[list[Share]]:
     """Split large Parquet files and gather small files, into tasks of about equal size."""
-    total = sum(file.size for file in found)
+    total = sum(file.size for file in inputs)
     target = min(total / (_TASKS_PER_THREAD * threads), _MOST_TASK_BYTES)
     tasks: list[list[Share]] = []
     room = 0.0
-    for number, file in enumerate(found):
+    for number, file in enumerate(inputs):
         parts = int(file.size // max(target, _LEAST_SHARE_BYTES))
         parts = parts if parts > 1 and files.can_split(file, wanted) else 1
         for part in range(parts):
@@ -95,7 +95,7 @@ def count_shares(shares: Sequence[Share], plan: Plan) -> tuple[Sent, int]:
     return _sent(counted), counted.rows
 
 
-def count_partition(table: Any, plan: Plan, number: int) -> Sent:
+def count_partition(table: object, plan: Plan, number: int) -> Sent:
     return _sent(read_table(table, plan, f"partition {number}", number))
 
 

@@ -9,7 +9,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
-from typing import Any
 
 from pymetrics._io import files, tables
 from pymetrics._io.chunk import Chunk, Chunks, Piece, numbered
@@ -29,19 +28,19 @@ def readers() -> int:
     return min(get_num_threads(), _MOST_READERS)
 
 
-def read_files(found: Sequence[InputFile], plan: Plan, progress: Progress | None = None) -> Pass:
+def read_files(inputs: Sequence[InputFile], plan: Plan, progress: Progress | None = None) -> Pass:
     # A text file is one piece, and gets its share of the threads to parse it.
     wanted = plan.columns
-    share = readers() / max(sum(file.size for file in found), 1)
+    share = readers() / max(sum(file.size for file in inputs), 1)
     pieces = (
         partial(numbered, piece, number)
-        for number, file in enumerate(found)
+        for number, file in enumerate(inputs)
         for piece in files.pieces(file, wanted, max(round(share * file.size), 1))
     )
     return read_pieces(pieces, plan, progress)
 
 
-def read_table(table: Any, plan: Plan, origin: str = "the table", number: int = 0) -> Pass:
+def read_table(table: object, plan: Plan, origin: str = "the table", number: int = 0) -> Pass:
     piece = partial(tables.chunks, table, plan.columns, origin)
     return read_pieces([partial(numbered, piece, number)], plan)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 from pymetrics._counters.curves import Curves
 from pymetrics._counters.format import pack
@@ -32,17 +31,18 @@ class _OtherRowsError(Exception):
     """A later pass did not see the rows of the first."""
 
 
-def count_files(job: JobSpec, found: Sequence[InputFile], read: Read) -> JobState:
-    origin = origin_of(found)
+def count_files(job: JobSpec, inputs: Sequence[InputFile], read: Read) -> JobState:
+    origin = origin_of(inputs)
 
     def read_unchanged(plan: Plan) -> Pass:
-        with unchanged(found):
+        with unchanged(inputs):
             return read(plan)
 
     wanted = Plan(job).columns
-    with unchanged(found), advising(task_of(job)):
-        ledger = ledger_of(found, lambda file: files.has_rows(file, wanted))
-    state = _counted(job, read_unchanged, origin, ledger, lambda own: count_files(own, found, read))
+    with unchanged(inputs), advising(task_of(job)):
+        ledger = ledger_of(inputs, lambda file: files.has_rows(file, wanted))
+    again = partial(count_files, inputs=inputs, read=read)
+    state = _counted(job, read_unchanged, origin, ledger, again)
     try:
         return _refined(state, read_unchanged)
     except _OtherRowsError:
@@ -94,8 +94,8 @@ def _counted(
 ) -> JobState:
     """`again` runs another job on the same rows."""
 
-    def count(own: JobSpec, source: Any) -> JobState:
-        return again(own) if source is None else count_source(own, Input(source, "choose_on"))
+    def count(other: JobSpec, source: object) -> JobState:
+        return again(other) if source is None else count_source(other, Input(source, "choose_on"))
 
     doubts: list[str] = []
     job = with_quantiles(with_thresholds(job, ledger, count, doubts), read)
@@ -106,7 +106,7 @@ def _counted(
 
     state = _checked(first := read(Plan(job, survey=Profile(job))), origin, ledger, doubts)
     state.search = search(
-        first.task, first.survey, lambda own: read(Plan(job, survey=own, counts=False)).survey
+        first.task, first.survey, lambda survey: read(Plan(job, survey=survey, counts=False)).survey
     )
     return state
 
@@ -141,15 +141,15 @@ def _refined(state: JobState, read: Read) -> JobState:
 
     first = state.job.counted_slicings[0]
     unfinished = {
-        place: own.refinement(place[1] == first, partial(needs_ranks, *place[:2]))
-        for place, own in state.accumulators.items()
-        if isinstance(own, Curves)
+        place: curves.refinement(place[1] == first, partial(needs_ranks, *place[:2]))
+        for place, curves in state.accumulators.items()
+        if isinstance(curves, Curves)
     }
-    while wide := {place: rows for place, own in unfinished.items() if (rows := own.next_pass())}:
+    while wide := {p: rows for p in unfinished if (rows := unfinished[p].next_pass())}:
         later = read(Plan(state.job, wide))
         has_same_counts = all(
-            pack(own.dump()) == pack(state.accumulators[place].dump())
-            for place, own in later.accumulators.items()
+            pack(counted.dump()) == pack(state.accumulators[place].dump())
+            for place, counted in later.accumulators.items()
         )
         if not has_same_counts or not all(unfinished[p].splice(later.wide[p]) for p in wide):
             raise _OtherRowsError("gave other rows when it was read again")

@@ -87,15 +87,15 @@ class Pass:
         self.job, self.task, self.seen = plan.job, task_of(plan.job), Seen()
         self.skipped, self.missing = 0, Counter[str]()  # rows; and those that each model lacks
         self.held: list[Held] = []  # until `finish`
-        self.wide: dict[Place, Any] = {place: own.empty() for place, own in plan.wide.items()}
+        self.wide: dict[Place, Any] = {place: sums.empty() for place, sums in plan.wide.items()}
         self.accumulators = self.task.new_accumulators()
         self.survey: Any = plan.survey and plan.survey.empty()
         self._counts = plan.counts
         if self.wide:  # the first of each is enough to show that the rows are the same
             first = {place[:2]: place for place in reversed(self.accumulators)}.values()
-            self.accumulators = {p: own for p, own in self.accumulators.items() if p in first}
+            self.accumulators = {p: sums for p, sums in self.accumulators.items() if p in first}
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"task": task_of(self.job)}  # without what it has remembered
 
     @property
@@ -173,9 +173,11 @@ class Pass:
         by_column = {}
         for name in self.task.skippable_columns:
             column = chunk.numbers[name] if name in chunk.numbers else chunk.categories[name]
-            own = missing_rows(column, self.task.meant_values)
-            if (own := own & ~chunk.unpaired[name] if name in chunk.unpaired else own).any():
-                by_column[name] = own
+            is_missing = missing_rows(column, self.task.values_never_missing)
+            if name in chunk.unpaired:
+                is_missing = is_missing & ~chunk.unpaired[name]
+            if is_missing.any():
+                by_column[name] = is_missing
 
         def lacking(names: Iterable[str]) -> Array:
             masks = (by_column[name] for name in names if name in by_column)

@@ -53,7 +53,7 @@ def with_choose_on_counted(
 
 
 def with_thresholds(
-    job: JobSpec, ledger: Ledger, count: Callable[[JobSpec, Any], JobState], doubts: list[str]
+    job: JobSpec, ledger: Ledger, count: Callable[[JobSpec, object], JobState], doubts: list[str]
 ) -> JobSpec:
     """`count` runs a job on a source, or for None on the job's own, whose files `ledger` has."""
     if not job.choose:

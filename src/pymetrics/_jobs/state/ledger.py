@@ -53,7 +53,7 @@ class Ledger:
 
     def includes(self, other: Ledger) -> bool:
         return other.states <= self.states and all(
-            (own := self.by_path.get(path)) and own.fingerprint == entry.fingerprint
+            (ours := self.by_path.get(path)) and ours.fingerprint == entry.fingerprint
             for path, entry in other.by_path.items()
         )
 
@@ -90,7 +90,7 @@ def _stem(entry: Entry) -> str:
     return without_format(entry.path) if entry.fingerprint else ""
 
 
-def ledger_of(found: Sequence[InputFile], has_rows: Callable[[InputFile], bool]) -> Ledger:
+def ledger_of(inputs: Sequence[InputFile], has_rows: Callable[[InputFile], bool]) -> Ledger:
     """Refuses a run that holds a copy of one of its files."""
 
     def entry_for(file: InputFile) -> Entry:
@@ -98,9 +98,9 @@ def ledger_of(found: Sequence[InputFile], has_rows: Callable[[InputFile], bool])
         is_empty = file.size < _LEAST_TELLING_BYTES and not has_rows(file)
         return Entry(file.path, "", "", file.size) if is_empty else _entry_for(file)
 
-    entries = ask_each(entry_for, found, any(file.remote for file in found))
+    entries = ask_each(entry_for, inputs, any(file.remote for file in inputs))
     by_content = defaultdict(list)
-    for file, entry in zip(found, entries, strict=True):
+    for file, entry in zip(inputs, entries, strict=True):
         by_content[entry.content].append(file)
     twins = [files for files in by_content.values() if len(files) > 1 and has_rows(files[0])]
     for files in twins:

@@ -41,8 +41,8 @@ class Remembering:
     def remember(self, key: object, make: Callable[[], T]) -> T:
         if key not in self._remembered:
             self._remembered[key] = make()
-        found: T = self._remembered[key]
-        return found
+        value: T = self._remembered[key]
+        return value
 
 
 class Facts(ABC):
@@ -78,9 +78,9 @@ class JobState(Remembering):
         self.noticed: frozenset[str] = frozenset()  # doubts on the input that no sum shows
         self.search: Search | None = None
         self._sizes: dict[Slicing, dict[str, int]] = {}
-        for (_, slicing, _), own in accumulators.items():
+        for (_, slicing, _), accumulator in accumulators.items():
             if slicing not in self._sizes:
-                self._sizes[slicing] = own.rows_by_key(next(iter(own.names)))
+                self._sizes[slicing] = accumulator.rows_by_key(next(iter(accumulator.names)))
         self.rows = sum(self._sizes[job.counted_slicings[0]].values())
         self._spellings: Spellings | None = None  # until they are needed
 
@@ -100,9 +100,9 @@ class JobState(Remembering):
     def holding(self, model: str, slicing: Slicing, name: str) -> Accumulator | None:
         """The accumulator that has the counter of this name."""
         place = model, slicing or self.job.counted_slicings[0]
-        for at, own in self.accumulators.items():
-            if at[:2] == place and at[2] != ALL_ROWS and name in own.names:
-                return own
+        for at, accumulator in self.accumulators.items():
+            if at[:2] == place and at[2] != ALL_ROWS and name in accumulator.names:
+                return accumulator
         return None
 
     def check_slices(self) -> None:
@@ -119,9 +119,12 @@ class JobState(Remembering):
         notes = [Note(INPUT, None, text) for text in sorted(self.noticed)]
         return notes + [Note(SPELLING, None, text) for text in look_alikes(self._known_spellings())]
 
+    def _copied_accumulators(self) -> dict[Place, Accumulator]:
+        return {place: accumulator.copy() for place, accumulator in self.accumulators.items()}
+
     def copy(self) -> JobState:
         twin = self.showing(None)
-        twin.accumulators = {place: own.copy() for place, own in self.accumulators.items()}
+        twin.accumulators = self._copied_accumulators()
         twin.ledger, twin._remembered = self.ledger.copy(), {}
         twin._sizes = {slicing: sizes.copy() for slicing, sizes in self._sizes.items()}
         twin._spellings = None if self._spellings is None else self._spellings.copy()
@@ -137,10 +140,8 @@ class JobState(Remembering):
 
     def counters_lacking(self, other: JobState) -> list[str]:
         """The names of those that only `other` has, which has the same settings."""
-        places = other.accumulators.items()
-        return sorted(
-            {n for p, own in places for n in own.names if n not in self.accumulators[p].names}
-        )
+        ours, theirs = self.accumulators, other.accumulators
+        return sorted({n for p in theirs for n in theirs[p].names if n not in ours[p].names})
 
     def merge(self, other: JobState, margins: Mapping[str, float], doubts: Sequence[str]) -> None:
         """In time that follows the size of `other`. If it is refused, nothing has changed."""
@@ -165,13 +166,11 @@ class JobState(Remembering):
         for doubt in (*twins, *look_alikes(spellings if self.rows else {})):
             warn(doubt)
         # A state without rows need not have the other's optional counters.
-        if not self.rows and (other.rows or not job.metrics):
-            merged = {place: own.copy() for place, own in other.accumulators.items()}
-        else:
-            merged = {place: own.copy() for place, own in self.accumulators.items()}
-            if other.rows:
-                for place, own in merged.items():
-                    own.merge(other.accumulators[place])
+        starts_from_other = not self.rows and (other.rows or not job.metrics)
+        merged = (other if starts_from_other else self)._copied_accumulators()
+        if self.rows and other.rows:
+            for place, accumulator in merged.items():
+                accumulator.merge(other.accumulators[place])
 
         self.job = replace(
             job,
@@ -199,14 +198,14 @@ class JobState(Remembering):
         for slicing, sizes in self._sizes.items():
             sizes.update({key: sizes.get(key, 0) + n for key, n in other._sizes[slicing].items()})
 
-    def slice_named(self, model: str, where: Mapping[str, Any] | None) -> Slices:
+    def slice_named(self, model: str, where: Mapping[str, object] | None) -> Slices:
         """The one that a user names."""
         if model not in self.job.models:
             raise KeyError(f"there is no score {model!r}; the scores are {list(self.job.models)}")
         slicing, key = self._find(where)
         return Slices(self, model, slicing, [key])
 
-    def _find(self, where: Mapping[str, Any] | None) -> tuple[Slicing, str]:
+    def _find(self, where: Mapping[str, object] | None) -> tuple[Slicing, str]:
         job = self.job
         if where is not None and not isinstance(where, Mapping):
             raise TypeError(f"a slice is a dict of column and value, not {type(where).__name__}")
@@ -223,7 +222,7 @@ class JobState(Remembering):
             raise KeyError(f"no row that was counted has {dict(where)}{several}")
         return slicing, keys[0]
 
-    def _keys_like(self, slicing: Slicing, values: list[Any]) -> list[str]:
+    def _keys_like(self, slicing: Slicing, values: Sequence[object]) -> list[str]:
         """A typed value, such as 1.0 or True, also finds the way that a text file spelled it."""
 
         def by_likeness() -> dict[Values, list[str]]:

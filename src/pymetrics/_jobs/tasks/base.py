@@ -14,6 +14,7 @@ from pymetrics._counters.accumulator import Accumulator, Arguments, Column, Coun
 from pymetrics._counters.few_rows import FewRows
 from pymetrics._counters.jackknife import Jackknife
 from pymetrics._counters.mean import MeanCounter
+from pymetrics._counters.plain import Template
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
@@ -42,7 +43,7 @@ MEANS = "means"  # the accumulator of the metrics that have a value for each row
 Decoded = tuple[str, Column, Column]
 # The same for rows that were held, with their slices in each slicing.
 Released = tuple[str, Rows, Mapping[Slicing, Categories]]
-Template = Any  # an empty counter
+Templates = dict[str, Template[object]]  # empty counters, by name
 ResultKind = Literal["counts", "curve", "calibration", "confusion"]
 
 
@@ -269,8 +270,8 @@ class Task:
         return SKIP_MISSING
 
     @property
-    def meant_values(self) -> Sequence[str]:
-        """Those that the job names, which are not missing even if they are spelled like `NA`."""
+    def values_never_missing(self) -> Sequence[str]:
+        """Those that the job names, even if they are spelled like `NA`."""
         job = self.job
         named = *(job.classes or ()), job.positive_label, job.ignore_label, job.abstain
         return [value for value in named if isinstance(value, str) and value != MISSING_CLASS]
@@ -307,10 +308,10 @@ class Task:
                 if metric.per_row
             }
 
-    def mean_counters(self, model: str) -> dict[str, Template]:
+    def mean_counters(self, model: str) -> Templates:
         return {mean_name(metric): MeanCounter() for metric in self.row_metrics(model)}
 
-    def with_blocks(self, templates: Mapping[str, Template]) -> dict[str, Template]:
+    def with_blocks(self, templates: Templates) -> Templates:
         """If the job has intervals, a counter of each of these by block."""
         return {blocks(n): Jackknife(t) for n, t in templates.items()} if self.job.intervals else {}
 
@@ -323,16 +324,14 @@ class Task:
         return {MEANS: Counters(templates, sliced, optional, MAX_CLASSES)}
 
     def new_accumulators(self) -> dict[Place, Accumulator]:
-        found: dict[Place, Accumulator] = {}
+        by_place: dict[Place, Accumulator] = {}
         for model, slicing in product(self.job.models, self.job.counted_slicings):
-            own = self.accumulators(model, bool(slicing))
+            by_name = self.accumulators(model, bool(slicing))
             if slicing == self.job.counted_slicings[0]:
-                each = (accumulator.templates_with_blocks() for accumulator in own.values())
-                own[ALL_ROWS] = self.few_rows(
-                    {name: t for some in each for name, t in some.items()}
-                )
-            found |= {(model, slicing, name): accumulator for name, accumulator in own.items()}
-        return found
+                each = (accumulator.templates_with_blocks() for accumulator in by_name.values())
+                by_name[ALL_ROWS] = self.few_rows({n: t for some in each for n, t in some.items()})
+            by_place |= {(model, slicing, name): by_name[name] for name in by_name}
+        return by_place
 
     def explain(self, fault: BadValueError, chunk: Chunk, model: str) -> ValueError:
         """For a label or prediction that a counter refused."""
@@ -390,7 +389,7 @@ class Task:
     def class_weights(self, slices: Slices) -> Iterable[Floats]:
         """For each slice, by true class and block. All have the same shape."""
         selection = slices[blocks(self._counter_name(self.metric(self.default_metrics[0])))]
-        return selection.from_blocks(lambda own: [own.class_weights()], slices.by_rows)[0]
+        return selection.from_blocks(lambda sums: [sums.class_weights()], slices.by_rows)[0]
 
     # Comparing
 

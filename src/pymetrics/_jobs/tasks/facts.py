@@ -26,8 +26,8 @@ class Seen:
         self.facts: Facts | None = None
 
     def add(self, topic: Hashable, values: Iterable[Any]) -> None:
-        if len(own := self._values.setdefault(topic, set())) <= MAX_CLASSES:
-            own.update(values)
+        if len(known := self._values.setdefault(topic, set())) <= MAX_CLASSES:
+            known.update(values)
 
     def add_facts(self, facts: Facts) -> None:
         with _LOCK:

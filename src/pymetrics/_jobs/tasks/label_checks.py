@@ -20,15 +20,13 @@ def _is_word(text: str) -> bool:
 
 def examples(shard: str, values: Iterable[str]) -> list[Example]:
     """A number and a word, as far as there are any among the values."""
-    found = {_is_word(value): value for value in values if value}
-    return [(shard, value, is_word) for is_word, value in found.items()]
+    by_kind = {_is_word(value): value for value in values if value}
+    return [(shard, value, is_word) for is_word, value in by_kind.items()]
 
 
-def refuse_ids_beside_names(found: Collection[Example], column: str, remedy: str) -> None:
+def refuse_ids_beside_names(met: Collection[Example], column: str, remedy: str) -> None:
     """A shard that has both shows that the classes really are of both kinds."""
-    numbered, named = (
-        {s: v for s, v, is_word in found if is_word == kind} for kind in (False, True)
-    )
+    numbered, named = ({s: v for s, v, is_word in met if is_word == kind} for kind in (False, True))
     if numbered and named and numbered.keys().isdisjoint(named):
         (first, number), (second, word) = min(numbered.items()), min(named.items())
         raise ValueError(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from pymetrics._counters.accumulator import Arguments, Column, Rows
+from pymetrics._counters.accumulator import Arguments, Rows
 from pymetrics._inputs.arrays import Array
 from pymetrics._io.columns import Wanted
 from pymetrics._io.spelling import spells
@@ -97,7 +97,7 @@ class Mean(Task):
                 low, high = (float(end) + 0.0 for end in (counted.min(), counted.max()))
                 is_binary = {low, high} <= {0, 1} and not ((counted != 0) & (counted != 1)).any()
                 seen.add_facts(ValueRange(low, high, is_binary))
-            yield model, values, values
+            yield model, np.zeros(len(values), np.int8), values  # there are no labels
 
     def _values(self, chunk: Chunk, model: str, weights: Array | None) -> Array:
         from pymetrics._io import arrays
@@ -108,7 +108,7 @@ class Mean(Task):
         if job.abstain is None and job.positive_label is None:
             return finite_numbers(chunk, model, weights)
         column = (chunk.categories if self.category_columns else chunk.numbers)[model]
-        is_missing = missing_rows(column, self.meant_values)
+        is_missing = missing_rows(column, self.values_never_missing)
         is_zero = is_missing if job.abstain == MISSING_CLASS else np.zeros(len(chunk), bool)
         if self.category_columns:
             grades = class_names(column, chunk.place, model)
@@ -124,9 +124,6 @@ class Mean(Task):
                 present, model, None if weights is None else weights[rows]
             )
         return values
-
-    def graded(self, labels: Column, predictions: Column) -> tuple[Array, Array]:
-        return np.zeros(predictions.shape, np.int8), np.asarray(predictions)
 
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         return {mean_name(self.metric("mean")): (rows.arrays[1], rows.weights)}

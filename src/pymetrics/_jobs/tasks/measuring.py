@@ -40,29 +40,29 @@ def withheld_remedy(job: JobSpec) -> str:
 def replicates_from(slices: Slices, name: str, metric: Metric) -> Replicates | None:
     if not slices.has(blocks(name)):
         return None
-    found = slices.finest(blocks(name)).from_blocks(
-        lambda own: own.replicates(metric), slices.by_rows
+    fields = slices.finest(blocks(name)).from_blocks(
+        lambda sums: sums.replicates(metric), slices.by_rows
     )
-    return Replicates(*found)
+    return Replicates(*fields)
 
 
 def with_refined(
-    slices: Slices, metric: Metric, found: Replicates, index: int | None = None
+    slices: Slices, metric: Metric, replicates: Replicates, index: int | None = None
 ) -> Replicates:
-    """With the blocks that follow a refined curve. `found` is by slice, or by column of one."""
+    """With the blocks that follow a refined curve. They are by slice, or by column of one."""
     for at in range(len(slices.keys)) if index is None else [index]:
         for column, selection in slices[CURVE].refined_blocks(at):
-            refined = selection.from_blocks(lambda own: own.replicates(metric), slices.by_rows)
-            found.leave_one_out[at if index is None else column] = refined[0][0]
-    return found
+            refined = selection.from_blocks(lambda sums: sums.replicates(metric), slices.by_rows)
+            replicates.leave_one_out[at if index is None else column] = refined[0][0]
+    return replicates
 
 
 def has_coarse_blocks(slices: Slices, column: int) -> bool:
     if not slices.has(blocks(CURVE)):
         return False
     selection = slices[blocks(CURVE)]
-    [found] = selection.from_each_slices_blocks(lambda own: [*map(own.is_coarse, AREAS)], False)
-    return any(is_coarse[column] for is_coarse in found)
+    [by_area] = selection.from_each_slices_blocks(lambda sums: [*map(sums.is_coarse, AREAS)], False)
+    return any(is_coarse[column] for is_coarse in by_area)
 
 
 def stacked(by_slice: Sequence[Replicates]) -> Replicates:
@@ -115,21 +115,24 @@ def curve_values(slices: Slices, metric: Metric, name: str = CURVE) -> Floats:
     # Making a curve costs more than reading it, and all of them would fill the memory.
     known: dict[Metric, Floats] = slices.remember("curve values", dict)
     if metric not in known:
-        wanted = [metric, *(own for own in slices.wanted if CURVE in own.needs and own != metric)]
+        wanted = [
+            metric,
+            *(other for other in slices.wanted if CURVE in other.needs and other != metric),
+        ]
         selection = slices[name]
-        found = np.zeros((len(wanted), len(slices.keys), selection.columns, 4))
-        for own, values in zip(wanted, found, strict=True):
-            values[..., :3] = selection.plain_areas(own.name) if own.name in AREAS else np.nan
-        for at, column in np.argwhere(np.isnan(found).any(axis=(0, 3))).tolist():
+        table = np.zeros((len(wanted), len(slices.keys), selection.columns, 4))
+        for other, values in zip(wanted, table, strict=True):
+            values[..., :3] = selection.plain_areas(other.name) if other.name in AREAS else np.nan
+        for at, column in np.argwhere(np.isnan(table).any(axis=(0, 3))).tolist():
             counts = selection.result(at, column)
-            found[:, at, column] = [of(counts, own) for own in wanted]
-        known.update(zip(wanted, found, strict=True))
+            table[:, at, column] = [of(counts, other) for other in wanted]
+        known.update(zip(wanted, table, strict=True))
     return known[metric]
 
 
-def bounded(found: Floats, metric: Metric, replicates: Replicates | None) -> Measurement:
+def bounded(table: Floats, metric: Metric, replicates: Replicates | None) -> Measurement:
     """From what `curve_values` gives."""
-    value, low, high, withheld = np.moveaxis(found, -1, 0)
+    value, low, high, withheld = np.moveaxis(table, -1, 0)
     bounds = (low, high) if metric.certain_bounds else None
     value = np.where(withheld > 0, np.nan, value)
     return Measurement(value, metric.scale, replicates, bounds, withheld > 0)

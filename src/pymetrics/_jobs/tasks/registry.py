@@ -47,7 +47,7 @@ def choose_task(name: str | None, given: Sequence[str]) -> type[Task]:
                 "each, as class_scores (--class-scores)"
             )
         if option not in task.options:
-            takers = " or ".join(own.takes for own in TASKS.values() if option in own.options)
+            takers = " or ".join(other.takes for other in TASKS.values() if option in other.options)
             flag = OPTIONS[option].flag + (", --exact" if option == "max_points" else "")
             raise ValueError(
                 f"{option} ({flag}) is only for a job of {takers}, not a {task.name} one"

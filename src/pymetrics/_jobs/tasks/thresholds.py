@@ -16,6 +16,7 @@ from pymetrics._counters.calibration import CalibrationCounter
 from pymetrics._counters.counters import CurveCounter
 from pymetrics._counters.curves import CURVE
 from pymetrics._counters.per_class import PerClass
+from pymetrics._counters.plain import Template
 from pymetrics._counters.refining import DEFAULT_POINTS
 from pymetrics._counters.replicates import Blocks, needs_bins, of_table
 from pymetrics._counters.small_slices import counted_rows
@@ -26,7 +27,7 @@ from pymetrics._jobs.choice import Choice
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import logits
-from pymetrics._jobs.tasks.base import NEEDS_CURVES, Task, Template
+from pymetrics._jobs.tasks.base import NEEDS_CURVES, Task, Templates
 from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.measuring import CALIBRATION, LOSS, THRESHOLD, blocks, rates
 from pymetrics._results.choosing import Goal
@@ -39,11 +40,10 @@ if TYPE_CHECKING:
 
 BEST_COLUMNS = ("best_threshold", "best_precision", "best_recall", "best_flagged")
 _NEEDS_COSTS = "it needs a rule such as cost:fn=200,fp=10 as choose (--choose)"
-
+OF_PROBABILITIES = CALIBRATION, blocks(LOSS), blocks(CALIBRATION)  # the counters that need those
 
 Remarks = list[tuple[str, Array]]  # each with the flags of the slices that it is about
 Pick = Callable[[Counts, str], float]  # a threshold, from a curve and its name
-OF_PROBABILITIES = CALIBRATION, blocks(LOSS), blocks(CALIBRATION)  # dropped at any other score
 
 
 class Thresholded(Task, ABC):
@@ -104,17 +104,15 @@ class Thresholded(Task, ABC):
     def _ignored(self) -> int | None:
         return None if self.job.ignore_label is None else IGNORED
 
-    def _by_label(self, template: CurveCounter | CalibrationCounter) -> Template:
+    def _by_label(self, template: CurveCounter | CalibrationCounter) -> Template[object]:
         return PerClass(template) if self.has_several_labels else template
 
-    def _curve(self, points: int | None) -> Template:
-        return self._by_label(
-            CurveCounter(
-                max_points=points, inclusive=self.job.inclusive, ignore_label=self._ignored
-            )
-        )
+    def _curve(self, points: int | None) -> Template[object]:
+        inclusive, ignored = self.job.inclusive, self._ignored
+        curve = CurveCounter(max_points=points, inclusive=inclusive, ignore_label=ignored)
+        return self._by_label(curve)
 
-    def _details(self) -> dict[str, Template]:
+    def _details(self) -> Templates:
         """What a job with curves counts beside those: the calibration, and both by block."""
         job = self.job
         if not job.curves:
@@ -176,8 +174,8 @@ def cost_metric(job: JobSpec) -> Metric | None:
     """With the formula of the job's rule, if that has costs."""
     if not job.choose or not (choice := Choice.of(job.choose)).costs:
         return None
-    own, bounds = metric_named("cost", "costs"), (0, max(choice.costs.values()))
-    return replace(own, needs=(THRESHOLD,), formula=choice.cost, bounds=bounds, error_size=1)
+    record, bounds = metric_named("cost", "costs"), (0, max(choice.costs.values()))
+    return replace(record, needs=(THRESHOLD,), formula=choice.cost, bounds=bounds, error_size=1)
 
 
 def costs(slices: Slices, _: Metric) -> Measurement | None:
@@ -193,7 +191,7 @@ def best_columns(slices: Slices, min_precision: float, remarks: Remarks) -> dict
     if job.intervals:
         points = list(
             slices[blocks(name)].from_each_slices_blocks(
-                lambda own: own.safest_point(goal, job.level), slices.by_rows
+                lambda sums: sums.safest_point(goal, job.level), slices.by_rows
             )
         )
     else:
@@ -206,12 +204,12 @@ def best_columns(slices: Slices, min_precision: float, remarks: Remarks) -> dict
     remedy = "exact curves, max_points=None (--exact)" if job.curves else "curves"
     doubt = "a threshold between the known ones could have more recall at that precision"
     remarks.append((f"{doubt}; to find it, keep {remedy}", is_open))
-    found = [
+    by_slice = [
         (p.threshold, p.precision, p.recall, p.tp + p.fp) if p else [math.nan] * 4 for p in points
     ]
     return {
         name: np.ma.array(column, mask=withheld)
-        for name, column in zip(BEST_COLUMNS, np.transpose(found), strict=True)
+        for name, column in zip(BEST_COLUMNS, np.transpose(by_slice), strict=True)
     }
 
 
@@ -233,15 +231,19 @@ def rates_at(
     replicates: list[Replicates | None] = [None] * len(metrics)
     if slices.has(blocks(name)):
 
-        def read(own: Blocks) -> list[Array]:
-            by_block, is_there = own.near(threshold)
-            each = (own.of_counts(metric, by_block[:, :, None]) for metric in metrics)
-            return [by_block.sum(axis=-1).T, is_there, *(a[:, 0] for found in each for a in found)]
+        def read(sums: Blocks) -> list[Array]:
+            by_block, is_there = sums.near(threshold)
+            each = (sums.of_counts(metric, by_block[:, :, None]) for metric in metrics)
+            return [
+                by_block.sum(axis=-1).T,
+                is_there,
+                *(a[:, 0] for fields in each for a in fields),
+            ]
 
         of_blocks, is_there, *parts = slices.finest(blocks(name)).from_blocks(read, slices.by_rows)
         # The threshold was chosen among the blocks' points, which the curve itself may lack.
         table, is_exact = np.where(is_there & ~is_exact, of_blocks.T, table), is_exact | is_there
         size = len(Replicates._fields)
         replicates = [Replicates(*parts[at : at + size]) for at in range(0, len(parts), size)]
-    found = zip(metrics, replicates, strict=True)
-    return table, is_exact, [Measurement(of_table(m, table), m.scale, own) for m, own in found]
+    paired = zip(metrics, replicates, strict=True)
+    return table, is_exact, [Measurement(of_table(m, table), m.scale, r) for m, r in paired]

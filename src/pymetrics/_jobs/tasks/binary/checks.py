@@ -90,9 +90,9 @@ def check_labels(seen: Seen, job: JobSpec) -> None:
     elif label_checks.has_stray_none(labels) and positive != label_checks.NONE:
         raise label_checks.stray_none_error(job.label)
     else:
-        found = seen["examples"].union(label_checks.examples("the positive label", [str(positive)]))
+        named = label_checks.examples("the positive label", [str(positive)])
         remedy = "spell the labels one way, or if they differ, list them in classes (--classes)"
-        label_checks.refuse_ids_beside_names(found, job.label, remedy)
+        label_checks.refuse_ids_beside_names({*seen["examples"], *named}, job.label, remedy)
 
     numbers = set(map(number_in, labels | seen["ignored"]))
     for model in job.unthresholded:

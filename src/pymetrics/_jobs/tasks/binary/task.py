@@ -20,12 +20,7 @@ from pymetrics._jobs.note import BEYOND_NOISE, CONFIDENCE, LABELS, REVERSED, Not
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import label_checks, measuring
-from pymetrics._jobs.tasks.base import (
-    Decoded,
-    Position,
-    ResultKind,
-    Source,
-)
+from pymetrics._jobs.tasks.base import Decoded, Position, ResultKind, Source
 from pymetrics._jobs.tasks.facts import FewLabels, Seen, labels_in
 from pymetrics._jobs.tasks.measuring import AREAS, CALIBRATION, RATES, THRESHOLD
 from pymetrics._jobs.tasks.thresholds import OF_PROBABILITIES, Pick, Thresholded, costs, finest
@@ -43,11 +38,9 @@ _LOSSES = ("log_loss", "brier", "calibration_ratio")
 _ENOUGH_ROWS = 20  # fewer scores may all be high by chance
 
 
-def _of_curve(slices: Slices, metric: Metric) -> Measurement:
+def _of_curve(slices: Slices, metric: Metric) -> Measurement | None:
     """Without curves, the thresholds still bound it."""
-    found = measuring.of_curve(slices, metric, finest(slices))
-    assert found is not None
-    return found
+    return measuring.of_curve(slices, metric, finest(slices))
 
 
 class Binary(Thresholded):
@@ -112,10 +105,9 @@ class Binary(Thresholded):
         if checks.has_plain_labels(job):
             coded = checks.from_signs(coded, weights, chunk, job, seen)
         if job.from_logits:
-            scores = {
-                m: self._probabilities(chunk, m, coded, scores[m], weights, seen) for m in scores
-            }
-        yield from ((model, coded, own) for model, own in scores.items())
+            for model, logits in scores.items():
+                scores[model] = self._probabilities(chunk, model, coded, logits, weights, seen)
+        yield from ((model, coded, scores[model]) for model in scores)
         if not checks.has_plain_labels(job):
             checks.note_rows(seen, job, chunk, coded, weights, scores)
 

@@ -57,10 +57,10 @@ def _telling_parts(names: Sequence[str]) -> list[str]:
     ]
 
     def shared(lists: Iterable[Iterable[str]]) -> int:
-        return len(list(takewhile(lambda own: len(set(own)) == 1, zip(*lists, strict=False))))
+        return len(list(takewhile(lambda nth: len(set(nth)) == 1, zip(*lists, strict=False))))
 
     start, end = shared(words), shared(map(reversed, words))
-    return [" ".join(own[start : len(own) - end]) for own in words]
+    return [" ".join(of_name[start : len(of_name) - end]) for of_name in words]
 
 
 def _sides(

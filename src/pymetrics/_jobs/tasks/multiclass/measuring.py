@@ -43,7 +43,7 @@ def _replicates(slices: Slices, read: Callable[[Blocks], Replicates]) -> Replica
 
 def class_weights(slices: Slices, selection: Selection | None = None) -> list[Floats]:
     selection = selection or slices[blocks(CONFUSION)]
-    return _from_blocks(slices, selection, lambda own: own.class_weights()[0])
+    return _from_blocks(slices, selection, lambda sums: sums.class_weights()[0])
 
 
 def support(slices: Slices) -> Floats:
@@ -54,7 +54,7 @@ def support(slices: Slices) -> Floats:
 def of_confusion(slices: Slices, metric: Metric) -> Measurement:
     values = np.array(list(map(metric.of, confusions(slices))), float)
     replicates = _replicates(
-        slices, lambda own: Replicates(*(a[0] for a in own.replicates(metric)))
+        slices, lambda sums: Replicates(*(a[0] for a in sums.replicates(metric)))
     )
     return Measurement(values, metric.scale, replicates)
 
@@ -66,10 +66,10 @@ def of_each_class(slices: Slices, metric: Metric) -> Measurement:
         means = [confusion._average(by_class, a, metric.undefined_in_average) for a in AVERAGES]
         values.append(np.append(by_class, means))
 
-    def read(own: Blocks) -> Replicates:
-        assert isinstance(own, ConfusionBlocks)
-        by_class = own.replicates(metric)
-        return _side_by_side([by_class, *(own.averaged(metric, by_class, a) for a in AVERAGES)])
+    def read(sums: Blocks) -> Replicates:
+        assert isinstance(sums, ConfusionBlocks)
+        by_class = sums.replicates(metric)
+        return _side_by_side([by_class, *(sums.averaged(metric, by_class, a) for a in AVERAGES)])
 
     return Measurement(np.array(values), metric.scale, _replicates(slices, read))
 
@@ -81,15 +81,15 @@ def of_each_curve(slices: Slices, metric: Metric) -> Measurement | None:
     places = list(map(class_order(slices.state).place, range(by_column.shape[1])))
     by_class = np.full((*weights.shape, 4), [np.nan, np.nan, np.nan, 0])
     by_class[:, places] = by_column
-    means = [averages(own, each[:, None]) for own, each in zip(by_class, weights, strict=True)]
+    means = list(map(averages, by_class, weights[..., None]))
     replicates = None
     if slices.has(blocks(CURVE)):
         names = blocks(CURVE), blocks(CONFUSION)
-        found = _from_blocks(slices, slices.finest(*names), lambda own: own.replicates(metric))
-        found = [with_refined(slices, metric, own, at) for at, own in enumerate(found)]
+        by_slice = _from_blocks(slices, slices.finest(*names), lambda sums: sums.replicates(metric))
+        by_slice = [with_refined(slices, metric, one, at) for at, one in enumerate(by_slice)]
         by_block = class_weights(slices, slices.finest(*names[::-1]))
-        each = zip(found, by_block, ~np.isnan(by_class[..., 0]), strict=True)
-        replicates = stacked([_with_averages(places, *own) for own in each])
+        each = zip(by_slice, by_block, ~np.isnan(by_class[..., 0]), strict=True)
+        replicates = stacked([_with_averages(places, *of_slice) for of_slice in each])
     return bounded(np.concatenate([by_class, means], axis=1), metric, replicates)
 
 
@@ -107,6 +107,6 @@ def _with_averages(
 def _side_by_side(parts: Sequence[Replicates]) -> Replicates:
     others, weights, *fields = zip(*parts, strict=True)
     return Replicates(
-        *(np.vstack([own.reshape(-1, own.shape[-1]) for own in f]) for f in (others, weights)),
-        *(np.hstack([own.ravel() for own in field]) for field in fields),
+        *(np.vstack([part.reshape(-1, part.shape[-1]) for part in f]) for f in (others, weights)),
+        *(np.hstack([part.ravel() for part in field]) for field in fields),
     )

@@ -22,10 +22,10 @@ class ClassOrder:
     """The counters take `abstain` for one more class, which `aligned` drops."""
 
     def __init__(
-        self, given: Sequence[str] | None, found: Iterable[Confusion], abstain: str | None
+        self, given: Sequence[str] | None, counted: Iterable[Confusion], abstain: str | None
     ) -> None:
         self._is_given, self._abstain = given is not None, abstain
-        met = set(given or (str(name) for confusion in found for name in confusion.classes))
+        met = set(given or (str(name) for confusion in counted for name in confusion.classes))
         met -= {abstain}
         # Labels that are true and false beside predictions that are 0 and 1.
         self._folds = not given and met & {*WORDS} and met & {"0", "1"}
@@ -54,12 +54,12 @@ class ClassOrder:
         return Abstaining.without_last(self._among((*self.classes, self._abstain), confusion))
 
     def _among(self, classes: Sequence[Class], confusion: Confusion) -> Confusion:
-        own, table, (truth, prediction, weights) = confusion.__getstate__()
+        counted_as, table, (truth, prediction, weights) = confusion.__getstate__()
         if self._is_given:
             return Confusion._of(classes, table, (truth, prediction, weights))
         if not self._folds:
             return confusion._among(classes, self.place)
-        places = np.fromiter(map(self.place, own), np.intp, len(own))
+        places = np.fromiter(map(self.place, counted_as), np.intp, len(counted_as))
         counter = ConfusionCounter(len(classes))
         counter.update(places[truth], places[prediction], weights)
         return Confusion._of(classes, *counter.counts().__getstate__()[1:])
@@ -73,7 +73,7 @@ def class_order(state: JobState) -> ClassOrder:
 
 def confusions(slices: Slices) -> list[Confusion]:
     def aligned() -> list[Confusion]:
-        found = map(slices[CONFUSION].result, range(len(slices.keys)))
-        return list(map(class_order(slices.state).aligned, found))
+        counted = map(slices[CONFUSION].result, range(len(slices.keys)))
+        return list(map(class_order(slices.state).aligned, counted))
 
     return slices.remember("confusions", aligned)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -31,6 +31,7 @@ from pymetrics._jobs.tasks.base import (
     ResultKind,
     Source,
     Task,
+    Templates,
 )
 from pymetrics._jobs.tasks.facts import Labels, Seen, labels_in
 from pymetrics._jobs.tasks.measuring import AREAS, RATES, each_result
@@ -168,13 +169,13 @@ class Multiclass(Task):
                 continue
             labels, predictions = self._reader.read_classes(chunk, model, weights)
             if model in self._found_classes:
-                for column, own in ((self.job.label, labels), (model, predictions)):
-                    names = ["" if name == self.job.abstain else name for name in own.values]
-                    found = label_checks.examples(shard, names)
-                    if len(found) > 1:  # some of the values may be those of no row
-                        used = map(names.__getitem__, np.unique(own.codes).tolist())
-                        found = label_checks.examples(shard, used)
-                    seen.add(("examples", column), found)
+                for column, classes in ((self.job.label, labels), (model, predictions)):
+                    names = ["" if name == self.job.abstain else name for name in classes.values]
+                    examples = label_checks.examples(shard, names)
+                    if len(examples) > 1:  # some of the values may be those of no row
+                        used = map(names.__getitem__, np.unique(classes.codes).tolist())
+                        examples = label_checks.examples(shard, used)
+                    seen.add(("examples", column), examples)
             yield model, labels, predictions
 
     def _probabilities(
@@ -210,7 +211,7 @@ class Multiclass(Task):
     def _chosen(self, model: str) -> list[Metric]:
         return [] if model in self.job.predicted else list(map(self.metric, self.job.metrics or ()))
 
-    def mean_counters(self, model: str) -> dict[str, Any]:
+    def mean_counters(self, model: str) -> Templates:
         has_top = any(_TOP_CLASS in metric.needs for metric in self._chosen(model))
         return super().mean_counters(model) | (
             {_TOP_CLASS: CalibrationCounter()} if has_top else {}
@@ -229,14 +230,11 @@ class Multiclass(Task):
                     "these metrics need probabilities that add up to 1, each in [0, 1]; if the "
                     "class scores are logits, pass from_logits=True (--from-logits)",
                 )
-        found = super().derived(chunk, model, rows)
+        arguments = super().derived(chunk, model, rows)
         if _TOP_CLASS in needs:
-            found[_TOP_CLASS] = (
-                scores.argmax(axis=1) == labels,
-                scores.max(axis=1).clip(max=1),
-                weights,
-            )
-        return found
+            is_right = scores.argmax(axis=1) == labels
+            arguments[_TOP_CLASS] = is_right, scores.max(axis=1).clip(max=1), weights
+        return arguments
 
     def accumulators(self, model: str, sliced: bool) -> dict[str, Accumulator]:
         job, is_predicted = self.job, model in self.job.predicted
@@ -246,17 +244,17 @@ class Multiclass(Task):
         classes = job.classes if is_predicted else job.classes and len(job.classes)
         if is_predicted and job.classes and job.abstain is not None:
             classes = *job.classes, job.abstain
-        counts: dict[str, Any] = {CONFUSION: ConfusionCounter(classes, ignore_label=ignored)}
-        found: dict[str, Accumulator] = {"counts": Counters(counts, sliced, (), MAX_CLASSES)}
+        counts: Templates = {CONFUSION: ConfusionCounter(classes, ignore_label=ignored)}
+        by_name: dict[str, Accumulator] = {"counts": Counters(counts, sliced, (), MAX_CLASSES)}
 
         def curves(points: int | None) -> PerClass:
             return PerClass(CurveCounter(max_points=points, ignore_label=ignored))
 
         if job.curves and not is_predicted:
-            found["curve"] = Curves(curves(job.max_points), sliced)
+            by_name["curve"] = Curves(curves(job.max_points), sliced)
             counts[CURVE] = curves(job.max_points and BLOCK_POINTS)
-        found["details"] = Counters(self.with_blocks(counts), sliced=True)
-        return found | super().accumulators(model, sliced)
+        by_name["details"] = Counters(self.with_blocks(counts), sliced=True)
+        return by_name | super().accumulators(model, sliced)
 
     def validate(self, state: JobState, seen: Seen) -> None:
         super().validate(state, seen)
@@ -265,10 +263,10 @@ class Multiclass(Task):
         met: set[str] = set()
         for model in self._found_classes:
             slices, names = Slices(state, model), class_order(state).names
-            own = slices[CONFUSION].result().classes
-            if len(own) > MAX_CLASSES:
+            classes = slices[CONFUSION].result().classes
+            if len(classes) > MAX_CLASSES:
                 raise too_many_classes(model)
-            met |= set(map(str, own)) - {self.job.abstain}
+            met |= set(map(str, classes)) - {self.job.abstain}
             if label_checks.has_stray_none(met):
                 is_label = label_checks.NONE in self.class_support(state)
                 raise label_checks.stray_none_error(self.job.label if is_label else model)

@@ -57,9 +57,9 @@ def read_lists(
             seen.add(form, [place.compact().describe(int(has_it.argmax()), name)])
 
     def any_of(of_items: Array) -> Array:
-        found = np.zeros(len(chunk), bool)
-        found[rows[of_items]] = True
-        return found
+        by_row = np.zeros(len(chunk), bool)
+        by_row[rows[of_items]] = True
+        return by_row
 
     # Three or more flags hold a repeat, which a list of names does not.
     has_others = any_of(flags == REFUSED)
@@ -74,8 +74,8 @@ def read_lists(
         labels[are_flags] = flags[are_flags.repeat(lengths)].reshape(-1, width)
         return labels
 
-    places = {own: at for at, own in enumerate(classes)}
-    if not any(number_in(own) is not None for own in classes):
+    places = {label: at for at, label in enumerate(classes)}
+    if not any(number_in(label) is not None for label in classes):
         places = {str(at): at for at in range(width)} | places
     columns = texts.look_up([places.get(text, -1) for text in texts.values], np.int32)
     refuse(

@@ -63,9 +63,9 @@ def count_table(slices: Slices) -> Floats:
 def class_weights(slices: Slices, finest: bool = False) -> Floats:
     """The negatives and the positives, each by slice, label and block."""
 
-    def read(own: Slices) -> Floats:
-        selection = own.finest(blocks(THRESHOLD)) if finest else own[blocks(THRESHOLD)]
-        return selection.from_blocks(lambda found: [found.class_weights()], own.by_rows)[0]
+    def read(column: Slices) -> Floats:
+        selection = column.finest(blocks(THRESHOLD)) if finest else column[blocks(THRESHOLD)]
+        return selection.from_blocks(lambda sums: [sums.class_weights()], column.by_rows)[0]
 
     def stack() -> Floats:
         return np.moveaxis(np.stack(list(map(read, columns_of(slices)[:-1])), axis=2), 1, 0)
@@ -75,32 +75,33 @@ def class_weights(slices: Slices, finest: bool = False) -> Floats:
 
 def of_each_label(measure: Measure, slices: Slices, metric: Metric) -> Measurement | None:
     each = []
-    for own in columns_of(slices):
-        own.wanted = slices.wanted
-        if (found := measure(own, metric)) is None:
+    for column in columns_of(slices):
+        column.wanted = slices.wanted
+        if (measured := measure(column, metric)) is None:
             return None
-        each.append(found.at((slice(None), 0)) if found.value.ndim > 1 else found)
+        each.append(measured.at((slice(None), 0)) if measured.value.ndim > 1 else measured)
     if not each:  # without rows, there are no labels either
         return Measurement(np.full((len(slices.keys), len(AVERAGES)), np.nan), metric.scale)
     tp, fp, fn, tn = count_table(slices)[..., :-1]
 
     def with_averages(columns: Sequence[Floats], averaged: Floats | None = None) -> Floats:
         table = np.stack(columns, axis=1)
-        found = averages((table[:, :-1] if averaged is None else averaged).T, (tp + fn).T)
-        return np.column_stack([table[:, :-1], *found, table[:, -1]])
+        means = averages((table[:, :-1] if averaged is None else averaged).T, (tp + fn).T)
+        return np.column_stack([table[:, :-1], *means, table[:, -1]])
 
-    values = np.stack([own.value for own in each[:-1]], axis=1)
+    values = np.stack([column.value for column in each[:-1]], axis=1)
     values = _as_averaged(metric, values, fp + tn, tp + fn)
-    found = Measurement(with_averages([own.value for own in each], values), each[0].scale)
+    measured = Measurement(with_averages([column.value for column in each], values), each[0].scale)
     if each[0].bounds:
-        low, high = zip(*(own.bounds for own in each if own.bounds), strict=True)
-        found = found._replace(bounds=(with_averages(low), with_averages(high)))
+        low, high = zip(*(column.bounds for column in each if column.bounds), strict=True)
+        measured = measured._replace(bounds=(with_averages(low), with_averages(high)))
     if each[0].withheld is not None:
-        withheld = with_averages([np.asarray(own.withheld, float) for own in each]) > 0
-        found = found._replace(value=np.where(withheld, np.nan, found.value), withheld=withheld)
-    if replicates := [own.replicates for own in each if own.replicates]:
-        found = found._replace(replicates=_with_averages(slices, metric, replicates, values))
-    return found
+        withheld = with_averages([np.asarray(column.withheld, float) for column in each]) > 0
+        shown = np.where(withheld, np.nan, measured.value)
+        measured = measured._replace(value=shown, withheld=withheld)
+    if replicates := [column.replicates for column in each if column.replicates]:
+        measured = measured._replace(replicates=_with_averages(slices, metric, replicates, values))
+    return measured
 
 
 def _as_averaged(metric: Metric, values: Floats, negatives: Floats, positives: Floats) -> Floats:

@@ -25,12 +25,7 @@ from pymetrics._jobs.note import Note
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import measuring as binary
-from pymetrics._jobs.tasks.base import (
-    Decoded,
-    Position,
-    ResultKind,
-    Source,
-)
+from pymetrics._jobs.tasks.base import Decoded, Position, ResultKind, Source, Templates
 from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.measuring import AREAS, CALIBRATION, RATES, THRESHOLD
 from pymetrics._jobs.tasks.multiclass.checks import check_label_columns
@@ -112,13 +107,13 @@ class Multilabel(Thresholded):
         super().check_columns()
 
     def _thresholds(self, model: str, names: Sequence[str]) -> list[float]:
-        own, [common] = self.job.label_thresholds.get(model, {}), self.job.thresholds[model]
-        if names and (unknown := sorted(own.keys() - {*names})):
+        by_label, [common] = self.job.label_thresholds.get(model, {}), self.job.thresholds[model]
+        if names and (unknown := sorted(by_label.keys() - {*names})):
             raise ValueError(
                 f"thresholds names {unknown[0]!r}, but the labels are {listing(names)}, and the "
                 f"models {listing(self.job.models)}"
             )
-        return [own.get(name, common) for name in names]
+        return [by_label.get(name, common) for name in names]
 
     def _names(self, width: int) -> Sequence[str]:
         return self._given_names or list(map(str, range(width)))
@@ -134,7 +129,7 @@ class Multilabel(Thresholded):
         return self.job.labels if len(self.job.labels) > 1 else ()
 
     @property
-    def meant_values(self) -> Sequence[str]:
+    def values_never_missing(self) -> Sequence[str]:
         return self._given_names if len(self.job.labels) == 1 else ()
 
     @cached_property
@@ -195,7 +190,7 @@ class Multilabel(Thresholded):
         return {THRESHOLD: (labels, passes, rows.weights)}
 
     def accumulators(self, model: str, sliced: bool) -> dict[str, Accumulator]:
-        passes = {THRESHOLD: PerClass(ThresholdCounter([0.5]))}
+        passes: Templates = {THRESHOLD: PerClass(ThresholdCounter([0.5]))}
         by_name: dict[str, Accumulator] = {"counts": LabelCounters(passes, sliced, (), MAX_CLASSES)}
         if self.job.curves:
             by_name["curve"] = LabelCurves(self._curve(self.job.max_points), sliced)
@@ -219,9 +214,9 @@ class Multilabel(Thresholded):
 
     def check_restored(self, state: JobState) -> None:
         names = self._names_in(state)
-        for (model, slicing, _), own in state.accumulators.items() if state.rows else ():
+        for (model, slicing, _), counters in state.accumulators.items() if state.rows else ():
             self._thresholds(model, names)
-            if any(own.select(name, None).columns != len(names) + 1 for name in own.names):
+            if any(counters.select(n, None).columns != len(names) + 1 for n in counters.names):
                 raise ValueError(f"its counters by {slicing} hold different labels")
 
     # Results
@@ -264,8 +259,8 @@ class Multilabel(Thresholded):
             "threshold": np.ma.array(np.broadcast_to(thresholds, tp.shape), mask=places >= labels),
             "support": tp + fn,
             **{
-                name: np.ma.array(own, mask=is_mean)
-                for name, own in zip(COLUMNS, table, strict=True)
+                name: np.ma.array(counts, mask=is_mean)
+                for name, counts in zip(COLUMNS, table, strict=True)
             },
         }
 

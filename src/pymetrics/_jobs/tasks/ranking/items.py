@@ -44,12 +44,12 @@ class Items:
 
     def take(self, rows: Array) -> Items:
         """For another machine, and so with nothing that the other rows need."""
-        columns, keys = {role: own[rows] for role, own in self.columns.items()}, {}
+        columns, keys = {role: column[rows] for role, column in self.columns.items()}, {}
         for name, known in self.keys.items():
             used, codes = np.unique(columns["slice", name], return_inverse=True)
             keys[name], columns["slice", name] = [known[at] for at in used], codes.astype(np.uint32)
         place = self.place.portable(rows)
-        unpaired = {name: own[rows] for name, own in self.unpaired.items()}
+        unpaired = {name: column[rows] for name, column in self.unpaired.items()}
         return Items(self.ids[rows], columns, unpaired, keys, place, self.first_row)
 
 
@@ -95,16 +95,16 @@ def _where_paired(
     filler: float,
     lacking: Array | None = None,
 ) -> Array:
-    if not (absent := [own for own in (chunk.unpaired.get(name), lacking) if own is not None]):
+    if not (absent := [mask for mask in (chunk.unpaired.get(name), lacking) if mask is not None]):
         return read(chunk, name)
     rows = np.flatnonzero(~np.any(absent, axis=0))
     numbers, categories = (
-        {name: own[name]} if name in own else {} for own in (chunk.numbers, chunk.categories)
+        {name: kind[name]} if name in kind else {} for kind in (chunk.numbers, chunk.categories)
     )
     present = Chunk(chunk.place, numbers, categories).take(rows)
-    found = read(present, name) if len(rows) else np.zeros(0, np.int8)
-    values = np.full(len(chunk), filler, np.promote_types(found.dtype, np.min_scalar_type(filler)))
-    values[rows] = found
+    paired = read(present, name) if len(rows) else np.zeros(0, np.int8)
+    values = np.full(len(chunk), filler, np.promote_types(paired.dtype, np.min_scalar_type(filler)))
+    values[rows] = paired
     return values
 
 

@@ -62,14 +62,14 @@ class WholeQueries:
         """With the queries that have any row in the column's source, if some may not."""
         (kind, name), known = role, self._known(role[1])
         try:
-            found = self._queries.shared(values, name, known)
+            by_query = self._queries.shared(values, name, known)
         except DisagreementError as error:
             first, other = (self._describe(row, name) for row in (*error.first, *error.other))
             raise ValueError(
                 f"{other}: a query has one {kind}, but this differs from that of the same "
                 f"{self._job.query!r} at {first}"
             ) from None
-        return found, None if known is None else self._queries.shared(known, name, known)
+        return by_query, None if known is None else self._queries.shared(known, name, known)
 
     def _required(self, role: Role) -> Array:
         """Each query's value, of a column without which it cannot be counted."""

@@ -15,7 +15,7 @@ from pymetrics._io.columns import Wanted
 from pymetrics._jobs.note import BEYOND_NOISE, REVERSED, Note
 from pymetrics._jobs.spec import LISTED, MAX_CLASSES
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import HoldingRows, Released, ResultKind, Source, Template
+from pymetrics._jobs.tasks.base import HoldingRows, Released, ResultKind, Source, Templates
 from pymetrics._jobs.tasks.facts import QueryFacts, Seen
 from pymetrics._jobs.tasks.measuring import blocks, mean_name, means
 from pymetrics._results import ranking
@@ -100,8 +100,8 @@ class Ranking(HoldingRows):
     def why_constant(self, state: JobState, model: str, metric: Metric) -> str | None:
         return _NEEDS_IRRELEVANT if _is_meaningless(state, metric.name) else None
 
-    def mean_counters(self, model: str) -> dict[str, Template]:
-        return {mean_name(own): RankingCounter(own.name) for own in self.row_metrics(model)}
+    def mean_counters(self, model: str) -> Templates:
+        return {mean_name(m): RankingCounter(m.name) for m in self.row_metrics(model)}
 
     def accumulators(self, model: str, sliced: bool) -> dict[str, Accumulator]:
         templates = {name: MeanCounter() for name in (_ITEMS, _UNANSWERED, _EMPTY, _LEAD, _ORDER)}
@@ -141,13 +141,13 @@ class Ranking(HoldingRows):
                 _LEAD: (np.nan_to_num(lead), counted),
                 _ORDER: (np.nan_to_num(order), counted),
             }
-            for metric, own in zip(metrics, values, strict=True):
+            for metric, by_query in zip(metrics, values, strict=True):
                 if self.job.skip_empty_queries:
-                    own[relevant == 0] = np.nan
+                    by_query[relevant == 0] = np.nan
                 elif metric.name != _AUC:
-                    own[np.isnan(own) & queries.is_judged] = 0
-                name = mean_name(metric)
-                derived[name] = derived[blocks(name)] = MeasuredQueries(own[None], weights), None
+                    by_query[np.isnan(by_query) & queries.is_judged] = 0
+                name, sums = mean_name(metric), MeasuredQueries(by_query[None], weights)
+                derived[name] = derived[blocks(name)] = sums, None
             rows = Rows(ideal, ideal, weights, next(iter(groups.values())), *units)
             yield model, rows._replace(derived=derived), groups
 

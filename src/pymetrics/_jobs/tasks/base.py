@@ -25,7 +25,7 @@ from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
 from pymetrics._jobs.state.store import ALL_ROWS, Facts, JobState, Place, Slices
 from pymetrics._jobs.tasks import logits
 from pymetrics._jobs.tasks.facts import Seen
-from pymetrics._jobs.tasks.measuring import CALIBRATION, blocks, mean_name, means
+from pymetrics._jobs.tasks.measuring import blocks, mean_name, means
 from pymetrics._results.metrics import Metric, find_metric, names_from
 from pymetrics._runtime.caching import cached_property
 from pymetrics._stats.jackknife import Measurement
@@ -182,16 +182,6 @@ class Task:
     def has_class_values(self, metric: Metric) -> bool:
         return "class" in self.key_columns and self.source(metric).by_position
 
-    def value_range(self, state: JobState, metric: Metric) -> tuple[float, float]:
-        return metric.bounds
-
-    def has_hard_scores(self, state: JobState, model: str) -> bool:
-        """Whether they are all 0 or 1, which alone adds nothing finite to the log loss."""
-        if not state.rows or not (slices := Slices(state, model)).has(CALIBRATION):
-            return False
-        pooled = slices[CALIBRATION].result(0, slices[CALIBRATION].columns - 1)
-        return not pooled._sums.finite_log_loss.any()
-
     def source(self, metric: Metric) -> Source:
         return next(self.sources[need] for need in metric.needs if need in self.sources)
 
@@ -214,12 +204,6 @@ class Task:
     def why_constant(self, state: JobState, model: str, metric: Metric) -> str | None:
         """Why it would have the same value for any predictions."""
         return None
-
-    def why_infinite(self, slices: Slices, metric: Metric) -> str:
-        """Which rows of one slice make it so."""
-        if metric.name in ("log_loss", "normalized_entropy"):
-            return "it gave some row's true class a probability of exactly 0"
-        return "some row's own value is infinite"
 
     def measure(self, slices: Slices, metric: Metric) -> Measurement | None:
         return slices.remember(metric, lambda: self.source(metric).measure(slices, metric))

@@ -65,10 +65,6 @@ class Mean(Task):
     def metric(self, name: str) -> Metric:
         return replace(super().metric(name), direction=_DIRECTIONS[self.job.better])
 
-    def value_range(self, state: JobState, metric: Metric) -> tuple[float, float]:
-        is_binary = isinstance(state.facts, ValueRange) and state.facts.is_binary
-        return UNIT if is_binary else metric.bounds
-
     @property
     def category_columns(self) -> Sequence[str]:
         job = self.job

@@ -12,8 +12,9 @@ import numpy as np
 from pymetrics._counters.curves import COARSE_REMEDY, CURVE
 from pymetrics._counters.replicates import average_of, needs_bins, of_table
 from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.render.parts import counted
 from pymetrics._jobs.spec import JobSpec
-from pymetrics._jobs.state.store import Slices
+from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._results.calibration import Sums
 from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Metric
@@ -35,6 +36,25 @@ def mean_name(metric: Metric) -> str:
 
 def withheld_remedy(job: JobSpec) -> str:
     return COARSE_REMEDY if job.curves else "to get them, leave out curves=False (--no-curves)"
+
+
+def has_hard_scores(state: JobState, model: str) -> bool:
+    """Whether they are all 0 or 1, which alone adds nothing finite to the log loss."""
+    if not state.rows or not (slices := Slices(state, model)).has(CALIBRATION):
+        return False
+    pooled = slices[CALIBRATION].result(0, slices[CALIBRATION].columns - 1)
+    return not pooled._sums.finite_log_loss.any()
+
+
+def why_infinite(slices: Slices, metric: Metric) -> str:
+    """Which rows of one slice make it so."""
+    if (job := slices.state.job).scores and CALIBRATION in metric.needs:
+        weight = slices[CALIBRATION].result()._certain_and_wrong()
+        rows = f"rows that weigh {weight:.6g}" if job.weight else counted(round(weight), "row")
+        return f"it scored a positive exactly 0, or a negative exactly 1, in {rows}"
+    if metric.name in ("log_loss", "normalized_entropy"):
+        return "it gave some row's true class a probability of exactly 0"
+    return "some row's own value is infinite"
 
 
 def replicates_from(slices: Slices, name: str, metric: Metric) -> Replicates | None:

@@ -72,13 +72,6 @@ class Binary(Thresholded):
     def compared_metrics(self) -> Sequence[str]:
         return *AREAS, "log_loss", "brier", *RATES, "fpr", *self._cost
 
-    def why_infinite(self, slices: Slices, metric: Metric) -> str:
-        if CALIBRATION not in metric.needs:
-            return super().why_infinite(slices, metric)
-        weight = slices[CALIBRATION].result()._certain_and_wrong()
-        rows = f"rows that weigh {weight:.6g}" if self.job.weight else counted(round(weight), "row")
-        return f"it scored a positive exactly 0, or a negative exactly 1, in {rows}"
-
     def check_settings(self) -> None:
         super().check_settings()
         job = self.job

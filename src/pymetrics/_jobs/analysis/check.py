@@ -20,6 +20,7 @@ from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Position
+from pymetrics._jobs.tasks.measuring import why_infinite
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import printable, shortened
@@ -192,7 +193,7 @@ def _failure(breaches: list[Breach], state: JobState) -> Failure:
             task_of(state.job),
             Slices(state, first.model, first.where[0], first.where[1:]),
         )
-        message += f", since {task.why_infinite(slices, task.metric(first.rule.metric))}"
+        message += f", since {why_infinite(slices, task.metric(first.rule.metric))}"
     if not math.isnan(first.p_value):
         message += f" (beyond noise, adjusted p = {first.p_value:.2g})"
     if more := {breach.position.threshold for breach in others} - {first.position.threshold, None}:

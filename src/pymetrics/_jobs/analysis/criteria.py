@@ -9,6 +9,7 @@ import numpy as np
 from pymetrics._inputs.arrays import Floats
 from pymetrics._jobs.analysis.pairing import UNLIKE_SCORES, UNLIKE_THRESHOLDS, Pair
 from pymetrics._jobs.state.store import JobState
+from pymetrics._jobs.tasks.measuring import has_hard_scores
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._results.metrics import Metric, find_metric
 from pymetrics._stats.jackknife import Scale
@@ -27,11 +28,7 @@ class Criteria(NamedTuple):
 
 
 def _has_hard_scores(*states: JobState) -> bool:
-    return all(
-        task_of(state.job).has_hard_scores(state, model)
-        for state in states
-        for model in state.job.models
-    )
+    return all(has_hard_scores(state, model) for state in states for model in state.job.models)
 
 
 def deciding_metric(new: JobState, *older: JobState) -> Metric:

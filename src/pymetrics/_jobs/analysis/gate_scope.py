@@ -12,7 +12,9 @@ from pymetrics._jobs.analysis.rules import DROP, RATIO, Rule
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState
+from pymetrics._jobs.tasks.facts import ValueRange
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._results.metrics import UNIT
 
 LEAVE_OUT = "or leave it out with --by or --overall-only"
 
@@ -89,7 +91,8 @@ def check_rule(rule: Rule, new: JobState, model: str, pair: Pair | None, scope: 
         raise ValueError(
             f"the rule '{rule}' has nothing to judge, since no row has a {task.class_noun}"
         )
-    low, high = task.value_range(new, metric)
+    is_binary = isinstance(new.facts, ValueRange) and new.facts.is_binary
+    low, high = UNIT if is_binary else metric.bounds
     if rule.over == RATIO:
         if rule.limit < 1 or -math.inf < low < 0:
             raise ValueError(

@@ -10,7 +10,7 @@ from pymetrics._jobs.note import WITHHELD, Note
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Task
-from pymetrics._jobs.tasks.measuring import withheld_remedy
+from pymetrics._jobs.tasks.measuring import has_hard_scores, why_infinite, withheld_remedy
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.results import runs, summary
 from pymetrics._results.metrics import Metric, find_metric
@@ -36,7 +36,7 @@ def model_notes(state: JobState, model: str) -> Iterator[Note]:
     slices.wanted = shown = list(map(task.metric, state.job.metrics or task.default_metrics))
     yield from task.model_notes(slices)
     yield from _lacking_values(task, slices, shown)
-    if task.has_hard_scores(state, model):
+    if has_hard_scores(state, model):
         return
     if fault := state.job.intervals and _miscalibration(task, slices):
         yield Note("calibration", model, f"{shortened(model)} is badly calibrated: {fault}")
@@ -90,5 +90,5 @@ def _infinite(task: Task, slices: Slices, metric: Metric) -> str:
     ]
     return (
         f"the {metric.label} of {shortened(model)} is infinite, since "
-        f"{task.why_infinite(slices, metric)}{f' (within {listed(names)})' if names else ''}"
+        f"{why_infinite(slices, metric)}{f' (within {listed(names)})' if names else ''}"
     )

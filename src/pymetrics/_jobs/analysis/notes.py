@@ -13,6 +13,7 @@ from pymetrics._jobs.analysis.model_notes import model_notes
 from pymetrics._jobs.analysis.pairing import Pair, pairs_of, row_counts
 from pymetrics._jobs.note import BEYOND_NOISE, FOUND_SLICE, IN_SAMPLE, LACKING, WITHHELD, Note
 from pymetrics._jobs.state.store import JobState
+from pymetrics._jobs.tasks.measuring import has_hard_scores
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import shortened
@@ -143,7 +144,7 @@ def _on_pair(pair: Pair) -> Iterator[Note]:
     if not any(map(task.is_rate, criteria.compared)):
         return
     texts = []
-    if not (pair.has_chosen_thresholds() or task.has_hard_scores(pair.new, pair.model)):
+    if not (pair.has_chosen_thresholds() or has_hard_scores(pair.new, pair.model)):
         fate = "are compared" if "f1" in criteria.side_tests else "do not enter the verdict"
         of_labels = (
             ", but for each label's F1"

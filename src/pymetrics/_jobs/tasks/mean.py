@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from pymetrics._counters.accumulator import Arguments, Rows
+from pymetrics._counters.accumulator import Arguments, Column, Rows
 from pymetrics._inputs.arrays import Array
 from pymetrics._io.columns import Wanted
 from pymetrics._io.spelling import spells
@@ -93,7 +93,7 @@ class Mean(Task):
                 low, high = (float(end) + 0.0 for end in (counted.min(), counted.max()))
                 is_binary = {low, high} <= {0, 1} and not ((counted != 0) & (counted != 1)).any()
                 seen.add_facts(ValueRange(low, high, is_binary))
-            yield model, np.zeros(len(values), np.int8), values  # there are no labels
+            yield model, values, values
 
     def _values(self, chunk: Chunk, model: str, weights: Array | None) -> Array:
         from pymetrics._io import arrays
@@ -120,6 +120,9 @@ class Mean(Task):
                 present, model, None if weights is None else weights[rows]
             )
         return values
+
+    def graded(self, labels: Column, predictions: Column) -> tuple[Array, Array]:
+        return np.zeros(predictions.shape, np.int8), np.asarray(predictions)
 
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         return {mean_name(self.metric("mean")): (rows.arrays[1], rows.weights)}

@@ -26,7 +26,7 @@ from pymetrics._jobs.slicing.keys import too_many_slices
 from pymetrics._jobs.slicing.units import blocks_of_rows
 from pymetrics._jobs.spec import JobSpec, Slicing, too_many_classes
 from pymetrics._jobs.state.store import Place
-from pymetrics._jobs.tasks.base import SKIP_MISSING, Held, HoldingRows, Task
+from pymetrics._jobs.tasks.base import Held, HoldingRows, Task
 from pymetrics._jobs.tasks.facts import DOUBTS, Seen
 from pymetrics._jobs.tasks.measuring import blocks
 from pymetrics._jobs.tasks.registry import task_of

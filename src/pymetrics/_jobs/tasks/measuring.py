@@ -12,13 +12,13 @@ import numpy as np
 from pymetrics._counters.curves import COARSE_REMEDY, CURVE
 from pymetrics._counters.replicates import average_of, needs_bins, of_table
 from pymetrics._inputs.arrays import Floats
-from pymetrics._jobs.render.parts import counted
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._results.calibration import Sums
 from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Metric
 from pymetrics._results.rates import ratio
+from pymetrics._results.text import counted
 from pymetrics._stats.jackknife import Measurement, Replicates, without_each
 
 THRESHOLD, CALIBRATION, LOSS = "threshold", "calibration", "loss"

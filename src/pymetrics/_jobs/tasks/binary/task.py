@@ -26,7 +26,6 @@ from pymetrics._jobs.tasks.measuring import AREAS, CALIBRATION, RATES, THRESHOLD
 from pymetrics._jobs.tasks.thresholds import OF_PROBABILITIES, Pick, Thresholded, costs, finest
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric
-from pymetrics._results.text import counted
 from pymetrics._stats import delong
 from pymetrics._stats.jackknife import Measurement
 

@@ -14,6 +14,7 @@ from pymetrics._stats.jackknife import (
     ROUNDING,
     Measurement,
     Replicates,
+    Scale,
     standard_error,
     sum_of_products,
 )
@@ -23,6 +24,7 @@ _MOST_STEPS, _TOLERANCE = 40, 3e-4
 # Fewer signs cannot give a p-value of 0.05.
 _LEAST_PAIRED_BLOCKS, _LEAST_PAIRED_UNITS = 6, 5
 _NOTABLE_TERM = 0.02  # of the largest
+_UNLIKE_STEP = 4  # times the largest term
 
 
 class _Tests(NamedTuple):
@@ -108,21 +110,28 @@ def _terms(others: Floats, shares: Floats, part: Floats) -> tuple[Floats, Floats
     return residuals, shares, np.stack([sum_of_products(*pair) for pair in pairs], axis=1)
 
 
-def _largest_unseen_error(terms: Floats, filled: Floats, side: Replicates, at: Any) -> Floats:
-    """From the blocks' terms under the null hypothesis. It is infinite until most have any.
+def _largest_unseen_error(
+    step: Floats, terms: Floats, filled: Floats, side: Replicates, at: Any, scale: Scale
+) -> Floats:
+    """At most `step`, which is what one more wrong row could add.
 
-    Where the models differ in many blocks, those show how large one more difference would be.
+    Where the models differ in many blocks, their terms under the null hypothesis show how large
+    one more difference would be.
     """
     sizes = np.abs(terms)
     largest = sizes.max(axis=1, initial=0)
     notable = (sizes > _NOTABLE_TERM * largest[:, None]).sum(axis=1)
-    # A rare class or a heavy row may hold an error like no other. Among equal rows, the largest
-    # term matters only as far as it dominates the variance.
+    is_shown = notable >= np.minimum(MIN_UNITS, 0.75 * filled)
+    # A heavy row may hold an error like no other. Among equal rows, the largest term matters only
+    # as far as it dominates the variance.
     is_average = np.isfinite(side.class_n[at])
     has_equal_rows = (side.least_kish == side.weights.sum(axis=-1))[at]
     dominance = np.minimum(2 * largest**2 / sum_of_products(terms, terms), 1)
-    factor = np.select([is_average, has_equal_rows], [1, dominance], 2)
-    return np.where(notable >= np.minimum(MIN_UNITS, 0.75 * filled), factor * largest, np.inf)
+    of_average = dominance
+    if not scale.is_continuous:  # a rare class's rate moves by whole rows, unlike any that was seen
+        of_average = np.where(step > _UNLIKE_STEP * largest, np.inf, 1)
+    factor = np.select([is_average, has_equal_rows], [of_average, dominance], 2)
+    return np.where(is_shown, np.minimum(factor * largest, step), step)
 
 
 def coincide(new: Measurement, old: Measurement) -> Any:
@@ -198,7 +207,7 @@ class Contrast:
         squares = np.stack([first[2], second[2]], axis=1)
         residuals = np.where(error[at, None] > 0, first[0] - second[0], 0)
         value, gap_shares = self.value[at] / unit, first[1] - second[1]
-        cap = _largest_unseen_error(residuals + value[:, None] * gap_shares, filled[at], ours, at)
+        terms = residuals + value[:, None] * gap_shares
         self._tests = _Tests(
             value,
             residuals,
@@ -207,7 +216,7 @@ class Contrast:
             np.where(ratio[:, None, None] > 1, squares, squares[:, ::-1]),
             np.maximum(ratio, 1 / ratio),
             asymmetry[at],
-            np.minimum(step[at] / unit, cap),
+            _largest_unseen_error(step[at] / unit, terms, filled[at], ours, at, scale),
             (scale.high - scale.low) / unit,
             least,
         )

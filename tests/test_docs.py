@@ -110,7 +110,8 @@ def test_the_stub_has_the_extensions_arguments():
             named = [None if re.fullmatch(r"self|arg\d+", name) else name for name in names]
             yield named, arguments.count(" = ")
 
-    public = {getattr(pm._core, name): node for name, node in classes.items() if name[0] != "_"}
+    exists = {n: node for n, node in classes.items() if n[0] != "_" and n != "KernelState"}
+    public = {getattr(pm._core, name): node for name, node in exists.items()}
     checked = 0
     for owner, node in {pm._core: stub, **public}.items():
         for function in functions(node):

@@ -16,6 +16,7 @@ LAYERS = [
     ["_inputs"],
     ["_stats", "_io"],
     ["_results"],
+    ["_replicates"],
     ["_counters", "_counts"],
     ["_tf", "sklearn", "torchmetrics", "_jobs"],
     ["dask", "spark"],
@@ -66,14 +67,17 @@ def test_what_a_report_is_shown_with_does_not_know_the_report():
 def attributes_of_others(name):
     """Those that a module reads from any object but `self`.
 
-    Names that it defines itself count only on an object that is called a counter.
+    Names that it defines itself count only on an object that is called a counter. The accumulators
+    hold counters under any name, so there they count on all but another accumulator.
     """
     nodes = list(ast.walk(ast.parse(MODULES[name].read_text("utf-8"))))
     used, own = set(), {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-    of_counters = set()
+    of_counters, may_be_counter = set(), r"counter(\.empty\(\))?$"
+    if name.startswith("_jobs.accumulate."):
+        may_be_counter = r"^(?!(self|super\(\)|other|twin)$)"
     for node in nodes:
         if isinstance(node, ast.Attribute):
-            if re.search(r"counter(\.empty\(\))?$", ast.unparse(node.value)):
+            if re.search(may_be_counter, ast.unparse(node.value)):
                 of_counters.add(node.attr)
             is_own = isinstance(node.ctx, ast.Store) or ast.unparse(node.value) in (
                 "self",
@@ -90,11 +94,16 @@ def test_only_counters_touch_their_private_parts():
     private = {
         name for own in counters for name in dir(own) if re.fullmatch(r"_[a-z][a-z_]*", name)
     }
-    assert {"_core", "_lock"} <= private & attributes_of_others("_counters.selection")
+    assert {"_core", "_lock"} <= private & attributes_of_others("_counters.groups")
     outside = [name for name in MODULES if not name.startswith("_counters.")]
     assert {
         name: found for name in outside if (found := private & attributes_of_others(name))
     } == {}
+
+
+def test_only_accumulators_read_counters_by_their_groups():
+    users = {name for name, imported in IMPORTS.items() if "_counters.groups" in imported}
+    assert {name.rpartition(".")[0] for name in users} == {"_jobs.accumulate"}
 
 
 def test_only_tasks_and_their_views_know_what_kind_a_job_is():

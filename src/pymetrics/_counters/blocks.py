@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics._core import BLOCKS, blocks_of
+from pymetrics import _core
+from pymetrics._core import BLOCKS
 from pymetrics._counters.counters import CurveCounter
-from pymetrics._counters.format import Saved
 from pymetrics._counters.pairs import PairCore
-from pymetrics._counters.plain import Counter, Indices, KeyCodes, nested
-from pymetrics._counters.streaming import saved_core
+from pymetrics._counters.plain import Counter, KeyCodes, nested
+from pymetrics._counters.saved.format import Saved
+from pymetrics._counters.streaming import Indices, Settings
 from pymetrics._inputs import options
+from pymetrics._inputs.arrays import Array
 
 # With this many, the error of a paired difference is right for models that are nearly the same.
 BLOCK_POINTS = 4096
@@ -27,44 +29,47 @@ _SECOND_HASH = 0x5851F42D4C957F2D
 
 
 class Units(NamedTuple):
-    ids: NDArray[Any]  # in a shape that fits their batch
+    ids: Array  # in a shape that fits their batch
     offered: int | None = None  # if they are the rows' positions, the one after the last
 
 
 class BlockCore:
-    """Has the methods of the kernel's states. Its `whole` groups are pooled from their blocks.
+    """A `KernelState` whose `whole` groups are pooled from their blocks, and a `Split`.
 
     Only a bounded curve is counted twice: finely for its metrics, and coarsely for their variance.
     """
 
-    def __init__(self, plain: Counter[Any], groups: int, size: int = BLOCKS) -> None:
+    def __init__(self, plain: Counter, groups: int, size: int = BLOCKS) -> None:
         self.plain = self._of_blocks = plain
+        self.kind, self.sources = plain._kind, plain._sources
         self.size = size  # blocks in each group
         self.finer: BlockCore | None = None  # the same rows, while they are few and have no keys
         self.keeps_finer = size == BLOCKS
-        self._fine: Any = None
-        self._pooled: Any = None
+        self._fine: _core.KernelState | None = None
+        self._pooled: _core.KernelState | None = None
         self._rows: NDArray[np.uint64] | None = None
         if isinstance(plain, CurveCounter) and plain.max_points not in (None, BLOCK_POINTS):
-            self._of_blocks = CurveCounter(
-                **dict[str, Any](plain._settings(), max_points=BLOCK_POINTS)
-            )
+            self._of_blocks = CurveCounter(**Settings(self.settings, max_points=BLOCK_POINTS))
             self._fine = plain._new_core(groups)
-        self.blocks = self._of_blocks._new_core(groups * size)
+        self.blocks: _core.KernelState = self._of_blocks._new_core(groups * size)
         self.by_unit: bool | None = None  # until it has rows
         self.offered = 0  # rows without units, counted or not
 
     @property
+    def settings(self) -> Settings:
+        return self.plain._settings()
+
+    @property
     def groups(self) -> int:
-        return int(self.blocks.groups // self.size)
+        return self.blocks.groups // self.size
 
     @property
     def rows(self) -> int:
-        return int(self.blocks.rows)
+        return self.blocks.rows
 
     @property
     def load(self) -> int:
-        return int(self.blocks.load + self.blocks.groups)
+        return self.blocks.load + self.blocks.groups
 
     def rows_by_group(self) -> NDArray[np.uint64]:
         return np.asarray(self.rows_by_block().sum(axis=1))
@@ -74,7 +79,7 @@ class BlockCore:
             self._rows = self.blocks.rows_by_group().reshape(-1, self.size)
         return self._rows
 
-    def whole(self) -> Any:
+    def whole(self) -> _core.KernelState:
         """The plain counter's state."""
         if self._fine is not None:
             if self._fine.rows != self.rows:
@@ -86,7 +91,19 @@ class BlockCore:
             self._pooled = pooled
         return self._pooled
 
-    def units_for(self, batch: Any, units: NDArray[Any] | None) -> Units:
+    def read(self, group: int) -> Any:
+        return self.plain._read(self.whole(), group)
+
+    def read_block(self, place: int) -> Any:
+        return self.plain._read(self.blocks, place)
+
+    def read_together(self, places: Indices) -> Any:
+        targets = np.isin(np.arange(self.blocks.groups), places).astype(np.uint32)
+        pooled = self._of_blocks._new_core(2)
+        pooled.merge(self.blocks, targets)
+        return self.plain._read(pooled, 1)
+
+    def units_for(self, batch: Any, units: Array | None) -> Units:
         if self.by_unit not in (None, units is not None):
             earlier = "had units" if self.by_unit else "had none"
             raise ValueError(f"every batch needs units, or none; the earlier ones {earlier}")
@@ -100,44 +117,39 @@ class BlockCore:
     ) -> None:
         in_blocks = None if targets is None else nested(targets, BLOCKS)
         self._change(
-            lambda: self._of_blocks._count(self.blocks, batch, keys, in_blocks, units.ids),
-            lambda: self.plain._count(self._fine, batch, keys, targets),
-            None if keys or targets is not None else lambda own: own._count_finer(batch, units.ids),
+            lambda: self._of_blocks._count(self.blocks, batch, (keys, in_blocks, units.ids)),
+            lambda fine: self.plain._count(fine, batch, (keys, targets, None)),
+            None
+            if keys or targets is not None
+            else lambda finer: finer._count_finer(batch, units.ids),
             units.offered is None,
             units.offered or 0,
         )
 
-    def _count_finer(self, batch: Any, units: NDArray[Any]) -> None:
+    def _count_finer(self, batch: Any, units: Array) -> None:
         """The kernel's groups go by key, class and block, and ours by class, key and block."""
         rehashed = np.ascontiguousarray(units).astype(np.int64).ravel() ^ _SECOND_HASH
-        keys = blocks_of(rehashed).astype(np.uint32).reshape(units.shape), None, BLOCKS
+        keys = _core.blocks_of(rehashed).astype(np.uint32).reshape(units.shape), None, BLOCKS
         groups = np.arange(self.blocks.groups, dtype=np.uint32).reshape(-1, BLOCKS, BLOCKS)
-        self.plain._count(self.blocks, batch, keys, groups.swapaxes(0, 1).ravel(), units)
+        self.plain._count(self.blocks, batch, (keys, groups.swapaxes(0, 1).ravel(), units))
 
     def _has_few_rows(self) -> bool:
         if not (self.keeps_finer and 0 < self.rows <= MOST_FINER_ROWS * self.groups):
             return False
         # A curve, or four classes of a confusion matrix, cost about as much as 16 thresholds.
-        settings = self.plain._settings().values()
-        width = max([16, *(len(own) for own in settings if isinstance(own, np.ndarray))])
+        width = max([16, *(len(v) for v in self.settings.values() if isinstance(v, np.ndarray))])
         if isinstance(self.blocks, PairCore):
             width = 4 * len(self.blocks.pairs.ids())
-        return bool(self.groups * width <= _WIDEST)
-
-    def require_like(self, other: BlockCore) -> None:
-        if {self.by_unit, other.by_unit} >= {True, False}:
-            raise ValueError("cannot merge a counter that was given units with one that was not")
-        if hasattr(self.blocks, "require_like"):
-            self.blocks.require_like(other.blocks)
+        return self.groups * width <= _WIDEST
 
     def merge(self, other: BlockCore, targets: Indices | None = None) -> None:
-        own, fine, finer = self._fine, other._fine and other.whole(), other.finer
+        fine, finer = other._fine and other.whole(), other.finer
         self._change(
             lambda: self.blocks.merge(
                 other.blocks, None if targets is None else nested(targets, BLOCKS)
             ),
-            lambda: own.merge(fine, targets),
-            (lambda own: own.blocks.merge(finer.blocks)) if finer and targets is None else None,
+            lambda core: core.merge(fine, targets) if fine else None,
+            (lambda core: core.blocks.merge(finer.blocks)) if finer and targets is None else None,
             other.by_unit,
             self.offered + other.offered,
         )
@@ -145,7 +157,7 @@ class BlockCore:
     def _change(
         self,
         of_blocks: Callable[[], None],
-        of_fine: Callable[[], None],
+        of_fine: Callable[[_core.KernelState], None],
         of_finer: Callable[[BlockCore], None] | None,
         by_unit: bool | None,
         offered: int,
@@ -156,7 +168,7 @@ class BlockCore:
         try:
             of_blocks()
             if self._fine is not None:
-                of_fine()
+                of_fine(self._fine)
             is_done = True
         finally:
             if is_done or self.rows > rows:
@@ -164,7 +176,7 @@ class BlockCore:
             if self.rows > rows:
                 self.by_unit = by_unit
                 if self._fine is not None and self._fine.rows == rows:
-                    of_fine()
+                    of_fine(self._fine)
             else:
                 self.finer = finer
         if self.rows > rows and of_finer and (finer or not rows) and self._has_few_rows():
@@ -174,16 +186,13 @@ class BlockCore:
             self.finer = finer
 
     def saved(self, kind: str, groups: Indices) -> Saved:
+        saved_core = self.plain._saved_core
         saved = saved_core(kind, self.blocks, nested(groups, BLOCKS))
         parts = [] if self._fine is None else [saved_core("Curves", self.whole(), groups)]
         if self.finer:
             parts.append(saved_core("Finer", self.finer.blocks, nested(groups, FINER_BLOCKS)))
-        return Saved(
-            kind,
-            saved.meta | {"by_unit": self.by_unit, "offered": self.offered},
-            saved.arrays,
-            parts,
-        )
+        meta = saved.meta | {"by_unit": self.by_unit, "offered": self.offered}
+        return saved._replace(meta=meta, parts=parts)
 
     def restore(self, saved: Saved) -> None:
         self._of_blocks._restore_core(self.blocks, saved)
@@ -191,7 +200,7 @@ class BlockCore:
         if self.blocks.groups % BLOCKS or len(saved.parts) != (self._fine is not None) + has_finer:
             raise ValueError("it does not hold whole groups of blocks")
         if self._fine is not None:
-            saved.parts[0].restore_into(self._fine)
+            self.plain._restore_core(self._fine, saved.parts[0])
             if not np.array_equal(self._fine.rows_by_group(), self.rows_by_group()):
                 raise ValueError("its blocks do not hold the rows of its curves")
         if has_finer:
@@ -209,30 +218,3 @@ class BlockCore:
         self.by_unit = saved.meta["by_unit"]
         if type(self.by_unit) is not (bool if self.rows else type(None)):
             raise ValueError("it does not say whether its rows had units")
-
-
-class Blocked:
-    """What a wrapper asks of its innermost template, for a state with blocks."""
-
-    def __init__(self, plain: Counter[Any]) -> None:
-        self.plain, self._kind, self._sources = plain, plain._kind, plain._sources
-        self._by_position, self._arguments = plain._by_position, plain._arguments
-
-    def _new_core(self, groups: int) -> BlockCore:
-        return BlockCore(self.plain, groups)
-
-    def _count(
-        self,
-        core: BlockCore,
-        batch: Any,
-        keys: KeyCodes | None,
-        targets: Indices | None,
-        units: Units,
-    ) -> None:
-        core.count(batch, keys, targets, units)
-
-    def _read(self, core: BlockCore, group: int) -> Any:
-        return self.plain._read(core.whole(), group)
-
-    def _restore_core(self, core: BlockCore, saved: Saved) -> None:
-        core.restore(saved)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from decimal import Context
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from pymetrics import _core
+from pymetrics._counters.counters import prepare_thresholds
 from pymetrics._counters.plain import ScoreCounter
-from pymetrics._counters.thresholds import prepare_thresholds
+from pymetrics._counters.streaming import Settings
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Data, Floats
 from pymetrics._inputs.batch import Rules
 from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._inputs.options import Label
@@ -27,7 +27,7 @@ def _default_edges() -> Floats:
     return np.array([1 / (1 + odds) for odds in odds_against])
 
 
-def _inner_edges(edges: Any) -> Floats:
+def _inner_edges(edges: Data) -> Floats:
     values = options.threshold_array(edges, "edges")
     for bad, need in (
         (~((values >= 0) & (values <= 1)), "must lie in [0, 1]"),
@@ -39,7 +39,7 @@ def _inner_edges(edges: Any) -> Floats:
     return inner
 
 
-class CalibrationCounter(ScoreCounter[Calibration]):
+class CalibrationCounter(ScoreCounter[Calibration, _core.CalibrationState]):
     """Streaming losses and calibration of probabilities, in memory that the rows do not change.
 
     `edges` cut [0, 1] into bins, each of which holds its upper edge. By default they are even in
@@ -57,7 +57,7 @@ class CalibrationCounter(ScoreCounter[Calibration]):
 
     def __init__(
         self,
-        edges: Any = None,
+        edges: Data | None = None,
         *,
         positive_label: Label | None = None,
         ignore_label: Label | None = None,
@@ -78,10 +78,10 @@ class CalibrationCounter(ScoreCounter[Calibration]):
         """From 0 to 1."""
         return self._edges
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> Settings:
         return {"edges": self._edges, **super()._settings()}
 
-    def update(self, labels: Any, probabilities: Any, weights: Any = None) -> None:
+    def update(self, labels: Data, probabilities: Data, weights: Data | None = None) -> None:
         """Count a batch. If it is refused or interrupted, the counter stays as it was."""
         self._add(self._read_batch(labels, probabilities, weights))
 

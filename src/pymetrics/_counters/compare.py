@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics import _core
-from pymetrics._inputs.arrays import to_numpy
+from pymetrics._inputs.arrays import Data, to_numpy
 from pymetrics._inputs.batch import IGNORED, Batch, Rules
 from pymetrics._inputs.options import Label
 from pymetrics._stats import delong
@@ -29,10 +29,10 @@ def _gains(first: Batch, second: Batch) -> list[delong.Gains]:
     for batch in (first, second):
         batch.check()
     a, b = (to_numpy(batch.arrays[1]) for batch in (first, second))
-    size = 4 if all(own.dtype.kind == "f" and own.itemsize <= 4 for own in (a, b)) else 8
-    a, b = (own.astype(f"f{size}", copy=False) for own in (a, b.reshape(a.shape)))
+    size = 4 if all(array.dtype.kind == "f" and array.itemsize <= 4 for array in (a, b)) else 8
+    a, b = (array.astype(f"f{size}", copy=False) for array in (a, b.reshape(a.shape)))
     batch = Batch(first.rules, (first.arrays[0], a, None), first.given)
-    return [delong.Gains(*own) for own in batch.run(_core.placement_gains, b.view(f"i{size}"))]
+    return [delong.Gains(*sums) for sums in batch.run(_core.placement_gains, b.view(f"i{size}"))]
 
 
 def _ranks(batch: Batch) -> NDArray[np.intp]:
@@ -43,9 +43,9 @@ def _ranks(batch: Batch) -> NDArray[np.intp]:
 
 
 def compare_roc_auc(
-    labels: Any,
-    scores_a: Any,
-    scores_b: Any,
+    labels: Data,
+    scores_a: Data,
+    scores_b: Data,
     level: float = 0.95,
     *,
     positive_label: Label | None = None,
@@ -69,7 +69,7 @@ def compare_roc_auc(
     unknown = RocComparison(difference, (math.nan, math.nan), math.nan, math.nan)
     if min(negatives.rows, positives.rows) < 2:
         return unknown
-    if not any(own.spread for own in classes):
+    if not any(gains.spread for gains in classes):
         rank_alike = not difference and np.array_equal(_ranks(a), _ranks(b))
         return RocComparison(0.0, (0.0, 0.0), 0.0, 1.0) if rank_alike else unknown
     return RocComparison(difference, *delong.paired_test(difference, classes, quantile))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics import _core
-from pymetrics._counters.format import Saved
-from pymetrics._counters.pairs import MAX_CLASSES, Found, PairCore
-from pymetrics._counters.plain import Counter, Indices, KeyCodes
+from pymetrics._counters.pairs import MAX_CLASSES, PairCore, SeenClasses
+from pymetrics._counters.plain import UNGROUPED, Counter, Grouping
+from pymetrics._counters.saved.format import Saved
+from pymetrics._counters.streaming import Indices, Settings
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Array, in_place
+from pymetrics._inputs.arrays import Array, Data, in_place
 from pymetrics._inputs.categories import plain
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._inputs.options import Label
@@ -47,7 +48,7 @@ def _checked_classes(classes: Any) -> int | tuple[Class, ...] | None:
     return len(names) if type(names[0]) is int and names == tuple(range(len(names))) else names
 
 
-class ConfusionCounter(Counter[Confusion]):
+class ConfusionCounter(Counter[Confusion, PairCore]):
     """Streaming weights by true and predicted class, in memory that follows the pairs that occur.
 
     `classes` is their number, or their names in the order of the score columns. With `None` they
@@ -67,7 +68,7 @@ class ConfusionCounter(Counter[Confusion]):
 
     def __init__(
         self,
-        classes: Any = None,
+        classes: int | Iterable[Class] | Data | None = None,
         *,
         class_axis: int | None = None,
         ignore_label: Label | None = None,
@@ -80,7 +81,7 @@ class ConfusionCounter(Counter[Confusion]):
         if isinstance(self._ignore, float):
             raise ValueError(f"ignore_label must be a whole number or text, but is {ignore_label}")
         names = self._classes if isinstance(self._classes, tuple) else ()
-        self._ids: dict[Any, int] = {name: place for place, name in enumerate(names)}
+        self._ids: dict[Class | None, int] = {name: place for place, name in enumerate(names)}
         self._given: Sequence[Class] | None = (
             range(self._classes) if isinstance(self._classes, int) else self._classes
         )
@@ -102,7 +103,7 @@ class ConfusionCounter(Counter[Confusion]):
     def ignore_label(self) -> Label | None:
         return self._ignore
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> Settings:
         return {
             "classes": self._classes,
             "class_axis": self._class_axis,
@@ -112,7 +113,7 @@ class ConfusionCounter(Counter[Confusion]):
     def _new_core(self, groups: int) -> PairCore:
         return PairCore(groups)
 
-    def update(self, labels: Any, predictions: Any, weights: Any = None) -> None:
+    def update(self, labels: Data, predictions: Data, weights: Data | None = None) -> None:
         """Count a batch. If it is refused or interrupted, the counter stays as it was."""
         if weights is not None or not self._try_usual(in_place(labels), in_place(predictions)):
             self._add(self._read_batch(labels, predictions, weights, self._pairing))
@@ -145,12 +146,8 @@ class ConfusionCounter(Counter[Confusion]):
             return False
         return True
 
-    def _add(self, batch: PredictedBatch) -> None:
-        with self._lock:
-            self._count(self._core, batch)
-
     def _read_batch(
-        self, labels: Any, predictions: Any, weights: Any, pairing: Pairing | None = None
+        self, labels: Any, predictions: Data, weights: Data | None, pairing: Pairing | None = None
     ) -> PredictedBatch:
         batch = read_predictions(labels, predictions, weights, self._class_axis, pairing)
         shape, axis = tuple(labels.shape) if batch.repeats else batch.row_shape, self._class_axis
@@ -163,7 +160,7 @@ class ConfusionCounter(Counter[Confusion]):
                 )
         return batch
 
-    def _found_in(self, batch: PredictedBatch) -> Found:
+    def _seen_in(self, batch: PredictedBatch) -> SeenClasses:
         """Also checks that the batch's classes are of a kind that this counter can take."""
         sides = [batch.labels] if batch.columns else [batch.labels, batch.predictions]
         texts = [side.texts is not None for side in sides]
@@ -182,7 +179,7 @@ class ConfusionCounter(Counter[Confusion]):
                     f"this counter has {len(self._given)} classes, "
                     f"but predictions has {batch.columns}"
                 )
-            return Found()
+            return SeenClasses()
         if batch.columns and texts[0]:
             raise TypeError(
                 "labels are text, so classes must name them in the order of the score columns"
@@ -191,16 +188,11 @@ class ConfusionCounter(Counter[Confusion]):
             raise TypeError("labels and predictions must both be numbers or both be text")
         options.whole_number(batch.columns, "the number of score columns", 0, MAX_CLASSES)
         booleans = not batch.columns and all(side.array.dtype == bool for side in sides)
-        return Found("text" if texts[0] else "booleans" if booleans else "numbers", batch.columns)
+        return SeenClasses(
+            "text" if texts[0] else "booleans" if booleans else "numbers", batch.columns
+        )
 
-    def _count(
-        self,
-        core: PairCore,
-        batch: PredictedBatch,
-        keys: KeyCodes | None = None,
-        targets: Indices | None = None,
-        units: Any = None,
-    ) -> None:
+    def _count(self, core: PairCore, batch: PredictedBatch, by: Grouping = UNGROUPED) -> None:
         if not batch.size:
             return None
         weights = batch.weights and batch.weights.array
@@ -218,16 +210,14 @@ class ConfusionCounter(Counter[Confusion]):
             rules = _rules_for_ids(mode, ignore)
             rules = rules.repeated() if batch.repeats else rules
             try:
-                core.pairs.update(
-                    labels, predictions, weights, rules, id_limit, keys, targets, units, *coded
-                )
+                core.pairs.update(labels, predictions, weights, rules, id_limit, *by, *coded)
             except _core.BadValue as bad:
                 raise batch.explain(
                     bad.args[0], bad.args[1], lambda side, value: self._need(side, value, fixed)
                 ) from None
 
-        def count_translated(id_of: Callable[[Any], int], id_limit: int) -> None:
-            def label_id(name: Any) -> int:
+        def count_translated(id_of: Callable[[Class | None], int], id_limit: int) -> None:
+            def label_id(name: Class | None) -> int:
                 return _IGNORED_ID if name is not None and name == self._ignore else id_of(name)
 
             labels, predicted = batch.labels, batch.predictions
@@ -242,11 +232,11 @@ class ConfusionCounter(Counter[Confusion]):
             )
             return count(batch.labels.translated(label_id), predictions, _IGNORED_ID, id_limit)
 
-        def found_id(name: Any) -> int:
+        def found_id(name: Class | None) -> int:
             class_id = None if name is None else core.id_of(name)
             return _REFUSED_ID if class_id is None else class_id
 
-        with core.adding(self._found_in(batch)):
+        with core.adding(self._seen_in(batch)):
             has_text = batch.labels.texts is not None or batch.predictions.texts is not None
             if self._ids and (has_text or not self._numbers_are_places()):
                 return count_translated(self._given_id, limit)
@@ -261,12 +251,12 @@ class ConfusionCounter(Counter[Confusion]):
     def _numbers_are_places(self) -> bool:
         return not self._ids or isinstance(next(iter(self._ids)), str)
 
-    def _given_id(self, name: Any) -> int:
+    def _given_id(self, name: Class | None) -> int:
         if isinstance(name, int) and self._numbers_are_places():
             return name if 0 <= name < len(self._ids) else _REFUSED_ID
         return self._ids.get(name, _REFUSED_ID)
 
-    def _need(self, side: BatchPart, value: Any, fixed: int) -> str:
+    def _need(self, side: BatchPart, value: object, fixed: int) -> str:
         if self._ids and (side.texts is not None or not self._numbers_are_places()):
             listing = ", ".join(map(repr, islice(self._ids, 6)))
             if fixed > 6:
@@ -295,12 +285,18 @@ class ConfusionCounter(Counter[Confusion]):
     ) -> tuple[Sequence[Class], NDArray[np.intp]]:
         if self._given is not None:
             return self._given, ids.astype(np.intp)
-        if (ids < core.found.columns).all():
-            return range(core.found.columns), ids.astype(np.intp)
+        if (ids < core.seen.columns).all():
+            return range(core.seen.columns), ids.astype(np.intp)
         names = list(map(core.name_of, ids.tolist()))
-        classes = sorted({*names, *range(core.found.columns)})
+        classes = sorted({*names, *range(core.seen.columns)})
         place_of = dict(zip(classes, range(len(classes)), strict=True))
         return classes, np.fromiter(map(place_of.__getitem__, names), np.intp, len(names))
+
+    def _require_alike(self, core: PairCore, other: PairCore) -> None:
+        core.seen.joined(other.seen)
+
+    def _saved_core(self, kind: str, core: PairCore, groups: Indices) -> Saved:
+        return core.saved(kind, groups)
 
     def _restore_core(self, core: PairCore, saved: Saved) -> None:
         core.restore(saved, None if self._given is None else len(self._given))

@@ -2,21 +2,44 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import lru_cache
+
+import numpy as np
 
 from pymetrics import _core
-from pymetrics._counters.plain import ScoreCounter
-from pymetrics._counters.thresholds import prepare_thresholds
+from pymetrics._counters.plain import ScoreCounter, Scored
+from pymetrics._counters.streaming import Settings
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Data, Floats
 from pymetrics._inputs.batch import Rules
 from pymetrics._inputs.options import Label
 from pymetrics._results.counts import Counts
 
 MAX_POINTS = 2**31
+DEFAULT_POINTS = 65_536  # of the curves of jobs and the TF-style functions
+_MAX_REMEMBERED = 2**15  # thresholds in one set; with their tables, about 2 MB
 
 
-class CountsCounter(ScoreCounter[Counts]):
+def prepare_thresholds(thresholds: Data, inclusive: bool) -> tuple[Floats, _core.Thresholds]:
+    """A read-only copy and the kernel's form of it, remembered for callers that repeat them."""
+    values = options.threshold_array(thresholds)
+    if len(values) > options.MAX_THRESHOLDS:
+        raise ValueError(
+            f"there may be at most {options.MAX_THRESHOLDS:,} thresholds, but there are "
+            f"{len(values):,}; a CurveCounter counts at every score"
+        )
+    prepare = _prepare if len(values) <= _MAX_REMEMBERED else _prepare.__wrapped__
+    return prepare(values.tobytes(), options.flag(inclusive, "inclusive"))
+
+
+@lru_cache(maxsize=8)
+def _prepare(content: bytes, inclusive: bool) -> tuple[Floats, _core.Thresholds]:
+    values = np.frombuffer(content, np.float64)
+    options.refuse_nan(values)
+    return values, _core.Thresholds(values, inclusive)
+
+
+class CountsCounter(ScoreCounter[Counts, Scored]):
     _sources = ("threshold", "curve")
     _prepared: _core.Thresholds | None = None
 
@@ -26,7 +49,7 @@ class CountsCounter(ScoreCounter[Counts]):
         self._inclusive = options.flag(inclusive, "inclusive")
         super().__init__(Rules.for_labels(positive_label, ignore_label))
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> Settings:
         return {"inclusive": self.inclusive, **super()._settings()}
 
     @property
@@ -34,14 +57,14 @@ class CountsCounter(ScoreCounter[Counts]):
         """True if positive means `score >= threshold`, False for `>`."""
         return self._inclusive
 
-    def update(self, labels: Any, scores: Any, weights: Any = None) -> None:
+    def update(self, labels: Data, scores: Data, weights: Data | None = None) -> None:
         """Count a batch. If it is refused or interrupted, the counter stays as it was."""
         batch = self._rules.read(labels, scores, weights, self._prepared)
         with self._lock:
             batch.run(self._core.update)
 
 
-class ThresholdCounter(CountsCounter):
+class ThresholdCounter(CountsCounter[_core.ThresholdState]):
     """Streaming counts at given thresholds, in memory that does not depend on the rows.
 
     A score is positive if it exceeds the threshold, or with `inclusive` if it reaches it. Labels
@@ -63,7 +86,7 @@ class ThresholdCounter(CountsCounter):
 
     def __init__(
         self,
-        thresholds: Any,
+        thresholds: Data,
         *,
         inclusive: bool = False,
         positive_label: Label | None = None,
@@ -76,7 +99,7 @@ class ThresholdCounter(CountsCounter):
     def thresholds(self) -> Floats:
         return self._thresholds
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> Settings:
         return {"thresholds": self._thresholds, **super()._settings()}
 
     def _new_core(self, groups: int) -> _core.ThresholdState:
@@ -86,7 +109,7 @@ class ThresholdCounter(CountsCounter):
         return Counts._of(self._thresholds, core.counts(group), self._inclusive)
 
 
-class CurveCounter(CountsCounter):
+class CurveCounter(CountsCounter[_core.CurveState]):
     """Streaming counts at every distinct score: the whole ROC and precision-recall curve.
 
     It is exact, and its memory grows with the distinct scores. With `max_points`, it joins
@@ -118,7 +141,7 @@ class CurveCounter(CountsCounter):
     def max_points(self) -> int | None:
         return self._max_points
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> Settings:
         return {"max_points": self._max_points, **super()._settings()}
 
     def _new_core(self, groups: int) -> _core.CurveState:

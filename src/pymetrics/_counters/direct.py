@@ -6,7 +6,7 @@ They read batches by another library's rules, and want results without a `Counts
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from pymetrics import _core
 from pymetrics._counters.confusion import ConfusionCounter
 from pymetrics._counters.counters import CountsCounter, CurveCounter, ThresholdCounter
 from pymetrics._counters.per_class import PerClass
-from pymetrics._counters.plain import BatchCounter, Counter
+from pymetrics._counters.plain import Counter, R
 from pymetrics._counters.streaming import Streaming
+from pymetrics._counters.wrapper import Key, Keyed, Wrapper
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import Batch
 from pymetrics._inputs.predictions import PredictedBatch
@@ -24,18 +25,14 @@ from pymetrics._inputs.predictions import PredictedBatch
 class Layout(NamedTuple):
     """What a counter is made of, however it is wrapped."""
 
-    innermost: type[Counter[Any]]
+    innermost: type[Counter]
     sources: tuple[str, ...]  # which say what metrics its counts have
     by_class: bool
 
 
 def layout_of(counter: Streaming) -> Layout:
-    inner: Any = counter
-    by_class = False
-    while not isinstance(inner, Counter):
-        by_class |= isinstance(inner, PerClass)
-        inner = inner._template
-    return Layout(type(inner), inner._sources, by_class)
+    assert isinstance(counter, Counter | Wrapper)
+    return Layout(type(counter._plain), counter._plain._sources, counter._by_class)
 
 
 def device_thresholds(counter: CountsCounter | PerClass) -> _core.Thresholds | None:
@@ -43,9 +40,7 @@ def device_thresholds(counter: CountsCounter | PerClass) -> _core.Thresholds | N
     return counter._prepared
 
 
-def add_batch(
-    counter: BatchCounter[Any] | PerClass | ConfusionCounter, batch: Batch | PredictedBatch
-) -> None:
+def add_batch(counter: Counter | PerClass, batch: Batch | PredictedBatch) -> None:
     """Like `update`, for a batch that the caller has read under its own rules."""
     counter._add(batch)  # type: ignore[arg-type]  # only a ConfusionCounter takes a PredictedBatch
 
@@ -59,8 +54,13 @@ def try_usual_classes(
 
 def check_batch(counter: PerClass | ConfusionCounter, batch: Batch | PredictedBatch) -> None:
     """Raise what `add_batch` would, and count nothing."""
-    plain: Counter[Any] = counter._plain if isinstance(counter, PerClass) else counter
+    plain = counter._plain
     plain._count(plain._new_core(1 if plain is counter else 0), batch)
+
+
+def _curves(counter: CurveCounter | PerClass) -> _core.CurveState:
+    assert isinstance(counter._core, _core.CurveState)
+    return counter._core
 
 
 def points_by_class(counter: CurveCounter | PerClass) -> Iterator[Floats]:
@@ -70,23 +70,23 @@ def points_by_class(counter: CurveCounter | PerClass) -> Iterator[Floats]:
     """
     for group in range(counter._core.groups):
         with counter._lock:
-            points = counter._core.points(group, True)[0]
+            points = _curves(counter).points(group, True)[0]
         yield points
 
 
 def counts_by_class(counter: ThresholdCounter | PerClass) -> Floats:
     """By class, then tp, fp, fn and tn, then threshold. An empty `PerClass` has no classes."""
     with counter._lock:
-        return np.asarray(counter._core.counts_of(np.arange(counter._core.groups, dtype=np.uint32)))
+        assert isinstance(counter._core, _core.ThresholdState)
+        return counter._core.counts_of(np.arange(counter._core.groups, dtype=np.uint32))
 
 
 def areas_by_class(counter: CurveCounter | PerClass, is_roc: bool) -> Floats:
     """Two rows: each class's ROC AUC or average precision, and the weight of its positives."""
     with counter._lock:
-        return np.asarray(counter._core.areas(is_roc)[:2])
+        return _curves(counter).areas(is_roc)[:2]
 
 
-def pool_classes(counter: PerClass) -> Counter[Any]:
-    """A plain counter with the rows of all classes, for a micro average."""
-    pooled: Counter[Any] = counter._pooled()
-    return pooled
+def pool(counter: Keyed[Key, R]) -> Counter | Wrapper:
+    """Its template with the rows of all its classes or groups, as for a micro average."""
+    return counter._pooled()

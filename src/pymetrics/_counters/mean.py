@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pymetrics import _core
 from pymetrics._counters.plain import BatchCounter
 from pymetrics._inputs import shapes
-from pymetrics._inputs.arrays import as_numbers
+from pymetrics._inputs.arrays import Data, as_numbers
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._results.mean import Mean
 
 _RULES = Rules(score_mode="number", names=("", "values"))
 
 
-def read_values(rules: Rules, values: Any, weights: Any) -> Batch:
+def read_values(rules: Rules, values: Data, weights: Data | None) -> Batch:
     """A batch without labels."""
     values = as_numbers(values, rules.names[1])
     if weights is None:
@@ -24,7 +22,7 @@ def read_values(rules: Rules, values: Any, weights: Any) -> Batch:
     return Batch(rules, (None, values, fitted), (None, values, weights))
 
 
-class MeanCounter(BatchCounter[Mean]):
+class MeanCounter(BatchCounter[Mean, _core.MeanState]):
     """The streaming weighted mean of any numbers but NaN. Sums and products are exact.
 
     >>> counter = MeanCounter()
@@ -37,14 +35,11 @@ class MeanCounter(BatchCounter[Mean]):
     _sources = ("mean",)
     _arguments = ("values", "weights")
 
-    def _settings(self) -> dict[str, Any]:
-        return {}
-
-    def update(self, values: Any, weights: Any = None) -> None:
+    def update(self, values: Data, weights: Data | None = None) -> None:
         """Count a batch. If it is refused or interrupted, the counter stays as it was."""
         self._add(self._read_batch(values, weights))
 
-    def _read_batch(self, values: Any, weights: Any) -> Batch:
+    def _read_batch(self, values: Data, weights: Data | None) -> Batch:
         return read_values(_RULES, values, weights)
 
     def _new_core(self, groups: int) -> _core.MeanState:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._counters.counters import CurveCounter
-from pymetrics._counters.thresholds import prepare_thresholds
-from pymetrics._inputs.arrays import Array, Floats
+from pymetrics._counters.counters import CurveCounter, prepare_thresholds
+from pymetrics._inputs.arrays import Array, Data, Floats
 from pymetrics._inputs.batch import Rules
 from pymetrics._inputs.keys import read_keys
 from pymetrics._inputs.options import Label
@@ -18,11 +17,11 @@ from pymetrics._results.counts import Counts
 
 
 def count(
-    labels: Any,
-    scores: Any,
+    labels: Data,
+    scores: Data,
     *,
-    thresholds: Any = None,
-    weights: Any = None,
+    thresholds: Data | None = None,
+    weights: Data | None = None,
     inclusive: bool = False,
     positive_label: Label | None = None,
     ignore_label: Label | None = None,
@@ -69,10 +68,10 @@ class GroupRocAuc(NamedTuple):
 
 
 def group_roc_auc(
-    labels: Any,
-    scores: Any,
-    groups: Any,
-    weights: Any = None,
+    labels: Data,
+    scores: Data,
+    groups: Data,
+    weights: Data | None = None,
     *,
     positive_label: Label | None = None,
     ignore_label: Label | None = None,
@@ -85,12 +84,12 @@ def group_roc_auc(
     """
     batch = Rules.for_labels(positive_label, ignore_label).read(labels, scores, weights)
     ids, names = read_keys(groups, batch.fit, in_order=True)
-    found, auc, weight = batch.run(_core.areas_of_groups, ids)
+    keys, auc, weight = batch.run(_core.areas_of_groups, ids)
     if names is not None:
         wide = names and (isinstance(names[0], str) or names[-1] >= 2**63)  # type: ignore[operator]
-        return GroupRocAuc(np.array(names, object if wide else None)[found], auc, weight)
+        return GroupRocAuc(np.array(names, object if wide else None)[keys], auc, weight)
     # The kernel sorts as int64, which puts the upper half of uint64 first.
-    shift = -np.count_nonzero(found < 0) if ids.dtype == np.uint64 else 0
+    shift = -np.count_nonzero(keys < 0) if ids.dtype == np.uint64 else 0
     return GroupRocAuc(
-        *(np.roll(column, shift) for column in (found.astype(ids.dtype), auc, weight))
+        *(np.roll(column, shift) for column in (keys.astype(ids.dtype), auc, weight))
     )

@@ -5,24 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from pymetrics._counters.counters import ThresholdCounter
-from pymetrics._counters.format import Saved
-from pymetrics._counters.plain import Counter, R, ScoreCounter
-from pymetrics._counters.wrapper import Axes, Wrapper
+from pymetrics._counters.plain import Counter, R, ScoreCounter, Template
+from pymetrics._counters.saved.format import Saved
+from pymetrics._counters.streaming import SavedSettings, Settings
+from pymetrics._counters.wrapper import Keyed, by_class
 from pymetrics._inputs import options
+from pymetrics._inputs.arrays import Data
 from pymetrics._inputs.batch import Batch
 from pymetrics._inputs.classes import read_class_batch
 
 
-def require_classes(known: int, classes: int, source: str) -> None:
-    """0 stands for a counter whose classes are not yet fixed."""
-    if known and classes and known != classes:
-        raise ValueError(f"this counter has {known} classes, but {source} has {classes}")
-
-
-class PerClass(Wrapper[int, R]):
+class PerClass(Keyed[int, R]):
     """A counter for each class along `class_axis` of the scores, against all the others.
 
     Labels have the scores' shape (multi-label), or are class ids without the class axis.
@@ -36,6 +30,8 @@ class PerClass(Wrapper[int, R]):
     """
 
     _kind = "PerClass"
+    _by_class = True
+    _template: ScoreCounter[R]
 
     def __init__(self, counter: ScoreCounter[R], class_axis: int | None = None) -> None:
         if not isinstance(counter, ScoreCounter):
@@ -53,13 +49,13 @@ class PerClass(Wrapper[int, R]):
     def class_axis(self) -> int | None:
         return self._class_axis
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> Settings:
         return {**super()._settings(), "class_axis": self._class_axis}
 
-    def _read_batch(self, labels: Any, scores: Any, weights: Any) -> Batch:
+    def _read_batch(self, labels: Data, scores: Data, weights: Data | None) -> Batch:
         return read_class_batch(self._template._rules, labels, scores, weights, self._class_axis)
 
-    def update(self, labels: Any, scores: Any, weights: Any = None) -> None:
+    def update(self, labels: Data, scores: Data, weights: Data | None = None) -> None:
         """Count a batch, for all classes or none. The first fixes the number of classes."""
         rules = self._template._rules
         self._add(
@@ -68,21 +64,15 @@ class PerClass(Wrapper[int, R]):
 
     def _add(self, batch: Batch) -> None:
         with self._lock:
-            require_classes(self._core.groups, batch.classes, "scores")
+            self._require_classes(batch.classes, "scores")
             self._plain._count(self._writable_core(), batch)
 
     def counts(self) -> Mapping[int, R]:
         """Each class's counts, made when asked for. Later updates do not show."""
         with self._lock:
-            return self._snapshot().by_class(Axes(self._core.groups))
+            return by_class(self._snapshot(), self._core.groups)
 
-    def _require_same_keys(self, other: PerClass) -> None:
-        require_classes(self._core.groups, other._core.groups, "the other")
-
-    def _absorb(self, other: PerClass) -> None:
-        self._writable_core().merge(other._core)
-
-    def _saved_settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _saved_settings(self) -> SavedSettings:
         meta, arrays = self._plain._saved_settings()
         return {**meta, "class_axis": self._class_axis}, arrays
 
@@ -91,12 +81,7 @@ class PerClass(Wrapper[int, R]):
         plain: Any = Counter._from_saved_settings(saved)
         return cls(plain, saved.meta["class_axis"])
 
-    def _dump(self) -> Saved:
-        with self._lock:
-            return self._saved(*self._saved_settings(), np.arange(self._core.groups))
 
-    @classmethod
-    def _restore(cls, saved: Saved) -> PerClass:
-        classes = cls._from_saved_settings(saved)
-        saved.restore_into(classes._core)
-        return classes
+def template_of(saved: Saved) -> Template[Any]:
+    """An empty counter with the saved settings, by class if those have an axis."""
+    return (PerClass if "class_axis" in saved.meta else Counter)._from_saved_settings(saved)

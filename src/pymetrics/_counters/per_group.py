@@ -3,35 +3,31 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics import _core
-from pymetrics._counters.format import Saved
-from pymetrics._counters.jackknife import (
-    Jackknife,
-    as_floats,
-    difference_of,
-    require_comparable,
-)
-from pymetrics._counters.per_class import PerClass, require_classes
-from pymetrics._counters.plain import Counter, Indices, R, Template
-from pymetrics._counters.sampling import sampled
-from pymetrics._counters.wrapper import Axes, Results, Wrapper
-from pymetrics._inputs.arrays import Floats
+from pymetrics._counters.blocks import BlockCore
+from pymetrics._counters.jackknife import Jackknife
+from pymetrics._counters.per_class import PerClass, template_of
+from pymetrics._counters.plain import Counter, R, Template, nested
+from pymetrics._counters.saved.format import Saved
+from pymetrics._counters.streaming import Indices
+from pymetrics._counters.wrapper import Keyed, Results, by_class
+from pymetrics._inputs.arrays import Data, Floats
 from pymetrics._inputs.keys import Key, index_keys, kind_of, read_keys
 from pymetrics._inputs.units import read_units
+from pymetrics._replicates.sampling import as_floats, difference_of, require_comparable, sampled
 from pymetrics._results.metrics import Formula, resolve_metric
 from pymetrics._stats import intervals
 from pymetrics._stats.intervals import Difference, Estimate
 from pymetrics._stats.jackknife import Measurement
 
 
-class PerGroup(Wrapper[Key, R]):
+class PerGroup(Keyed[Key, R]):
     """A counter for each group, such as a country or a day. Groups may appear in any batch.
 
     The template is any other counter, a `PerClass` or a `Jackknife` included.
@@ -50,31 +46,21 @@ class PerGroup(Wrapper[Key, R]):
             raise TypeError(
                 f"the template must be any counter but a PerGroup, and is {type(counter).__name__}"
             )
-        self._by_class = isinstance(getattr(counter, "_template", None), PerClass) or isinstance(
-            counter, PerClass
-        )
         super().__init__(counter)
 
     def _clear(self) -> None:
         super()._clear()
         # A key gets its number before its rows are counted, and shows only once it has some.
         self._numbers: dict[Key, int] = {}
-        self._axes = Axes()
+        self._groups_per_key = 1
 
     @property
     def _classes(self) -> int:
-        """0 until rows have fixed their number, or if the template has none."""
-        return self._axes.classes if self._by_class and self._core.rows else 0
-
-    def _pooled_groups(self) -> int:
-        return self._axes.classes
+        return self._groups_per_key if self._by_class and self._core.rows else 0
 
     def _rows_by_number(self) -> NDArray[np.uint64]:
         with self._lock:
-            rows: NDArray[np.uint64] = (
-                self._core.rows_by_group().reshape(-1, self._axes.classes).sum(axis=1)
-            )
-            return rows
+            return np.asarray(self._core.rows_by_group().reshape(-1, self._groups_per_key).sum(1))
 
     def _sorted_keys(self) -> list[Key]:
         return sorted(itertools.compress(self._numbers, self._rows_by_number().astype(bool)))
@@ -83,7 +69,7 @@ class PerGroup(Wrapper[Key, R]):
         return {key: self._numbers[key] for key in self._sorted_keys()}
 
     def _as_in_counts(self, by_group: Floats) -> Floats:
-        by_key = by_group.reshape(-1, self._axes.classes) if self._by_class else by_group
+        by_key = by_group.reshape(-1, self._groups_per_key) if self._by_class else by_group
         return by_key[list(map(self._numbers.__getitem__, self._sorted_keys()))]
 
     def _require_type(self, key: Key) -> None:
@@ -95,25 +81,28 @@ class PerGroup(Wrapper[Key, R]):
 
     def _require_same_keys(self, other: PerGroup) -> None:
         super()._require_same_keys(other)
-        require_classes(self._classes, other._classes, "the other")
         if other._core.rows:
             self._require_type(next(iter(other._numbers)))
 
-    def _targets_for(self, keys: list[Key], axes: Axes) -> Indices:
+    def _targets_for(self, keys: list[Key], classes: int) -> Indices:
         if not self._core.rows:  # nothing is fixed yet
             self._clear()
-            self._axes = axes
-        while len(self._numbers) * axes.classes > self._core.groups:  # left by a refused batch
+            self._groups_per_key = classes
+        while len(self._numbers) * classes > self._core.groups:  # left by a refused batch
             self._numbers.popitem()
         self._require_type(keys[0])
         new = list(dict.fromkeys(itertools.filterfalse(self._numbers.__contains__, keys)))
-        _core.check_group_count((len(self._numbers) + len(new)) * axes.classes)
+        _core.check_group_count((len(self._numbers) + len(new)) * classes)
         self._numbers.update(zip(new, itertools.count(len(self._numbers))))
-        return axes.groups_of(
-            np.fromiter(map(self._numbers.__getitem__, keys), np.uint32, len(keys))
-        )
+        return self._groups_of(keys)
 
-    def update(self, *arrays: Any, groups: Any, units: Any = None, **named: Any) -> None:
+    def _groups_of(self, keys: Sequence[Key]) -> Indices:
+        numbers = np.fromiter(map(self._numbers.__getitem__, keys), np.uint32, len(keys))
+        return nested(numbers, self._groups_per_key)
+
+    def update(
+        self, *arrays: Data | None, groups: Data, units: Data | None = None, **named: Data | None
+    ) -> None:
         """Count a batch: `labels, scores, weights=None`, or for a mean `values, weights=None`.
 
         It counts for all groups or none. `groups` broadcasts like `weights`, as do the `units` for
@@ -121,36 +110,39 @@ class PerGroup(Wrapper[Key, R]):
         """
         if units is not None:
             self._require_blocks()
-            units = read_units(units)
+        ids = None if units is None else read_units(units)
         batch = self._template._read_batch(*self._plain._by_position(arrays, named))
         codes, table, keys = index_keys(read_keys(groups, batch.fit))
         if not batch.size:
             return
-        axes = Axes(batch.classes if self._by_class else 1)
+        classes, key_codes = batch.classes if self._by_class else 1, (codes, table, len(keys))
         with self._lock:
-            require_classes(self._classes, axes.classes, "scores")
-            if isinstance(self._template, Jackknife):
-                units = self._core.units_for(batch, units)
-            targets = self._targets_for(keys, axes)
-            self._plain._count(
-                self._writable_core(), batch, (codes, table, len(keys)), targets, units
-            )
+            self._require_classes(classes, "scores")
+            core = self._core
+            in_blocks = core.units_for(batch, ids) if isinstance(core, BlockCore) else None
+            targets = self._targets_for(keys, classes)
+            if isinstance(core := self._writable_core(), BlockCore) and in_blocks:
+                core.count(batch, key_codes, targets, in_blocks)
+            else:
+                self._plain._count(core, batch, (key_codes, targets, None))
 
-    def _require_blocks(self) -> None:
-        if not isinstance(self._template, Jackknife):
-            raise TypeError(f"this needs a Jackknife as template, not a {self._template._kind}")
+    def _require_blocks(self) -> BlockCore:
+        with self._lock:
+            if not isinstance(self._core, BlockCore):
+                raise TypeError(f"this needs a Jackknife as template, not a {self._template._kind}")
+            return self._core
 
     def _sampled(self, key: Key, metric: str | Formula) -> Measurement:
         with self._lock:
-            groups = self._axes.groups_of(np.array([self._numbers[key]], np.uint32))
-            return sampled(self._core, groups.tolist(), self._by_class, metric)
+            groups = self._groups_of([key]).tolist()
+            return sampled(self._require_blocks(), groups, self._by_class, metric)
 
     def estimate(self, metric: str | Formula, level: float = 0.95) -> dict[Key, Estimate]:
         """`Jackknife.estimate` for each key."""
         self._require_blocks()
         level = intervals.checked_level(level)
         measured = ((key, self._sampled(key, metric)) for key in self.rows_by_group())
-        return {key: as_floats(intervals.estimate(own, level)) for key, own in measured}
+        return {key: as_floats(intervals.estimate(value, level)) for key, value in measured}
 
     def difference(
         self, other: PerGroup, metric: str | Formula, level: float = 0.95
@@ -158,10 +150,8 @@ class PerGroup(Wrapper[Key, R]):
         """`Jackknife.difference` for each key that both have. No p-value allows for the others."""
         if not isinstance(other, PerGroup):
             raise TypeError(f"the other must be a PerGroup too, not {type(other).__name__}")
-        for counter in (self, other):
-            counter._require_blocks()
+        require_comparable(self._require_blocks(), other._require_blocks())
         ours, theirs, differences = self.counts(), other.counts(), {}
-        require_comparable(self._core, other._core)
         resolve_metric(metric, self._plain._sources)
         intervals.checked_level(level)
         kind_of([*ours, *theirs])  # 0 and "0" would silently have no key in common
@@ -173,8 +163,9 @@ class PerGroup(Wrapper[Key, R]):
     def counts(self) -> Mapping[Key, R]:
         """Each key's counts, sorted by key and made when asked for. Later updates do not show."""
         with self._lock:
-            snapshot = self._snapshot()
-            read = partial(snapshot.by_class, self._axes) if self._by_class else snapshot.read
+            read = self._snapshot()
+            if self._by_class:
+                read = partial(by_class, read, self._groups_per_key)
             return Results(self._sorted_numbers(), read)
 
     def rows_by_group(self) -> dict[Key, int]:
@@ -185,27 +176,29 @@ class PerGroup(Wrapper[Key, R]):
 
     def _absorb(self, other: PerGroup) -> None:
         if other._core.rows:
-            keys = list(other._numbers)[: other._core.groups // other._axes.classes]
-            targets = self._targets_for(keys, other._axes)
+            keys = list(other._numbers)[: other._core.groups // other._groups_per_key]
+            targets = self._targets_for(keys, other._groups_per_key)
             self._writable_core().merge(other._core, targets)
 
     def _dump(self) -> Saved:
-        meta, arrays = self._template._saved_settings()
         with self._lock:
-            keys = self._sorted_keys()
-            numbers = np.fromiter(map(self._numbers.__getitem__, keys), np.uint32, len(keys))
-            return self._saved({**meta, "keys": keys}, arrays, self._axes.groups_of(numbers))
+            saved = self._saved(self._groups_of(keys := self._sorted_keys()))
+            return saved._replace(meta=saved.meta | {"keys": keys})
+
+    @classmethod
+    def _from_saved_settings(cls, saved: Saved) -> PerGroup:
+        if "by_unit" in saved.meta:
+            return cls(Jackknife._from_saved_settings(saved))
+        return cls(template_of(saved))
 
     @classmethod
     def _restore(cls, saved: Saved) -> PerGroup:
-        template: Any = PerClass if "class_axis" in saved.meta else Counter
-        template = Jackknife if "by_unit" in saved.meta else template
-        groups, keys = cls(template._from_saved_settings(saved)), saved.meta["keys"]
-        groups._plain._restore_core(groups._core, saved)
+        groups, keys = cls._from_saved_settings(saved), saved.meta["keys"]
+        groups._handler._restore_core(groups._core, saved)
         kind_of(keys)
         if groups._by_class and keys:
-            groups._axes = Axes(max(groups._core.groups // len(keys), 1))
-        if keys != sorted(set(keys)) or len(keys) * groups._axes.classes != groups._core.groups:
+            groups._groups_per_key = max(groups._core.groups // len(keys), 1)
+        if keys != sorted(set(keys)) or len(keys) * groups._groups_per_key != groups._core.groups:
             raise ValueError("its keys do not match its groups")
         if not groups._rows_by_number().all():
             raise ValueError("a group has no rows")

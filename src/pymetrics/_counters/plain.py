@@ -6,11 +6,12 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pymetrics._counters.format import Saved
+from pymetrics import _core
+from pymetrics._counters.saved.format import Saved
 from pymetrics._counters.state import kind_named
-from pymetrics._counters.streaming import Streaming
+from pymetrics._counters.streaming import Handler, Indices, SavedSettings, Settings
+from pymetrics._inputs.arrays import Array, Data
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.options import Label
 
@@ -18,15 +19,18 @@ if TYPE_CHECKING:  # which alone know a default before Python 3.13
     import typing_extensions
 
     R = typing_extensions.TypeVar("R", covariant=True, default=Any)
+    K = typing_extensions.TypeVar("K", bound=_core.KernelState, default=Any)
+    Scored = typing_extensions.TypeVar("Scored", bound=_core._ScoredState, default=Any)
 else:
-    R = TypeVar("R", covariant=True)
-C = TypeVar("C", bound="Counter[Any]")
+    R, K, Scored = TypeVar("R", covariant=True), TypeVar("K"), TypeVar("Scored")
 
-Indices = NDArray[np.uint32]
-KeyCodes = tuple[NDArray[Any], Indices | None, int]  # codes, any table of them, and how many differ
+KeyCodes = tuple[Array, Indices | None, int]  # codes, any table of them, and how many differ
+# The rows' keys, the state's group for each of the batch's, and the integers that decide blocks.
+Grouping = tuple[KeyCodes | None, Indices | None, Array | None]
+UNGROUPED: Grouping = None, None, None
 
 
-def nested(outer: NDArray[Any], size: int) -> Indices:
+def nested(outer: Indices, size: int) -> Indices:
     """The numbers of the groups within each of `outer`, which has `size` of them."""
     if size == 1:
         return outer
@@ -40,21 +44,24 @@ class Template(Protocol[R]):
     def counts(self) -> R: ...
 
 
-class Counter(Streaming, Generic[R]):
-    """`R` is what `counts()` gives, and `_sources` says which metrics that has."""
+class Counter(Handler[K], Generic[R, K]):
+    """`K` is its state, and `R` what `counts()` gives, whose metrics `_sources` names."""
 
     _sources: ClassVar[tuple[str, ...]]
     # What wrappers call the arrays of a batch. The weights and any after them may be left out.
     _arguments: ClassVar[tuple[str, ...]] = ("labels", "scores", "weights")
 
-    @abstractmethod
-    def _new_core(self, groups: int) -> Any: ...
+    @property
+    def _plain(self) -> Counter[R, K]:
+        return self
 
     @abstractmethod
     def _read_batch(self, *arrays: Any, **options: Any) -> Any:
         """Convert one batch, which has an array for each of `_arguments`, and check its shapes."""
 
-    def _by_position(self, arrays: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+    def _by_position(
+        self, arrays: tuple[Data | None, ...], named: dict[str, Data | None]
+    ) -> list[Data | None]:
         """The arguments of `_read_batch`, from those of a wrapper's `update`."""
         names = self._arguments
         rest, required = names[len(arrays) :], names[: names.index("weights")]
@@ -62,34 +69,26 @@ class Counter(Streaming, Generic[R]):
             given = ", ".join([f"{len(arrays)} by position", *named])
             shown = ", ".join(name if name in required else f"{name}=None" for name in names)
             raise TypeError(f"a batch for a {self._kind} is ({shown}), but update got {given}")
-        return (*arrays, *map(named.get, rest))
+        return [*arrays, *map(named.get, rest)]
 
     @abstractmethod
-    def _count(
-        self,
-        core: Any,
-        batch: Any,
-        keys: KeyCodes | None = None,
-        targets: Indices | None = None,
-        units: Any = None,
-    ) -> None:
-        """Add a batch to any core of this kind. `targets` maps its groups to the core's.
-
-        With `units`, which are integers, each group is split into blocks.
-        """
+    def _count(self, core: K, batch: Any, by: Grouping = UNGROUPED) -> None:
+        """Add a batch to any state of this kind."""
 
     @abstractmethod
-    def _read(self, core: Any, group: int) -> R: ...
+    def _read(self, core: K, group: int) -> R: ...
 
-    def _clear(self) -> None:
-        self._core = self._new_core(1)
+    def _add(self, batch: Any) -> None:
+        """Count a batch that has been read, perhaps under other rules."""
+        with self._lock:
+            self._count(self._core, batch)
 
     def counts(self) -> R:
         """The counts so far. Later updates do not change the result."""
         with self._lock:
             return self._read(self._core, 0)
 
-    def _saved_settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _saved_settings(self) -> SavedSettings:
         settings = self._settings()
         arrays = {name: value for name, value in settings.items() if isinstance(value, np.ndarray)}
         plain = {
@@ -99,8 +98,8 @@ class Counter(Streaming, Generic[R]):
         }
         return {"counter": self._kind, "settings": plain}, arrays
 
-    @staticmethod
-    def _from_saved_settings(saved: Saved) -> Counter[Any]:
+    @classmethod
+    def _from_saved_settings(cls, saved: Saved) -> Counter:
         kind, settings = kind_named(saved.meta["counter"]), saved.meta["settings"]
         if not issubclass(kind, Counter):
             raise ValueError(f"a {kind.__name__} is no plain counter")
@@ -109,55 +108,38 @@ class Counter(Streaming, Generic[R]):
             for name in ("thresholds", "edges")
             if name in saved.arrays
         }
-        counter: Counter[Any] = kind(**arrays, **settings)
-        meta, own_arrays = counter._saved_settings()
-        if meta["settings"] != settings or own_arrays.keys() != arrays.keys():
+        counter = kind(**arrays, **settings)
+        meta, expected_arrays = counter._saved_settings()
+        if meta["settings"] != settings or expected_arrays.keys() != arrays.keys():
             raise ValueError("some settings are missing")
         return counter
 
-    def _dump(self) -> Saved:
-        with self._lock:
-            return self._saved(*self._saved_settings(), np.arange(1))
 
-    @classmethod
-    def _restore(cls: type[C], saved: Saved) -> C:
-        counter = cls._from_saved_settings(saved)
-        counter._restore_core(counter._core, saved)
-        if not isinstance(counter, cls) or counter._core.groups != 1:
-            raise ValueError(f"it does not hold one {saved.kind}")
-        return counter
-
-    def _restore_core(self, core: Any, saved: Saved) -> None:
-        saved.restore_into(core)
-
-
-class BatchCounter(Counter[R]):
+class BatchCounter(Counter[R, Scored]):
     """A counter whose state in the kernel takes a `Batch` as it is."""
 
-    def _count(
-        self,
-        core: Any,
-        batch: Batch,
-        keys: KeyCodes | None = None,
-        targets: Indices | None = None,
-        units: Any = None,
-    ) -> None:
-        batch.run(core.update_groups, batch.class_axis, keys, targets, units)
+    def _count(self, core: Scored, batch: Batch, by: Grouping = UNGROUPED) -> None:
+        batch.run(core.update_groups, batch.class_axis, *by)
 
     def _add(self, batch: Batch) -> None:
-        """Count a batch that has been read, perhaps under other rules."""
         with self._lock:
             batch.run(self._core.update)
 
+    def _saved_core(self, kind: str, core: Scored, groups: Indices) -> Saved:
+        return Saved.of_core(kind, core.store(groups))
 
-class ScoreCounter(BatchCounter[R]):
+    def _restore_core(self, core: Scored, saved: Saved) -> None:
+        saved.restore_into(core)
+
+
+class ScoreCounter(BatchCounter[R, Scored]):
     """A counter of one label and one score for each row."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         super().__init__()
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> Settings:
         return {"positive_label": self.positive_label, "ignore_label": self.ignore_label}
 
     @property
@@ -168,5 +150,5 @@ class ScoreCounter(BatchCounter[R]):
     def ignore_label(self) -> Label | None:
         return self._rules.ignore
 
-    def _read_batch(self, labels: Any, predictions: Any, weights: Any) -> Batch:
+    def _read_batch(self, labels: Data, predictions: Data, weights: Data | None) -> Batch:
         return self._rules.read(labels, predictions, weights)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymetrics import _core
-from pymetrics._counters.plain import Counter, Indices, KeyCodes, nested
+from pymetrics._counters.plain import UNGROUPED, Counter, Grouping, nested
+from pymetrics._counters.saved.format import Saved
+from pymetrics._counters.streaming import Indices, Settings
 from pymetrics._inputs import shapes
-from pymetrics._inputs.arrays import Array, Floats, as_numbers, to_numpy
+from pymetrics._inputs.arrays import Array, Data, Floats, as_numbers, to_numpy
 from pymetrics._inputs.batch import Rules
 from pymetrics._inputs.keys import read_keys
 from pymetrics._inputs.queries import Queries, refuse_bad_weights
@@ -43,13 +45,10 @@ class MeasuredQueries(NamedTuple):
 
 
 class RankingCore:
-    """Has the methods of the kernel's states.
+    """A `KernelState` with `width` means in each group: of every query, then for each metric."""
 
-    Each group has `width` means: the first has every query, and then comes one for each metric.
-    """
-
-    def __init__(self, metrics: int, groups: int) -> None:
-        self.width = metrics + 1
+    def __init__(self, metrics: Sequence[str], groups: int) -> None:
+        self.metrics, self.width = metrics, len(metrics) + 1
         self.means = _core.MeanState(groups * self.width)
         self._known_rows = 0, 0  # those of the means, and the queries at that time
 
@@ -73,9 +72,8 @@ class RankingCore:
     def rows_by_group(self) -> NDArray[np.uint64]:
         return self.rows_by_mean()[:, 0]
 
-    def update(
-        self, batch: MeasuredQueries, keys: KeyCodes | None, targets: Indices | None, units: Any
-    ) -> None:
+    def update(self, batch: MeasuredQueries, by: Grouping) -> None:
+        keys, targets, units = by
         values = np.zeros((self.width, batch.size))
         np.fmax(batch.values, 0, out=values[1:])
         weights: Array = np.ones(values.shape, bool)
@@ -97,19 +95,12 @@ class RankingCore:
     def merge(self, other: RankingCore, targets: Indices | None = None) -> None:
         self.means.merge(other.means, None if targets is None else nested(targets, self.width))
 
-    def store(self, groups: Indices) -> Any:
-        return self.means.store(nested(groups, self.width))
-
-    def restore(self, low: int, limbs: int, arrays: dict[str, Array]) -> None:
-        self.means.restore(low, limbs, arrays)
-        means = self.means.sums_of(np.arange(self.means.groups, dtype=np.uint32))[:, 0]
-        if len(means) % self.width or ((means < 0) | (means > 1)).any():
-            raise ValueError("its means are not those of its metrics")
-        if (self.rows_by_group() < self.rows_by_mean().T).any():
-            raise ValueError("a metric has more queries than there are")
+    def result(self, means: Sequence[float], rows: Sequence[int]) -> Ranking:
+        by_metric = zip(means[1:], rows[1:], strict=True)
+        return Ranking._of(rows[0], dict(zip(self.metrics, by_metric, strict=True)))
 
 
-class RankingCounter(Counter[Ranking]):
+class RankingCounter(Counter[Ranking, RankingCore]):
     """The streaming means of ranking metrics over queries, such as searches or users.
 
     The metrics are `ndcg`, `map` and `mrr`, each also with `@K`; `precision@K`, `recall@K` and
@@ -140,21 +131,23 @@ class RankingCounter(Counter[Ranking]):
     def metrics(self) -> tuple[str, ...]:
         return self._metrics
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> Settings:
         return {"metrics": self._metrics}
 
-    def update(self, labels: Any, scores: Any, weights: Any = None, queries: Any = None) -> None:
+    def update(
+        self, labels: Data, scores: Data, weights: Data | None = None, queries: Data | None = None
+    ) -> None:
         """Count whole queries: each row of 2-D arrays, or the values that share one of `queries`.
 
         Labels are grades from 0 up, and those above 0 are relevant. A score of -inf marks an item
         that was not retrieved, or with the grade 0 pads a short row. A query has one weight. If the
         batch is refused or interrupted, the counter stays as it was.
         """
-        batch = self._read_batch(labels, scores, weights, queries)
-        with self._lock:
-            self._count(self._core, batch)
+        self._add(self._read_batch(labels, scores, weights, queries))
 
-    def _read_batch(self, labels: Any, scores: Any, weights: Any, ids: Any) -> MeasuredQueries:
+    def _read_batch(
+        self, labels: Data | MeasuredQueries, scores: Data, weights: Data | None, ids: Data | None
+    ) -> MeasuredQueries:
         if isinstance(labels, MeasuredQueries):  # a job measures them once for all its counters
             return labels
         labels, scores = as_numbers(labels, "labels"), as_numbers(scores, "scores")
@@ -172,27 +165,27 @@ class RankingCounter(Counter[Ranking]):
         return MeasuredQueries(values, weights, queries.shared)
 
     def _new_core(self, groups: int) -> RankingCore:
-        return RankingCore(len(self._metrics), groups)
+        return RankingCore(self._metrics, groups)
 
-    def _count(
-        self,
-        core: RankingCore,
-        batch: MeasuredQueries,
-        keys: KeyCodes | None = None,
-        targets: Indices | None = None,
-        units: Any = None,
-    ) -> None:
+    def _count(self, core: RankingCore, batch: MeasuredQueries, by: Grouping = UNGROUPED) -> None:
         if batch.size:
-            core.update(batch, keys, targets, units)
+            core.update(batch, by)
 
     def _read(self, core: RankingCore, group: int) -> Ranking:
         places = range(group * core.width, (group + 1) * core.width)
         means = [core.means.read(place)[0] for place in places]
-        return self._result(means, list(map(core.means.rows_of, places)))
+        return core.result(means, list(map(core.means.rows_of, places)))
 
-    def _result(self, means: Sequence[float], rows: Sequence[int]) -> Ranking:
-        by_metric = zip(means[1:], rows[1:], strict=True)
-        return Ranking._of(rows[0], dict(zip(self._metrics, by_metric, strict=True)))
+    def _saved_core(self, kind: str, core: RankingCore, groups: Indices) -> Saved:
+        return Saved.of_core(kind, core.means.store(nested(groups, core.width)))
+
+    def _restore_core(self, core: RankingCore, saved: Saved) -> None:
+        saved.restore_into(core.means)
+        means = core.means.sums_of(np.arange(core.means.groups, dtype=np.uint32))[:, 0]
+        if len(means) % core.width or ((means < 0) | (means > 1)).any():
+            raise ValueError("its means are not those of its metrics")
+        if (core.rows_by_group() < core.rows_by_mean().T).any():
+            raise ValueError("a metric has more queries than there are")
 
 
 def _checked_name(name: object) -> str:
@@ -201,10 +194,10 @@ def _checked_name(name: object) -> str:
     return metric_named(name, "ranking").name
 
 
-def _read_ids(ids: Any, shape: tuple[int, ...]) -> Array | None:
+def _read_ids(ids: Data | None, shape: tuple[int, ...]) -> Array | None:
     if ids is not None:
         return read_keys(
-            ids, lambda own, name: shapes.broadcast(own, shape, name), True, "queries"
+            ids, lambda keys, name: shapes.broadcast(keys, shape, name), True, "queries"
         ).ids
     if len(shape) < 2:
         raise ValueError(

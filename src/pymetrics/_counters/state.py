@@ -8,8 +8,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any, BinaryIO, TypeVar
 
-from pymetrics._counters.format import MAGIC, Saved, pack, unpack, verified, write
-from pymetrics._counters.upgrade import upgrade
+from pymetrics._counters.saved.format import MAGIC, Saved, pack, unpack, verified, write
+from pymetrics._counters.saved.upgrade import upgrade
 from pymetrics._inputs import options
 from pymetrics._runtime.atomic import atomic_write, refuse_replacing
 
@@ -65,7 +65,7 @@ class State(ABC):
         with self._lock, atomic_write(path) as file:
             write(self._dump(), file.write)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Callable[[bytes], State], tuple[bytes]]:
         return from_bytes, (self.to_bytes(),)
 
     def _copy(self: S) -> S:
@@ -93,13 +93,14 @@ def check_save_path(path: str | os.PathLike[str], force: bool) -> None:
         refuse_replacing(path, is_state, "a saved state")
 
 
-def kind_named(kind: str) -> Any:
+def kind_named(kind: str) -> type[State]:
     if kind not in _KINDS:
         raise ValueError(f"it holds the unknown kind {kind!r}")
-    return getattr(import_module("pymetrics"), kind)
+    named: type[State] = getattr(import_module("pymetrics"), kind)
+    return named
 
 
-def restore(saved: Saved) -> Any:
+def restore(saved: Saved) -> State:
     return kind_named(saved.kind)._restore(saved)
 
 
@@ -125,8 +126,7 @@ def from_bytes(data: bytes | bytearray | memoryview) -> State:
     >>> pm.from_bytes(counter.to_bytes()).rows
     2
     """
-    state: State = read_saved(data, restore)
-    return state
+    return read_saved(data, restore)
 
 
 from_bytes.__module__ = "pymetrics"  # pickles name it, and must outlive this module's path

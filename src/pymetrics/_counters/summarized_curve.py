@@ -5,15 +5,13 @@ The kernel's `stream_summary.hpp` has the plan. The owner holds a lock around ev
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._counters.counters import CurveCounter
-from pymetrics._counters.format import Saved, pack
-from pymetrics._counters.refining import DEFAULT_POINTS
-from pymetrics._counters.state import read_saved, restore
+from pymetrics._counters.counters import DEFAULT_POINTS, CurveCounter
+from pymetrics._counters.saved.format import Saved, pack
+from pymetrics._counters.state import State, read_saved, restore
+from pymetrics._inputs.arrays import Floats
 from pymetrics._inputs.batch import Batch
 from pymetrics._results.boxes import Boxes
 from pymetrics._results.counts import Counts
@@ -75,11 +73,11 @@ class SummarizedCurve:
         """Add the rows of the curve whose `to_bytes()` gave `data`."""
         curve, outlines = read_saved(data, _curve_and_outlines)
         points = getattr(curve, "max_points", None) or DEFAULT_POINTS
-        CurveCounter(max_points=points)._require_same_settings(curve)
-        self._summary.merge(curve._core, outlines)
+        checked = CurveCounter(max_points=points)._require_same_settings(curve)
+        self._summary.merge(checked._core, outlines)
 
 
-def _curve_and_outlines(saved: Saved) -> tuple[Any, Any]:
+def _curve_and_outlines(saved: Saved) -> tuple[State, list[Floats] | None]:
     if saved.kind != "StreamSummary":
         return restore(saved), None
     steps = (saved.array(name, np.uint64).view(np.int64).reshape(3, -1) for name in _CLASSES)

@@ -7,13 +7,12 @@ and making a result object would cost more than the counting.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from pymetrics import _core
 from pymetrics._counters.confusion import ConfusionCounter
 from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counters.mean import MeanCounter
-from pymetrics._counters.pairs import Found
+from pymetrics._counters.pairs import SeenClasses
 from pymetrics._counters.plain import BatchCounter
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import Batch, Rules
@@ -23,11 +22,11 @@ from pymetrics._results.confusion import zero_matrix
 _CLASS_IDS = _core.Rules("true class", "class id", None, None)
 
 
-def count(counter: BatchCounter[Any], batch: Batch) -> None:
+def count(counter: BatchCounter, batch: Batch) -> None:
     batch.run(counter._core.update)
 
 
-def try_count(counter: BatchCounter[Any], arrays: Sequence[Array | None], rules: Rules) -> bool:
+def try_count(counter: BatchCounter, arrays: Sequence[Array | None], rules: Rules) -> bool:
     """False, with nothing counted, if a value breaks the rules. The caller finds out which."""
     try:
         counter._core.update(*arrays, rules.core)
@@ -63,15 +62,14 @@ def count_classes_within(
     counter: ConfusionCounter, batch: PredictedBatch, allowed: ConfusionCounter
 ) -> None:
     """For a counter that finds its classes, when only those given to `allowed` may occur."""
-    with counter._core.adding(Found("numbers")):
+    with counter._core.adding(SeenClasses("numbers")):
         allowed._count(counter._core, batch)
 
 
 def count_or_share(counter: ThresholdCounter, cells: Sequence[int]) -> Floats:
     """By threshold, one of tp, fp, fn and tn (0 to 3), or the first one's share of two, or 0."""
     core = counter._core
-    values: Floats = core.share(*cells) if len(cells) == 2 else core.counts(0)[cells[0]]
-    return values
+    return core.share(*cells) if len(cells) == 2 else core.counts(0)[cells[0]]
 
 
 def mean_or_zero(counter: MeanCounter) -> float:

@@ -1,4 +1,4 @@
-"""What `PerClass` and `PerGroup` share: many counters in one state, filled in a single pass."""
+"""What the counters that are made from a template share."""
 
 from __future__ import annotations
 
@@ -6,53 +6,46 @@ import itertools
 import weakref
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._counters.plain import Counter, Indices, R, nested
-from pymetrics._counters.streaming import Streaming
+from pymetrics._counters.plain import Counter, R
+from pymetrics._counters.streaming import (
+    Handler,
+    SavedSettings,
+    Settings,
+    Streaming,
+)
 from pymetrics._inputs.arrays import Floats
 from pymetrics._results.bounded import WIDEST_QUIET_GAP
 from pymetrics._results.metrics import Formula, metric_named, resolve_metric
 
-K = TypeVar("K")
+Key = TypeVar("Key")
+W = TypeVar("W", bound="Wrapper")
 _AREAS = ("roc_auc", "average_precision")
 
 
-class Axes(NamedTuple):
-    """Numbers a state's groups by key and class, as the kernel numbers those of a batch."""
-
-    classes: int = 1
-
-    def group(self, key: int = 0, class_index: int = 0) -> int:
-        return key * self.classes + class_index
-
-    def groups_of(self, keys: Indices) -> Indices:
-        """All the groups of each of these keys, by number."""
-        return nested(keys, self.classes)
-
-
-class Results(Mapping[K, Any]):
+class Results(Mapping[Key, R]):
     """A result for each key, made by `read(number)` when it is asked for."""
 
-    def __init__(self, numbers: Mapping[K, int], read: Callable[[int], Any]) -> None:
+    def __init__(self, numbers: Mapping[Key, int], read: Callable[[int], R]) -> None:
         self._numbers, self._read = numbers, read
 
-    def __getitem__(self, key: K) -> Any:
+    def __getitem__(self, key: Key) -> R:
         return self._read(self._numbers[key])
 
     def __contains__(self, key: object) -> bool:
         return key in self._numbers
 
-    def __iter__(self) -> Iterator[K]:
+    def __iter__(self) -> Iterator[Key]:
         return iter(self._numbers)
 
     def __len__(self) -> int:
         return len(self._numbers)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[dict[Key, R]]]:
         return dict, (dict(self),)
 
     def __repr__(self) -> str:
@@ -62,79 +55,98 @@ class Results(Mapping[K, Any]):
         return f"<Counts for {len(self):,} keys: {keys}>"
 
 
-class Snapshot:
-    """Reads a state. Before its counter next changes, that moves on to a copy."""
-
-    def __init__(self, plain: Counter[Any], core: Any, lock: Any) -> None:
-        self._plain, self._core, self._lock = plain, core, lock
-
-    def read(self, group: int) -> Any:
-        with self._lock:
-            return self._plain._read(self._core, group)
-
-    def by_class(self, axes: Axes, key: int = 0) -> Results[int]:
-        return Results({index: axes.group(key, index) for index in range(axes.classes)}, self.read)
+def by_class(read: Callable[[int], R], classes: int, key: int = 0) -> Results[int, R]:
+    return Results({index: key * classes + index for index in range(classes)}, read)
 
 
-class Wrapper(Streaming, Generic[K, R]):
-    """`_plain` is the innermost template, whose kind of state this has."""
+class Wrapper(Streaming):
+    """`_plain` is the innermost template, which says what a batch and the counts are."""
 
-    _plain: Counter[Any]
-
-    def __init__(self, counter: Any) -> None:
+    def __init__(self, counter: Counter | Wrapper) -> None:
         if counter.rows:
             raise ValueError("the template must be empty; pass counter.empty()")
         self._template = counter.empty()
-        self._plain = getattr(self._template, "_plain", self._template)
+        self._plain: Counter = self._template._plain
+        self._by_class |= counter._by_class
         super().__init__()
-
-    def _clear(self) -> None:
-        self._core = self._plain._new_core(0)
-        self._snapshots: list[weakref.ref[Snapshot]] = []
-
-    def _settings(self) -> dict[str, Any]:
-        return {"counter": self._template}
-
-    def _snapshot(self) -> Snapshot:
-        snapshot = Snapshot(self._plain, self._core, self._lock)
-        self._snapshots = [ref for ref in self._snapshots if ref() is not None]
-        self._snapshots.append(weakref.ref(snapshot))
-        return snapshot
-
-    def _writable_core(self) -> Any:
-        """The state, copied first if a result of `counts()` still reads it."""
-        if self._snapshots:
-            if any(snapshot() is not None for snapshot in self._snapshots):
-                copy = self._plain._new_core(0)
-                copy.merge(self._core)
-                self._core = copy
-            self._snapshots = []
-        return self._core
 
     @property
     def template(self) -> Any:
-        """An empty counter with the settings that each class or group has."""
+        """An empty counter with the settings of the one that this was made from."""
         return self._template.empty()
 
+    def _settings(self) -> Settings:
+        return {"counter": self._template}
+
+    def _saved_settings(self) -> SavedSettings:
+        return self._template._saved_settings()
+
+    @property
+    def _classes(self) -> int:
+        """0 until rows have fixed their number, or if the template has none."""
+        return self._core.groups if self._by_class else 0
+
+    def _require_classes(self, classes: int, source: str) -> None:
+        if (known := self._classes) and classes and known != classes:
+            raise ValueError(f"this counter has {known} classes, but {source} has {classes}")
+
+    def _require_same_keys(self: W, other: W) -> None:
+        super()._require_same_keys(other)
+        self._require_classes(other._classes, "the other")
+
+    def _read_batch(self, *arrays: Any) -> Any:
+        return self._template._read_batch(*arrays)
+
     @abstractmethod
-    def counts(self) -> Mapping[K, R]: ...
+    def counts(self) -> Any: ...
+
+
+class Keyed(Wrapper, Generic[Key, R]):
+    """Many counters in one state, filled in a single pass. Its groups go by key and then class."""
+
+    _groups_per_key = 1
+
+    @property
+    def _handler(self) -> Handler[Any]:
+        return self._template._handler
+
+    def _clear(self) -> None:
+        self._core = self._handler._new_core(0)
+        self._reader: weakref.ref[Callable[[int], Any]] | None = None
+
+    def _snapshot(self) -> Callable[[int], Any]:
+        """Reads a group as it is now. While that lives, a change goes to a copy of the state."""
+        handler, core, lock = self._handler, self._core, self._lock
+
+        def read(group: int) -> Any:
+            with lock:
+                return handler._read(core, group)
+
+        reader = (self._reader and self._reader()) or read
+        self._reader = weakref.ref(reader)
+        return reader
+
+    def _writable_core(self) -> _core.KernelState:
+        if self._reader and self._reader():
+            copy = self._handler._new_core(0)
+            copy.merge(self._core)
+            self._core, self._reader = copy, None
+        return self._core
+
+    @abstractmethod
+    def counts(self) -> Mapping[Key, R]: ...
 
     def pooled(self) -> R:
         """The template's counts of all rows together: the micro average."""
         counts: R = self._pooled().counts()
         return counts
 
-    def _pooled(self) -> Any:
+    def _pooled(self) -> Counter | Wrapper:
         total = self._template.empty()
         with self._lock:
-            total._core.merge(
-                self._core,
-                np.arange(self._core.groups, dtype=np.uint32) % max(self._pooled_groups(), 1),
-            )
+            groups = np.arange(self._core.groups, dtype=np.uint32)
+            total._core.merge(self._core, groups % self._groups_per_key)
         return total
-
-    def _pooled_groups(self) -> int:
-        return 1
 
     def macro(self, metric: str | Formula) -> Any:
         """The plain mean of a method of the counts, or a function of them, skipping NaN.
@@ -153,7 +165,7 @@ class Wrapper(Streaming, Generic[K, R]):
             mean = np.where(defined, values, 0).sum(axis=0) / defined.sum(axis=0)
         return mean if np.ndim(mean) else float(mean)
 
-    def _areas(self, metric: str | Formula) -> Any:
+    def _areas(self, metric: str | Formula) -> Floats | None:
         """An area of every curve in one call, unless that needs a warning or is another metric."""
         with self._lock:
             core = self._core
@@ -166,7 +178,7 @@ class Wrapper(Streaming, Generic[K, R]):
         """From a value for each group of the state, to the order and nesting of `counts()`."""
         return by_group
 
-    def _values(self, formula: Formula, is_function: bool) -> list[Any]:
+    def _values(self, formula: Formula, is_function: bool) -> Floats:
         results: Collection[Any] = self.counts().values() or [self._template.counts()]
         values = [self._for_mean(formula, counts, is_function) for counts in results]
         per_class = "class" in self._plain._sources and np.ndim(values[0])
@@ -175,13 +187,13 @@ class Wrapper(Streaming, Generic[K, R]):
                 "the groups differ in their classes, so a value per class has no mean; "
                 "give the template its classes"
             )
-        return values
+        return np.array(values)
 
-    def _for_mean(self, formula: Formula, counts: Any, is_function: bool) -> Any:
+    def _for_mean(self, formula: Formula, counts: Any, is_function: bool) -> Floats:
         if isinstance(counts, Results):
             if is_function:
                 return np.asarray(formula(counts), np.float64)
-            return [self._for_mean(formula, of_class, False) for of_class in counts.values()]
+            return np.array([self._for_mean(formula, each, False) for each in counts.values()])
         value = np.asarray(formula(counts._for_averaging()), np.float64)
         if self._plain._kind == "CurveCounter" and value.shape == counts.thresholds.shape:
             raise ValueError(

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics._counters.accumulator import Rows
-from pymetrics._counters.format import Saved
+from pymetrics._counters.saved.format import Saved
+from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.categories import Categories
+from pymetrics._jobs.accumulate.accumulator import Rows
 
 # The bits of a mark, above which stands the block. A narrow score meets thresholds as float32.
 _POSITIVE, _NARROW, _BLOCK_SHIFT = 1, 2, 2
@@ -31,7 +32,7 @@ class KeptRows(NamedTuple):
     def of(batch: Rows) -> KeptRows:
         labels, scores = batch.arrays
         is_narrow = scores.dtype in (np.float16, np.float32)
-        marks: NDArray[Any] = labels.astype(np.uint8) | np.uint8(_NARROW * is_narrow)
+        marks: Array = labels.astype(np.uint8) | np.uint8(_NARROW * is_narrow)
         return KeptRows(
             batch.groups.values,
             batch.groups.codes.astype(np.uint32),
@@ -56,11 +57,11 @@ class KeptRows(NamedTuple):
         ]
         return KeptRows(list(numbers), np.concatenate(slices), *columns)
 
-    def take(self, rows: Any) -> KeptRows:
+    def take(self, rows: Array | slice) -> KeptRows:
         columns: list[Any] = [None if column is None else column[rows] for column in self[1:]]
         return KeptRows(self.keys, *columns)
 
-    def blurred(self, thresholds: NDArray[np.float64], inclusive: bool) -> KeptRows:
+    def snapped_to_thresholds(self, thresholds: NDArray[np.float64], inclusive: bool) -> KeptRows:
         """With the lowest score that passes the same thresholds in place of each."""
         wide, largest = np.sort(thresholds), np.finfo(np.float64).max
         with np.errstate(over="ignore", under="ignore"):

@@ -6,28 +6,27 @@ gigabytes, though the rows themselves are far less.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._counters.accumulator import Counters, Rows
-from pymetrics._counters.format import Saved
-from pymetrics._counters.jackknife import Jackknife
-from pymetrics._counters.kept_rows import KeptRows
-from pymetrics._counters.selection import Selection
+from pymetrics._counters.saved.format import Saved
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
+from pymetrics._jobs.accumulate.accumulator import Accumulator, Rows
+from pymetrics._jobs.accumulate.kept_rows import KeptRows
+from pymetrics._jobs.accumulate.selection import Selection
 from pymetrics._runtime import locks
 
 FEW_ROWS = 512  # part of the saved format
 _LEAST_LOAD = 1 << 20
 
 
-class SmallSlices:
+class SmallSlices(Accumulator):
     """For labels of 0, 1 or `IGNORED` and one score a row, which another accumulator has checked.
 
     The optional counters are of probabilities, and drop out at the first score outside [0, 1]. With
@@ -35,28 +34,27 @@ class SmallSlices:
     them it passes.
     """
 
+    _is_tolerant = True
+
     def __init__(
-        self, counters: Counters, weighted: bool, blur: tuple[Floats, bool] | None = None
+        self,
+        templates: Mapping[str, Any],
+        optional: Collection[str],
+        weighted: bool,
+        blur: tuple[Floats, bool] | None = None,
     ) -> None:
-        self._counters, self._weighted, self._blur = counters, weighted, blur
+        super().__init__(templates, True, optional)
+        self._weighted, self._blur = weighted, blur
         self._lock = locks.new_lock()
         self._large: set[str] = set()
         self._kept: tuple[KeptRows, ...] = ()  # any slice may have rows here until `_settled`
         self._room = _LEAST_LOAD
         self._index: tuple[dict[str, int], Array] | None = None  # each key's number and first row
-        self._pooled: dict[str, Counters] = {}
-
-    @property
-    def names(self) -> Collection[str]:
-        return self._counters.names
-
-    def templates_with_blocks(self) -> dict[str, Jackknife]:
-        return self._counters.templates_with_blocks()
 
     def update(self, rows: Rows) -> None:
         if not self.names:
             return
-        keys, self._pooled = rows.groups.values, {}
+        keys, self._totals = rows.groups.values, {}
         if not self._large.issuperset(keys):
             rows = _take(rows, counted_rows(rows.arrays[0], rows.weights))
             sizes = np.bincount(rows.groups.codes.astype(np.intp), minlength=len(keys))
@@ -69,7 +67,7 @@ class SmallSlices:
                 in_large = is_large.take(rows.groups.codes)
                 self._keep([KeptRows.of(_take(rows, ~in_large))])
                 rows = _take(rows, in_large)
-        self._counters.update(rows, tolerant=True)
+        super().update(rows)
 
     def _note_large(self, keys: Sequence[str], sizes: Array) -> Array:
         is_large = (sizes > FEW_ROWS) | np.fromiter(map(self._large.__contains__, keys), bool)
@@ -78,9 +76,9 @@ class SmallSlices:
 
     def _keep(self, parts: Sequence[KeptRows]) -> None:
         if self._blur:
-            parts = [part.blurred(*self._blur) for part in parts]
+            parts = [part.snapped_to_thresholds(*self._blur) for part in parts]
         if any(((part.scores < 0) | (part.scores > 1)).any() for part in parts):
-            self._counters.drop_optional()
+            self.drop_optional()
         with self._lock:
             if parts:
                 self._kept, self._index = (*self._kept, *parts), None
@@ -96,7 +94,7 @@ class SmallSlices:
         rows = KeptRows.joined(self._kept)
         if (in_large := self._note_large(rows.keys, rows.sizes()).take(rows.slices)).any():
             for batch in (rows if in_large.all() else rows.take(in_large)).batches():
-                self._counters.update(batch)
+                super().update(batch)
             rows = rows.take(~in_large)
         self._kept, self._room = (rows,), len(rows.scores) + _LEAST_LOAD
 
@@ -113,55 +111,54 @@ class SmallSlices:
 
     def merge(self, other: SmallSlices) -> None:
         with locks.both(self._lock, other._lock):
-            self._counters.merge(other._counters)
+            super().merge(other)
             if not other._large <= self._large:
                 self._large, self._index = self._large | other._large, None
-            self._pooled = {}
             self._keep(other._kept)
 
     def copy(self) -> SmallSlices:
         with self._lock:
-            twin = SmallSlices.__new__(SmallSlices)
-            twin.__setstate__(vars(self))
-            twin._counters, twin._large = self._counters.copy(), set(self._large)
+            twin = super().copy()
+            twin._lock, twin._large = locks.new_lock(), set(self._large)
             return twin
 
     def rows_by_key(self, name: str) -> dict[str, int]:
         rows = self._settled()
         small = dict(zip(rows.keys, rows.sizes().tolist(), strict=True)) if rows else {}
-        return small | self._counters.rows_by_key(name)
+        return small | super().rows_by_key(name)
+
+    def pooled(self, name: str) -> Accumulator:
+        rows = self._settled()
+        return _with(super().pooled(name), rows) if rows else super().pooled(name)
 
     def select(self, name: str, keys: Sequence[str] | None) -> Selection:
         """The small ones among them are counted now, so ask for a thousand or so at a time."""
         rows = self._settled()
-        if rows is None or self._index is None:
-            return self._counters.select(name, keys)
-        if keys is None:
-            if name not in self._pooled:
-                self._pooled[name] = _with(self._counters.pooled(name), rows)
-            return self._pooled[name].select(name, None)
+        if keys is None or rows is None or self._index is None:
+            return super().select(name, keys)
         (numbers, starts), parts = self._index, []
         if large := [place for place, key in enumerate(keys) if key not in numbers]:
-            parts.append(self._counters.locate(name, [keys[place] for place in large], large))
+            parts.append(self.locate(name, [keys[place] for place in large]))
         if small := [place for place, key in enumerate(keys) if key in numbers]:
-            own = [keys[place] for place in small]
-            at = np.array([numbers[key] for key in own], np.intp)
+            small_keys = [keys[place] for place in small]
+            at = np.array([numbers[key] for key in small_keys], np.intp)
             sizes = starts[at + 1] - starts[at]
             places = np.arange(sizes.sum()) + (starts[at] - (sizes.cumsum() - sizes)).repeat(sizes)
-            slices = np.arange(len(own), dtype=np.uint32).repeat(sizes)
-            wanted = rows.take(places)._replace(keys=own, slices=slices)
-            parts.append(_with(self._counters.only(name), wanted).locate(name, own, small))
-        return Selection(parts)
+            slices = np.arange(len(small_keys), dtype=np.uint32).repeat(sizes)
+            wanted = rows.take(places)._replace(keys=small_keys, slices=slices)
+            empty = self._holding(name, self._counters[name].empty(), sliced=True)
+            parts.append(_with(empty, wanted).locate(name, small_keys))
+        return Selection(*parts, places=large + small)
 
     def dump(self) -> Saved:
-        rows, saved = self._settled(), self._counters.dump()
+        rows, saved = self._settled(), super().dump()
         return saved._replace(parts=[*saved.parts, rows.saved()]) if rows else saved
 
     def restore(self, saved: Saved) -> None:
         has_rows = bool(saved.parts and saved.parts[-1].kind == "KeptRows")
-        self._counters.restore(saved._replace(parts=saved.parts[:-1]) if has_rows else saved)
+        super().restore(saved._replace(parts=saved.parts[:-1]) if has_rows else saved)
         names = list(self.names)
-        for sizes in map(self._counters.rows_by_key, names):
+        for sizes in map(super().rows_by_key, names):
             if min(sizes.values(), default=FEW_ROWS + 1) <= FEW_ROWS:
                 raise ValueError("a small slice does not have its rows")
             self._large.update(sizes)
@@ -173,7 +170,7 @@ class SmallSlices:
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
             self._count_large()
-            return vars(self) | {"_lock": None, "_pooled": {}}
+            return super().__getstate__() | {"_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=locks.new_lock())
@@ -188,12 +185,12 @@ def counted_rows(labels: Array, weights: Array | None) -> Array | slice:
 def _take(rows: Rows, which: Array | slice) -> Rows:
     labels, scores = rows.arrays
     codes = np.broadcast_to(rows.groups.codes, scores.shape)[which]
-    weights, blocks = (None if own is None else own[which] for own in (rows.weights, rows.blocks))
+    weights, blocks = (None if a is None else a[which] for a in (rows.weights, rows.blocks))
     groups = Categories(codes, rows.groups.values)
     return Rows(labels[which], scores[which], weights, groups, blocks)
 
 
-def _with(counters: Counters, rows: KeptRows) -> Counters:
+def _with(counters: Accumulator, rows: KeptRows) -> Accumulator:
     for batch in rows.batches():
         counters.update(batch)
     return counters

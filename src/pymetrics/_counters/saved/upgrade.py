@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pymetrics._counters.format import VERSION, Saved, unpack, verified
+from pymetrics._counters.saved.format import VERSION, Saved, unpack, verified
 
 
 def upgrade(saved: Saved, version: int) -> Saved:
@@ -66,7 +66,7 @@ def _from_2(saved: Saved) -> Saved:
         saved.array("thresholds", np.float64), np.cumsum(job["thresholds"], dtype=np.intp)
     )
     job["unthresholded"] = [
-        score for score, own in zip(job["scores"], by_score, strict=False) if list(own) == [0.5]
+        score for score, cuts in zip(job["scores"], by_score, strict=False) if list(cuts) == [0.5]
     ]
     job |= {"task": "binary" if job["scores"] else "multiclass"}
     job |= {"metrics": None, "from_logits": False}
@@ -79,8 +79,8 @@ def _from_2(saved: Saved) -> Saved:
 
 
 def _accumulators_from_2(job: dict[str, Any], parts: Sequence[Saved]) -> list[Saved]:
-    def accumulator(names: list[str], own: Sequence[Saved]) -> Saved:
-        return Saved("Accumulator", {"names": names}, {}, own)
+    def accumulator(names: list[str], counters: Sequence[Saved]) -> Saved:
+        return Saved("Accumulator", {"names": names}, {}, counters)
 
     counts = "threshold" if job["scores"] else "confusion"
     renamed = {"rates": f"{counts} blocks", "areas": "curve blocks", "losses": "loss blocks"}
@@ -97,13 +97,13 @@ def _accumulators_from_2(job: dict[str, Any], parts: Sequence[Saved]) -> list[Sa
         meta["key"] = meta["key"] if slicing else None
         refined[(score, *(slicing or slicings[0]))].append(part._replace(meta=meta))
     upgraded = []
-    for (model, slicing), own in zip(product(models, slicings), details, strict=True):
+    for (model, slicing), detail in zip(product(models, slicings), details, strict=True):
         upgraded.append(accumulator([counts], list(islice(counters, 1))))
         if job["curves"] and model not in job["predicted"]:
             curves = [*islice(counters, 1), *refined.pop((model, *slicing), [])]
             upgraded.append(accumulator(["curve"], curves))
-        names = [renamed.get(kind, kind) for kind in own.meta["kinds"]]
-        upgraded += [accumulator(names, own.parts), accumulator([], [])]
+        names = [renamed.get(kind, kind) for kind in detail.meta["kinds"]]
+        upgraded += [accumulator(names, detail.parts), accumulator([], [])]
         if slicing is slicings[0]:
             upgraded.append(Saved("Accumulator", {"names": [], "offered": 0}, {}))
     if refined or any(counters):
@@ -130,8 +130,8 @@ def _from_3(saved: Saved) -> Saved:
     saved.meta.update(missing={}, noticed=[])
     if "choice" in saved.meta:
         saved.meta["choice"] += [0, [*job["scores"], *(name for name, _ in job["class_scores"])]]
-    for found in saved.meta["search"][1] if "search" in saved.meta else ():
-        found.append("hard" if job["baseline"] is None else "worse")
+    for found_slice in saved.meta["search"][1] if "search" in saved.meta else ():
+        found_slice.append("hard" if job["baseline"] is None else "worse")
     return saved
 
 

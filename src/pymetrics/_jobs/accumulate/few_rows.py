@@ -5,54 +5,48 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from pymetrics._counters.accumulator import Counters, Rows
 from pymetrics._counters.blocks import MOST_FINER_ROWS
-from pymetrics._counters.format import Saved
+from pymetrics._counters.groups import has_finer_blocks
 from pymetrics._counters.jackknife import Jackknife
-from pymetrics._counters.selection import Selection
+from pymetrics._counters.saved.format import Saved
 from pymetrics._inputs import options
 from pymetrics._inputs.faults import BadValueError
+from pymetrics._jobs.accumulate.accumulator import Accumulator, LabelCounters, Rows
+from pymetrics._jobs.accumulate.selection import Selection
 from pymetrics._runtime import locks
 
 _LOCK = locks.new_lock()
 
 
-class FewRows(Counters):
-    """Its counters are replaced and never changed. Skipped rows count towards its limit too, so
-    that a large job drops it without counting any."""
+class FewRows(Accumulator):
+    """Skipped rows count towards its limit too, so that a large job drops it without counting."""
 
     def __init__(self, templates: Mapping[str, Jackknife]) -> None:
         super().__init__(templates, sliced=False, optional=templates)
         self._offered = 0
 
-    def update(self, rows: Rows, tolerant: bool = False) -> None:
+    def update(self, rows: Rows) -> None:
         """Another accumulator has checked the rows. A counter that refuses them drops out."""
-        added = {}
+        added = FewRows({})
         if rows.units is not None:
             for name, template in self._counters.items():
                 with suppress(BadValueError):
                     counter = template.empty()
                     counter.update(*rows.derived.get(name, rows[:3]), units=rows.units)
-                    added[name] = counter
-        self._add(added, 0 if rows.units is None else len(rows.units))
+                    added._counters[name] = counter
+            added._offered = len(rows.units)
+        self.merge(added)
 
     def merge(self, other: FewRows) -> None:
-        self._add(other._counters, other._offered)
-
-    def _add(self, added: Mapping[str, Jackknife], offered: int) -> None:
         with _LOCK:
-            self._offered += offered
-            names = (
-                [n for n in self._counters if n in added]
-                if self._offered <= MOST_FINER_ROWS
-                else []
-            )
-            totals = {name: self._counters[name] + added[name] for name in names}
-            self._counters = {name: own for name, own in totals.items() if _is_whole(own)}
-            self._pooled = {}
+            self._offered += other._offered
+            if self._offered > MOST_FINER_ROWS:
+                self.drop_optional()
+            super().merge(other)
+            self._counters = {n: c for n, c in self._counters.items() if _is_whole(c)}
 
     def select(self, name: str, keys: Sequence[str] | None) -> Selection:
-        return Selection([self.locate(name, None, [0])], finest=True)
+        return Selection(self.locate(name, None), finest=True)
 
     def dump(self) -> Saved:
         saved = super().dump()
@@ -65,6 +59,9 @@ class FewRows(Counters):
             raise ValueError("a counter of few rows lacks its finer blocks")
 
 
+class FewLabelRows(LabelCounters, FewRows):
+    pass
+
+
 def _is_whole(counter: Jackknife) -> bool:
-    with counter._lock:
-        return bool(counter._core.finer or not counter._core.rows)
+    return has_finer_blocks(counter) or not counter.rows

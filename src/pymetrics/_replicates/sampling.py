@@ -3,46 +3,49 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from pymetrics._counters.blocks import BlockCore
-from pymetrics._counters.replicates import Blocks, blocks_of
+from pymetrics._inputs.arrays import Floats
+from pymetrics._replicates.by_block import Blocks, Split, blocks_of
 from pymetrics._results.metrics import Formula, metric_named, resolve_metric
+from pymetrics._stats.differences import Contrast, coincide
+from pymetrics._stats.intervals import Difference, Estimate, checked_level
 from pymetrics._stats.jackknife import Measurement, Replicates, Scale
+
+Fields = TypeVar("Fields", Estimate, Difference)
 
 _MOST_FINER_VALUES = 256  # an exact curve has a value for each score
 
 
 def sampled(
-    core: BlockCore,
+    core: Split,
     groups: Sequence[int],
     by_class: bool,
     metric: str | Formula,
     finest: bool = True,
 ) -> Measurement:
     """Of one group, or of one for each class."""
-    plain = core.plain
-    formula = resolve_metric(metric, plain._sources)
-    counts = [plain._read(core.whole(), group) for group in groups]
+    formula = resolve_metric(metric, core.sources)
+    counts = list(map(core.read, groups))
 
-    def blocks_for(values: Any) -> Blocks:
+    def blocks_for(values: Floats) -> Blocks:
         return blocks_of(
             core, groups, not core.by_unit, finest=finest and values.size <= _MOST_FINER_VALUES
         )
 
     if not callable(metric):
-        record = metric_named(metric, *plain._sources)
+        record = metric_named(metric, *core.sources)
         values = np.array(list(map(formula, counts)), np.float64)
         replicates, certain = blocks_for(values).replicates(record), record.certain_bounds
         _require_aligned(values, replicates.leave_one_out)
-        areas = certain and np.array([certain(own._steps()) for own in counts])
+        areas = certain and np.array([certain(curve._steps()) for curve in counts])
         bounds = None if areas is None else (areas[:, 1], areas[:, 2])
-        found = Measurement(values, record.scale, replicates, bounds)
-        return found if by_class else found.at(0)
+        measured = Measurement(values, record.scale, replicates, bounds)
+        return measured if by_class else measured.at(0)
 
-    def of(by_group: Sequence[Any]) -> Any:
+    def of(by_group: Sequence[Any]) -> Floats:
         return np.asarray(
             formula(dict(enumerate(by_group)) if by_class else by_group[0]), np.float64
         )
@@ -62,9 +65,38 @@ def sampled(
     return Measurement(value, Scale(), Replicates.of(others, *smallest[1:]))
 
 
-def _require_aligned(value: Any, others: Any) -> None:
+def _require_aligned(value: Floats, others: Floats) -> None:
     if others.shape[:-1] != value.shape:
         raise ValueError(
             "the blocks of a bounded curve have other points than it has, so a value for each "
             "threshold has no interval; use a ThresholdCounter or an exact curve"
         )
+
+
+def as_floats(result: Fields) -> Fields:
+    return type(result)(*(np.array(field) if np.ndim(field) else float(field) for field in result))
+
+
+def require_comparable(new: Split, old: Split) -> None:
+    if {new.by_unit, old.by_unit} >= {True, False}:
+        raise ValueError("cannot compare a counter that was given units with one that was not")
+
+
+def _require_same_places(new: Any, old: Any) -> None:
+    """Arrays of metrics are subtracted place by place. Given thresholds pair in their order."""
+    if getattr(new, "classes", None) != getattr(old, "classes", None):
+        raise ValueError("the two have other classes; give both templates the same ones")
+    is_curve = any(getattr(counts, "_curve", None) for counts in (new, old))
+    if is_curve and not np.array_equal(new.thresholds, old.thresholds):
+        raise ValueError("each curve has its own thresholds; use a ThresholdCounter for both")
+
+
+def difference_of(
+    new: Measurement, old: Measurement, counts: tuple[Any, Any], level: float
+) -> Difference:
+    if new.value.ndim:
+        _require_same_places(*counts)
+    if new.value.shape != old.value.shape:
+        raise ValueError(f"the two metrics have the shapes {new.value.shape} and {old.value.shape}")
+    are_alike = coincide(new, old).any() and counts[0] == counts[1]
+    return as_floats(Contrast(new, old, are_alike).difference(checked_level(level)))

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import math
 import sys
-from typing import Any
 
 import numpy as np
 
 from pymetrics._counters.confusion import ConfusionCounter
-from pymetrics._counters.format import Saved, pack
 from pymetrics._counters.mean import MeanCounter
+from pymetrics._counters.saved.format import Saved, pack
 from pymetrics._counters.state import read_saved
+from pymetrics._inputs.arrays import Array
 
 
 def confusion_from_1(
-    dumped: tuple[int, int, dict[str, Any]], like: ConfusionCounter, hits_only: bool
+    dumped: tuple[int, int, dict[str, Array]], like: ConfusionCounter, hits_only: bool
 ) -> ConfusionCounter:
     """The dense state of `mean_iou` or `mean_per_class_accuracy`, as a counter like `like`.
 
@@ -33,9 +33,9 @@ def confusion_from_1(
         "limbs": sums[truth, column][order].ravel(),
         "pairs": np.stack([truth, prediction], axis=1)[order].ravel().astype(np.uint64),
     }
-    found = {"found": ["numbers", 0]} if hits_only and len(order) else {}
+    seen = {"found": ["numbers", 0]} if hits_only and len(order) else {}
     empty = like.empty()._dump()
-    saved = Saved(empty.kind, empty.meta | {"window": [low, limbs], **found}, sparse)
+    saved = Saved(empty.kind, empty.meta | {"window": [low, limbs], **seen}, sparse)
     return read_saved(pack(saved), ConfusionCounter._restore)
 
 
@@ -45,7 +45,7 @@ def mean_from_2(total: int, weight: int) -> MeanCounter:
     rows = math.ceil(weight / (int(1e100) << 3400)) or int(weight > 0)
     size = min(abs(total), weight * int(sys.float_info.max))  # each batch's sums were rounded
     sums = weight, size if total > 0 else 0, size if total < 0 else 0, 0, 0
-    data = b"".join((own >> 3400 + 64 * low).to_bytes(8 * limbs, "little") for own in sums)
+    data = b"".join((value >> 3400 + 64 * low).to_bytes(8 * limbs, "little") for value in sums)
     arrays = {"rows": np.array([rows], np.uint64), "limbs": np.frombuffer(data, np.uint64)}
     counter = MeanCounter()
     counter._core.restore(low, limbs, arrays)

@@ -5,24 +5,23 @@ Hold the state's lock. In all arrays here, the group is the first axis and the b
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pymetrics import _core
-from pymetrics._counters.blocks import BlockCore
-from pymetrics._counters.plain import Indices, nested
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Array, Floats
+from pymetrics._results.bounded import Bounded
 from pymetrics._results.by_threshold import OperatingPoint
 from pymetrics._results.calibration import Calibration, Sums
 from pymetrics._results.choosing import Goal
 from pymetrics._results.confusion import Abstaining, Confusion
 from pymetrics._results.counts import Counts
 from pymetrics._results.mean import Mean
-from pymetrics._results.metrics import Metric, metric_named
+from pymetrics._results.metrics import Formula, Metric, metric_named
 from pymetrics._runtime.caching import cached_property
 from pymetrics._stats.jackknife import (
     MIN_UNITS,
@@ -43,23 +42,55 @@ _MOST_CANDIDATES = 4096
 _PART_LEFT_OUT = 0.75
 
 
-class Blocks(ABC):
-    """`by_rows` says that the units are the rows themselves."""
+Indices = NDArray[np.uint32]
+Align = Callable[[Confusion], Confusion]
 
-    def __init__(self, plain: Any, core: BlockCore, groups: Indices, by_rows: bool) -> None:
-        self._plain, self._core, self._groups, self._by_rows = plain, core, groups, by_rows
-        self.size = core.size
-        self._in_blocks = nested(groups, core.size).reshape(-1, core.size)
 
-    @abstractmethod
+class Split(Protocol):
+    """A counter's state with `size` blocks in each group. A place numbers a block among all."""
+
+    kind: str
+    sources: tuple[str, ...]
+    size: int
+    by_unit: bool | None
+    blocks: Any  # the `KernelState` of that kind, with a group for each place
+
+    @property
+    def settings(self) -> Mapping[str, Any]: ...
+
+    @property
+    def finer(self) -> Split | None: ...
+
+    def rows_by_block(self) -> NDArray[np.uint64]: ...
+
+    def read(self, group: int) -> Any: ...
+
+    def read_block(self, place: int) -> Any: ...
+
+    def read_together(self, places: Indices) -> Any: ...
+
+
+class Blocks:
+    """Serves any kind of counter, where the subclasses are faster and know their weights.
+
+    `by_rows` says that the units are the rows themselves.
+    """
+
+    def __init__(self, split: Split, groups: Indices, by_rows: bool) -> None:
+        self._split, self._groups, self._by_rows = split, groups, by_rows
+        self.size, self._state, self._options = split.size, split.blocks, split.settings
+        self._in_blocks = groups[:, None] * np.uint32(self.size) + np.arange(self.size, dtype="u4")
+
     def class_weights(self) -> Floats:
         """By group, true class and block."""
+        return self._rows[:, None]
 
-    @abstractmethod
     def without_each(self, index: int) -> Iterator[Any]:
         """The counts of one of the groups without each block."""
+        places = self._in_blocks[index]
+        return (self._split.read_together(places[places != place]) for place in places)
 
-    def of_formula(self, formula: Callable[[Any], Any]) -> Floats:
+    def of_formula(self, formula: Formula) -> Floats:
         others = [list(map(formula, self.without_each(at))) for at in range(len(self._groups))]
         return np.moveaxis(np.array(others, np.float64), 1, -1)
 
@@ -68,18 +99,18 @@ class Blocks(ABC):
         others[self.is_coarse()] = np.nan
         return self.on_sample(others, metric.sample)
 
-    def is_coarse(self, area: str = "roc_auc") -> Any:
+    def is_coarse(self, area: str = "roc_auc") -> Array:
         """By group."""
         return np.zeros(len(self._groups), bool)
 
     @cached_property
     def _rows(self) -> Floats:
         """By group and block."""
-        return self._core.rows_by_block()[self._groups].astype(np.float64)
+        return self._split.rows_by_block()[self._groups].astype(np.float64)
 
     @cached_property
-    def _is_unweighted(self) -> Any:
-        return (self.class_weights().sum(axis=1) == self._rows).all(axis=1)
+    def _is_unweighted(self) -> Array:
+        return np.asarray((self.class_weights().sum(axis=1) == self._rows).all(axis=1))
 
     @cached_property
     @np.errstate(all="ignore")
@@ -99,8 +130,8 @@ class Blocks(ABC):
         """
         total = weights.sum(axis=-1)
         whole, squares, is_unweighted = (
-            own.reshape(-1, *[1] * (total.ndim - 1))
-            for own in (*self._of_all_rows, self._is_unweighted)
+            by_group.reshape(-1, *[1] * (total.ndim - 1))
+            for by_group in (*self._of_all_rows, self._is_unweighted)
         )
         typical = np.minimum(total / effective_n, whole * (squares * whole / total))
         return np.where(total > 0, np.where(is_unweighted, 1, typical), 0)
@@ -112,15 +143,19 @@ class Blocks(ABC):
         return effective_n, self._row_weight(self.class_weights(), effective_n)
 
     @np.errstate(all="ignore")
-    def _resting_on(
-        self, others: Floats, weights: Floats, heaviest: Any = 0, is_proportion: bool = False
+    def _with_sample_size(
+        self,
+        others: Floats,
+        weights: Floats,
+        heaviest: Floats | float = 0,
+        is_proportion: bool = False,
     ) -> Replicates:
         """`heaviest` is the weight of a typical row of any class that could yet join `weights`."""
         effective_n = effective_sample_size(weights)
         total, typical = weights.sum(axis=-1), self._row_weight(weights, effective_n)
         kish = total / typical, total / np.maximum(typical, heaviest)
         is_binomial = self._is_unweighted & self._by_rows & is_proportion
-        rows, is_binomial = (_for_each(own, others) for own in (self._rows.sum(1), is_binomial))
+        rows, is_binomial = (_for_each(fact, others) for fact in (self._rows.sum(1), is_binomial))
         return Replicates.of(others, weights, effective_n, *kish, rows, self._by_rows, is_binomial)
 
     def _sample(self, kind: str) -> Floats:
@@ -137,7 +172,7 @@ class Blocks(ABC):
         """Of a metric that rests on the rows that `Metric.sample` names."""
         weights = self._sample(kind).reshape(-1, *[1] * (others.ndim - 2), self.size)
         heaviest = self._class_sizes[1].max(axis=1, initial=0) * (kind != "each class")
-        return self._resting_on(others, weights, _for_each(heaviest, others), is_proportion)
+        return self._with_sample_size(others, weights, _for_each(heaviest, others), is_proportion)
 
     def _of_rate(
         self, metric: Metric, others: Floats, table: Floats, negative: Floats, positive: Floats
@@ -146,12 +181,14 @@ class Blocks(ABC):
         times = metric.denominator or (0, 0, 0, 0)
         weights: Any = sum(n * counts for n, counts in zip(times, table, strict=True) if n)
         heaviest = np.maximum(positive * max(times[::2]), negative * max(times[1::2]))
-        found = self._resting_on(others, weights, heaviest, is_proportion=max(times) == 1)
+        replicates = self._with_sample_size(
+            others, weights, heaviest, is_proportion=max(times) == 1
+        )
         # Only right answers improve it, and their class may have the lighter rows.
         right = np.maximum(positive * times[0], negative * times[3])
         with np.errstate(all="ignore"):
             of_right = np.where(right > 0, weights.sum(axis=-1) / right, 0)
-        return found._replace(kish=np.maximum(found.kish, of_right))
+        return replicates._replace(kish=np.maximum(replicates.kish, of_right))
 
     def of_counts(self, metric: Metric, table: Floats, rest: Floats | None = None) -> Replicates:
         """`table` is by count, group, threshold and block, and `rest` is that without each."""
@@ -164,7 +201,7 @@ class Blocks(ABC):
         """Of the one group: thresholds that fall, and the counts at them by block."""
         raise NotImplementedError
 
-    def near(self, threshold: float) -> tuple[Floats, Any]:
+    def near(self, threshold: float) -> tuple[Floats, Array]:
         """The counts by group and block at the nearest known threshold, and whether that is it."""
         raise NotImplementedError
 
@@ -180,7 +217,7 @@ class Blocks(ABC):
             return Measurement(of_table(metric, table)[None], metric.scale, replicates).at(0)
 
         safe = safe_thresholds(table, measure, goal[2:], confidence)
-        counts = Counts._of(thresholds.copy(), table, self._plain.inclusive)
+        counts = Counts._of(thresholds.copy(), table, self._options["inclusive"])
         return goal.best_point(counts, safe)
 
 
@@ -190,17 +227,19 @@ def of_table(metric: Metric, table: Floats) -> Floats:
     return np.reshape(metric.of(Counts._of(flat[0], flat, False)), table.shape[1:])
 
 
-def _for_each(of_groups: Any, others: Floats) -> Any:
+def _for_each(of_groups: Array, others: Floats) -> Array:
     return of_groups.reshape(-1, *[1] * (others.ndim - 2))
 
 
 class ThresholdBlocks(Blocks):
+    _state: _core.ThresholdState
+
     @cached_property
     def _table(self) -> Floats:
         """By count, group, threshold and block."""
-        found = self._core.blocks.counts_of(self._in_blocks.ravel())
-        shape = len(self._groups), self.size, *found.shape[1:]
-        return np.ascontiguousarray(found.reshape(shape).transpose(2, 0, 3, 1))
+        counts = self._state.counts_of(self._in_blocks.ravel())
+        shape = len(self._groups), self.size, *counts.shape[1:]
+        return np.ascontiguousarray(counts.reshape(shape).transpose(2, 0, 3, 1))
 
     @cached_property
     def _rest(self) -> Floats:
@@ -212,21 +251,21 @@ class ThresholdBlocks(Blocks):
 
     def without_each(self, index: int) -> Iterator[Counts]:
         for table in np.moveaxis(self._rest[:, index], -1, 0):
-            yield _Quiet._of(self._plain.thresholds, table.copy(), self._plain.inclusive)
+            yield _Quiet._of(self._options["thresholds"], table.copy(), self._options["inclusive"])
 
     def replicates(self, metric: Metric) -> Replicates:
         if "threshold" in metric.needs:
             return self.of_counts(metric, self._table, self._rest)
         return super().replicates(metric)
 
-    def near(self, threshold: float) -> tuple[Floats, Any]:
-        place = np.abs(self._plain.thresholds - threshold).argmin()
-        is_exact = self._plain.thresholds[place] == threshold
+    def near(self, threshold: float) -> tuple[Floats, Array]:
+        place = np.abs(self._options["thresholds"] - threshold).argmin()
+        is_exact = self._options["thresholds"][place] == threshold
         return self._table[:, :, place], np.full(len(self._groups), is_exact)
 
     def candidates(self) -> tuple[Floats, Floats]:
-        order = np.argsort(self._plain.thresholds, kind="stable")[::-1]
-        return self._plain.thresholds[order], self._table[:, 0, order]
+        order = np.argsort(self._options["thresholds"], kind="stable")[::-1]
+        return self._options["thresholds"][order], self._table[:, 0, order]
 
 
 class _Quiet(Counts):
@@ -234,7 +273,7 @@ class _Quiet(Counts):
 
     __slots__ = ()
 
-    def _reported(self, bounded: Any, name: str, widest_gap: float = 0) -> float:
+    def _reported(self, bounded: Bounded, name: str, widest_gap: float = 0) -> float:
         return float(bounded.value)
 
     def _hidden_corners(self) -> list[Counts]:
@@ -242,44 +281,49 @@ class _Quiet(Counts):
 
 
 class CurveBlocks(Blocks):
+    _state: _core.CurveState
+
     @cached_property
     def _areas(self) -> Floats:
-        return _core.block_areas(self._core.blocks, self._in_blocks)
+        return _core.block_areas(self._state, self._in_blocks)
 
     def class_weights(self) -> Floats:
         return self._areas[:, 2 * self.size : 4 * self.size].reshape(-1, 2, self.size)
 
-    def is_coarse(self, area: str = "roc_auc") -> Any:
+    def is_coarse(self, area: str = "roc_auc") -> Array:
         return self._areas[:, 4 * self.size + [*_WIDEST_GAPS].index(area)] > _WIDEST_GAPS[area]
 
-    def near(self, threshold: float) -> tuple[Floats, Any]:
+    def near(self, threshold: float) -> tuple[Floats, Array]:
         tables, thresholds = [], []
         for index in range(len(self._groups)):
             cells, blocks, *weights, ends = self._cells(index)
-            inclusive = self._plain.inclusive
+            inclusive = self._options["inclusive"]
             place = ends.searchsorted(threshold, "left" if inclusive else "right") - (not inclusive)
             sides = (cells >= place) * self.size + blocks
-            by_side = [np.bincount(sides, own, 2 * self.size) for own in weights]
+            by_side = [np.bincount(sides, of_class, 2 * self.size) for of_class in weights]
             tables.append(_swept(np.reshape(by_side, (2, 2, self.size)))[:, 1])
             thresholds.append(ends[place])
         return np.stack(tables, axis=1), np.equal(thresholds, threshold)
 
-    def _cells(self, index: int) -> tuple[Any, Any, Floats, Floats, Floats]:
+    def _cells(self, index: int) -> tuple[Array, Array, Floats, Floats, Floats]:
         """Each entry's cell, block, negatives and positives, and the ascending thresholds."""
         cells, blocks, negatives, positives, least, greatest = _core.block_cells(
-            self._core.blocks, self._in_blocks[index : index + 1]
+            self._state, self._in_blocks[index : index + 1]
         )
-        ends = np.append(least, np.inf) if self._plain.inclusive else np.append(-np.inf, greatest)
+        ends = (
+            np.append(least, np.inf) if self._options["inclusive"] else np.append(-np.inf, greatest)
+        )
         return cells, blocks, negatives, positives, ends
 
     def without_each(self, index: int) -> Iterator[Counts]:
         cells, blocks, *weights, thresholds = self._cells(index)
         for block in range(self.size):
             by_cell = [
-                np.bincount(cells, own * (blocks != block), len(thresholds) - 1) for own in weights
+                np.bincount(cells, side * (blocks != block), len(thresholds) - 1)
+                for side in weights
             ]
             yield _Quiet._of(
-                thresholds, _swept(np.array(by_cell)), self._plain.inclusive, (None, False)
+                thresholds, _swept(np.array(by_cell)), self._options["inclusive"], (None, False)
             )
 
     def replicates(self, metric: Metric) -> Replicates:
@@ -304,7 +348,7 @@ class CurveBlocks(Blocks):
             kept = np.unique(last - np.rint(from_top).astype(np.intp))
             cells, thresholds = np.searchsorted(kept, cells, "right") - 1, thresholds[kept]
         size = (len(thresholds) - 1) * self.size
-        by_cell = [np.bincount(cells * self.size + blocks, own, size) for own in weights]
+        by_cell = [np.bincount(cells * self.size + blocks, side, size) for side in weights]
         return thresholds, _swept(np.reshape(by_cell, (2, -1, self.size)))
 
     def candidates(self) -> tuple[Floats, Floats]:
@@ -321,12 +365,14 @@ def _swept(by_cell: Floats) -> Floats:
 
 
 class CalibrationBlocks(Blocks):
+    _state: _core.CalibrationState
+
     @cached_property
     def _table(self) -> Floats:
         """By sum, group, bin and block."""
-        found = self._core.blocks.sums_of(self._in_blocks.ravel())
-        shape = len(self._groups), self.size, *found.shape[1:]
-        return np.ascontiguousarray(found.reshape(shape).transpose(3, 0, 2, 1))
+        sums = self._state.sums_of(self._in_blocks.ravel())
+        shape = len(self._groups), self.size, *sums.shape[1:]
+        return np.ascontiguousarray(sums.reshape(shape).transpose(3, 0, 2, 1))
 
     @cached_property
     def _totals_without_each(self) -> Sums:
@@ -337,13 +383,13 @@ class CalibrationBlocks(Blocks):
 
     def without_each(self, index: int) -> Iterator[Calibration]:
         for table in np.moveaxis(without_each(self._table[:, index]), -1, 0):
-            yield Calibration._of(self._plain.edges, table.copy())
+            yield Calibration._of(self._options["edges"], table.copy())
 
     def replicates(self, metric: Metric) -> Replicates:
         if not needs_bins(metric):
-            found = self.on_sample(metric.of(self._totals_without_each), metric.sample)
+            replicates = self.on_sample(metric.of(self._totals_without_each), metric.sample)
             is_infinite = Sums(*self._table).certain_and_wrong.any(axis=1)
-            return found._replace(infinite_blocks=is_infinite.sum(axis=1))
+            return replicates._replace(infinite_blocks=is_infinite.sum(axis=1))
         sums = Sums(*without_each(self._table))
         with np.errstate(all="ignore"):
             by_bin = (sums.positives - sums.probability) / sums.weight.sum(axis=1, keepdims=True)
@@ -359,14 +405,14 @@ class MeanBlocks(Blocks):
     @property
     def _means(self) -> tuple[_core.MeanState, Indices]:
         """With their places, by group and block."""
-        return self._core.blocks, self._in_blocks
+        return self._state, self._in_blocks
 
     @cached_property
     def _table(self) -> Floats:
         """Means, totals and weights, by group and block."""
         state, places = self._means
-        found = state.sums_of(places.ravel())
-        return np.ascontiguousarray(found.T).reshape(3, -1, self.size)
+        sums = state.sums_of(places.ravel())
+        return np.ascontiguousarray(sums.T).reshape(3, -1, self.size)
 
     @cached_property
     def _without_each(self) -> Floats:
@@ -377,14 +423,14 @@ class MeanBlocks(Blocks):
     def class_weights(self) -> Floats:
         return self._table[2, :, None]
 
-    def without_each(self, index: int) -> Iterator[Any]:
+    def without_each(self, index: int) -> Iterator[Mean]:
         return (Mean._of(*sums) for sums in self._without_each[index].tolist())
 
     def replicates(self, metric: Metric) -> Replicates:
         is_mean = metric.method == "mean"
         others = self._without_each[..., 0].copy() if is_mean else self.of_formula(metric.of)
-        found = self.on_sample(others, "all rows", is_proportion=bool(metric.denominator))
-        return found._replace(infinite_blocks=np.isinf(self._table[0]).sum(axis=1))
+        replicates = self.on_sample(others, "all rows", is_proportion=bool(metric.denominator))
+        return replicates._replace(infinite_blocks=np.isinf(self._table[0]).sum(axis=1))
 
 
 class RankingBlocks(MeanBlocks):
@@ -393,13 +439,13 @@ class RankingBlocks(MeanBlocks):
     _place = 1  # among each block's means
 
     def _of_mean(self, place: int) -> RankingBlocks:
-        twin = RankingBlocks(self._plain, self._core, self._groups, self._by_rows)
+        twin = RankingBlocks(self._split, self._groups, self._by_rows)
         twin._place = place
         return twin
 
     @property
     def _means(self) -> tuple[_core.MeanState, Indices]:
-        core = self._core.blocks
+        core = self._state
         return core.means, self._in_blocks * np.uint32(core.width) + np.uint32(self._place)
 
     @cached_property
@@ -408,33 +454,26 @@ class RankingBlocks(MeanBlocks):
         return state.rows_by_group()[places].astype(np.float64)
 
     def without_each(self, index: int) -> Iterator[Any]:
-        own = RankingBlocks(self._plain, self._core, self._groups[index : index + 1], self._by_rows)
-        each = list(map(own._of_mean, range(self._core.blocks.width)))
+        group = RankingBlocks(self._split, self._groups[index : index + 1], self._by_rows)
+        each = list(map(group._of_mean, range(self._state.width)))
         means = np.transpose([one._without_each[0, :, 0] for one in each])
         rows = np.transpose([without_each(one._rows[0]) for one in each]).astype(np.int64)
-        return map(self._plain._result, means.tolist(), rows.tolist())
+        return map(self._state.result, means.tolist(), rows.tolist())
 
     def replicates(self, metric: Metric) -> Replicates:
-        own = self._of_mean(1 + self._plain.metrics.index(metric.name))
-        return own.on_sample(own._without_each[..., 0].copy(), "all rows", bool(metric.denominator))
+        of_metric = self._of_mean(1 + self._state.metrics.index(metric.name))
+        return of_metric.on_sample(
+            of_metric._without_each[..., 0].copy(), "all rows", bool(metric.denominator)
+        )
 
 
 class ConfusionBlocks(Blocks):
     """Of one group. `align` gives a block's confusion the classes that the metrics should have."""
 
-    def __init__(
-        self,
-        plain: Any,
-        core: BlockCore,
-        groups: Indices,
-        by_rows: bool,
-        align: Callable[[Confusion], Confusion],
-    ) -> None:
-        super().__init__(plain, core, groups, by_rows)
-        self._confusions = [
-            align(plain._read(core.blocks, at)) for at in self._in_blocks[0].tolist()
-        ]
-        self._table = np.stack([own._table for own in self._confusions], axis=-1)[:, None]
+    def __init__(self, split: Split, groups: Indices, by_rows: bool, align: Align) -> None:
+        super().__init__(split, groups, by_rows)
+        self._confusions = [align(split.read_block(at)) for at in self._in_blocks[0].tolist()]
+        self._table = np.stack([block._table for block in self._confusions], axis=-1)[:, None]
 
     def class_weights(self) -> Floats:
         return np.asarray(self._table[3])
@@ -448,10 +487,10 @@ class ConfusionBlocks(Blocks):
     def on_sample(self, others: Floats, kind: str, is_proportion: bool = False) -> Replicates:
         if kind != "each class":
             return super().on_sample(others, kind, is_proportion)
-        by_class = self._resting_on(self.class_weights(), self.class_weights())
-        found = average_of(others, by_class, self.class_weights()[0], "macro")
+        by_class = self._with_sample_size(self.class_weights(), self.class_weights())
+        macro = average_of(others, by_class, self.class_weights()[0], "macro")
         # The error size of ½ is that of an average over two classes.
-        return found._replace(kish=found.kish / 2, least_kish=found.least_kish / 2)
+        return macro._replace(kish=macro.kish / 2, least_kish=macro.least_kish / 2)
 
     @cached_property
     def _without_each(self) -> list[Confusion]:
@@ -465,8 +504,8 @@ class ConfusionBlocks(Blocks):
         ]
         pairs = np.unique(np.concatenate(keys))
         by_block = np.zeros((len(pairs), self.size))
-        for block, own in enumerate(self._confusions):
-            by_block[pairs.searchsorted(keys[block]), block] = own._pairs[2]
+        for block, confusion in enumerate(self._confusions):
+            by_block[pairs.searchsorted(keys[block]), block] = confusion._pairs[2]
         truth, predicted = np.divmod(pairs, max(len(classes), 1))
         kind = Abstaining if Abstaining in map(type, self._confusions) else Confusion
         tables, weights = (
@@ -487,12 +526,12 @@ class ConfusionBlocks(Blocks):
         def of_each(confusions: list[Confusion]) -> Floats:
             return np.array([[c._average(metric.of(c), average, undefined) for c in confusions]])
 
-        found = average_of(of_each(self._without_each), by_class, self.class_weights()[0], average)
-        if not found.class_n[0] < MIN_UNITS <= found.effective_n[0]:
-            return found
+        mean = average_of(of_each(self._without_each), by_class, self.class_weights()[0], average)
+        if not mean.class_n[0] < MIN_UNITS <= mean.effective_n[0]:
+            return mean
         value = of_each(self._without_part_of_each(0)[:1])
         changes = of_each(self._without_part_of_each(_PART_LEFT_OUT)) - value
-        return found._replace(leave_one_out=value + changes / _PART_LEFT_OUT)
+        return mean._replace(leave_one_out=value + changes / _PART_LEFT_OUT)
 
     def replicates(self, metric: Metric) -> Replicates:
         others, weights = self.of_formula(metric.of), self.class_weights()
@@ -501,7 +540,7 @@ class ConfusionBlocks(Blocks):
             return self.on_sample(others, kind, is_proportion=bool(metric.denominator))
         heaviest = self._class_sizes[1].max(initial=0)
         if not metric.denominator:
-            return self._resting_on(others, weights, heaviest)
+            return self._with_sample_size(others, weights, heaviest)
         true_negatives = np.maximum(weights.sum(axis=1) - weights - self._table[1], 0)
         table = np.stack([*self._table[:3], true_negatives])
         return self._of_rate(metric, others, table, heaviest, self._class_sizes[1])
@@ -516,8 +555,8 @@ def average_of(others: Floats, by_class: Replicates, support: Floats, average: s
     is_defined = by_class.kish.ravel() > 0
     shares, is_there = totals if average == "weighted" else is_defined, (totals > 0) & is_defined
     kish = [
-        (own.ravel()[is_there] * shares.sum() / shares[is_there]).min(initial=np.inf)
-        for own in (by_class.kish, by_class.least_kish)
+        (size.ravel()[is_there] * shares.sum() / shares[is_there]).min(initial=np.inf)
+        for size in (by_class.kish, by_class.least_kish)
     ]
     effective_n = class_n = effective_sample_size(weights)
     if average == "macro" and totals.any():
@@ -528,26 +567,27 @@ def average_of(others: Floats, by_class: Replicates, support: Floats, average: s
     return Replicates.of(others, weights, *sample, class_n=class_n, infinite_blocks=infinite)
 
 
+_BY_KIND: dict[str, type[Blocks]] = {
+    "ThresholdCounter": ThresholdBlocks,
+    "CurveCounter": CurveBlocks,
+    "CalibrationCounter": CalibrationBlocks,
+    "MeanCounter": MeanBlocks,
+    "RankingCounter": RankingBlocks,
+}
+
+
 def blocks_of(
-    core: BlockCore,
-    groups: Any,
+    core: Split,
+    groups: Sequence[int] | Indices,
     by_rows: bool,
-    align: Callable[[Confusion], Confusion] | None = None,
+    align: Align | None = None,
     finest: bool = False,
 ) -> Blocks:
-    plain, indices = core.plain, np.asarray(groups, np.uint32)
-    split = core.finer if finest and core.finer else core
-    if plain._kind == "ConfusionCounter":
-        if align is None:
-            classes = plain._read(core.whole(), int(indices[0])).classes
-            places = {name: place for place, name in enumerate(classes)}
-            align = partial(Confusion._among, classes=classes, place_of=places.__getitem__)
-        return ConfusionBlocks(plain, split, indices, by_rows, align)
-    kinds: dict[str, Callable[..., Blocks]] = {
-        "ThresholdCounter": ThresholdBlocks,
-        "CurveCounter": CurveBlocks,
-        "CalibrationCounter": CalibrationBlocks,
-        "MeanCounter": MeanBlocks,
-        "RankingCounter": RankingBlocks,
-    }
-    return kinds[plain._kind](plain, split, indices, by_rows)
+    indices, split = np.asarray(groups, np.uint32), core.finer if finest and core.finer else core
+    if core.kind != "ConfusionCounter":
+        return _BY_KIND.get(core.kind, Blocks)(split, indices, by_rows)
+    if align is None:
+        classes = core.read(int(indices[0])).classes
+        places = {name: place for place, name in enumerate(classes)}
+        align = partial(Confusion._among, classes=classes, place_of=places.__getitem__)
+    return ConfusionBlocks(split, indices, by_rows, align)

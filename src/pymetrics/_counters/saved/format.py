@@ -11,10 +11,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pymetrics import _core
 from pymetrics._inputs import options
+from pymetrics._inputs.arrays import Array
 
 MAGIC = b"\x89PYMETR\n"
 VERSION = 4
@@ -23,7 +23,7 @@ _CHECKSUM = struct.Struct("<I")
 _DTYPES = ("|u1", "<i8", "<u8", "<f8")
 _PACKED = "bits"
 
-Sink = Callable[[Any], object]
+Sink = Callable[[bytes | memoryview], object]
 
 
 class Packed(NamedTuple):
@@ -40,20 +40,20 @@ class Saved(NamedTuple):
     arrays: dict[str, Any]
     parts: Sequence[Saved] = ()
 
-    def array(self, name: str, dtype: type[np.generic]) -> NDArray[Any]:
-        found: NDArray[Any] = self.arrays[name]
-        if found.dtype != dtype:
-            raise ValueError(f"{name} has the type {found.dtype}")
-        return found
+    def array(self, name: str, dtype: type[np.generic]) -> Array:
+        array: Array = self.arrays[name]
+        if array.dtype != dtype:
+            raise ValueError(f"{name} has the type {array.dtype}")
+        return array
 
     @staticmethod
-    def of_core(kind: str, stored: tuple[int, int, dict[str, Any], dict[str, Any]]) -> Saved:
+    def of_core(kind: str, stored: _core._Stored) -> Saved:
         """From what the `store` of a state in the kernel gives."""
         low, limbs, arrays, tables = stored
         packed = {name: Packed(*table) for name, table in tables.items()}
         return Saved(kind, {"window": [low, limbs]}, arrays | packed)
 
-    def restore_into(self, core: Any) -> None:
+    def restore_into(self, core: _core._State | _core.RefinedCurve) -> None:
         low, limbs = (options.whole_number(n, "window", -99, 99) for n in self.meta["window"])
         core.restore(low, limbs, self.arrays)
 
@@ -61,7 +61,7 @@ class Saved(NamedTuple):
 def write(saved: Saved, sink: Sink) -> None:
     checksum = 0
 
-    def checked_sink(piece: Any) -> None:
+    def checked_sink(piece: bytes | memoryview) -> None:
         nonlocal checksum
         checksum = zlib.crc32(piece, checksum)
         sink(piece)
@@ -80,7 +80,7 @@ def pack(saved: Saved) -> bytes:
     return stream.getvalue()
 
 
-def _as_stored(array: NDArray[Any] | Packed) -> NDArray[Any] | Packed:
+def _as_stored(array: Array | Packed) -> Array | Packed:
     if isinstance(array, Packed):
         return array
     flat = np.ascontiguousarray(array).reshape(-1)
@@ -126,7 +126,7 @@ def verified(data: bytes | bytearray | memoryview) -> tuple[int, memoryview]:
 def unpack(body: memoryview) -> Saved:
     offset = _PREFIX.size + _PREFIX.unpack_from(body)[2]
 
-    def read_array(name: str, dtype: str, *shape: int) -> NDArray[Any]:
+    def read_array(name: str, dtype: str, *shape: int) -> Array:
         nonlocal offset
         if not all(type(size) is int and size >= 0 for size in shape):
             raise ValueError(f"the array {name!r} has a bad size")

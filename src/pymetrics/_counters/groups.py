@@ -1,0 +1,133 @@
+"""What a job's accumulators ask of a counter beyond its public methods. All of it takes the lock.
+
+A `PerGroup` has a slice for each key, and any other counter is one slice. A slice has a column for
+each class of a `PerClass`, and else one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pymetrics import _core
+from pymetrics._counters.blocks import FINER_BLOCKS, BlockCore
+from pymetrics._counters.pairs import PairCore
+from pymetrics._counters.per_group import PerGroup
+from pymetrics._counters.plain import nested
+from pymetrics._counters.saved.format import Saved
+from pymetrics._counters.state import restore
+from pymetrics._counters.streaming import Indices, S, Streaming
+from pymetrics._inputs.arrays import Floats
+from pymetrics._replicates.by_block import Align, Blocks, blocks_of
+
+T = TypeVar("T")
+
+
+class Groups:
+    """Some slices of a counter that no longer changes. `numbers` is by slice and column."""
+
+    def __init__(self, counter: Streaming, numbers: Indices) -> None:
+        self.counter, self.numbers = counter, numbers
+        self._blocks: Blocks | None = None
+
+    @staticmethod
+    def of(counter: Streaming, keys: Sequence[str] | None = None) -> Groups:
+        with counter._lock:
+            if keys is not None and isinstance(counter, PerGroup):
+                return Groups(counter, counter._groups_of(keys).reshape(len(keys), -1))
+            return Groups(counter, np.arange(counter._core.groups, dtype=np.uint32)[None])
+
+    def result(self, index: int, column: int) -> Any:
+        counter = self.counter
+        with counter._lock:
+            return counter._handler._read(counter._core, int(self.numbers[index, column]))
+
+    def totals(self) -> Floats:
+        """The sums of a state with fixed buckets, as the kernel lays them out."""
+        with self.counter._lock:
+            if isinstance(core := self.counter._core, _core.ThresholdState):
+                return core.counts_of(self.numbers.ravel())
+            assert isinstance(core, _core.CalibrationState | _core.MeanState)
+            return core.sums_of(self.numbers.ravel())
+
+    def from_curves(self, read: Callable[[_core.CurveState], T]) -> T:
+        with self.counter._lock:
+            assert isinstance(self.counter._core, _core.CurveState)
+            return read(self.counter._core)
+
+    def from_blocks(
+        self, read: Callable[[Blocks], T], by_rows: bool, align: Align | None, finest: bool
+    ) -> T:
+        """The blocks of the first call are kept."""
+        with self.counter._lock:
+            core = self.counter._core
+            assert isinstance(core, BlockCore)
+            if self._blocks is None:
+                self._blocks = blocks_of(core, self.numbers.ravel(), by_rows, align, finest)
+            return read(self._blocks)
+
+
+def rows_by_key(counter: Streaming) -> dict[str, int]:
+    """Of the slices that have rows. Without slices, the one key is empty."""
+    with counter._lock:
+        if not isinstance(counter, PerGroup):
+            return {"": counter.rows // counter._core.groups} if counter.rows else {}
+        sizes, columns = counter.rows_by_group(), counter._groups_per_key
+    return {key: rows // columns for key, rows in sizes.items()}  # type: ignore[misc]  # all text
+
+
+def has_more_than(limit: int, counter: Streaming) -> str | None:
+    """Gives "slices" or "classes" if it has more of those."""
+    with counter._lock:
+        core = counter._core
+        # Keys and names without rows are numbered too, so each first test is an upper bound.
+        if (
+            core.groups > limit
+            and isinstance(counter, PerGroup)
+            and np.count_nonzero(counter._rows_by_number()) > limit
+        ):
+            return "slices"
+        if isinstance(core, PairCore) and len(core.names) > limit < len(core.pairs.ids()):
+            return "classes"
+        return None
+
+
+def has_finer_blocks(counter: Streaming) -> bool:
+    with counter._lock:
+        return isinstance(counter._core, BlockCore) and counter._core.finer is not None
+
+
+def stop_finer_blocks(counter: Streaming) -> None:
+    with counter._lock:
+        assert isinstance(counter._core, BlockCore)
+        counter._core.keeps_finer = False
+
+
+def with_pooled_column(counter: S, columns: int) -> S:
+    """A copy in which each slice has one more column, which pools the others."""
+    wider = counter.empty()
+    with counter._lock:
+        core, ours = counter._core, wider._core
+        keys, column = np.divmod(np.arange(core.groups, dtype=np.uint32), np.uint32(columns))
+        firsts = keys * np.uint32(columns + 1)
+        places = firsts + column, firsts + np.uint32(columns)
+        for targets in places:
+            ours.merge(core, targets)
+        if isinstance(core, BlockCore) and isinstance(ours, BlockCore) and core.finer:
+            ours.finer = BlockCore(core.finer.plain, 0, FINER_BLOCKS)
+            for targets in places:
+                ours.finer.blocks.merge(core.finer.blocks, nested(targets, FINER_BLOCKS))
+        if isinstance(counter, PerGroup) and isinstance(wider, PerGroup):
+            wider._numbers, wider._groups_per_key = dict(counter._numbers), columns + 1
+    return wider
+
+
+def dump(counter: Streaming) -> Saved:
+    return counter._dump()
+
+
+def restored_like(template: S, saved: Saved) -> S:
+    """`saved` is untrusted, and must have the template's settings."""
+    return template._require_same_settings(restore(saved))

@@ -1,0 +1,199 @@
+"""Named counters that take the same rows, by slice.
+
+Outside this package, counters of a job are reached only through `Accumulator` and `Selection`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from pymetrics import _core
+from pymetrics._counters import groups
+from pymetrics._counters.direct import pool
+from pymetrics._counters.groups import Groups
+from pymetrics._counters.jackknife import Jackknife
+from pymetrics._counters.per_group import PerGroup
+from pymetrics._counters.saved.format import Saved
+from pymetrics._counters.streaming import Streaming
+from pymetrics._inputs.arrays import Array
+from pymetrics._inputs.categories import Categories
+from pymetrics._inputs.faults import BadValueError
+from pymetrics._jobs.accumulate.selection import Selection
+
+A = TypeVar("A", bound="Accumulator")
+Column = Array | Categories  # the latter for classes that are known by name
+Arguments = tuple[Any, ...]  # of a counter's update
+
+# Rows are hashed once for all counters, which then get the lowest unit of each row's block.
+_UNIT_IN_BLOCK = np.unique(_core.blocks_of(np.arange(256)), return_index=True)[1].astype(np.uint8)
+
+
+def units_in_blocks(blocks: Array) -> Array:
+    return _UNIT_IN_BLOCK.take(blocks)
+
+
+class Rows(NamedTuple):
+    """One model's part of a chunk."""
+
+    labels: Column
+    predictions: Column
+    weights: Array | None
+    groups: Categories
+    blocks: Array | None = None  # of the jackknife
+    units: Array | None = None  # which decide those, if the rows are few
+    # For a counter that takes something else than the first three, its arguments by its name.
+    derived: Mapping[str, Arguments] = {}
+
+    @property
+    def arrays(self) -> tuple[Array, Array]:
+        """The labels and predictions of a model that has scores."""
+        assert not isinstance(self.labels, Categories)
+        assert not isinstance(self.predictions, Categories)
+        return self.labels, self.predictions
+
+    def without_ignored(self, label: int) -> Rows:
+        """With weight 0 in the rows of that label, for counters that take no labels."""
+        if not (is_ignored := self.arrays[0] == label).any():
+            return self
+        return self._replace(
+            weights=np.where(is_ignored, 0, 1 if self.weights is None else self.weights)
+        )
+
+
+class TooManyError(ValueError):
+    """Its one argument is "slices" or "classes"."""
+
+
+class Accumulator:
+    """It pickles. Several threads may update it at once.
+
+    `optional` counters may be absent from a saved state. `limit` stops an update that meets more
+    slices or classes than that.
+    """
+
+    _is_tolerant = False  # whether a value that an optional counter refuses makes those drop out
+
+    def __init__(
+        self,
+        templates: Mapping[str, Any],
+        sliced: bool,
+        optional: Collection[str] = (),
+        limit: int | None = None,
+    ) -> None:
+        self._counters: dict[str, Any] = {
+            name: PerGroup(template) if sliced else template.empty()
+            for name, template in templates.items()
+        }
+        self._sliced, self._optional, self._limit = sliced, frozenset(optional), limit
+        self._with_blocks = {name for name, t in templates.items() if isinstance(t, Jackknife)}
+        self._is_shared = False
+        self._totals: dict[str, Accumulator] = {}  # of all slices, once they are read
+
+    @property
+    def names(self) -> Collection[str]:
+        return self._counters.keys()
+
+    def templates_with_blocks(self) -> dict[str, Jackknife]:
+        return {
+            name: counter.template if self._sliced else counter.empty()
+            for name, counter in self._counters.items()
+            if name in self._with_blocks
+        }
+
+    def drop_optional(self) -> None:
+        self._counters = {n: c for n, c in self._counters.items() if n not in self._optional}
+
+    def _holding(self, name: str, counter: Streaming, sliced: bool) -> Accumulator:
+        twin = Accumulator({}, sliced)
+        twin._counters, twin._with_blocks = {name: counter}, self._with_blocks
+        return twin
+
+    def update(self, rows: Rows) -> None:
+        if self._is_shared:
+            self._counters = {name: sum([c]) for name, c in self._counters.items()}  # copies
+        self._is_shared, self._totals, units = False, {}, None
+        for name, counter in self._counters.items():
+            more: dict[str, Column] = {"groups": rows.groups} if self._sliced else {}
+            if rows.blocks is not None and name in self._with_blocks:
+                units = more["units"] = units_in_blocks(rows.blocks) if units is None else units
+                groups.stop_finer_blocks(counter)  # those stand-ins would fill only 32 of them
+            try:
+                counter.update(*rows.derived.get(name, rows[:3]), **more)
+            except BadValueError:
+                if not self._is_tolerant or name not in self._optional:
+                    raise
+                self.drop_optional()
+            if self._limit is not None and (too_many := groups.has_more_than(self._limit, counter)):
+                raise TooManyError(too_many)
+
+    def merge(self: A, other: A) -> None:
+        """In place. A counter that the other lacks is dropped, as it would lack those rows."""
+        pairs = {n: (c, other._counters[n]) for n, c in self._counters.items() if n in other.names}
+        if not self._is_shared:
+            for ours, theirs in pairs.values():
+                ours.merge(theirs)
+        # Unlike a copy and a merge, `+` keeps a long chain of sums linear.
+        self._counters = {n: a + b if self._is_shared else a for n, (a, b) in pairs.items()}
+        self._is_shared, self._totals = False, {}
+
+    def copy(self: A) -> A:
+        """The two share their counters until one of them changes."""
+        self._is_shared, twin = True, object.__new__(type(self))
+        vars(twin).update(vars(self), _totals={})
+        return twin
+
+    def rows_by_key(self, name: str) -> dict[str, int]:
+        """Without slices, the one key is empty."""
+        return groups.rows_by_key(self._counters[name])
+
+    def pooled(self, name: str) -> Accumulator:
+        """A new one without slices, that holds all rows of that counter."""
+        return self._holding(name, pool(self._counters[name]), sliced=False)
+
+    def locate(self, name: str, keys: Sequence[str] | None) -> Groups:
+        if keys is not None or not self._sliced:
+            return Groups.of(self._counters[name], keys)
+        if name not in self._totals:
+            self._totals[name] = self.pooled(name)
+        return self._totals[name].locate(name, None)
+
+    def select(self, name: str, keys: Sequence[str] | None) -> Selection:
+        """The totals and replicates of these slices, or without `keys` of all rows."""
+        return Selection(self.locate(name, keys))
+
+    def dump(self) -> Saved:
+        parts = list(map(groups.dump, self._counters.values()))
+        return Saved("Accumulator", {"names": list(self._counters)}, {}, parts)
+
+    def restore(self, saved: Saved) -> None:
+        """Into an empty one. `saved` is untrusted."""
+        names = saved.meta["names"]
+        expected = [name for name in self._counters if name in names or name not in self._optional]
+        if saved.kind != "Accumulator" or names != expected or len(saved.parts) != len(names):
+            raise ValueError(f"expected the counters {expected}, found {names!r:.200}")
+        parts = zip(names, saved.parts, strict=True)
+        self._counters = {n: groups.restored_like(self._counters[n], part) for n, part in parts}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_totals": {}}
+
+
+class LabelCounters(Accumulator):
+    """Of a `PerClass` for several labels a row. When read, a last column pools those of the labels.
+
+    Its optional counters are of probabilities, and drop out at a score outside [0, 1].
+    """
+
+    _is_tolerant = True
+
+    def locate(self, name: str, keys: Sequence[str] | None) -> Groups:
+        located = super().locate(name, keys)
+        if not (labels := located.numbers.shape[1]):
+            return located
+        if (which := f"{name}, by slice: {keys is not None}") not in self._totals:
+            wider = groups.with_pooled_column(located.counter, labels)
+            self._totals[which] = self._holding(name, wider, keys is not None)
+        return self._totals[which].locate(name, keys)

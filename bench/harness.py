@@ -14,7 +14,7 @@ from types import ModuleType
 
 import pymetrics as pm
 from pymetrics import _core
-from pymetrics._counters import thresholds
+from pymetrics._counters import counters
 
 missed: list[str] = []
 
@@ -52,7 +52,7 @@ def threads(count: int) -> Iterator[None]:
 def instruction_set(wanted: str) -> Iterator[None]:
     def select(name: str) -> None:
         _core.select_simd(name)
-        thresholds._prepare.cache_clear()  # prepared thresholds keep their path
+        counters._prepare.cache_clear()  # prepared thresholds keep their path
 
     before = _core.simd()
     select(wanted)

@@ -3,12 +3,12 @@ import pytest
 
 import pymetrics as pm
 from pymetrics import _core
-from pymetrics._counters import thresholds
+from pymetrics._counters import counters
 
 
 def _select(name):
     assert _core.select_simd(name)
-    thresholds._prepare.cache_clear()
+    counters._prepare.cache_clear()
 
 
 @pytest.fixture(params=_core.available_simd())

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pymetrics as pm
-from pymetrics._counters.replicates import blocks_of
+from pymetrics._replicates.by_block import blocks_of
 from pymetrics._results.metrics import metric_named
 from pymetrics._stats.intervals import estimate
 from pymetrics._stats.jackknife import Measurement

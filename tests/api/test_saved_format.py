@@ -13,7 +13,7 @@ import states
 from states import KINDS, KINDS_OF_FORMAT_1, KINDS_OF_FORMAT_2, filled
 
 import pymetrics as pm
-from pymetrics._counters.format import pack, write
+from pymetrics._counters.saved.format import pack, write
 
 SAVED = Path(__file__).parents[1] / "saved" / "1"
 

@@ -6,8 +6,8 @@ import pytest
 
 import pymetrics as pm
 from jobs.samples import write_shards
-from pymetrics._counters import small_slices
-from pymetrics._counters.format import pack
+from pymetrics._counters.saved.format import pack
+from pymetrics._jobs.accumulate import small_slices
 
 SIZES = [1, 40, small_slices.FEW_ROWS, small_slices.FEW_ROWS + 1, 3000]
 OPTIONS = {"label": "y", "scores": "p", "weight": "w", "by": "k", "ignore_label": 9}

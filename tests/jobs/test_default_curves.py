@@ -11,7 +11,7 @@ import pytest
 import pymetrics as pm
 from jobs.samples import assert_same_bits, write_shards
 from pymetrics.__main__ import main
-from pymetrics._counters.format import pack
+from pymetrics._counters.saved.format import pack
 
 JOB = {"label": "y", "scores": "p"}
 METRICS = ["f1", "iou", "mcc", "accuracy", "balanced_accuracy", "precision", "npv"]

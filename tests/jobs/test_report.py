@@ -10,7 +10,7 @@ import pytest
 
 import pymetrics as pm
 from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
-from pymetrics._counters.format import pack
+from pymetrics._counters.saved.format import pack
 
 TABLE = predictions()
 SMALL = pa.table(

@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["pymetrics"]):
     from test_fuzz import assert_sound, innermost, mutate_header
 
     import pymetrics as pm
-    from pymetrics._counters.format import MAGIC
+    from pymetrics._counters.saved.format import MAGIC
     from pymetrics._jobs.api import evaluate  # noqa: F401, to have it instrumented
 
 TESTS = Path(__file__).parents[1]

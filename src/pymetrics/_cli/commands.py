@@ -14,7 +14,7 @@ from typing import Any
 from pymetrics._cli.check import load_report, run_check
 from pymetrics._cli.progress import progress_bar
 from pymetrics._cli.streams import say, share_a_file, whole_stdout
-from pymetrics._counters.format import MAGIC
+from pymetrics._counters.saved.format import MAGIC
 from pymetrics._counters.state import check_save_path
 from pymetrics._io.inputs import Input
 from pymetrics._io.sql import files_named_in

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
-from pymetrics._counters.refining import DEFAULT_POINTS
+from pymetrics._counters.counters import DEFAULT_POINTS
 from pymetrics._io.columns import Wanted
 from pymetrics._io.spelling import Label
 from pymetrics._io.stores.input_file import InputFile

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from pymetrics._counters.refining import DEFAULT_POINTS
+from pymetrics._counters.counters import DEFAULT_POINTS
 from pymetrics._inputs import options
 from pymetrics._jobs import option_texts as texts
 from pymetrics._jobs import option_values as values

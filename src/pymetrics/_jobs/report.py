@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pymetrics._counters.format import Saved
+from pymetrics._counters.saved.format import Saved
 from pymetrics._counters.state import State
 from pymetrics._inputs import options
 from pymetrics._jobs.note import WARNED_IN_TABLE, WITHHELD, Note

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from pymetrics._counters.refining import DEFAULT_POINTS
+from pymetrics._counters.counters import DEFAULT_POINTS
 from pymetrics._io.spelling import Label
 from pymetrics._jobs.slicing.bins import Bins
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from pymetrics._counters import unlocked
 from pymetrics._counters.confusion import ConfusionCounter
-from pymetrics._counters.old_pickles import confusion_from_1
 from pymetrics._counters.pairs import MAX_CLASSES
+from pymetrics._counters.saved.old_pickles import confusion_from_1
 from pymetrics._inputs import device, options
 from pymetrics._inputs.arrays import Array, Data, Floats, as_numbers, as_values, to_numpy
 from pymetrics._inputs.batch import Batch, Rules

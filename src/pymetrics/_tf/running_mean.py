@@ -9,7 +9,7 @@ import numpy as np
 
 from pymetrics._counters import unlocked
 from pymetrics._counters.mean import MeanCounter
-from pymetrics._counters.old_pickles import mean_from_2
+from pymetrics._counters.saved.old_pickles import mean_from_2
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import Rules
 from pymetrics._tf.counted import CounterBacked, divide

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pymetrics._counters.direct import counts_by_class, points_by_class, pool_classes
+from pymetrics._counters.direct import counts_by_class, points_by_class, pool
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._results.counts import Counts
 from pymetrics._runtime.warnings import warn
@@ -32,7 +32,7 @@ def _of_each_curve(
     """The counts of an exact curve end in a point at which no row is positive."""
     copies = 1
     if options.task != BINARY and (options.average == "micro" or not counter.rows):
-        counter = pool_classes(counter)  # without rows, it may have no classes yet
+        counter = pool(counter)  # without rows, it may have no classes yet
         copies = 1 if _is_one_curve(options) else options.classes or 1
     if options.thresholds is not None:
         thresholds = np.array(options.thresholds, np.float32).astype(np.float64)

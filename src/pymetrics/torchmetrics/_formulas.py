@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pymetrics._counters.direct import areas_by_class, counts_by_class, pool_classes
+from pymetrics._counters.direct import areas_by_class, counts_by_class, pool
 from pymetrics._counters.per_class import PerClass
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._results import areas
@@ -169,7 +169,7 @@ def area(is_roc: bool, counter: Any, options: Options) -> Any:
     is_one = options.task == BINARY or options.average == "micro"
     if options.thresholds is None and not counter.rows:  # where torchmetrics raises
         return np.full(() if is_one or options.average else options.classes or 1, math.nan)
-    pooled = pool_classes(counter) if is_one and options.task != BINARY else counter
+    pooled = pool(counter) if is_one and options.task != BINARY else counter
     values, positives = _areas(pooled, is_roc, options)
     if (undefined := np.isnan(values)).any():
         is_skipped = not is_roc and options.task == MULTICLASS and options.thresholds is None

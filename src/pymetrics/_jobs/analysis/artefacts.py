@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pymetrics._counters.curves import CURVE
 from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.accumulate.curves import CURVE
 from pymetrics._jobs.analysis.pairing import Pair, Sides
 from pymetrics._jobs.state.store import Slices
 from pymetrics._jobs.tasks.measuring import THRESHOLD

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from pymetrics._counters.curves import Curves
-from pymetrics._counters.format import pack
-from pymetrics._counters.ranked_blocks import CurveId
+from pymetrics._counters.saved.format import pack
 from pymetrics._io import files
 from pymetrics._io.inputs import Input
 from pymetrics._io.stores.finding import origin_of
 from pymetrics._io.stores.input_file import InputFile, unchanged
 from pymetrics._io.tables import is_read_once
+from pymetrics._jobs.accumulate.curves import Curves
+from pymetrics._jobs.accumulate.refining import CurveId
 from pymetrics._jobs.engine.local import read_files, read_input
 from pymetrics._jobs.engine.scan import Pass, Plan, advising
 from pymetrics._jobs.engine.settling import needs_more_passes, with_quantiles, with_thresholds

@@ -11,9 +11,6 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from pymetrics._counters.accumulator import Accumulator, Arguments, Rows, TooManyError
-from pymetrics._counters.curves import WideRows
-from pymetrics._counters.ranked_blocks import RankedRows
 from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
@@ -21,6 +18,8 @@ from pymetrics._io import arrays
 from pymetrics._io.chunk import Chunk, RowError
 from pymetrics._io.columns import IF_MISSING, Wanted
 from pymetrics._io.missing import missing_rows
+from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Rows, TooManyError
+from pymetrics._jobs.accumulate.refining import RankedRows, WideRows
 from pymetrics._jobs.slicing.grouping import groups_of
 from pymetrics._jobs.slicing.keys import too_many_slices
 from pymetrics._jobs.slicing.units import blocks_of_rows

@@ -9,10 +9,9 @@ import numpy as np
 
 from pymetrics._core import BLOCKS
 from pymetrics._counters.calibration import CalibrationCounter
-from pymetrics._counters.counters import CurveCounter, ThresholdCounter
+from pymetrics._counters.counters import DEFAULT_POINTS, CurveCounter, ThresholdCounter
 from pymetrics._counters.mean import MeanCounter
 from pymetrics._counters.per_group import PerGroup
-from pymetrics._counters.refining import DEFAULT_POINTS
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._jobs.search.calibration import Miscalibration
 from pymetrics._jobs.search.sample import Sample

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymetrics._counters.small_slices import counted_rows
 from pymetrics._inputs.arrays import Array
 from pymetrics._io.chunk import Chunk
+from pymetrics._jobs.accumulate.small_slices import counted_rows
 from pymetrics._jobs.slicing.units import blocks_of_rows
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.facts import Seen

@@ -7,8 +7,7 @@ from decimal import ROUND_FLOOR, Decimal
 
 import numpy as np
 
-from pymetrics._counters.counters import CurveCounter
-from pymetrics._counters.refining import DEFAULT_POINTS
+from pymetrics._counters.counters import DEFAULT_POINTS, CurveCounter
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._io import arrays
 from pymetrics._io.chunk import Chunk

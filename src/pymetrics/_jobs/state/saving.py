@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pymetrics._counters.format import Saved
+from pymetrics._counters.saved.format import Saved
 from pymetrics._inputs import options
 from pymetrics._jobs.options import INPUT
 from pymetrics._jobs.search.found import Search

@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
-from pymetrics._counters.accumulator import Accumulator
-from pymetrics._counters.selection import Selection
 from pymetrics._io.values import as_text, likeness
+from pymetrics._jobs.accumulate.accumulator import Accumulator
+from pymetrics._jobs.accumulate.selection import Selection
 from pymetrics._jobs.note import INPUT, SPELLING, Note
 from pymetrics._jobs.search.found import Search
 from pymetrics._jobs.slicing.bins import slice_of

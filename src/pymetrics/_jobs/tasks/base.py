@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from pymetrics._counters.accumulator import Accumulator, Arguments, Column, Counters, Rows
-from pymetrics._counters.few_rows import FewRows
 from pymetrics._counters.jackknife import Jackknife
 from pymetrics._counters.mean import MeanCounter
 from pymetrics._counters.plain import Template
@@ -19,6 +17,8 @@ from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import IF_MISSING, Wanted, scored_against_itself
+from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Column, Rows
+from pymetrics._jobs.accumulate.few_rows import FewRows
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.slicing.bins import PERIODS
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
@@ -305,7 +305,7 @@ class Task:
         templates |= self.with_blocks(templates)
         always = [mean_name(self.metric(name)) for name in self.default_metrics]
         optional = templates.keys() - {*always, *map(blocks, always)}
-        return {MEANS: Counters(templates, sliced, optional, MAX_CLASSES)}
+        return {MEANS: Accumulator(templates, sliced, optional, MAX_CLASSES)}
 
     def new_accumulators(self) -> dict[Place, Accumulator]:
         by_place: dict[Place, Accumulator] = {}

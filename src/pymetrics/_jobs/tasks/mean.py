@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from pymetrics._counters.accumulator import Arguments, Column, Rows
 from pymetrics._inputs.arrays import Array
 from pymetrics._io.columns import Wanted
 from pymetrics._io.spelling import spells
+from pymetrics._jobs.accumulate.accumulator import Arguments, Column, Rows
 from pymetrics._jobs.note import LABELS, Note
 from pymetrics._jobs.spec import MISSING_CLASS
 from pymetrics._jobs.state.store import JobState, Slices

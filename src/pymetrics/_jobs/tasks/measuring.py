@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pymetrics._counters.curves import COARSE_REMEDY, CURVE
-from pymetrics._counters.replicates import average_of, needs_bins, of_table
 from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.accumulate.curves import COARSE_REMEDY, CURVE
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
+from pymetrics._replicates.by_block import average_of, needs_bins, of_table
 from pymetrics._results.calibration import Sums
 from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Metric

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from pymetrics._counters.curves import CURVE
 from pymetrics._io.columns import SQL_RECIPES
+from pymetrics._jobs.accumulate.curves import CURVE
 from pymetrics._jobs.note import BEYOND_NOISE, REVERSED, Note
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState, Slices

@@ -13,16 +13,14 @@ import numpy as np
 
 from pymetrics._counters.blocks import BLOCK_POINTS
 from pymetrics._counters.calibration import CalibrationCounter
-from pymetrics._counters.counters import CurveCounter
-from pymetrics._counters.curves import CURVE
+from pymetrics._counters.counters import DEFAULT_POINTS, CurveCounter
 from pymetrics._counters.per_class import PerClass
 from pymetrics._counters.plain import Template
-from pymetrics._counters.refining import DEFAULT_POINTS
-from pymetrics._counters.replicates import Blocks, needs_bins, of_table
-from pymetrics._counters.small_slices import counted_rows
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.faults import BadValueError
+from pymetrics._jobs.accumulate.curves import CURVE
+from pymetrics._jobs.accumulate.small_slices import counted_rows
 from pymetrics._jobs.choice import Choice
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
@@ -30,6 +28,7 @@ from pymetrics._jobs.tasks import logits
 from pymetrics._jobs.tasks.base import NEEDS_CURVES, Task, Templates
 from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.measuring import CALIBRATION, LOSS, THRESHOLD, blocks, rates
+from pymetrics._replicates.by_block import Blocks, needs_bins, of_table
 from pymetrics._results.choosing import Goal
 from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Metric, metric_named

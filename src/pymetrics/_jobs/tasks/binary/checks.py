@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from pymetrics._counters.small_slices import counted_rows
 from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._io import arrays
@@ -14,6 +13,7 @@ from pymetrics._io.chunk import Chunk
 from pymetrics._io.columns import listing
 from pymetrics._io.spelling import class_name, number_in, spells
 from pymetrics._io.values import as_text, likeness
+from pymetrics._jobs.accumulate.small_slices import counted_rows
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.tasks import label_checks
 from pymetrics._jobs.tasks.facts import DOUBTS, Seen

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from pymetrics._counters.accumulator import Accumulator, Arguments, Counters, Rows
 from pymetrics._counters.counters import ThresholdCounter
-from pymetrics._counters.curves import CURVE, Curves
-from pymetrics._counters.small_slices import SmallSlices
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._io.columns import SQL_RECIPES
 from pymetrics._io.spelling import class_name, spells, words_in
+from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Rows
+from pymetrics._jobs.accumulate.curves import CURVE, Curves
+from pymetrics._jobs.accumulate.small_slices import SmallSlices
 from pymetrics._jobs.note import BEYOND_NOISE, CONFIDENCE, LABELS, REVERSED, Note
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
@@ -112,14 +112,15 @@ class Binary(Thresholded):
             job.thresholds[model], inclusive=job.inclusive, ignore_label=self._ignored
         )
         by_name: dict[str, Accumulator] = {
-            "counts": Counters({THRESHOLD: counts}, sliced, (), MAX_CLASSES)
+            "counts": Accumulator({THRESHOLD: counts}, sliced, (), MAX_CLASSES)
         }
         details = self.with_blocks({THRESHOLD: counts}) | self._details()
         if job.curves:
             by_name["curve"] = Curves(self._curve(job.max_points), sliced)
             details = {CALIBRATION: details[CALIBRATION]} | details  # saved states have it first
         by_name["details"] = SmallSlices(
-            Counters(details, sliced=True, optional=OF_PROBABILITIES),
+            details,
+            optional=OF_PROBABILITIES,
             weighted=job.weight is not None,
             blur=None if job.curves else (counts.thresholds, job.inclusive),
         )

@@ -7,10 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from pymetrics._counters.curves import CURVE
-from pymetrics._counters.replicates import Blocks, ConfusionBlocks
-from pymetrics._counters.selection import Selection
 from pymetrics._inputs.arrays import Array, Floats
+from pymetrics._jobs.accumulate.curves import CURVE
+from pymetrics._jobs.accumulate.selection import Selection
 from pymetrics._jobs.state.store import Slices
 from pymetrics._jobs.tasks.measuring import (
     averaged_replicates,
@@ -22,6 +21,7 @@ from pymetrics._jobs.tasks.measuring import (
     with_refined,
 )
 from pymetrics._jobs.tasks.multiclass.order import CONFUSION, class_order, confusions
+from pymetrics._replicates.by_block import Blocks, ConfusionBlocks
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.jackknife import Measurement, Replicates
 

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from pymetrics._counters.accumulator import Accumulator, Arguments, Column, Counters, Rows
 from pymetrics._counters.blocks import BLOCK_POINTS
 from pymetrics._counters.calibration import CalibrationCounter
 from pymetrics._counters.confusion import ConfusionCounter
 from pymetrics._counters.counters import CurveCounter
-from pymetrics._counters.curves import CURVE, Curves
 from pymetrics._counters.per_class import PerClass
 from pymetrics._counters.wrapper import Results
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
+from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Column, Rows
+from pymetrics._jobs.accumulate.curves import CURVE, Curves
 from pymetrics._jobs.note import SPELLING, Note
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
@@ -245,7 +245,7 @@ class Multiclass(Task):
         if is_predicted and job.classes and job.abstain is not None:
             classes = *job.classes, job.abstain
         counts: Templates = {CONFUSION: ConfusionCounter(classes, ignore_label=ignored)}
-        by_name: dict[str, Accumulator] = {"counts": Counters(counts, sliced, (), MAX_CLASSES)}
+        by_name: dict[str, Accumulator] = {"counts": Accumulator(counts, sliced, (), MAX_CLASSES)}
 
         def curves(points: int | None) -> PerClass:
             return PerClass(CurveCounter(max_points=points, ignore_label=ignored))
@@ -253,7 +253,7 @@ class Multiclass(Task):
         if job.curves and not is_predicted:
             by_name["curve"] = Curves(curves(job.max_points), sliced)
             counts[CURVE] = curves(job.max_points and BLOCK_POINTS)
-        by_name["details"] = Counters(self.with_blocks(counts), sliced=True)
+        by_name["details"] = Accumulator(self.with_blocks(counts), sliced=True)
         return by_name | super().accumulators(model, sliced)
 
     def validate(self, state: JobState, seen: Seen) -> None:

@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pymetrics._counters.replicates import of_table
-from pymetrics._counters.selection import Selection
 from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.accumulate.selection import Selection
 from pymetrics._jobs.state.store import Slices
 from pymetrics._jobs.tasks.measuring import (
     THRESHOLD,
@@ -18,6 +17,7 @@ from pymetrics._jobs.tasks.measuring import (
     stacked,
     threshold_table,
 )
+from pymetrics._replicates.by_block import of_table
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.jackknife import Measurement, Replicates, without_each
 

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from pymetrics._counters.accumulator import Accumulator, Arguments, Rows
 from pymetrics._counters.counters import ThresholdCounter
-from pymetrics._counters.curves import CURVE
-from pymetrics._counters.labels import FewLabelRows, LabelCounters, LabelCurves
 from pymetrics._counters.per_class import PerClass
 from pymetrics._counters.wrapper import Results
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import listing
 from pymetrics._io.spelling import class_name
+from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, LabelCounters, Rows
+from pymetrics._jobs.accumulate.curves import CURVE, LabelCurves
+from pymetrics._jobs.accumulate.few_rows import FewLabelRows
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices

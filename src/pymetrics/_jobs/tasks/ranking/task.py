@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from pymetrics._counters.accumulator import Accumulator, Arguments, Counters, Rows
 from pymetrics._counters.mean import MeanCounter
 from pymetrics._counters.ranking import DEFAULT_METRICS, MeasuredQueries, RankingCounter
 from pymetrics._inputs.arrays import Floats
 from pymetrics._io.columns import Wanted
+from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Rows
 from pymetrics._jobs.note import BEYOND_NOISE, REVERSED, Note
 from pymetrics._jobs.spec import LISTED, MAX_CLASSES
 from pymetrics._jobs.state.store import JobState, Slices
@@ -106,7 +106,7 @@ class Ranking(HoldingRows):
     def accumulators(self, model: str, sliced: bool) -> dict[str, Accumulator]:
         templates = {name: MeanCounter() for name in (_ITEMS, _UNANSWERED, _EMPTY, _LEAD, _ORDER)}
         lacked_by_older_states = _EMPTY, _LEAD, _ORDER
-        sizes = Counters(templates, sliced, lacked_by_older_states, MAX_CLASSES)
+        sizes = Accumulator(templates, sliced, lacked_by_older_states, MAX_CLASSES)
         return {"sizes": sizes} | super().accumulators(model, sliced)
 
     def hold(self, chunk: Chunk) -> Items:

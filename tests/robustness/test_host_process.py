@@ -281,7 +281,7 @@ def test_flush_to_zero_in_the_host_changes_nothing():
                     counts = pm.from_bytes(counter.to_bytes()).counts()
                     yield counter.to_bytes(), counts.tp.tobytes(), counts.thresholds.tobytes()
         expected = list(results([1e-323, 3e-45]))
-        pm._counters.thresholds._prepare.cache_clear()
+        pm._counters.counters._prepare.cache_clear()
         libm, mode = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
         libm.fegetenv(mode)
         mode[7] |= 0x8040

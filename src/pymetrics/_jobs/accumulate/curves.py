@@ -13,6 +13,7 @@ from pymetrics._counters.counters import DEFAULT_POINTS, CurveCounter
 from pymetrics._counters.groups import Groups, dump, restored_like
 from pymetrics._counters.jackknife import Jackknife
 from pymetrics._counters.per_class import PerClass
+from pymetrics._counters.plain import Template
 from pymetrics._counters.saved.format import Saved
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._jobs.accumulate.accumulator import Accumulator, LabelCounters, Rows
@@ -42,9 +43,11 @@ class Curves(Accumulator):
     needs no step that drops it: two that both have rows there fall back on their fixed cells.
     """
 
-    def __init__(self, template: CurveCounter | PerClass, sliced: bool) -> None:
+    def __init__(self, template: Template[object], sliced: bool) -> None:
         super().__init__({CURVE: template}, sliced)
-        self._curve = template.template if isinstance(template, PerClass) else template
+        curve = template.template if isinstance(template, PerClass) else template
+        assert isinstance(curve, CurveCounter)
+        self._curve = curve
         self._refined: Mapping[CurveId, _core.RefinedCurve] = {}
         self._ranked: Mapping[CurveId, Jackknife] = {}  # for some of those
         # By whether they are of all rows, and what they tell of each group.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import reprlib
 import weakref
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -154,7 +154,7 @@ class Streaming(State):
                 setting._require_same_settings(theirs[name])
             elif difference := _difference(name, setting, theirs[name]):
                 raise ValueError(f"cannot merge counters whose settings differ: {difference}")
-        return cast(S, other)
+        return other  # type: ignore[return-value]  # it is of the same kind
 
     def _dump(self) -> Saved:
         with self._lock:

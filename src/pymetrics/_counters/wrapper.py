@@ -87,7 +87,7 @@ class Wrapper(Streaming):
         return self._core.groups if self._by_class else 0
 
     def _require_classes(self, classes: int, source: str) -> None:
-        if (known := self._classes) and classes and known != classes:
+        if classes and (known := self._classes) and known != classes:
             raise ValueError(f"this counter has {known} classes, but {source} has {classes}")
 
     def _require_same_keys(self: W, other: W) -> None:

@@ -75,3 +75,15 @@ def test_a_near_perfect_baseline_does_not_widen_a_difference_on_the_same_rows():
         found.append(new.difference(old, "log_loss"))
     values, lows, highs, _, _ = np.transpose(found)
     assert np.mean(highs - lows) / 4 == pytest.approx(values.std(), rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("design", "metric", "kind"),
+    [
+        (coverage.CLASS_DESIGNS["A class of 3 rows"], "recall", "classes"),
+        (coverage.QUERY_DESIGNS["200, near-perfect"], "mrr", "queries"),
+    ],
+)
+def test_a_difference_allows_for_errors_that_the_sample_lacks(design, metric, kind):
+    held, _ = coverage.coverage(design, (metric,), 300, kind, population=300_000)[f"Δ{metric}"]
+    assert held >= 0.92

@@ -71,9 +71,9 @@ class Metric:
     @property
     def scale(self) -> Scale:
         size = 1 if self.denominator else 0.5 if math.isfinite(self.bounds[1]) else 0
-        of_counts = self.denominator or _OF_COUNTS.intersection(self.needs)
+        is_discrete = self.denominator or {*_OF_COUNTS, "ranking"}.intersection(self.needs)
         return Scale(
-            *self.bounds, self.direction, self.error_size or size, is_continuous=not of_counts
+            *self.bounds, self.direction, self.error_size or size, is_continuous=not is_discrete
         )
 
     @property

@@ -158,8 +158,8 @@ else:
         for path in _DEFERRED if name in __all__ else ():
             with _importing:
                 module = _import_module(f"pymetrics.{path}")
-            if found := getattr(module, name, None):
-                return globals().setdefault(name, found)
+            if exported := getattr(module, name, None):
+                return globals().setdefault(name, exported)
         raise AttributeError(f"module 'pymetrics' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

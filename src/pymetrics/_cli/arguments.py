@@ -67,8 +67,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         if bool(options.files) + bool(options.model) + (options.sql is not None) != 1:
             parser.error("evaluate takes either files or --sql, or else --model")
         options.pairs = options.in_order or any(
-            own is not None
-            for own in (options.model, options.truth, options.on, options.truth_columns)
+            option is not None
+            for option in (options.model, options.truth, options.on, options.truth_columns)
         )
         if options.pairs and (options.sql is not None or options.scheduler):
             parser.error(

@@ -35,12 +35,12 @@ def run_check(options: Namespace) -> int:
         options.score, options.threshold, slicings, options.other_rows, options.beyond_noise
     )
     outcome = gate.check(new, old, [*options.require, *options.max_drop], scope)
-    found = in_words(outcome, new, old)
+    worded = in_words(outcome, new, old)
     with whole_stdout() as stdout:
         if options.format == "markdown":
-            stdout.write(as_markdown(found._blocks()))
+            stdout.write(as_markdown(worded._blocks()))
         else:
             print(
-                *terminal.wrapped(found._lines(), terminal.width_of(stdout)), sep="\n", file=stdout
+                *terminal.wrapped(worded._lines(), terminal.width_of(stdout)), sep="\n", file=stdout
             )
-    return 0 if found.passed else FAILED
+    return 0 if worded.passed else FAILED

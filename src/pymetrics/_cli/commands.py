@@ -67,7 +67,9 @@ def _list_metrics() -> int:
     with whole_stdout() as stdout:
         for number, task in enumerate(TASKS.values()):
             metrics = sorted(metrics_from(*task.sources), key=attrgetter("name"))
-            name, label = (max(len(getattr(m, own)) for m in metrics) for own in ("name", "label"))
+            name, label = (
+                max(len(getattr(m, field)) for m in metrics) for field in ("name", "label")
+            )
             lines = [
                 f"  {m.name:{name}}  {m.label:{label}}  {better[m.direction]}".rstrip()
                 for m in metrics
@@ -171,17 +173,17 @@ def _evaluate_alone(options: Namespace, settings: dict[str, Any]) -> Report:
         return evaluate_query(options.sql, settings, check_job)
     source = Input(options.files)
     check_job(job := make_job(**completed(settings, source.schemas)))
-    found = source.files
-    _check_outputs(options, [file.path for file in found])
-    with progress_bar(sum(file.size for file in found)) as progress:
+    input_files = source.files
+    _check_outputs(options, [file.path for file in input_files])
+    with progress_bar(sum(file.size for file in input_files)) as progress:
         if options.scheduler is None:
-            return evaluate_files(found, job, progress)
+            return evaluate_files(input_files, job, progress)
         distributed = require("distributed", "dask")
         from pymetrics.dask import _evaluate_files
 
         with distributed.Client(options.scheduler):
             try:
-                return _evaluate_files(found, job, progress)
+                return _evaluate_files(input_files, job, progress)
             except distributed.KilledWorker as error:
                 raise OSError(f"workers keep dying, perhaps for lack of memory: {error}") from error
 

@@ -154,12 +154,14 @@ def _evaluate(source: Any, settings: dict[str, Any]) -> Report:
 
 
 def evaluate_files(
-    found: Sequence[InputFile], job: JobSpec, progress: Progress | None = None
+    input_files: Sequence[InputFile], job: JobSpec, progress: Progress | None = None
 ) -> Report:
     from pymetrics._jobs.engine.local import read_files
     from pymetrics._jobs.engine.passes import count_files
 
-    return Report._of(count_files(job, found, partial(read_files, found, progress=progress)))
+    return Report._of(
+        count_files(job, input_files, partial(read_files, input_files, progress=progress))
+    )
 
 
 def evaluate_query(

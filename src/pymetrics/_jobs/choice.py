@@ -35,10 +35,10 @@ class Choice(NamedTuple):
         rule = "".join(text.lower().split())
         if rule == "f1":
             return Choice(rule)
-        if found := re.fullmatch(f"({'|'.join(_LIMITS)}){NUMBER}", rule):
-            if not 0 <= float(found[2]) <= 1:
+        if match := re.fullmatch(f"({'|'.join(_LIMITS)}){NUMBER}", rule):
+            if not 0 <= float(match[2]) <= 1:
                 raise ValueError(f"the limit of {text!r} must be a fraction between 0 and 1")
-            return Choice(found[1], float(found[2]))
+            return Choice(match[1], float(match[2]))
         parts = [re.fullmatch(f"({'|'.join(COLUMNS)})={NUMBER}", p) for p in rule[5:].split(",")]
         if not rule.startswith("cost:") or not all(parts):
             raise ValueError(f"choose (--choose) is {text!r}, which is not like {_RULES}")

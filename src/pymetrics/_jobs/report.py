@@ -251,7 +251,7 @@ class Report(State):
         if not isinstance(max_drop, Mapping | None):
             raise TypeError(f"max_drop takes a dict, not {type(max_drop).__name__}")
         wanted = [*map(rules.requirement, [require] if isinstance(require, str) else require)]
-        wanted += [rules.drop(*own) for own in (max_drop or {}).items()]
+        wanted += [rules.drop(*limit) for limit in (max_drop or {}).items()]
         if not wanted:
             raise ValueError("a check needs a rule: require or max_drop")
         scope = gate_scope.Scope(

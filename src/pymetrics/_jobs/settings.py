@@ -172,9 +172,11 @@ def _label_thresholds(
         name = as_text(plain(key)) or ""
         model = max((m for m in models if f"{name}:".startswith(f"{m}:")), key=len, default="")
         label = name[len(model) + 1 :] if model else name
-        own = value.items() if isinstance(value, Mapping) and not label else [(label, value)]
-        entries += [(model, class_name(as_text(plain(n)) or ""), v) for n, v in own]
-    found: dict[str, dict[str, float]] = {model: {} for model in models}
+        label_entries = (
+            value.items() if isinstance(value, Mapping) and not label else [(label, value)]
+        )
+        entries += [(model, class_name(as_text(plain(n)) or ""), v) for n, v in label_entries]
+    by_model: dict[str, dict[str, float]] = {model: {} for model in models}
     for model, label, value in sorted(entries, key=lambda entry: bool(entry[0])):
         values = _checked_thresholds([value] if np.ndim(value) == 0 else value)
         if len(values) > 1:
@@ -183,9 +185,9 @@ def _label_thresholds(
                 "--thresholds rain=0.4"
             )
         for each in [model] if model else models:
-            found[each][label] = values[0]
-    rest = {model: [own.pop("")] for model, own in found.items() if "" in own}
-    return rest, {model: own for model, own in found.items() if own}
+            by_model[each][label] = values[0]
+    rest = {model: [by_label.pop("")] for model, by_label in by_model.items() if "" in by_label}
+    return rest, {model: by_label for model, by_label in by_model.items() if by_label}
 
 
 def _checked_thresholds(values: Any) -> tuple[float, ...]:

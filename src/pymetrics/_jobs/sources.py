@@ -71,7 +71,7 @@ class Sources:
     @property
     def files(self) -> list[InputFile]:
         inputs = filter(None, [self._truth, *self._inputs.values()])
-        return [file for own in inputs for file in own.files]
+        return [file for source in inputs for file in source.files]
 
     def _schemas_of_truth(self, wanted: Wanted) -> Iterator[Schema]:
         assert self._truth is not None
@@ -119,15 +119,19 @@ class Sources:
                 )
             self._own_names |= {model: name for name in columns for model in self._inputs}
             single = {o: tuple(self._inputs) if names else () for o, names in single.items()}
-            by_class = {model: own for own in by_class.values() for model in self._inputs}
+            by_class = {
+                model: class_columns
+                for class_columns in by_class.values()
+                for model in self._inputs
+            }
 
         # Class scores keep their model's name, and other models are named by their column.
         labels = checked_names("label", settings.get("label"))
-        for model, own in by_class.items():
-            if self._is_named or {*labels} & {*own}:
+        for model, class_columns in by_class.items():
+            if self._is_named or {*labels} & {*class_columns}:
                 prefix = model if self._is_named else "predicted"
-                by_class[model] = tuple(f"{prefix}: {name}" for name in own)
-                self._own_names |= dict(zip(by_class[model], own, strict=True))
+                by_class[model] = tuple(f"{prefix}: {name}" for name in class_columns)
+                self._own_names |= dict(zip(by_class[model], class_columns, strict=True))
         models = {*(name for names in single.values() for name in names), settings.get("baseline")}
         if len(labels) == 1 and labels[0] in models - by_class.keys():
             settings["label"] = f"true {labels[0]}"
@@ -135,9 +139,9 @@ class Sources:
         return settings | single | {"class_scores": by_class}
 
     def _side(self, source: Input, names: Sequence[str], model: str = "") -> Side:
-        own = {name: self._own_names.get(name, name) for name in names}
-        wanted = task_of(self.job).columns.renamed(own)
-        return Side(source, self._as_read_from(source, wanted), own, model)
+        renamed = {name: self._own_names.get(name, name) for name in names}
+        wanted = task_of(self.job).columns.renamed(renamed)
+        return Side(source, self._as_read_from(source, wanted), renamed, model)
 
     def _as_read_from(self, source: Input, wanted: Wanted) -> Wanted:
         wanted = wanted._replace(
@@ -160,14 +164,16 @@ class Sources:
         schemas = self._schemas(source, side.wanted, needed) if lacking else ()
         if first := next((s for s in schemas if not needed or any(map(s.has, needed))), None):
             lacking = {name for name in lacking if not first.has(name)}
-        return self._side(source, [n for n, own in side.names.items() if own not in lacking], model)
+        return self._side(
+            source, [n for n, stored in side.names.items() if stored not in lacking], model
+        )
 
     def _sides(self) -> list[Side]:
         """A weight, unit or slice comes from the first source that has it."""
         job, wanted = self.job, task_of(self.job).columns
         labels = [name for name in wanted.label_columns if name != LISTED]
-        own = {*wanted.label_columns, *wanted.predictions}
-        shared = [name for name in wanted.names if name not in own]
+        needed = {*wanted.label_columns, *wanted.predictions}
+        shared = [name for name in wanted.names if name not in needed]
         copied = self._labels_to_compare(labels, wanted.predictions)
         copied += [name for name in shared if name == job.query and name not in self._on]
         sides: list[Side] = []
@@ -191,7 +197,7 @@ class Sources:
             return [*labels]
         index = NameIndex(self._own_names.get(name, name) for name in labels)
         matches = (index.match(self._own_names.get(name, name)) for name in predictions)
-        predicted = {at for found in matches if found for at in found.positions}
+        predicted = {at for match in matches if match for at in match.positions}
         return [] if self._on else [name for at, name in enumerate(labels) if at not in predicted]
 
     def _refuse_ambiguous_names(self, truth: Input, labels: Sequence[str], wanted: Wanted) -> None:
@@ -214,11 +220,13 @@ class Sources:
         try:
             yield
         except MissingColumnsError as error:
-            *earlier, _ = (own.origin for own in (self._truth, *self._inputs.values()) if own)
+            *earlier, _ = (
+                source.origin for source in (self._truth, *self._inputs.values()) if source
+            )
             shared = {self.job.weight, self.job.unit, *self.job.slice_columns} - {*self._on}
             nor = f". Nor is it in {', '.join(earlier)}" if earlier else ""
-            found = str(error).removesuffix(f". {ELSEWHERE}")
-            error.args = (found + (nor if shared.issuperset(error.missing) else ""),)
+            message = str(error).removesuffix(f". {ELSEWHERE}")
+            error.args = (message + (nor if shared.issuperset(error.missing) else ""),)
             raise
 
     def count(self, progress: Progress | None = None) -> JobState:

@@ -64,8 +64,8 @@ def paired_test(
     difference: float, classes: Sequence[Gains], quantile: float
 ) -> tuple[tuple[float, float], float, float]:
     """The interval, z and two-sided p-value."""
-    twice_pairs = 2 * math.prod(own.rows for own in classes)
-    error = math.sqrt(sum(own.spread / (own.rows - 1) for own in classes)) / twice_pairs
+    twice_pairs = 2 * math.prod(side.rows for side in classes)
+    error = math.sqrt(sum(side.spread / (side.rows - 1) for side in classes)) / twice_pairs
     z = difference / error
     interval = difference - quantile * error, difference + quantile * error
     return interval, z, math.erfc(abs(z) / math.sqrt(2))

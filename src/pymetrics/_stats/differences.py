@@ -74,8 +74,8 @@ class _Tests(NamedTuple):
     def reach(self, signs: Floats, tail: float) -> Floats:
         """The gaps of these signs that have that tail, by the secant method on logarithms."""
 
-        def miss(found: Floats) -> Floats:
-            return np.asarray(np.log(np.log(np.maximum(found, 1e-300)) / np.log(tail)) / 2)
+        def miss(reached: Floats) -> Floats:
+            return np.asarray(np.log(np.log(np.maximum(reached, 1e-300)) / np.log(tail)) / 2)
 
         z, seen = student.quantile(tail, np.inf), self.variance_seen
         gap = z * np.sqrt(seen) + 1 / (1 / (z * z * self.error_step) + 2 / self.width)
@@ -222,9 +222,9 @@ class Contrast:
         )
 
     def _filled(self, where_tested: Floats, where_identical: Any) -> Floats:
-        found = np.where(self.is_identical, where_identical, np.nan)
-        found[self._is_tested] = where_tested
-        return found
+        values = np.where(self.is_identical, where_identical, np.nan)
+        values[self._is_tested] = where_tested
+        return values
 
     def _tails(self, signs: Any, limit: Any) -> Floats:
         margins = np.where(signs > 0, self._margins[1], self._margins[-1])

@@ -66,10 +66,10 @@ def most_promising(
     """
     measure = measures[0]
     nulls, ranks, totals = [], [], totals_by_block(tables[0])
-    for table, own in zip(tables, members, strict=True):
+    for table, table_members in zip(tables, members, strict=True):
         sums = table.sum(axis=-2).astype(float)
         nulls.append(measure.null(sums.reshape(-1, sums.shape[-1])))
-        for axis, matrix in enumerate(own):
+        for axis, matrix in enumerate(table_members):
             sums = np.moveaxis(np.tensordot(matrix.astype(float), sums, (1, axis)), 0, axis)
         priority = measure.priority(sums, totals, nulls[-1] + _ROUNDING)
         ranks.append(np.nan_to_num(priority, posinf=0))
@@ -88,7 +88,7 @@ def most_promising(
             (n, tuple(map(int, np.unravel_index(at - starts[n], ranks[n].shape))))
             for n, at in zip(numbers, some, strict=True)
         ]
-        sums = np.array([inside(tables[n], members[n], own) for n, own in slices])
+        sums = np.array([inside(tables[n], members[n], member) for n, member in slices])
         p_values = [_p_values(sums, totals, np.take(nulls, numbers), one) for one in measures]
         if (passes := np.min(p_values, axis=0) <= screen).any():
             return slices[int(passes.argmax())]

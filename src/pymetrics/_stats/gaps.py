@@ -30,10 +30,10 @@ class Extremes:
 
     def add(self, run: Measurement) -> Any:
         """Returns which of them have enough rows to judge."""
-        found = Uncertainty(run)
-        is_known = (run.effective_n >= MIN_UNITS) & ~np.isnan(found.error)
+        uncertainty = Uncertainty(run)
+        is_known = (run.effective_n >= MIN_UNITS) & ~np.isnan(uncertainty.error)
         for sign in (1, -1) if is_known.any() else ():
-            ends = np.where(is_known, sign * found.end(sign, self._tail), np.nan)
+            ends = np.where(is_known, sign * uncertainty.end(sign, self._tail), np.nan)
             at = int(np.nanargmin(ends))
             if sign not in self._kept or ends[at] < self._kept[sign][0]:
                 self._kept[sign] = ends[at], self._seen + at, run.at([at])
@@ -50,7 +50,7 @@ class Extremes:
             return None
         (_, at_low, low), (_, at_high, high) = self._kept[1], self._kept[-1]
         # Hauck and Anderson's continuity correction: half of the larger step that one row makes.
-        limit += max(Uncertainty(own).step.item() for own in (low, high)) / 2
+        limit += max(Uncertainty(end).step.item() for end in (low, high)) / 2
         if not high.value[0] - ratio * low.value[0] > limit:
             return Gap(at_low, at_high, 1.0)
         truths: Any = np.linspace(low.value, (high.value - limit) / ratio, _STEPS)

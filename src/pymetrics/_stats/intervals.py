@@ -50,18 +50,18 @@ class Uncertainty:
     @np.errstate(all="ignore")
     def __init__(self, metric: Measurement) -> None:
         assert metric.replicates is not None
-        self._metric, value, found = metric, metric.value, metric.replicates
-        error, freedom = standard_error(found.leave_one_out, value)
+        self._metric, value, replicates = metric, metric.value, metric.replicates
+        error, freedom = standard_error(replicates.leave_one_out, value)
         is_known = (metric.effective_n >= MIN_UNITS) & np.isfinite(value + error)
         is_known &= (error > 0) | (metric.error_size > 0)
-        binomial = np.sqrt(value * (1 - value) / found.least_kish)
-        self.error = np.where(found.is_binomial, binomial, np.where(is_known, error, np.nan))
+        binomial = np.sqrt(value * (1 - value) / replicates.least_kish)
+        self.error = np.where(replicates.is_binomial, binomial, np.where(is_known, error, np.nan))
         self._class_bias = metric.class_bias
-        self._freedom = np.where(found.is_binomial, np.inf, freedom)
+        self._freedom = np.where(replicates.is_binomial, np.inf, freedom)
         # Where no unit has shown an error, nothing says that its rows would not all fail together.
-        is_blind = (error == 0) & ~found.by_rows
-        most = np.where(is_blind, found.effective_n, np.inf)
-        self._kish, self._least_kish = np.minimum([found.kish, found.least_kish], most)
+        is_blind = (error == 0) & ~replicates.by_rows
+        most = np.where(is_blind, replicates.effective_n, np.inf)
+        self._kish, self._least_kish = np.minimum([replicates.kish, replicates.least_kish], most)
 
     @property
     def step(self) -> Floats:
@@ -125,8 +125,10 @@ def _log1p_ratio(x: Floats) -> Floats:
 
 
 def estimate(metric: Measurement, level: float) -> Estimate:
-    found, tail = Uncertainty(metric), (1 - level) / 2
-    return Estimate(metric.value, found.end(-1, tail), found.end(1, tail), found.error)
+    uncertainty, tail = Uncertainty(metric), (1 - level) / 2
+    return Estimate(
+        metric.value, uncertainty.end(-1, tail), uncertainty.end(1, tail), uncertainty.error
+    )
 
 
 def holm(p_values: Floats) -> Floats:

@@ -62,7 +62,7 @@ def _precise(precision: Measurement, table: Floats, least: float, risk: float) -
 
     safe, handed_on, firsts = np.zeros(size, bool), 0.0, sorted(risks)
     for start, end in zip(firsts, [*firsts[1:], size], strict=True):
-        own = handed_on + risks[start]
-        safe[start:end] = np.logical_and.accumulate(bound.end(-1, own)[start:end] >= least)
-        handed_on = own if safe[end - 1] else 0
+        available = handed_on + risks[start]
+        safe[start:end] = np.logical_and.accumulate(bound.end(-1, available)[start:end] >= least)
+        handed_on = available if safe[end - 1] else 0
     return safe

@@ -54,5 +54,7 @@ def _saddlepoint(terms: Floats, extra: Floats, total: Floats) -> Floats:
         if not is_open.any():
             break
         if not is_open.all():
-            places, terms, extra, total = (own[is_open] for own in (places, terms, extra, total))
+            places, terms, extra, total = (
+                array[is_open] for array in (places, terms, extra, total)
+            )
     return tilts

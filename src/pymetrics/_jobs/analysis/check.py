@@ -77,7 +77,7 @@ def in_words(outcome: Outcome, new: JobState, old: JobState | None) -> Check:
     by_cause = defaultdict(list)
     for breach in outcome.breaches:
         by_cause[breach.model, breach.rule].append(breach)
-    failures = [*_vanished(outcome), *(_failure(own, new) for own in by_cause.values())]
+    failures = [*_vanished(outcome), *(_failure(breaches, new) for breaches in by_cause.values())]
     judged = list(_judged(outcome, new, old))
     return Check(failures, judged, [note for note in outcome.notes if note.text not in judged])
 
@@ -140,9 +140,9 @@ def _coverage(model: str, rule: Rule, coverage: Coverage, state: JobState) -> st
     against = "" if is_same else f" against {shortened(str(coverage.old_model))}"
     # A pairing of unequal thresholds is never among those left out.
     pairings = sorted(
-        coverage.positions.items(), key=lambda own: own[1] in (None, own[0].threshold)
+        coverage.positions.items(), key=lambda pairing: pairing[1] in (None, pairing[0].threshold)
     )
-    at = _some([_at(*own) for own in pairings])
+    at = _some([_at(*pairing) for pairing in pairings])
     if coverage.old_unpaired and pairings and pairings[0][0].threshold is not None:
         lacking = _some([f" {threshold:.12g}" for threshold in coverage.old_unpaired])
         at += f", but not at{lacking}, which only the other side has"

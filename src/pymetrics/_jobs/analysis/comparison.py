@@ -72,7 +72,9 @@ def compare(new: JobState, old: JobState | None, other_rows: bool = False) -> Co
     for role in (_DECIDING, _SIDE_TEST, _SHOWN):
         adjusted[roles == role] = holm(adjusted[roles == role])
     adjusted, of_limits = np.split(adjusted, [len(table)])
-    missed = [own for own, p in zip(limits, of_limits, strict=True) if p <= risk and own.size > 1]
+    missed = [
+        limit for limit, p in zip(limits, of_limits, strict=True) if p <= risk and limit.size > 1
+    ]
 
     verdicts = _verdicts(tests, adjusted <= risk)
     is_loss = _side_losses(tests, adjusted <= risk, verdicts, risk)

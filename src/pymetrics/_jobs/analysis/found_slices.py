@@ -28,11 +28,15 @@ def found_table(search: Search | None) -> pa.Table:
         raise ValueError(f"no slices could be searched, since {search.obstacle}")
     types = [pa.string(), pa.string(), pa.int64(), pa.string(), *[pa.float64()] * 3, pa.string()]
     schema = pa.schema(zip(Found._fields, types, strict=True))
-    return pa.Table.from_pylist([own._asdict() for own in search.found], schema)
+    return pa.Table.from_pylist([finding._asdict() for finding in search.found], schema)
 
 
 def found_in(state: JobState, model: str) -> list[Found]:
-    return [own for own in state.search.found if own.score == model] if state.search else []
+    return (
+        [finding for finding in state.search.found if finding.score == model]
+        if state.search
+        else []
+    )
 
 
 def search_sentences(state: JobState, model: str) -> Iterator[str]:

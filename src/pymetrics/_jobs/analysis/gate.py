@@ -159,8 +159,8 @@ def _find_vanished(pair: Pair, outcome: Outcome) -> None:
     }
     for slicing in outcome.slicings:
         outcome.appeared += [(slicing, key) for key in pair.appeared(slicing)]
-        own, sizes = pair.old_slicing(slicing) or (), new.rows_by_key(slicing)
-        gone, before = pair.reversed().appeared(own), old.rows_by_key(own)
+        old_slicing, sizes = pair.old_slicing(slicing) or (), new.rows_by_key(slicing)
+        gone, before = pair.reversed().appeared(old_slicing), old.rows_by_key(old_slicing)
         # A few rows that are left would else shield a slice from being judged at all.
         shrunk = [
             old_key
@@ -168,13 +168,15 @@ def _find_vanished(pair: Pair, outcome: Outcome) -> None:
             if (slicing, key) in outcome.too_few
             and sizes[key] / new.rows < _LEAST_SHARE * before[old_key] / old.rows
         ]
-        for slices in runs(theirs, old, old_model, own, gone + shrunk):
+        for slices in runs(theirs, old, old_model, old_slicing, gone + shrunk):
             # Among fewer rows, a small slice may be absent by chance.
             units = effective_units(theirs, slices, of_each_class=False) * min(
                 new.rows / old.rows, 1
             )
             are_large = (units[:, 0] >= MIN_UNITS).tolist()
-            outcome.vanished_slices.update(zip(product([own], slices.keys), are_large, strict=True))
+            outcome.vanished_slices.update(
+                zip(product([old_slicing], slices.keys), are_large, strict=True)
+            )
 
 
 def _judged_gap(one: Tested, is_chosen: Any) -> str:
@@ -206,13 +208,18 @@ def _widest(one: Tested, is_kept: Any) -> str:
 def _decide(tested: list[Tested], scope: Scope, outcome: Outcome) -> None:
     wanted = scope.thresholds
     chosen = [
-        np.array([not wanted or own.threshold in (None, *wanted) for own in one.positions])
+        np.array(
+            [not wanted or position.threshold in (None, *wanted) for position in one.positions]
+        )
         for one in tested
     ]
-    raw = [np.where(own, one.p_values, np.nan) for one, own in zip(tested, chosen, strict=True)]
-    together = holm(np.concatenate([own.ravel() for own in raw]))
+    raw = [
+        np.where(is_chosen, one.p_values, np.nan)
+        for one, is_chosen in zip(tested, chosen, strict=True)
+    ]
+    together = holm(np.concatenate([p_values.ravel() for p_values in raw]))
     least_tail = RISK / max(int(np.sum(~np.isnan(together))), 1)
-    adjusted = np.split(together, np.cumsum([own.size for own in raw]))
+    adjusted = np.split(together, np.cumsum([p_values.size for p_values in raw]))
     for one, is_chosen, flat in zip(tested, chosen, adjusted, strict=False):
         p_values, slicing = flat.reshape(one.values.shape), one.slicing
         fails = is_chosen & (one.fails | (p_values <= RISK))
@@ -220,13 +227,15 @@ def _decide(tested: list[Tested], scope: Scope, outcome: Outcome) -> None:
             position, where = one.positions[place], (slicing, one.keys[row])
             before = None if one.before is None else float(one.before[row, place])
             bounds = one.bounds and (one.bounds[0][row, place], one.bounds[1][row, place])
-            found = float(one.values[row, place]), before, p_values[row, place]
+            evidence = float(one.values[row, place]), before, p_values[row, place]
             old_threshold = one.old_thresholds.get(position.threshold)
             other = one.others[place] if one.others else None
             if one.others and one.fails[row, place]:
-                found, other = (found[0], None, found[2]), None
+                evidence, other = (evidence[0], None, evidence[2]), None
             outcome.breaches.append(
-                Breach(one.rule, one.model, where, position, *found, old_threshold, bounds, other)
+                Breach(
+                    one.rule, one.model, where, position, *evidence, old_threshold, bounds, other
+                )
             )
         coverage = outcome.coverage[one.model, one.rule]
         is_open = (np.isnan(p_values) & ~(fails | one.judged))[:, is_chosen]
@@ -234,7 +243,9 @@ def _decide(tested: list[Tested], scope: Scope, outcome: Outcome) -> None:
             coverage.classes = int((~is_open).sum()), is_open.size
             continue
         judged = compress(one.positions, is_chosen)
-        coverage.positions = {own: one.old_thresholds.get(own.threshold) for own in judged}
+        coverage.positions = {
+            position: one.old_thresholds.get(position.threshold) for position in judged
+        }
         if one.rule.is_of_two_slices:
             coverage.widest[slicing] = _judged_gap(one, is_chosen)
         if slicing:

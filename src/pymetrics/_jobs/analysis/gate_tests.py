@@ -132,14 +132,17 @@ def gap_test(state: JobState, model: str, slicing: Slicing, rule: Rule) -> Teste
     task, keys, parts = task_of(state.job), state.keys(slicing), []
     extremes: dict[Position, Extremes] = defaultdict(lambda: Extremes(len(keys)))
     for slices in runs(task, state, model, slicing):
-        found, positions = summary(task, slices, task.metric(rule.metric))
-        _require_replicates(task, slices, rule, found)
-        known = [extremes[own].add(found.at((slice(None), at))) for at, own in enumerate(positions)]
-        parts.append((found.value, _is_lost(task, slices, found), np.transpose(known)))
+        measured, positions = summary(task, slices, task.metric(rule.metric))
+        _require_replicates(task, slices, rule, measured)
+        known = [
+            extremes[position].add(measured.at((slice(None), at)))
+            for at, position in enumerate(positions)
+        ]
+        parts.append((measured.value, _is_lost(task, slices, measured), np.transpose(known)))
     values, fails, judged = map(np.vstack, zip(*parts, strict=True))
     p_values, before = np.full((2, *values.shape), np.nan)
     limits = (0, rule.limit) if rule.over == RATIO else (rule.limit, 1)
-    gaps = [own.clearest_gap(*limits) for own in extremes.values()]
+    gaps = [extreme.clearest_gap(*limits) for extreme in extremes.values()]
     for at, gap in enumerate(gaps):
         if gap:
             p_values[gap.low, at], before[gap.low, at] = gap.p_value, values[gap.high, at]
@@ -214,11 +217,11 @@ def _each(runs: Iterable[T], rules: Sequence[Rule]) -> Iterator[tuple[T, Rule]]:
 
 
 @np.errstate(invalid="ignore")
-def _ends(found: Measurement) -> tuple[Floats, Floats]:
+def _ends(measured: Measurement) -> tuple[Floats, Floats]:
     """Its certain bounds, where they are too far apart for the value to stand for them."""
-    low, high = found.bounds or (found.value, found.value)
+    low, high = measured.bounds or (measured.value, measured.value)
     is_wide = high - low > WIDEST_GAP
-    return np.where(is_wide, low, found.value), np.where(is_wide, high, found.value)
+    return np.where(is_wide, low, measured.value), np.where(is_wide, high, measured.value)
 
 
 def effective_units(task: Task, slices: Slices, of_each_class: bool) -> Any:

@@ -44,5 +44,7 @@ def shortfalls(state: JobState, model: str) -> Iterator[Shortfall]:
     are_clear = uncertainty.p_value(sign, allowed) <= (1 - state.job.level) / 2 / len(positions)
     with np.errstate(all="ignore"):
         sizes = sign * (choice.limit - value) / margin
-    for position, own, *test in zip(positions, *value, *sizes, *p_values, *are_clear, strict=True):
-        yield Shortfall(model, metric, position.class_name, own, choice.limit, *test)
+    for position, achieved, *test in zip(
+        positions, *value, *sizes, *p_values, *are_clear, strict=True
+    ):
+        yield Shortfall(model, metric, position.class_name, achieved, choice.limit, *test)

@@ -114,7 +114,7 @@ def _found(pair: Pair) -> Iterator[Loss]:
         margin = float(margins(pair.new, metric, np.array(weak.reference), scale))
         change, where = weak.value - weak.reference, _where(pair, None, weak.slice)
         if abs(change) > margin:
-            before, after = (metric_text(metric, own) for own in (weak.reference, weak.value))
+            before, after = (metric_text(metric, value) for value in (weak.reference, weak.value))
             sentence = (
                 f"{_opening(where)}, which the search found, the {metric.label} of "
                 f"{pair.names[0]} {'fell' if change < 0 else 'rose'} from {before} to {after}."

@@ -26,12 +26,14 @@ def notes_of(new: JobState, old: JobState | None = None, pairs: Sequence[Pair] =
     """Those that block come first. `pairs` are the models that are set against `old`."""
     notes = list(_of_state(new))
     if old is not None:
-        own = (note for note in _of_state(old) if note.kind not in (FOUND_SLICE, _INDEPENDENCE))
-        notes += [note._replace(text=f"in the older report, {note}") for note in own]
+        of_old = (note for note in _of_state(old) if note.kind not in (FOUND_SLICE, _INDEPENDENCE))
+        notes += [note._replace(text=f"in the older report, {note}") for note in of_old]
         notes += [note for pair in pairs for note in _lacking_predictions(pair)]
         notes += _on_older(pairs) if pairs else ()
     notes += [note for pair in (pairs if old else _with_baseline(new)) for note in _on_pair(pair)]
-    return sorted(dict.fromkeys(notes), key=lambda own: (not own.blocks, own.kind == _INDEPENDENCE))
+    return sorted(
+        dict.fromkeys(notes), key=lambda note: (not note.blocks, note.kind == _INDEPENDENCE)
+    )
 
 
 def blocking(state: JobState, model: str) -> list[Note]:
@@ -163,7 +165,9 @@ def _on_pair(pair: Pair) -> Iterator[Note]:
     if unequal and not (job.choose and pair.old is pair.new):
         texts.append(f"rates are compared at each side's own thresholds: {listed(unequal)}")
     sides = pair, pair.reversed()
-    if unpaired := [f"{own:.12g}" for side in sides for own in side.unpaired_thresholds()]:
+    if unpaired := [
+        f"{threshold:.12g}" for side in sides for threshold in side.unpaired_thresholds()
+    ]:
         texts.append(f"thresholds without a counterpart are left out: {listed(unpaired)}")
     yield from (Note(_THRESHOLDS, None, text) for text in texts)
 
@@ -171,18 +175,20 @@ def _on_pair(pair: Pair) -> Iterator[Note]:
 def _on_older(pairs: Sequence[Pair]) -> Iterator[Note]:
     first = pairs[0]
     texts = [row_counts(first.new, first.old)]
-    for side, own in (("older", pairs), ("new", [pair.reversed() for pair in pairs])):
-        state, compared = own[0].new, [pair.model for pair in own]
-        ours, theirs = own[0].tasks
+    for side, side_pairs in (("older", pairs), ("new", [pair.reversed() for pair in pairs])):
+        state, compared = side_pairs[0].new, [pair.model for pair in side_pairs]
+        ours, theirs = side_pairs[0].tasks
         lacking = {
             "models": [model for model in state.job.candidates if model not in compared],
-            "classes": sorted(ours.class_support(state).keys() - theirs.class_support(own[0].old)),
+            "classes": sorted(
+                ours.class_support(state).keys() - theirs.class_support(side_pairs[0].old)
+            ),
         }
         for kind, names in lacking.items():
             if names:
                 some = listed(list(map(shortened, names)))
                 texts.append(f"{kind} that the {side} report lacks are left out: {some}")
-        if slices := sum(len(own[0].appeared(slicing)) for slicing in state.job.by):
+        if slices := sum(len(side_pairs[0].appeared(slicing)) for slicing in state.job.by):
             texts.append(f"slices that the {side} report lacks are left out: {slices:,}")
     has_same_files = first.old.ledger and first.new.ledger.includes(first.old.ledger)
     if has_same_files and first.new.rows == first.old.rows and first.model == first.old_model:
@@ -195,11 +201,11 @@ def _on_older(pairs: Sequence[Pair]) -> Iterator[Note]:
         )
     if first.new.job.intervals and first.old.job.intervals and first.new.job.unit is None:
         weights = [
-            own
+            by_class
             for task, slices in zip(first.tasks, next(first.runs(())), strict=True)
-            for own in task.class_weights(slices)
+            for by_class in task.class_weights(slices)
         ]
-        present = [own[own.any(axis=1)] for own in weights]
+        present = [by_class[by_class.any(axis=1)] for by_class in weights]
         if not np.array_equal(present[0], present[1]):
             texts.append(
                 "the two reports do not hold the same rows in the same order, so the intervals "

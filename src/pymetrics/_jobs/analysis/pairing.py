@@ -92,12 +92,14 @@ class Pair(NamedTuple):
 
     def old_keys(self, slicing: Slicing) -> dict[str, str]:
         """By ours."""
-        if (own := self.old_slicing(slicing)) is None:
+        if (old_slicing := self.old_slicing(slicing)) is None:
             return {}
-        if own == slicing:
-            return {key: key for key in self.old.rows_by_key(own)}
-        places = list(map(own.index, slicing))
-        return {as_key(from_key(k)[at] for at in places): k for k in self.old.rows_by_key(own)}
+        if old_slicing == slicing:
+            return {key: key for key in self.old.rows_by_key(old_slicing)}
+        places = list(map(old_slicing.index, slicing))
+        return {
+            as_key(from_key(k)[at] for at in places): k for k in self.old.rows_by_key(old_slicing)
+        }
 
     def runs(
         self, slicing: Slicing, keys: Sequence[str] | None = None
@@ -121,11 +123,18 @@ class Pair(NamedTuple):
         """Each of ours that has a counterpart, with that."""
         ours = self.new.job.thresholds.get(self.model, ())
         theirs = self.old.job.thresholds.get(self.old_model, ())
-        return {ours[own]: theirs[other] for own, other in _counterparts(ours, theirs).items()}
+        return {
+            ours[our_place]: theirs[other]
+            for our_place, other in _counterparts(ours, theirs).items()
+        }
 
     def unpaired_thresholds(self) -> list[float]:
         paired = self.thresholds()
-        return [own for own in self.new.job.thresholds.get(self.model, ()) if own not in paired]
+        return [
+            threshold
+            for threshold in self.new.job.thresholds.get(self.model, ())
+            if threshold not in paired
+        ]
 
     def has_chosen_thresholds(self) -> bool:
         return (
@@ -145,19 +154,19 @@ class Pair(NamedTuple):
         self, new: Slices, old: Slices, metric: Metric, classes: Sequence[str] | None = None
     ) -> Sides:
         """At each of our positions that has a counterpart, or for each of these classes."""
-        (ours, own), (theirs, others) = (
+        (ours, our_positions), (theirs, others) = (
             summary(task, slices, metric, classes)
             for task, slices in zip(self.tasks, (new, old), strict=True)
         )
         if ours.blocks and theirs.blocks and ours.blocks != theirs.blocks:
             new, old = new.without_finer_blocks(), old.without_finer_blocks()
             return self.sides(new, old, metric, classes)
-        places = _counterparts(own, others)
+        places = _counterparts(our_positions, others)
         ours, theirs = (
             ours.at((slice(None), [*places])),
             theirs.at((slice(None), [*places.values()])),
         )
-        return Sides(metric, ours, theirs, [own[place] for place in places], new, old)
+        return Sides(metric, ours, theirs, [our_positions[place] for place in places], new, old)
 
     def differences(
         self, slicing: Slicing, metrics: Sequence[Metric], classes: Sequence[str] | None = None
@@ -171,11 +180,11 @@ class Pair(NamedTuple):
 
 def _counterparts(ours: Sequence[Hashable], theirs: Sequence[Hashable]) -> dict[int, int]:
     """Equal thresholds pair. Two others pair if they have the same place in their lists."""
-    places, own = {threshold: place for place, threshold in enumerate(theirs)}, set(ours)
+    places, ours_held = {threshold: place for place, threshold in enumerate(theirs)}, set(ours)
     return {
         place: places.get(threshold, place)
         for place, threshold in enumerate(ours)
-        if threshold in places or (place < len(theirs) and theirs[place] not in own)
+        if threshold in places or (place < len(theirs) and theirs[place] not in ours_held)
     }
 
 
@@ -203,13 +212,13 @@ def row_counts(new: JobState, old: JobState) -> str:
 
 
 def _require_same_rows(new: JobState, old: JobState) -> None:
-    found = row_counts(new, old)
+    counts = row_counts(new, old)
     if new.rows == old.rows:
         if not (difference := task_of(new.job).how_rows_differ(new, old)):
             return
-        found += f", but {difference}"
+        counts += f", but {difference}"
     raise ValueError(
-        f"{found}. Leaving out hard rows flatters a model; if these are meant to be other rows, "
+        f"{counts}. Leaving out hard rows flatters a model; if these are meant to be other rows, "
         "pass other_rows=True (--other-rows)"
     )
 

@@ -122,8 +122,8 @@ def _growth_needed(row: Difference, pair: Pair, comparison: Comparison) -> float
         return None
     tail = (1 - level) / 2
     plain, corrected, power = (
-        float(student.quantile(own, math.inf))
-        for own in (tail, tail / len(comparison.deciding), 1 - _POWER)
+        float(student.quantile(probability, math.inf))
+        for probability in (tail, tail / len(comparison.deciding), 1 - _POWER)
     )
     factor = (corrected + power) * noise / plain / size
     return factor**2 if factor < 1e6 else None
@@ -186,7 +186,7 @@ def _without_losses(comparison: Comparison, pair: Pair, kind: str) -> list[str]:
         (of_slices, ["slice_by", "slice_value"], "slice", too_few(task, metric)),
     ):
         judged = rows.filter(pc.field("verdict") != TOO_FEW)
-        parts, judged = (len(own.group_by(keys).aggregate([])) for own in (rows, judged))
+        parts, judged = (len(table.group_by(keys).aggregate([])) for table in (rows, judged))
         few += [f"{parts - judged:,} of {counted(parts, noun)} had {lack}"] * (judged < parts)
     rest = f", though {' and '.join(few)} to judge" if few else ""
     return [f"No side test shows a loss for {pair.names[0]} beyond noise and its margin{rest}."]

@@ -229,7 +229,7 @@ class LowMean(Criterion):
         ours, *theirs = (sample.values[model].astype(np.float64) for model in self.models)
         shortfall = self._sign * ((theirs[0] if theirs else self._best) / 2 - ours / 2)
         both = shortfall / self._half_range, np.ones(len(ours))
-        yield 0, np.stack([self._amounts(sample, own) for own in both], axis=1)
+        yield 0, np.stack([self._amounts(sample, model) for model in both], axis=1)
 
     def null(self, cells: Floats) -> float:
         return max(float(cells[:, 0].sum() / cells[:, 1].sum()), 0)

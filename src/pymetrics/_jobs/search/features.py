@@ -181,9 +181,9 @@ class ColumnProfile:
 
     def _of_few_numbers(self, texts: Sequence[str | None]) -> Feature:
         column, place = pa.array(texts, pa.string()), Place("", range(len(texts)))
-        found, present = arrays.present_numbers(column, place, self.name)
+        present_numbers, present = arrays.present_numbers(column, place, self.name)
         numbers = np.full(len(texts), np.nan)
-        numbers[present] = found
+        numbers[present] = present_numbers
         order = np.argsort(numbers, kind="stable")
         feature = self._of_levels([texts[at] for at in order])
         edges = numbers[order][1 : np.count_nonzero(numbers == numbers)]
@@ -216,7 +216,7 @@ def _distinct(column: pa.Array) -> int:
 
 def groups_of(features: Sequence[Feature]) -> list[tuple[int, ...]]:
     """The features alone, and then the pairs."""
-    paired = [at for at, own in enumerate(features) if own.is_paired and own.width > 1]
+    paired = [at for at, feature in enumerate(features) if feature.is_paired and feature.width > 1]
     pairs = [(a, b) for a, b in combinations(paired, 2) if features[a].column != features[b].column]
     return [*((at,) for at in range(len(features))), *pairs]
 
@@ -224,7 +224,7 @@ def groups_of(features: Sequence[Feature]) -> list[tuple[int, ...]]:
 def features_within(profiles: Sequence[ColumnProfile], most_cells: int) -> list[Feature]:
     """With as many levels in pairs as fit."""
     for most in (_MOST_PAIRED, 48, 32, 24, 16, 12, _LEAST_PAIRED):
-        features = [feature for own in profiles for feature in own.features(most)]
+        features = [feature for profile in profiles for feature in profile.features(most)]
         widths = ([features[at].width for at in group] for group in groups_of(features))
         if sum(map(np.prod, widths)) <= most_cells:
             break

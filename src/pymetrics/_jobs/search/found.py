@@ -31,14 +31,18 @@ class Search(NamedTuple):
 
     def dump(self) -> list[Any]:
         # JSON has no infinity.
-        found = [[*own[:4], *map(repr, own[4:7]), own.kind] for own in self.found]
-        return [list(self.columns), found, self.obstacle, list(self.notes)]
+        rows = [[*finding[:4], *map(repr, finding[4:7]), finding.kind] for finding in self.found]
+        return [list(self.columns), rows, self.obstacle, list(self.notes)]
 
     @staticmethod
     def restore(saved: Any) -> Search:
         columns, rows, obstacle, notes = saved
-        found = [Found._make([*own[:4], *map(float, own[4:7]), *own[7:]]) for own in rows]
-        texts = [*columns, obstacle, *notes, *(own.slice for own in found)]
-        if not columns or {*map(type, texts)} != {str} or {type(own.rows) for own in found} - {int}:
+        findings = [Found._make([*row[:4], *map(float, row[4:7]), *row[7:]]) for row in rows]
+        texts = [*columns, obstacle, *notes, *(finding.slice for finding in findings)]
+        if (
+            not columns
+            or {*map(type, texts)} != {str}
+            or {type(finding.rows) for finding in findings} - {int}
+        ):
             raise ValueError("its found slices are malformed")
-        return Search(columns, found, obstacle, notes)
+        return Search(columns, findings, obstacle, notes)

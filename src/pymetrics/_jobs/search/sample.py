@@ -27,7 +27,7 @@ class Sample(NamedTuple):
     def of(chunk: Chunk, task: Task, weights: Array | None) -> Sample:
         graded = {m: task.graded(*rest) for m, *rest in task.decode(chunk, weights, Seen())}
         labels = graded[task.job.models[0]][0]
-        values = {model: own[1] for model, own in graded.items()}
+        values = {model: grades[1] for model, grades in graded.items()}
         sample = Sample(None, labels == 1, values, weights, blocks_of_rows(chunk, task.job.unit)[0])
         counted = counted_rows(labels, weights)
         return sample if isinstance(counted, slice) else sample.where(counted)
@@ -37,7 +37,7 @@ class Sample(NamedTuple):
         return Sample(
             at if self.rows is None else self.rows.take(at),
             self.labels.take(at),
-            {model: own.take(at) for model, own in self.values.items()},
+            {model: values.take(at) for model, values in self.values.items()},
             None if self.weights is None else self.weights.take(at),
             self.blocks.take(at),
         )

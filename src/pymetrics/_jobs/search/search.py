@@ -33,7 +33,7 @@ class TooFewError(Exception):
 
 
 def search(task: Task, profile: Profile, read: Callable[[Round], Round]) -> Search:
-    job, found, obstacle = task.job, list[Found](), ""
+    job, findings, obstacle = task.job, list[Found](), ""
     for column in profile.columns:
         column.check()
 
@@ -52,19 +52,19 @@ def search(task: Task, profile: Profile, read: Callable[[Round], Round]) -> Sear
         most_cells = _MOST_BYTES // (8 * discovery.HALF * criterion.slots)
         features = features_within(profile.columns, most_cells)
         try:
-            found += islice(
+            findings += islice(
                 _confirmed_slices(criterion, features, risk, read_same_rows), _MOST_FOUND
             )
         except TooFewError:
             obstacle = _TOO_FEW
-    found.sort(key=lambda one: (job.candidates.index(one.score), one.kind == HARD))
+    findings.sort(key=lambda one: (job.candidates.index(one.score), one.kind == HARD))
     notes = [
-        f"of the {len(own.levels):,} values of {own.name[:60]!r}, only the {MOST_ALONE} most "
+        f"of the {len(column.levels):,} values of {column.name[:60]!r}, only the {MOST_ALONE} most "
         "frequent were searched"
-        for own in profile.columns
-        if own.levels and not own.quantiles and len(own.levels) > MOST_ALONE
+        for column in profile.columns
+        if column.levels and not column.quantiles and len(column.levels) > MOST_ALONE
     ]
-    return Search(job.find_slices, found, obstacle, notes)
+    return Search(job.find_slices, findings, obstacle, notes)
 
 
 def _confirmed_slices(

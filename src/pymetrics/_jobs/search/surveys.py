@@ -87,7 +87,8 @@ class Round:
         sample = sample._replace(values={model: sample.values[model] for model in models})
         if self._candidate:
             is_inside, *earlier = (
-                self._holds(own, chunk, sample) for own in (self._candidate, *self._taken)
+                self._holds(candidate, chunk, sample)
+                for candidate in (self._candidate, *self._taken)
             )
             is_left = ~np.any(earlier, axis=0) if earlier else True
             groups = is_inside.astype(np.uint8)
@@ -105,8 +106,8 @@ class Round:
         self._sum(chunk, seeking, groups_of(self._features), self.seeking)
 
     def _holds(self, candidate: Candidate, chunk: Chunk, sample: Sample) -> Array:
-        each = ((self._features[at], own) for at, own in zip(*candidate, strict=True))
-        tests = [one.members[own].take(one.codes(chunk, sample.rows)) for one, own in each]
+        each = ((self._features[at], member) for at, member in zip(*candidate, strict=True))
+        tests = [one.members[member].take(one.codes(chunk, sample.rows)) for one, member in each]
         return np.asarray(tests[0] & tests[-1])
 
     def _sum(

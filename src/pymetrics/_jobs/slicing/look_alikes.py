@@ -16,8 +16,8 @@ Spellings = dict[tuple[str, str | None], tuple[str, ...]]  # by column and liken
 def new_spellings(known: Spellings, keys: Mapping[tuple[str, ...], Iterable[str]]) -> Spellings:
     """What these keys of each slicing change in `known`."""
     changed: Spellings = {}
-    for slicing, own in keys.items():
-        for column, text in dict.fromkeys(zip(cycle(slicing), from_key(",".join(own)))):
+    for slicing, slice_keys in keys.items():
+        for column, text in dict.fromkeys(zip(cycle(slicing), from_key(",".join(slice_keys)))):
             alike = column, likeness(text)
             earlier = changed.get(alike) or known.get(alike, ())
             if text is not None and text not in earlier:

@@ -55,7 +55,9 @@ def dump_state(state: JobState) -> Saved:
     if state.search:
         meta["search"] = state.search.dump()
     arrays = {"thresholds": np.fromiter(chain(*job.thresholds.values()), np.float64)}
-    return Saved("Report", meta, arrays, [own.dump() for own in state.accumulators.values()])
+    return Saved(
+        "Report", meta, arrays, [accumulator.dump() for accumulator in state.accumulators.values()]
+    )
 
 
 def _restore_job(saved: Saved) -> JobSpec:
@@ -72,7 +74,10 @@ def _restore_job(saved: Saved) -> JobSpec:
     models = settings["class_scores"] if labels else settings["scores"]
     by_model: Any = dict(zip(models, thresholds, strict=True)) if thresholds else None
     if labels and by_model:
-        by_model = {model: {"": own, **by_label.get(model, {})} for model, own in by_model.items()}
+        by_model = {
+            model: {"": thresholds, **by_label.get(model, {})}
+            for model, thresholds in by_model.items()
+        }
     settings |= {"thresholds": by_model, "label": labels or settings["label"] or None}
     unthresholded = settings.pop("unthresholded")
     rule, flatters, rows, chosen = saved.meta.get("choice", (None, False, 0, ()))
@@ -119,9 +124,9 @@ def restore_state(saved: Saved) -> JobState:
         state.facts = kind.restore(saved.meta[kind.saved_as])
     if "search" in saved.meta:
         state.search = Search.restore(saved.meta["search"])
-        if any(own.score not in job.models for own in state.search.found):
+        if any(finding.score not in job.models for finding in state.search.found):
             raise ValueError("it has found slices of no model")
-        task_of(job).checked_metrics([own.metric for own in state.search.found] or None)
+        task_of(job).checked_metrics([finding.metric for finding in state.search.found] or None)
     _check_same_rows(state)
     task_of(job).check_restored(state)
     return state
@@ -130,8 +135,8 @@ def restore_state(saved: Saved) -> JobState:
 def _check_same_rows(state: JobState) -> None:
     for (_, slicing, name), accumulator in state.accumulators.items():
         expected = state.rows_by_key(() if name == ALL_ROWS else slicing) if state.rows else {}
-        for found in map(accumulator.rows_by_key, accumulator.names):
-            if found != expected or sum(found.values()) != state.rows:
+        for rows_by_key in map(accumulator.rows_by_key, accumulator.names):
+            if rows_by_key != expected or sum(rows_by_key.values()) != state.rows:
                 raise ValueError("its counters hold different rows")
     for slicing in state.job.by:
         for key in state.rows_by_key(slicing):

@@ -1,6 +1,6 @@
 """Whether intervals, verdicts, the gate and chosen thresholds keep their promises.
 
-Run alone with `python -m bench.coverage [PART ...]`. tests/api/test_coverage.py runs some of it.
+Run alone with `python -m bench.coverage [PART ...]`. tests/stats/test_coverage.py runs some of it.
 """
 
 from __future__ import annotations

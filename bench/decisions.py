@@ -1,6 +1,6 @@
 """Whether the verdict and the gate decide rightly, and as often as the textbook's tests.
 
-Run alone with `python -m bench.decisions [PART ...]`. tests/jobs/test_decisions.py runs some of it.
+Run alone with `python -m bench.decisions [PART ...]`. The tests run some of it.
 """
 
 from __future__ import annotations

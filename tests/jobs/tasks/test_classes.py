@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pytest
+from jobs.samples import CLASS_OPTIONS, NAMES, class_predictions, write_shards
 from sklearn import metrics
 
 import pymetrics as pm
-from jobs.samples import CLASS_OPTIONS, NAMES, class_predictions, write_shards
 
 TABLE = class_predictions()
 

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from jobs.samples import OPTIONS, predictions, write_shards
 
 import pymetrics as pm
-from jobs.samples import OPTIONS, predictions, write_shards
 from pymetrics._jobs.render import files
 from pymetrics._jobs.render.page import plots
 

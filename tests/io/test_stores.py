@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from jobs.samples import OPTIONS, assert_matches_count, predictions
 
 import pymetrics as pm
-from jobs.samples import OPTIONS, assert_matches_count, predictions
 from pymetrics._io.stores.finding import find_files
 from pymetrics._io.stores.input_file import unchanged
 from pymetrics._runtime.credentials import without_credentials

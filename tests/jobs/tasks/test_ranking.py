@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from jobs.samples import RANKING_OPTIONS, ranked_items
 
 import pymetrics as pm
-from jobs.samples import RANKING_OPTIONS, ranked_items
 from pymetrics._io.stores.finding import find_files
 from pymetrics._jobs.engine import distributed
 from pymetrics._jobs.engine.scan import Plan

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from doc_examples import PAGES, ROOT
+from jobs.samples import CLASS_OPTIONS, class_predictions, two_models
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 import pymetrics as pm
-from jobs.samples import CLASS_OPTIONS, class_predictions, two_models
 
 TABLE = two_models()
 COMPARED = {"label": "y", "scores": "new", "baseline": "old", "by": "k"}

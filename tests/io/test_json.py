@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from jobs.samples import OPTIONS, assert_matches_count, predictions
 
 import pymetrics as pm
-from jobs.samples import OPTIONS, assert_matches_count, predictions
 from pymetrics._io import blocks
 from pymetrics._io.json import objects as json_objects
 from pymetrics._io.json import reader as json_reader

@@ -8,9 +8,9 @@ import shutil
 import numpy as np
 import pyarrow as pa
 import pytest
+from jobs.samples import two_models
 
 import pymetrics as pm
-from jobs.samples import two_models
 from pymetrics._stats.gaps import Extremes
 from pymetrics._stats.jackknife import Measurement, Replicates, Scale
 

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from jobs.samples import OPTIONS, assert_matches_count, predictions
 
 import pymetrics as pm
-from jobs.samples import OPTIONS, assert_matches_count, predictions
 from pymetrics._jobs.slicing import grouping
 from pymetrics._jobs.slicing.keys import MAX_SLICES
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from jobs.samples import write_shards
 
 import pymetrics as pm
-from jobs.samples import write_shards
 from pymetrics._counters.saved.format import pack
 from pymetrics._jobs.accumulate import small_slices
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from jobs.samples import CLASS_OPTIONS, NAMES, class_predictions, two_models, write_shards
 
 import pymetrics as pm
-from jobs.samples import CLASS_OPTIONS, NAMES, class_predictions, two_models, write_shards
 from pymetrics._io import blocks
 from pymetrics._jobs.render.grids import value_cell
 from pymetrics._stats.intervals import holm

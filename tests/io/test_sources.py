@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet as pq
 import pytest
+from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
 
 import pymetrics as pm
-from jobs.samples import OPTIONS, assert_matches_count, predictions, write_shards
 from pymetrics._io import typed
 
 TABLE = predictions()

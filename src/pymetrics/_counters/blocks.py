@@ -157,8 +157,8 @@ class BlockCore:
     def _change(
         self,
         of_blocks: Callable[[], None],
-        of_fine: Callable[[_core.KernelState], None],
-        of_finer: Callable[[BlockCore], None] | None,
+        update_full_curve: Callable[[_core.KernelState], None],
+        update_subblocks: Callable[[BlockCore], None] | None,
         by_unit: bool | None,
         offered: int,
     ) -> None:
@@ -168,7 +168,7 @@ class BlockCore:
         try:
             of_blocks()
             if self._fine is not None:
-                of_fine(self._fine)
+                update_full_curve(self._fine)
             is_done = True
         finally:
             if is_done or self.rows > rows:
@@ -176,13 +176,13 @@ class BlockCore:
             if self.rows > rows:
                 self.by_unit = by_unit
                 if self._fine is not None and self._fine.rows == rows:
-                    of_fine(self._fine)
+                    update_full_curve(self._fine)
             else:
                 self.finer = finer
-        if self.rows > rows and of_finer and (finer or not rows) and self._has_few_rows():
+        if self.rows > rows and update_subblocks and (finer or not rows) and self._has_few_rows():
             finer = finer or BlockCore(self._of_blocks, self.groups, FINER_BLOCKS)
             finer._rows = None
-            of_finer(finer)
+            update_subblocks(finer)
             self.finer = finer
 
     def saved(self, kind: str, groups: Indices) -> Saved:

@@ -59,7 +59,7 @@ class JobSpec:
     find_slices: tuple[str, ...] = field(default=(), compare=False)  # the state keeps its own
     choose: str | None = None  # the rule, as `Choice` writes it
     choose_on: object = field(default=None, compare=False)  # until the thresholds are chosen
-    flatters: bool = field(default=False, compare=False)  # if that was on the job's own rows
+    chosen_in_sample: bool = field(default=False, compare=False)
     chosen: tuple[str, ...] = field(default=(), compare=False)  # the models that it chose for
     chosen_on_rows: int = field(default=0, compare=False)  # how many; 0 if that is not known
 

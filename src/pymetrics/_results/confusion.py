@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Array, Floats
-from pymetrics._results.metrics import Metric, metric_named, names_from
+from pymetrics._results.metrics import Metric, metric_named
 from pymetrics._results.plot import plot_matrix
 from pymetrics._results.rates import ratio
 from pymetrics._results.text import aligned, counted, metric_text, weight_text
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_MATRIX_CLASSES = 20_000
 _MOST_SHOWN = 50
+_SHOWN_RATES = ("precision", "recall", "f1", "iou")
 
 Class = int | bool | str
 Pairs = tuple[NDArray[np.intp], NDArray[np.intp], Floats]  # true places, predicted places, weights
@@ -192,7 +193,7 @@ class Confusion:
         if classes.dtype.kind not in "bi":
             classes = np.array(self._classes, object)
         tp, fp, fn, support, _ = self._table.copy()
-        rates = {name: metric_named(name, "class").of(self) for name in names_from("class")}
+        rates = {name: metric_named(name, "class").of(self) for name in _SHOWN_RATES}
         return {"class": classes, "support": support, "tp": tp, "fp": fp, "fn": fn, **rates}
 
     def _most_frequent(self) -> NDArray[np.intp]:
@@ -223,7 +224,7 @@ class Confusion:
 
     def __repr__(self) -> str:
         shown, size = self._most_frequent(), len(self._classes)
-        metrics = [metric_named(name, "class") for name in names_from("class")]
+        metrics = [metric_named(name, "class") for name in _SHOWN_RATES]
         columns = [[metric_text(rate, value) for value in rate.of(self)[shown]] for rate in metrics]
 
         def average_text(metric: Metric, average: str) -> str:

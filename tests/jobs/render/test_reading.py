@@ -184,3 +184,9 @@ def test_the_commands_in_the_docs(command):
     workflow = (ROOT / "docs" / "sharing.md").read_text("utf-8")
     steps = map(command, re.findall(r"pymetrics ((?:evaluate|check) [^>]*)>", workflow))
     assert [(status, "\n### " in out) for status, out, _ in steps] == [(0, True)] * 2
+
+
+def test_a_class_that_is_never_predicted_keeps_its_row():
+    rows = pa.table({"y": ["ant", "bee", "cat"] * 30, "p": ["ant", "bee", "bee"] * 30})
+    report = pm.evaluate(rows, label="y", predicted="p", metrics=["precision"])
+    assert re.search(r"^ *cat +(30 +)?-", str(report), re.MULTILINE)

@@ -46,7 +46,7 @@ class Check:
 
     failures: list[Failure]
     judged: list[str]  # sentences on what was judged, and what could not be
-    notes: Sequence[Note]
+    notes: Sequence[Note] = ()
 
     @property
     def passed(self) -> bool:

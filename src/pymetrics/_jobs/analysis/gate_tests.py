@@ -74,7 +74,7 @@ def limit_tests(
         classes = list(task.class_support(state)) if rule.over else classes or None
         measured, positions = summary(task, slices, metric, classes)
         fails = (
-            _is_lost(task, slices, measured)
+            _undefined_despite_enough_rows(task, slices, measured)
             if slicing or rule.over
             else ~np.isfinite(measured.value)
         )
@@ -112,7 +112,9 @@ def drop_tests(
         fails = ~np.isfinite(ours.value)
         if is_part:
             was_judged = np.isfinite(theirs.value) & (theirs.effective_n >= MIN_UNITS)
-            fails = (_is_lost(task, new, ours) & was_judged) | _is_made_undefined(task, sides)
+            fails = (
+                _undefined_despite_enough_rows(task, new, ours) & was_judged
+            ) | _is_made_undefined(task, sides)
         p_values, bounds, noise = np.full(ours.value.shape, np.nan), None, None
         if is_part or scope.beyond_noise:
             _require_replicates(task, new, rule, ours, theirs)
@@ -138,7 +140,13 @@ def gap_test(state: JobState, model: str, slicing: Slicing, rule: Rule) -> Teste
             extremes[position].add(measured.at((slice(None), at)))
             for at, position in enumerate(positions)
         ]
-        parts.append((measured.value, _is_lost(task, slices, measured), np.transpose(known)))
+        parts.append(
+            (
+                measured.value,
+                _undefined_despite_enough_rows(task, slices, measured),
+                np.transpose(known),
+            )
+        )
     values, fails, judged = map(np.vstack, zip(*parts, strict=True))
     p_values, before = np.full((2, *values.shape), np.nan)
     limits = (0, rule.limit) if rule.over == RATIO else (rule.limit, 1)
@@ -162,7 +170,7 @@ def _require_replicates(task: Task, slices: Slices, rule: Rule, *sides: Measurem
         )
 
 
-def _is_lost(task: Task, slices: Slices, measured: Measurement) -> Any:
+def _undefined_despite_enough_rows(task: Task, slices: Slices, measured: Measurement) -> Any:
     """Where a metric is infinite or withheld, though there are enough rows for it."""
     is_lost = np.isinf(measured.value) | (False if measured.withheld is None else measured.withheld)
     if not is_lost.any() or not slices.slicing:

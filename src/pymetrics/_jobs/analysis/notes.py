@@ -82,7 +82,7 @@ def _of_state(state: JobState) -> Sequence[Note]:
 def _on_choice(state: JobState) -> Iterator[Note]:
     if not (job := state.job).choose:
         return
-    if job.flatters:
+    if job.chosen_in_sample:
         text = (
             "the thresholds were chosen on these very rows, which flatters the rates at them; "
             "choose on other rows with choose_on (--choose-on)"

@@ -45,8 +45,8 @@ class Verdict:
     outcome: str  # MIXED, or any of the comparison's verdicts but TOO_FEW
     headline: str
     sentences: list[str]
-    notes: Sequence[Note]
-    rows_needed: int | None  # if the deciding metric is unclear: to show the difference as seen
+    notes: Sequence[Note] = ()
+    rows_needed: int | None = None  # to show an unclear difference of the size that was seen
 
     def __repr__(self) -> str:
         notes = ["", *note_blocks(self.notes)] if self.notes else []

@@ -68,16 +68,20 @@ def with_thresholds(
     assert isinstance(task, Thresholded)  # no other takes the option
     curves = {model: theirs.result("curve", Slices(state, model)) for model in job.unthresholded}
     job = task.with_chosen(curves, partial(choice.threshold, doubt=doubts.append))
-    flatters = source is None
+    chosen_in_sample = source is None
     try:
-        flatters |= bool(ledger.require_apart(state.ledger))
+        chosen_in_sample |= bool(ledger.require_apart(state.ledger))
     except ValueError:
-        flatters = True
+        chosen_in_sample = True
     metrics = job.metrics
     if metrics and choice.costs and "cost" not in metrics:
         metrics += ("cost",)
     return replace(
-        job, unthresholded=(), flatters=flatters, metrics=metrics, chosen_on_rows=state.rows
+        job,
+        unthresholded=(),
+        chosen_in_sample=chosen_in_sample,
+        metrics=metrics,
+        chosen_on_rows=state.rows,
     )
 
 

@@ -144,7 +144,8 @@ def _fewer_classes(
     metrics = [name for name in varying if find_metric(name, task.sources)]
     metric = task.metric("f1" if "f1" in metrics else metrics[0])
     is_average = rows["class"].is_null()
-    is_present = pc.invert(pc.is_nan(rows[metric.name]).fill_null(False))
+    has_rows = pc.greater(rows["support"], 0) if "support" in varying else not slicing
+    is_present = pc.or_(pc.invert(pc.is_nan(rows[metric.name]).fill_null(False)), has_rows)
     classes, shown = rows.filter(pc.and_not(is_present, is_average)), pc.or_(is_present, is_average)
     if len(classes) <= (SCREEN_ROWS if slicing else _MOST_CLASSES):
         return rows.filter(shown)

@@ -25,7 +25,7 @@ _APART = (
     "find_slices",
     "choose",
     "choose_on",
-    "flatters",
+    "chosen_in_sample",
     "chosen",
     "chosen_on_rows",
 )  # under "search" and "choice", if any
@@ -51,7 +51,7 @@ def dump_state(state: JobState) -> Saved:
     if state.facts:
         meta[state.facts.saved_as] = state.facts.dump()
     if job.choose:
-        meta["choice"] = [job.choose, job.flatters, job.chosen_on_rows, job.chosen]
+        meta["choice"] = [job.choose, job.chosen_in_sample, job.chosen_on_rows, job.chosen]
     if state.search:
         meta["search"] = state.search.dump()
     arrays = {"thresholds": np.fromiter(chain(*job.thresholds.values()), np.float64)}
@@ -80,12 +80,12 @@ def _restore_job(saved: Saved) -> JobSpec:
         }
     settings |= {"thresholds": by_model, "label": labels or settings["label"] or None}
     unthresholded = settings.pop("unthresholded")
-    rule, flatters, rows, chosen = saved.meta.get("choice", (None, False, 0, ()))
+    rule, chosen_in_sample, rows, chosen = saved.meta.get("choice", (None, False, 0, ()))
     job = settings_of(**settings, choose=rule)
     if any(map(quantiles_in, job.bins.values())):
         raise ValueError("its bins have no edges")
     unchosen = tuple(model for model in job.thresholds if model in unthresholded)
-    job = dataclasses.replace(job, unthresholded=unchosen, flatters=bool(flatters))
+    job = dataclasses.replace(job, unthresholded=unchosen, chosen_in_sample=bool(chosen_in_sample))
     job = dataclasses.replace(job, chosen=tuple(model for model in job.models if model in chosen))
     return dataclasses.replace(job, chosen_on_rows=options.whole_number(rows, "rows", 0, 2**62))
 

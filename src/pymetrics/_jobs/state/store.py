@@ -177,7 +177,7 @@ class JobState(Remembering):
             unthresholded=tuple(m for m in job.unthresholded if m in other.job.unthresholded),
             metrics=job.metrics or other.job.metrics,
             margin={**job.margin, **other.job.margin, **margins},
-            flatters=job.flatters or other.job.flatters,
+            chosen_in_sample=job.chosen_in_sample or other.job.chosen_in_sample,
             chosen=tuple(m for m in job.chosen if m in other.job.chosen),
             chosen_on_rows=max(job.chosen_on_rows, other.job.chosen_on_rows),
         )

@@ -43,7 +43,7 @@ def _on_its_scale(slices: Slices, metric: Metric) -> Measurement | None:
     return measured._replace(scale=Scale(0, 1, HIGHER, 1), replicates=replicates)
 
 
-class Mean(Task):
+class Graded(Task):
     name, takes = "mean", "graded values"
     options = ("values", "scores", "better", "positive_label", "abstain", "find_slices")
     searched_metric, facts_type = "mean", ValueRange
@@ -150,7 +150,7 @@ class Mean(Task):
                 return f"their slices by {', '.join(slicing)} differ in size"
         if new.job.unit is not None and old.job.unit is not None:
             ours, theirs = (
-                Mean(state.job).class_weights(Slices(state, state.job.models[0]))
+                Graded(state.job).class_weights(Slices(state, state.job.models[0]))
                 for state in (new, old)
             )
             if not np.allclose(np.asarray(ours), np.asarray(theirs), rtol=1e-6, atol=0):

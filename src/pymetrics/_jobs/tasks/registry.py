@@ -9,15 +9,15 @@ from pymetrics._jobs.options import OPTIONS
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.tasks.base import MODEL_OPTIONS, Task
 from pymetrics._jobs.tasks.binary.task import Binary
-from pymetrics._jobs.tasks.mean import Mean
+from pymetrics._jobs.tasks.mean import Graded
 from pymetrics._jobs.tasks.multiclass.task import Multiclass
 from pymetrics._jobs.tasks.multilabel.task import Multilabel
-from pymetrics._jobs.tasks.ranking.task import Ranking
+from pymetrics._jobs.tasks.ranking.task import Ranked
 
 # A job that names no task gets the first one that takes its kind of models, and these.
 _OPTIONS_THAT_SELECT_A_TASK = ("query", "thresholds", "choose")
 TASKS: dict[str, type[Task]] = {
-    task.name: task for task in (Binary, Multiclass, Multilabel, Ranking, Mean)
+    task.name: task for task in (Binary, Multiclass, Multilabel, Ranked, Graded)
 }
 
 

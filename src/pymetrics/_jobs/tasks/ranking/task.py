@@ -57,7 +57,7 @@ def _of_queries(slices: Slices, metric: Metric) -> Measurement | None:
     return measured
 
 
-class Ranking(HoldingRows):
+class Ranked(HoldingRows):
     name, takes = "ranking", "scores within queries"
     options = ("scores", "query", "relevant_from", "ascending", "skip_empty_queries")
     sources: ClassVar[Mapping[str, Source]] = {"ranking": Source(_of_queries)}

@@ -126,7 +126,7 @@ def test_scores_that_rank_backwards(command):
     Path("lower.csv").write_text(header + "".join(rows * 10))
     status, out, err = command(f"evaluate {job}")
     assert (status, "0.1875" in out) == (0, True)
-    assert re.search("note: .*negate it.*--sql.*-p_value", err)
+    assert re.search("note: for p_value .*negate its column.*--sql", err)
 
 
 RECIPES = re.findall(

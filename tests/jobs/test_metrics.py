@@ -273,7 +273,8 @@ def test_the_first_metric_decides(command):
     undefined = command("merge state --metrics mcc,brier")[1]
     assert "and it has a lower recall at 0.5" in undefined
     assert "1 other side loss: Brier score on all rows" in undefined
-    assert "new is lower than old" in command("merge state --metrics calibration_ratio")[1]
+    undirected = command("merge state --metrics calibration_ratio")[1]
+    assert "new has a lower predicted / actual than old" in undirected
 
 
 def test_chosen_metrics_are_the_columns_after_the_keys(command):

@@ -24,7 +24,7 @@ _MOST_STEPS, _TOLERANCE = 40, 3e-4
 # Fewer signs cannot give a p-value of 0.05.
 _LEAST_PAIRED_BLOCKS, _LEAST_PAIRED_UNITS = 6, 5
 _NOTABLE_TERM = 0.02  # of the largest
-_UNLIKE_STEP = 4  # times the largest term
+_UNLIKE_STEP = 10  # times the largest term
 
 
 class _Tests(NamedTuple):

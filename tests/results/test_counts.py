@@ -7,6 +7,7 @@ import warnings
 
 import matplotlib.figure
 import numpy as np
+import pyarrow as pa
 import pytest
 import reference as ref
 import scipy.stats
@@ -370,8 +371,10 @@ def test_a_class_that_is_never_predicted_is_the_worst_where_lower_is_better(fals
     groups = pm.PerGroup(pm.ConfusionCounter(4))
     groups.update([*labels, 1], [*predicted, 1], groups=[0, 0, 0, 0, 1])
     np.testing.assert_allclose(groups.macro(false_discoveries), [1 / 3, 0.5, 0, np.nan])
-    macro, weighted = repr(groups.counts()[0]).splitlines()[-2:]
-    assert (macro.split()[-2], weighted.split()[-2]) == ("0.4444", "0.4167")
+    rows = pa.table({"y": labels, "p": predicted})
+    report = pm.evaluate(rows, label="y", predicted="p", metrics=false_discoveries)
+    by_average = {row["average"]: row[false_discoveries] for row in report.table().to_pylist()}
+    assert (by_average["macro"], by_average["weighted"]) == pytest.approx((4 / 9, 5 / 12))
 
 
 def test_without_positives_the_lowest_point_flags_nothing(false_discoveries):

@@ -257,7 +257,7 @@ def test_shards_that_split_a_few_queries_do_not_merge(rng):
 
 
 @pytest.mark.parametrize("level", [1, 2])
-def test_a_ranking_equals_trec_eval_with_every_judged_query(rng, level):
+def test_a_ranking_has_the_results_of_trec_eval_with_every_judged_query(rng, level):
     pytrec_eval = pytest.importorskip("pytrec_eval")
     judged = {
         f"q{q}": {f"d{d}": int(rng.choice([-1, 0, 0, 0, 0, 1, 2, 3])) for d in range(1 + q % 9)}

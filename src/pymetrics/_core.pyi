@@ -14,6 +14,8 @@ _Stored: TypeAlias = tuple[
 ]
 _Points: TypeAlias = tuple[_Floats, NDArray[np.bool_] | None, bool]
 _Keys: TypeAlias = tuple[_Array, _Indices | None, int]
+# Scores, marks, weights and units.
+_Columns: TypeAlias = tuple[_Array, NDArray[np.uint8], _Floats | None, NDArray[np.uint16] | None]
 _S = TypeVar("_S")
 
 BLOCKS: int
@@ -74,6 +76,8 @@ class _ScoredState(_State):
 class CalibrationState(_ScoredState):
     def __init__(self, edges: Thresholds, groups: int, /) -> None: ...
     def sums_of(self, groups: _Indices, /) -> _Floats: ...
+    def totals_of(self, groups: _Indices, /) -> _Floats:
+        """As if there were one bin."""
 
 class MeanState(_ScoredState):
     def __init__(self, groups: int, /) -> None: ...
@@ -209,7 +213,27 @@ def area_of_rows(
 def areas_of_groups(
     labels: _Array, scores: _Array, weights: _Array | None, rules: Rules, groups: _Array, /
 ) -> tuple[NDArray[np.int64], _Floats, _Floats]: ...
-def blocks_of(units: NDArray[np.int64], /) -> NDArray[np.uint8]: ...
+def finer_blocks_of(units: _Array, names: NDArray[np.uint16], /) -> NDArray[np.uint16]:
+    """Gives each unit the entry of `names` for its block plus 32 times its second block."""
+
+def split_rows(
+    rows: _Columns, slices: _Indices, count: int, /
+) -> tuple[NDArray[np.int64], _Columns]:
+    """Each slice's size, and the rows by slice, without those of weight 0 or a mark above 1."""
+
+def gather_rows(
+    parts: Sequence[tuple[_Columns, NDArray[np.int64], NDArray[np.int64], _Indices]],
+    count: int,
+    sorts: bool,
+    /,
+) -> tuple[NDArray[np.int64], _Columns]:
+    """The same from pieces, each with its start, size and slice."""
+
+def sweep_rows(
+    rows: _Columns, starts: NDArray[np.int64], sizes: NDArray[np.int64], by_block: bool, /
+) -> _Floats:
+    """By piece: both areas, or what `block_areas` gives and then the rows in each block."""
+
 def add_by_cell(
     first: NDArray[np.uint8],
     second: NDArray[np.uint8],

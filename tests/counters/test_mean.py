@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import pymetrics as pm
+from pymetrics._counters.blocks import finer_blocks_of
 from pymetrics._replicates.by_block import blocks_of
 from pymetrics._results.metrics import metric_named
 from pymetrics._stats.intervals import estimate
@@ -83,7 +84,7 @@ def test_estimates_differences_and_macro(rng):
     new, old = (pm.PerGroup(pm.Jackknife(pm.MeanCounter())) for _ in range(2))
     new.update(values + keys, None, groups=keys, units=units)
     old.update(values * 0.99, None, groups=keys, units=units)
-    own, blocks = (values + keys)[1::2], pm._core.blocks_of(units[1::2].astype("i8"))
+    own, blocks = (values + keys)[1::2], finer_blocks_of(units[1::2]) % 32
     others = np.array([own[blocks != block].mean() for block in range(32)])
     found = new.estimate("mean")[1]
     assert found.value == pytest.approx(own.mean())

@@ -10,10 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import states
+from jobs.samples import assert_close_tables
 from states import KINDS, KINDS_OF_FORMAT_1, KINDS_OF_FORMAT_2, filled
 
 import pymetrics as pm
+from pymetrics._counters import blocks
 from pymetrics._counters.saved.format import pack, write
+from pymetrics._jobs.accumulate import swept_curves
 
 SAVED = Path(__file__).parents[1] / "saved" / "1"
 
@@ -28,8 +31,6 @@ def test_files_of_format_1_load_whole(kind):
 
 def without_finer_blocks(saved):
     """Format 2 had none."""
-    if saved.kind == "Accumulator" and "offered" in saved.meta:
-        return saved._replace(meta={"names": [], "offered": 0}, parts=[])
     return saved._replace(parts=[without_finer_blocks(p) for p in saved.parts if p.kind != "Finer"])
 
 
@@ -41,11 +42,20 @@ def test_files_of_format_2_load_whole(kind):
     assert path.read_bytes()[12:-4] == expected[12:-4]  # all but version and checksum
 
 
+def assert_same_results(loaded, fresh):
+    """An older state has counters for slices whose rows a new one keeps."""
+    assert_close_tables(loaded.table(), fresh.table())
+    assert loaded.notes == fresh.notes
+
+
 @pytest.mark.parametrize("kind", ["sliced", "no-curves", "class"])
-def test_reports_of_format_2_load_whole(kind):
+def test_reports_of_format_2_load_whole(kind, monkeypatch):
     loaded, fresh = pm.load(SAVED.with_name("2") / f"{kind}-report.pym"), states.report(kind)
-    assert loaded.to_bytes() == pack(without_finer_blocks(fresh._dump()))
-    assert (loaded + fresh).to_bytes() == (loaded + loaded).to_bytes()
+    totals = loaded + fresh, pm.from_bytes((fresh + loaded).to_bytes()), loaded + loaded
+    tables = [str(report.table().to_pydict()) for report in totals]
+    assert tables == tables[:1] * 3
+    monkeypatch.setattr(blocks, "MOST_FINER_ROWS", 0)  # format 2 had none
+    assert_same_results(loaded, states.report(kind))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -57,7 +67,11 @@ def test_files_of_format_3_load_whole(kind):
 @pytest.mark.parametrize("kind", sorted(states.REPORTS.keys() - {"ranking"}))
 def test_reports_of_format_3_load_whole(kind):
     fresh = states.report(kind, **({"better": "higher"} if kind == "mean" else {}))
-    assert pm.load(SAVED.with_name("3") / f"{kind}-report.pym").to_bytes() == fresh.to_bytes()
+    loaded = pm.load(SAVED.with_name("3") / f"{kind}-report.pym")
+    if kind not in ("sliced", "no-curves"):
+        assert loaded.to_bytes() == fresh.to_bytes()
+    assert_same_results(pm.from_bytes(loaded.to_bytes()), fresh)
+    assert_same_results(loaded + fresh, fresh + fresh)
 
 
 @pytest.mark.parametrize("kind", states.REPORTS)
@@ -217,10 +231,11 @@ def test_a_full_disk_is_named():
         filled("exact", 1).save("/dev/full")
 
 
-def test_a_state_without_finer_blocks_is_identical_to_one_with_them(rng):
+def test_a_state_without_finer_blocks_is_identical_to_one_with_them(rng, monkeypatch):
     labels, scores = rng.random(1500) < 0.3, rng.random(1500)
     counter = pm.Jackknife(pm.CurveCounter())
     counter.update(labels, scores)
+    monkeypatch.setattr(swept_curves, "MOST_KEPT_ROWS", 0)  # kept rows always have them
     report = pm.evaluate(
         pa.table({"y": labels, "p": scores}), label="y", scores="p", intervals=True
     )

@@ -152,3 +152,13 @@ def tagged_rows(rows=600):
     tags = [["a"] * a + ["b"] * b for a, b in zip(y_a.tolist(), y_b.tolist(), strict=True)]
     columns = {"y_a": y_a, "y_b": y_b, "p_a": p_a, "p_b": p_b, "tags": tags}
     return pa.table(columns | {"id": np.arange(rows), "site": np.arange(rows) % 2})
+
+
+def assert_close_tables(ours, theirs, rtol=1e-9):
+    assert ours.schema == theirs.schema
+    for name, one, other in zip(ours.column_names, ours.columns, theirs.columns, strict=True):
+        if pa.types.is_floating(one.type):
+            assert one.is_null() == other.is_null(), name
+            np.testing.assert_allclose(one, other, rtol, atol=rtol / 1000, err_msg=name)
+        else:
+            assert one == other, name

@@ -12,6 +12,7 @@ import pymetrics as pm
 from jobs.samples import assert_same_bits, write_shards
 from pymetrics.__main__ import main
 from pymetrics._counters.saved.format import pack
+from pymetrics._jobs.accumulate import swept_curves
 
 JOB = {"label": "y", "scores": "p"}
 METRICS = ["f1", "iou", "mcc", "accuracy", "balanced_accuracy", "precision", "npv"]
@@ -21,6 +22,12 @@ LIMITS = [
     ("precision", {"min_recall": 0.5}),
     ("specificity", {"min_recall": 0.8}),
 ]
+
+
+@pytest.fixture(autouse=True)
+def fewer_kept_rows(monkeypatch):
+    """Kept rows are exact, and the samples here are for the curves that are not."""
+    monkeypatch.setattr(swept_curves, "MOST_KEPT_ROWS", 65_536)
 
 
 def as_table(labels, scores, **more):

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import pymetrics as pm
+from pymetrics._jobs.accumulate import swept_curves
 
 MODELS = [
     {"label": "y", "scores": "p", "baseline": "q", "thresholds": [0.3, 0.6]},
@@ -17,7 +18,7 @@ MODELS = [
 
 
 def week(rng, rows):
-    """Its slices end up on both sides of 512 rows, and many cross that on the way."""
+    """Its slices end up on both sides of the limit of kept rows, and many cross it on the way."""
     y, kind = rng.random(rows) < 0.3, rng.integers(3, size=rows)
     p, q, r = 1 / (1 + np.exp(1 - y - rng.normal(size=(3, rows))))
     columns = {"y": y, "p": p.astype("f4"), "q": q, "r": r, "kind": kind}
@@ -34,12 +35,15 @@ def week(rng, rows):
 
 
 @pytest.mark.filterwarnings("ignore:.*withheld:pymetrics.MetricsWarning")
-@pytest.mark.parametrize("seed", range(16))
-def test_any_merge_tree_gives_one_runs_table(seed):
+@pytest.mark.parametrize("seed", range(35))
+def test_any_merge_tree_gives_one_runs_table(seed, monkeypatch):
     rng = np.random.default_rng(seed)
-    rows = week(rng, int(rng.choice([3600, 9000, 21_000])))
+    if 16 <= seed < 32:
+        monkeypatch.setattr(swept_curves, "MOST_KEPT_ROWS", 1500)
+    # The last have one device on each side of the real limit, and too many rows for finer blocks.
+    rows = week(rng, int(rng.choice([3600, 9000, 21_000])) if seed < 32 else 640_000)
     options = MODELS[seed % 4] | {
-        "by": [["day", "device"], [("device", "day")], None, ["device"]][seed // 4],
+        "by": [["day", "device"], [("device", "day")], None, ["device"]][seed // 4 % 4],
         "weight": [None, "w"][rng.integers(2)],
         "unit": "user" if seed % 4 == 0 or rng.random() < 0.8 else None,
     }

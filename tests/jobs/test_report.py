@@ -171,14 +171,17 @@ def test_a_report_saved_earlier_still_loads(version):
     assert report.curve("p").roc_auc() == pytest.approx(7 / 9)
     assert report.counts("p", {"k": "b"}).fn.tolist() == [1]
     expected = without_calibration(small_report()) if version == "1" else small_report()
-    assert report.to_bytes() == expected.to_bytes()
+    assert str(report.table().to_pydict()) == str(expected.table().to_pydict())
+    assert report.curve("p", {"k": "b"}) == expected.curve("p", {"k": "b"})
 
 
 def without_calibration(report):
     """Format 1 has no such sums."""
     saved = report._dump()
     parts = [
-        p._replace(meta={"names": []}, parts=[]) if p.meta["names"] == ["calibration"] else p
+        p._replace(meta={"names": ["curve"]}, parts=[p.parts[0], *p.parts[2:]])
+        if "calibration" in p.meta["names"]
+        else p
         for p in saved.parts
     ]
     return pm.from_bytes(pack(saved._replace(parts=parts)))
@@ -192,7 +195,7 @@ def test_a_weighted_report_of_format_1_merges_with_a_new_one():
     options |= {"thresholds": [0.7, 0.2], "max_points": 16}
     total = pm.load(SAVED / "1" / "weighted-report.pym") + pm.evaluate(rows, **options)
     whole = pm.evaluate(pa.concat_tables([rows, rows]), **options)
-    assert total.to_bytes() == without_calibration(whole).to_bytes()
+    assert str(total.table().to_pydict()) == str(without_calibration(whole).table().to_pydict())
     assert (
         total.table()["brier"].null_count == len(total.table()) > whole.table()["brier"].null_count
     )

@@ -8,7 +8,7 @@ import pytest
 from scipy import optimize, stats
 
 import pymetrics as pm
-from pymetrics import _core
+from pymetrics._counters.blocks import finer_blocks_of
 from pymetrics._stats import student
 from pymetrics._stats.intervals import holm
 from pymetrics._stats.sign_flip import sign_flip_tail
@@ -177,8 +177,8 @@ def test_few_rows_have_1024_blocks(template, labels, scores, metric):
     np.testing.assert_allclose(found.standard_error, error_and_freedom(others)[0], rtol=1e-5)
 
 
-@pytest.mark.parametrize("rows", [10_000, 10_001])
-def test_finer_blocks_end_at_10000_rows_however_those_come(rng, rows):
+@pytest.mark.parametrize("rows", [65_536, 65_537])
+def test_finer_blocks_end_at_65536_rows_however_those_come(rng, rows):
     columns = rng.random(rows) < 0.3, rng.random(rows), np.ones(rows), rng.permutation(rows)
     whole = filled(pm.Jackknife(pm.CurveCounter()), *columns)
     parts = [filled(whole.empty(), *(c[at::3] for c in columns)) for at in range(3)]
@@ -186,7 +186,7 @@ def test_finer_blocks_end_at_10000_rows_however_those_come(rng, rows):
         parts[0].update([1], [np.nan], units=[1])
     assert pm.from_bytes(sum(parts).to_bytes()).to_bytes() == whole.to_bytes()
     by_key = filled(pm.PerGroup(whole.empty()), *columns[:2], groups=0, units=columns[3])
-    assert (by_key.estimate("roc_auc")[0] == whole.estimate("roc_auc")) == (rows > 10_000)
+    assert (by_key.estimate("roc_auc")[0] == whole.estimate("roc_auc")) == (rows > 65_536)
 
 
 def test_few_rows_stay_paired_with_many_that_include_them(rng):
@@ -306,7 +306,7 @@ def test_a_unit_is_the_same_in_any_type(spell):
 
 
 def test_the_hash_is_part_of_the_format():
-    assert _core.blocks_of(UNITS).tolist() == BLOCKS.tolist()
+    assert (finer_blocks_of(UNITS) % 32).tolist() == BLOCKS.tolist()
     text, number = (
         filled(pm.Jackknife(pm.CurveCounter()), [1], [0.5], units=u)
         for u in (["a"], [0xAF63DC4C8601EC8C])

@@ -62,6 +62,7 @@ void bind_classes(py::module_& module);
 void bind_curves(py::module_& module);
 void bind_text(py::module_& module);
 void bind_blocks(py::module_& module);
+void bind_kept_rows(py::module_& module);
 void bind_saving(py::module_& module);
 void bind_functions(py::module_& module);
 

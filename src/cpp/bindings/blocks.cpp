@@ -7,17 +7,24 @@
 namespace pm {
 namespace {
 
-py::array_t<uint8_t> blocks_of(const Contiguous<int64_t>& units) {
-  Buffer<uint8_t> blocks(size_t(units.size()));
-  run(blocks.size(), [&](Job&) {
-    for (size_t begin = 0; begin < blocks.size(); begin += kBlock) {
-      const size_t n = std::min(kBlock, blocks.size() - begin);
-      uint32_t wide[kBlock];
-      kernels().unit_blocks(DType::kI64, units.data() + begin, n, wide);
-      for (size_t i = 0; i < n; ++i) blocks[begin + i] = uint8_t(wide[i]);
+// Gives each unit the entry of `names` for its block, plus 32 times its block by a second hash.
+py::array_t<uint16_t> finer_blocks_of(const Contiguous<int64_t>& units,
+                                      const Contiguous<uint16_t>& names) {
+  constexpr int64_t kSecondHash = 0x5851F42D4C957F2D;
+  require(names.size() == kUnitBlocks * kUnitBlocks, "each block needs a name");
+  Buffer<uint16_t> named(size_t(units.size()));
+  run(named.size(), [&, units = units.data(), names = names.data()](Job&) {
+    for (size_t begin = 0; begin < named.size(); begin += kBlock) {
+      const size_t n = std::min(kBlock, named.size() - begin);
+      int64_t others[kBlock];
+      uint32_t first[kBlock], second[kBlock];
+      for (size_t i = 0; i < n; ++i) others[i] = units[begin + i] ^ kSecondHash;
+      kernels().unit_blocks(DType::kI64, units + begin, n, first);
+      kernels().unit_blocks(DType::kI64, others, n, second);
+      for (size_t i = 0; i < n; ++i) named[begin + i] = names[first[i] + kUnitBlocks * second[i]];
     }
   });
-  return to_array(std::move(blocks));
+  return to_array(std::move(named));
 }
 
 // `groups` has a row for each curve, with the group of each of its blocks.
@@ -100,7 +107,7 @@ void add_to_cells(const Contiguous<uint8_t>& first, const Contiguous<uint8_t>& s
 
 void bind_blocks(py::module_& module) {
   module.attr("BLOCKS") = kUnitBlocks;
-  module.def("blocks_of", blocks_of);
+  module.def("finer_blocks_of", finer_blocks_of);
   module.def("add_by_cell", add_to_cells, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
              py::arg().noconvert());
   module.def("block_areas", block_areas);

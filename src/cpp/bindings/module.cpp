@@ -67,6 +67,7 @@ PYBIND11_MODULE(_core, module) {
   bind_curves(module);
   bind_text(module);
   bind_blocks(module);
+  bind_kept_rows(module);
   bind_saving(module);
   bind_functions(module);
 

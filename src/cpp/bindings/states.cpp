@@ -78,6 +78,22 @@ py::array_t<double> sums_of_groups(const CalibrationState& state, const Indices&
                    });
 }
 
+// Over all buckets, so that each is rounded only once.
+py::array_t<double> totals_of_groups(const CalibrationState& state, const Indices& groups) {
+  const Layout& layout = state.layout();
+  const size_t size = layout.per_bucket();
+  Sums totals;
+  totals.make_room(size, state.sums().extent());
+  totals.use_window(state.sums().window(), size);
+  totals.resize(size);
+  return tables_of(state, groups, 1, size, [&](size_t group, double* table, Job&) {
+    totals.clear(0, size);
+    for (size_t bucket = 0; bucket < layout.buckets; ++bucket)
+      totals.add(0, state.sums(), group * layout.width() + bucket * size, size);
+    for (size_t place = 0; place < size; ++place) table[place] = totals.rounded(place);
+  });
+}
+
 }  // namespace
 
 Destination destination(const Indices& targets) {
@@ -161,7 +177,8 @@ void bind_states(py::module_& module) {
       module, "CalibrationState",
       [](CalibrationState& state, const Batch& batch) { state.thresholds().prepare_for(batch); })
       .def(py::init<std::shared_ptr<Thresholds>, size_t>())
-      .def("sums_of", sums_of_groups);
+      .def("sums_of", sums_of_groups)
+      .def("totals_of", totals_of_groups);
 }
 
 }  // namespace pm

@@ -23,9 +23,18 @@ from pymetrics._inputs.arrays import Array
 BLOCK_POINTS = 4096
 # From 32 blocks a standard error is itself 13% uncertain, so a p-value near the limit turns on how
 # the rows were ordered. Few rows are therefore also counted with each block split into 32.
-MOST_FINER_ROWS, FINER_BLOCKS = 10_000, BLOCKS * BLOCKS
+MOST_FINER_ROWS, FINER_BLOCKS = 65_536, BLOCKS * BLOCKS
 _WIDEST = 256  # thresholds in all classes, whose sums in every finer block take 8 MB
-_SECOND_HASH = 0x5851F42D4C957F2D
+_NUMBERS = np.arange(FINER_BLOCKS, dtype=np.uint16)
+
+
+def finer_blocks_of(units: Array, names: NDArray[np.uint16] = _NUMBERS) -> NDArray[np.uint16]:
+    """Each unit's entry of `names`. A finer block's number, modulo 32, is its block."""
+    return _core.finer_blocks_of(np.ascontiguousarray(units, np.int64), names)
+
+
+# Of each finer block. A job hashes its units once, and gives every counter these in their place.
+LEAST_UNITS = np.unique(finer_blocks_of(np.arange(1 << 14)), return_index=True)[1].astype(np.uint16)
 
 
 class Units(NamedTuple):
@@ -43,8 +52,7 @@ class BlockCore:
         self.plain = self._of_blocks = plain
         self.kind, self.sources = plain._kind, plain._sources
         self.size = size  # blocks in each group
-        self.finer: BlockCore | None = None  # the same rows, while they are few and have no keys
-        self.keeps_finer = size == BLOCKS
+        self.finer: BlockCore | None = None  # the same rows without their keys, while they are few
         self._fine: _core.KernelState | None = None
         self._pooled: _core.KernelState | None = None
         self._rows: NDArray[np.uint64] | None = None
@@ -113,34 +121,38 @@ class BlockCore:
         return Units(np.arange(self.offered, end).reshape(batch.row_shape), end)
 
     def count(
-        self, batch: Any, keys: KeyCodes | None, targets: Indices | None, units: Units
+        self,
+        batch: Any,
+        keys: KeyCodes | None,
+        targets: Indices | None,
+        units: Units,
+        keeps_finer: bool = True,
     ) -> None:
         in_blocks = None if targets is None else nested(targets, BLOCKS)
         self._change(
             lambda: self._of_blocks._count(self.blocks, batch, (keys, in_blocks, units.ids)),
             lambda fine: self.plain._count(fine, batch, (keys, targets, None)),
-            None
-            if keys or targets is not None
-            else lambda finer: finer._count_finer(batch, units.ids),
+            (lambda finer: finer._count_finer(batch, units.ids)) if keeps_finer else None,
+            len(targets) // keys[2] if keys and targets is not None else None,
             units.offered is None,
             units.offered or 0,
         )
 
     def _count_finer(self, batch: Any, units: Array) -> None:
         """The kernel's groups go by key, class and block, and ours by class, key and block."""
-        rehashed = np.ascontiguousarray(units).astype(np.int64).ravel() ^ _SECOND_HASH
-        keys = _core.blocks_of(rehashed).astype(np.uint32).reshape(units.shape), None, BLOCKS
+        second = finer_blocks_of(units.ravel()) // np.uint32(BLOCKS)
+        keys = second.astype(np.uint32).reshape(units.shape), None, BLOCKS
         groups = np.arange(self.blocks.groups, dtype=np.uint32).reshape(-1, BLOCKS, BLOCKS)
         self.plain._count(self.blocks, batch, (keys, groups.swapaxes(0, 1).ravel(), units))
 
-    def _has_few_rows(self) -> bool:
-        if not (self.keeps_finer and 0 < self.rows <= MOST_FINER_ROWS * self.groups):
+    def _has_few_rows(self, columns: int) -> bool:
+        if not 0 < self.rows <= MOST_FINER_ROWS * columns:
             return False
         # A curve, or four classes of a confusion matrix, cost about as much as 16 thresholds.
         width = max([16, *(len(v) for v in self.settings.values() if isinstance(v, np.ndarray))])
         if isinstance(self.blocks, PairCore):
             width = 4 * len(self.blocks.pairs.ids())
-        return self.groups * width <= _WIDEST
+        return columns * width <= _WIDEST
 
     def merge(self, other: BlockCore, targets: Indices | None = None) -> None:
         fine, finer = other._fine and other.whole(), other.finer
@@ -149,7 +161,8 @@ class BlockCore:
                 other.blocks, None if targets is None else nested(targets, BLOCKS)
             ),
             lambda core: core.merge(fine, targets) if fine else None,
-            (lambda core: core.blocks.merge(finer.blocks)) if finer and targets is None else None,
+            (lambda core: core.blocks.merge(finer.blocks)) if finer else None,
+            finer.groups if finer else None,
             other.by_unit,
             self.offered + other.offered,
         )
@@ -159,10 +172,14 @@ class BlockCore:
         of_blocks: Callable[[], None],
         update_full_curve: Callable[[_core.KernelState], None],
         update_subblocks: Callable[[BlockCore], None] | None,
+        columns: int | None,
         by_unit: bool | None,
         offered: int,
     ) -> None:
-        """The first step can be refused but not undone, so even Ctrl-C then waits for the rest."""
+        """The first step can be refused but not undone, so even Ctrl-C then waits for the rest.
+
+        `columns` is the number of groups for each key, if there are keys.
+        """
         rows, is_done, self._pooled, self._rows = self.rows, False, None, None
         finer, self.finer = self.finer, None  # until it has these rows too
         try:
@@ -179,8 +196,9 @@ class BlockCore:
                     update_full_curve(self._fine)
             else:
                 self.finer = finer
-        if self.rows > rows and update_subblocks and (finer or not rows) and self._has_few_rows():
-            finer = finer or BlockCore(self._of_blocks, self.groups, FINER_BLOCKS)
+        columns, is_whole = columns or self.groups, finer or not rows
+        if self.rows > rows and update_subblocks and is_whole and self._has_few_rows(columns):
+            finer = finer or BlockCore(self._of_blocks, columns, FINER_BLOCKS)
             finer._rows = None
             update_subblocks(finer)
             self.finer = finer
@@ -190,7 +208,8 @@ class BlockCore:
         saved = saved_core(kind, self.blocks, nested(groups, BLOCKS))
         parts = [] if self._fine is None else [saved_core("Curves", self.whole(), groups)]
         if self.finer:
-            parts.append(saved_core("Finer", self.finer.blocks, nested(groups, FINER_BLOCKS)))
+            places = np.arange(self.finer.blocks.groups, dtype=np.uint32)
+            parts.append(saved_core("Finer", self.finer.blocks, places))
         meta = saved.meta | {"by_unit": self.by_unit, "offered": self.offered}
         return saved._replace(meta=meta, parts=parts)
 
@@ -206,12 +225,15 @@ class BlockCore:
         if has_finer:
             self.finer = BlockCore(self._of_blocks, 0, FINER_BLOCKS)
             self._of_blocks._restore_core(self.finer.blocks, saved.parts[-1])
+            columns = self.groups // len(saved.meta.get("keys") or [""])
             rows = self.finer.blocks.rows_by_group()
             if not (
-                "keys" not in saved.meta
-                and self._has_few_rows()
-                and len(rows) == self.groups * FINER_BLOCKS
-                and np.array_equal(rows.reshape(-1, BLOCKS, BLOCKS).sum(1), self.rows_by_block())
+                self._has_few_rows(columns)
+                and len(rows) == columns * FINER_BLOCKS
+                and np.array_equal(
+                    rows.reshape(-1, BLOCKS, BLOCKS).sum(1),
+                    self.rows_by_block().reshape(-1, columns, BLOCKS).sum(0),
+                )
             ):
                 raise ValueError("its finer blocks do not hold the rows of its blocks")
         self.offered = options.whole_number(saved.meta["offered"], "offered", 0, 2**62)

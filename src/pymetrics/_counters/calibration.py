@@ -89,4 +89,6 @@ class CalibrationCounter(ScoreCounter[Calibration, _core.CalibrationState]):
         return _core.CalibrationState(self._prepared, groups)
 
     def _read(self, core: _core.CalibrationState, group: int) -> Calibration:
-        return Calibration._of(self._edges, core.sums_of(np.array([group], np.uint32))[0].T.copy())
+        groups = np.array([group], np.uint32)
+        table, totals = core.sums_of(groups)[0].T.copy(), core.totals_of(groups)[0, 0]
+        return Calibration._of(self._edges, table, totals)

@@ -21,6 +21,7 @@ from pymetrics._counters.state import restore
 from pymetrics._counters.streaming import Indices, S, Streaming
 from pymetrics._inputs.arrays import Floats
 from pymetrics._replicates.by_block import Align, Blocks, blocks_of
+from pymetrics._runtime.caching import cached_property
 
 T = TypeVar("T")
 
@@ -28,8 +29,8 @@ T = TypeVar("T")
 class Groups:
     """Some slices of a counter that no longer changes. `numbers` is by slice and column."""
 
-    def __init__(self, counter: Streaming, numbers: Indices) -> None:
-        self.counter, self.numbers = counter, numbers
+    def __init__(self, counter: Streaming, numbers: Indices, is_finer: bool = False) -> None:
+        self.counter, self.numbers, self._is_finer = counter, numbers, is_finer
         self._blocks: Blocks | None = None
 
     @staticmethod
@@ -39,18 +40,32 @@ class Groups:
                 return Groups(counter, counter._groups_of(keys).reshape(len(keys), -1))
             return Groups(counter, np.arange(counter._core.groups, dtype=np.uint32)[None])
 
+    def among(self, index: Any) -> Groups:
+        return Groups(self.counter, self.numbers[index], self._is_finer)
+
+    @cached_property
+    def slices(self) -> list[Groups]:
+        return [self.among(np.s_[at : at + 1]) for at in range(len(self.numbers))]
+
+    def finer(self) -> Groups | None:
+        with self.counter._lock:
+            assert isinstance(self.counter._core, BlockCore)
+            return Groups(self.counter, self.numbers, True) if self.counter._core.finer else None
+
     def result(self, index: int, column: int) -> Any:
         counter = self.counter
         with counter._lock:
             return counter._handler._read(counter._core, int(self.numbers[index, column]))
 
     def totals(self) -> Floats:
-        """The sums of a state with fixed buckets, as the kernel lays them out."""
+        """The counts at thresholds, or the sums over all bins, as the kernel lays them out."""
         with self.counter._lock:
-            if isinstance(core := self.counter._core, _core.ThresholdState):
+            core = self.counter._core
+            core = core.whole() if isinstance(core, BlockCore) else core
+            if isinstance(core, _core.ThresholdState):
                 return core.counts_of(self.numbers.ravel())
-            assert isinstance(core, _core.CalibrationState | _core.MeanState)
-            return core.sums_of(self.numbers.ravel())
+            assert isinstance(core, _core.CalibrationState)
+            return core.totals_of(self.numbers.ravel())[:, 0]
 
     def from_curves(self, read: Callable[[_core.CurveState], T]) -> T:
         with self.counter._lock:
@@ -58,14 +73,14 @@ class Groups:
             return read(self.counter._core)
 
     def from_blocks(
-        self, read: Callable[[Blocks], T], by_rows: bool, align: Align | None, finest: bool
+        self, read: Callable[[Blocks], T], by_rows: bool, align: Align | None = None
     ) -> T:
         """The blocks of the first call are kept."""
         with self.counter._lock:
             core = self.counter._core
             assert isinstance(core, BlockCore)
             if self._blocks is None:
-                self._blocks = blocks_of(core, self.numbers.ravel(), by_rows, align, finest)
+                self._blocks = blocks_of(core, self.numbers.ravel(), by_rows, align, self._is_finer)
             return read(self._blocks)
 
 
@@ -94,15 +109,15 @@ def has_more_than(limit: int, counter: Streaming) -> str | None:
         return None
 
 
-def has_finer_blocks(counter: Streaming) -> bool:
-    with counter._lock:
-        return isinstance(counter._core, BlockCore) and counter._core.finer is not None
+def keep_finer_blocks(counter: PerGroup) -> None:
+    """Of all its slices together, while its rows are few."""
+    counter._keeps_finer = True
 
 
-def stop_finer_blocks(counter: Streaming) -> None:
+def drop_finer_blocks(counter: Streaming) -> None:
     with counter._lock:
         assert isinstance(counter._core, BlockCore)
-        counter._core.keeps_finer = False
+        counter._core.finer = None
 
 
 def with_pooled_column(counter: S, columns: int) -> S:
@@ -118,7 +133,8 @@ def with_pooled_column(counter: S, columns: int) -> S:
         if isinstance(core, BlockCore) and isinstance(ours, BlockCore) and core.finer:
             ours.finer = BlockCore(core.finer.plain, 0, FINER_BLOCKS)
             for targets in places:
-                ours.finer.blocks.merge(core.finer.blocks, nested(targets, FINER_BLOCKS))
+                first_key = nested(targets[:columns], FINER_BLOCKS)
+                ours.finer.blocks.merge(core.finer.blocks, first_key)
         if isinstance(counter, PerGroup) and isinstance(wider, PerGroup):
             wider._numbers, wider._groups_per_key = dict(counter._numbers), columns + 1
     return wider

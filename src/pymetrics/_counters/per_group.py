@@ -18,7 +18,7 @@ from pymetrics._counters.saved.format import Saved
 from pymetrics._counters.streaming import Indices
 from pymetrics._counters.wrapper import Keyed, Results, by_class
 from pymetrics._inputs.arrays import Data, Floats
-from pymetrics._inputs.keys import Key, index_keys, kind_of, read_keys
+from pymetrics._inputs.keys import Key, index_keys, kind_of, numbered, read_keys
 from pymetrics._inputs.units import read_units
 from pymetrics._replicates.sampling import as_floats, difference_of, require_comparable, sampled
 from pymetrics._results.metrics import Formula, resolve_metric
@@ -40,6 +40,7 @@ class PerGroup(Keyed[Key, R]):
     """
 
     _kind = "PerGroup"
+    _keeps_finer = False  # the jackknife's finer blocks, of all groups together
 
     def __init__(self, counter: Template[R]) -> None:
         if not isinstance(counter, Counter | PerClass | Jackknife):
@@ -91,10 +92,9 @@ class PerGroup(Keyed[Key, R]):
         while len(self._numbers) * classes > self._core.groups:  # left by a refused batch
             self._numbers.popitem()
         self._require_type(keys[0])
-        new = list(dict.fromkeys(itertools.filterfalse(self._numbers.__contains__, keys)))
-        _core.check_group_count((len(self._numbers) + len(new)) * classes)
-        self._numbers.update(zip(new, itertools.count(len(self._numbers))))
-        return self._groups_of(keys)
+        numbers = numbered(keys, self._numbers)
+        _core.check_group_count(len(self._numbers) * classes)
+        return nested(numbers, classes)
 
     def _groups_of(self, keys: Sequence[Key]) -> Indices:
         numbers = np.fromiter(map(self._numbers.__getitem__, keys), np.uint32, len(keys))
@@ -122,7 +122,7 @@ class PerGroup(Keyed[Key, R]):
             in_blocks = core.units_for(batch, ids) if isinstance(core, BlockCore) else None
             targets = self._targets_for(keys, classes)
             if isinstance(core := self._writable_core(), BlockCore) and in_blocks:
-                core.count(batch, key_codes, targets, in_blocks)
+                core.count(batch, key_codes, targets, in_blocks, self._keeps_finer)
             else:
                 self._plain._count(core, batch, (key_codes, targets, None))
 
@@ -135,7 +135,7 @@ class PerGroup(Keyed[Key, R]):
     def _sampled(self, key: Key, metric: str | Formula) -> Measurement:
         with self._lock:
             groups = self._groups_of([key]).tolist()
-            return sampled(self._require_blocks(), groups, self._by_class, metric)
+            return sampled(self._require_blocks(), groups, self._by_class, metric, finest=False)
 
     def estimate(self, metric: str | Formula, level: float = 0.95) -> dict[Key, Estimate]:
         """`Jackknife.estimate` for each key."""

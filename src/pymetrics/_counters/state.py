@@ -108,7 +108,7 @@ def read_saved(data: bytes | bytearray | memoryview, build: Callable[[Saved], T]
     """`build` of the data in the newest format. Any error in it becomes a `ValueError`."""
     version, body = verified(data)
     try:
-        return build(upgrade(unpack(body), version))
+        return build(upgrade(unpack(body), version, restore))
     except (
         ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError
     ) as error:  # fmt: skip

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable
+from itertools import count, filterfalse
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import refuse_missing
 
 Key = int | bool | str
+K = TypeVar("K", bound=Key)
 
 
 class Keys(NamedTuple):
@@ -34,6 +36,16 @@ class IndexedKeys(NamedTuple):
     codes: Array
     table: NDArray[np.uint32] | None
     keys: list[Key]
+
+
+def numbered(keys: Collection[K], numbers: dict[K, int]) -> NDArray[np.uint32]:
+    """Their entries of `numbers`, in which each new one gets the next."""
+    try:
+        return np.fromiter(map(numbers.__getitem__, keys), np.uint32, len(keys))
+    except KeyError:
+        new = dict.fromkeys(filterfalse(numbers.__contains__, keys))
+        numbers.update(zip(new, count(len(numbers))))
+        return numbered(keys, numbers)
 
 
 def kind_of(keys: Iterable[object]) -> type | None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from pymetrics import _core
 from pymetrics._inputs.arrays import Array
 from pymetrics._io.casting import (
     first_refused,
@@ -27,7 +28,7 @@ from pymetrics._io.nested import is_list
 from pymetrics._io.values import after
 
 MISSING = f"the value is missing; {IF_MISSING}"
-_FEW_VALUES = 4096
+_FEW_VALUES, _ROWS_PER_VALUE = 4096, 64
 _TO_ISO_IN_UTC = (
     (r"^(\d{4})/(\d\d)/", r"\1-\2-"),
     (r"^(.{10})$", r"\1T00Z"),
@@ -186,14 +187,14 @@ def _encoded(column: pa.Array, kind: pa.DataType) -> tuple[Array, list[Any]]:
     if pa.types.is_integer(column.type) and len(column) and not column.null_count:
         codes = column.to_numpy()
         # As unsigned, a negative number is a large one.
-        if (most := int(codes.view(f"u{codes.itemsize}").max())) < min(
-            _FEW_VALUES, 2 ** (8 * codes.itemsize - 1)
-        ):
+        most = int(codes.view(f"u{codes.itemsize}").max())
+        few = min(max(len(codes) // _ROWS_PER_VALUE, _FEW_VALUES), 1 << 16)
+        if most < min(few, 2 ** (8 * codes.itemsize - 1)):
             return codes, list(range(most + 1))
     if not pa.types.is_dictionary(column.type):
         column = _dictionary_encoded(column)
     indices, dictionary = column.indices, column.dictionary
-    if len(dictionary) > _FEW_VALUES:
+    if len(dictionary) > _FEW_VALUES and not _uses_all(indices, len(dictionary)):
         # A filtered or sliced column keeps the whole of its dictionary.
         used = indices.dictionary_encode()
         indices, dictionary = used.indices, dictionary.take(used.dictionary)
@@ -205,6 +206,12 @@ def _encoded(column: pa.Array, kind: pa.DataType) -> tuple[Array, list[Any]]:
         indices = indices.cast(pa.int32()).fill_null(len(values))
         values.append(None)
     return indices.to_numpy(), values
+
+
+def _uses_all(indices: pa.Array, size: int) -> bool:
+    """False where that is not quick to tell."""
+    tabulated = None if indices.null_count else _core.tabulate(indices.to_numpy())
+    return tabulated is not None and len(tabulated[1]) == size
 
 
 def python_values(column: pa.Array) -> list[Any]:

@@ -364,6 +364,24 @@ def _swept(by_cell: Floats) -> Floats:
     return table
 
 
+class SweptBlocks(CurveBlocks):
+    """From a sweep of kept rows, which gives only the areas. `counted` gives all else."""
+
+    size = _core.BLOCKS
+
+    def __init__(self, swept: Floats, counted: Callable[[], Blocks], by_rows: bool) -> None:
+        self._areas, self._rows = np.split(swept, [-self.size], axis=1)
+        self._counted, self._by_rows = counted, by_rows
+
+    def near(self, threshold: float) -> tuple[Floats, Array]:
+        return self._counted().near(threshold)
+
+    def replicates(self, metric: Metric) -> Replicates:
+        if metric.name in _WIDEST_GAPS:
+            return super().replicates(metric)
+        return self._counted().replicates(metric)
+
+
 class CalibrationBlocks(Blocks):
     _state: _core.CalibrationState
 

@@ -64,26 +64,29 @@ class Calibration:
     (0.15625, 2.0)
     """
 
-    __slots__ = ("_edges", "_sums")
+    __slots__ = ("_edges", "_sums", "_totals")
     _edges: Floats
     _sums: Sums
+    _totals: Sums
 
     def __init__(self) -> None:
         raise TypeError("a Calibration comes from CalibrationCounter.counts()")
 
     @classmethod
-    def _of(cls, edges: Floats, table: Floats) -> Calibration:
+    def _of(cls, edges: Floats, table: Floats, totals: Floats | None = None) -> Calibration:
+        """`totals` were rounded once, and so do not depend on the bins."""
         calibration = cls.__new__(cls)
-        calibration.__setstate__((edges, table))
+        calibration.__setstate__((edges, table) if totals is None else (edges, table, totals))
         return calibration
 
-    def __getstate__(self) -> tuple[Floats, Floats]:
-        return self._edges, np.array(self._sums)
+    def __getstate__(self) -> tuple[Floats, ...]:
+        return self._edges, np.array(self._sums), np.array(self._totals)
 
-    def __setstate__(self, state: tuple[Floats, Floats]) -> None:
+    def __setstate__(self, state: tuple[Floats, ...]) -> None:
         for array in state:
             array.setflags(write=False)
         self._edges, self._sums = state[0], Sums(*state[1])
+        self._totals = Sums(*(state[2] if state[2:] else state[1].sum(axis=1)))
 
     def _for_averaging(self) -> Calibration:
         return self
@@ -93,31 +96,28 @@ class Calibration:
         """From 0 to 1. A bin holds its upper edge, and the first one holds 0 too."""
         return self._edges
 
-    def _totals(self) -> Sums:
-        return Sums(*np.sum(self._sums, axis=1))
-
     def _certain_and_wrong(self) -> float:
         """The weight of the positives at a probability of 0, and of the negatives at 1."""
-        return float(self._totals().certain_and_wrong) / 2**53
+        return float(self._totals.certain_and_wrong) / 2**53
 
     def _mean(self, by_bin: Floats) -> float:
         return float(ratio(by_bin.sum(), self._sums.weight.sum()))
 
     def log_loss(self) -> float:
         """The mean of -log(the probability of what happened). Nothing is clipped: it may be inf."""
-        return float(self._totals().log_loss())
+        return float(self._totals.log_loss())
 
     def brier(self) -> float:
         """The mean of (label - probability) ** 2."""
-        return float(self._totals().brier())
+        return float(self._totals.brier())
 
     def ratio(self) -> float:
         """Predicted positives, the sum of the probabilities, over actual ones."""
-        return float(self._totals().ratio())
+        return float(self._totals.ratio())
 
     def normalized_entropy(self) -> float:
         """The log loss over that of always predicting the base rate: below 1 beats that."""
-        return float(self._totals().normalized_entropy())
+        return float(self._totals.normalized_entropy())
 
     def ece(self) -> float:
         """The expected calibration error: |observed - predicted| by bin, weighted by the bins.
@@ -163,7 +163,7 @@ class Calibration:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Calibration):
             return NotImplemented
-        return all(map(np.array_equal, self.__getstate__(), other.__getstate__()))
+        return all(map(np.array_equal, self.__getstate__()[:2], other.__getstate__()))
 
     def __repr__(self) -> str:
         metrics = [metric_named(name, "calibration") for name in names_from("calibration")]

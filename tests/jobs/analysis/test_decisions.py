@@ -34,7 +34,7 @@ def test_a_uniformly_better_model_is_better(name):
 
 
 def test_few_runs_give_any_of_twelve_equal_models_a_verdict():
-    job = JOBS["Grades"]._replace(rows=10_500)  # past the finer blocks, which are slower
+    job = JOBS["Grades"]._replace(rows=10_500)
     assert max(decisions.equal_outcomes(job, models=12, runs=50)) <= 0.12
 
 

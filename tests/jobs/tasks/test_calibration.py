@@ -6,11 +6,16 @@ import pytest
 from jobs.samples import write_shards
 
 import pymetrics as pm
-from pymetrics._counters.saved.format import pack
-from pymetrics._jobs.accumulate import small_slices
+from pymetrics._counters.saved.format import as_keys, pack, unpack, verified
+from pymetrics._jobs.accumulate import rows_first, swept_curves
 
-SIZES = [1, 40, small_slices.FEW_ROWS, small_slices.FEW_ROWS + 1, 3000]
+SIZES = [1, 40, 512, 513, 3000]
 OPTIONS = {"label": "y", "scores": "p", "weight": "w", "by": "k", "ignore_label": 9}
+
+
+@pytest.fixture(autouse=True)
+def few_kept_rows(monkeypatch):
+    monkeypatch.setattr(swept_curves, "MOST_KEPT_ROWS", 512)
 
 
 @pytest.fixture
@@ -48,7 +53,7 @@ def test_each_slice_has_the_bits_of_a_counter(rows, tmp_path):
 @pytest.mark.parametrize("least_load", [0, 1 << 20])
 def test_any_sharding_saves_the_same_bytes(rows, shard, least_load, monkeypatch):
     whole = pm.evaluate(rows, **OPTIONS).to_bytes()
-    monkeypatch.setattr(small_slices, "_LEAST_LOAD", least_load)
+    monkeypatch.setattr(rows_first, "_LEAST_LOAD", least_load)
     parts = [pm.evaluate(rows[at : at + shard], **OPTIONS) for at in range(0, len(rows), shard)]
     before = parts[0].to_bytes()
     assert sum(parts).to_bytes() == whole
@@ -78,17 +83,23 @@ def test_without_curves(rows):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("scores", 2.0),
-        ("scores", np.nan),
-        ("scores", 0.1),
+        ("steps", 2.0),
+        ("steps", np.nan),
+        ("steps", 0.1),
         ("weights", 0.0),
-        ("marks", 255),
+        ("marks", 4),
+        ("blocks", 1024),
         ("sizes", 2),
     ],
 )
 def test_forged_rows_are_refused(rows, name, value):
-    saved = pm.evaluate(rows, **OPTIONS)._dump()
-    array = saved.parts[2].parts[-1].arrays[name]
-    array[0] = np.float64(value).view(np.uint64) if isinstance(value, float) else value
+    saved = unpack(verified(pm.evaluate(rows, **OPTIONS, intervals=True).to_bytes())[1])
+    array = saved.parts[1].parts[-1].arrays[name]
+    if name == "steps":  # so that only the first score changes
+        array[1:2] += array[:1]
+        array[:1] = as_keys(np.array([value]))
+        array[1:2] -= array[:1]
+    else:
+        array[0] = np.float64(value).view(np.uint64) if name == "weights" else value
     with pytest.raises(ValueError, match="inconsistent"):
         pm.from_bytes(pack(saved))

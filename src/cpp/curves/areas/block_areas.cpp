@@ -63,6 +63,16 @@ void areas_without_each(const BlockCurves& curves, double* out, Job& job) {
   bool any_concordant = false;  // if none is, rounding must not leave an area above 0
   for (size_t end = cells.size(), begin = end, steps = 0; end; end = begin) {
     if (++steps % 65536 == 0) job.checkpoint();
+    // Most cells hold one block's negatives and no more, for which the steps below come to this.
+    if (const BlockCell& cell = cells[end - 1];
+        cell.positives == 0 && (end == 1 || cells[end - 2].key != cell.key)) {
+      const size_t b = cell.block;
+      lost[b] += own_fp[b] * (tp - std::exchange(tp_when_counted[b], tp));
+      own_fp[b] += cell.negatives * scale, fp += cell.negatives * scale;
+      any_concordant |= cell.negatives * scale > 0 && tp > 0;
+      --begin;
+      continue;
+    }
     double negatives = 0, positives = 0;
     for (; begin && cells[begin - 1].key == cells[end - 1].key; --begin)
       negatives += cells[begin - 1].negatives * scale,
@@ -77,7 +87,7 @@ void areas_without_each(const BlockCurves& curves, double* out, Job& job) {
                  own_positives[b] * (fp - own_fp[b] + (negatives - own_negatives) / 2);
       own_fp[b] += own_negatives, tp_when_counted[b] = tp + positives;
     }
-    if (negatives > 0 && positives > 0) {
+    if (curves.blocks && negatives > 0 && positives > 0) {
       Span span = curves.span(cells[begin]);
       for (size_t i = begin + 1; i < end && span.least == span.greatest; ++i)
         span.include(curves.span(cells[i]));

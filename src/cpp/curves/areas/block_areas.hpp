@@ -21,6 +21,8 @@ struct BlockCurves {
   Buffer<BlockCell> cells;  // by ascending key
 
   BlockCurves(const Cells* const* of_blocks, uint32_t block_count, Job& job);
+  // For a caller that fills the cells itself, each with one score.
+  explicit BlockCurves(uint32_t block_count) : blocks(nullptr), count(block_count) {}
   Span span(const BlockCell& cell) const {
     return {blocks[cell.block]->span(cell.first).least,
             blocks[cell.block]->span(cell.last).greatest};

@@ -1,7 +1,5 @@
 #include "curves/areas/direct_area.hpp"
 
-#include <limits>
-
 #include "curves/areas/cell_area.hpp"
 #include "curves/areas/item_sweep.hpp"
 #include "curves/areas/pair_count.hpp"
@@ -25,10 +23,7 @@ DirectArea roc_by_pairs(Partition<Item>& split, Job& job) {
     all.twice_won += count.twice_won + 2 * count.positives * all.negatives;
     all.positives += count.positives, all.negatives += count.negatives;
   }
-  const uint64_t twice_pairs = 2 * all.positives * all.negatives;
-  const double value = twice_pairs ? double(all.twice_won) / double(twice_pairs)
-                                   : std::numeric_limits<double>::quiet_NaN();
-  return {value, {double(all.positives), double(all.negatives)}};
+  return {all.area(), {double(all.positives), double(all.negatives)}};
 }
 
 template <class Summed, class Item, class LabelSums>

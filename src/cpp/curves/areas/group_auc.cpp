@@ -1,7 +1,5 @@
 #include "curves/areas/group_auc.hpp"
 
-#include <limits>
-
 #include "curves/areas/item_sweep.hpp"
 #include "curves/areas/pair_count.hpp"
 #include "curves/sorting/by_group.hpp"
@@ -39,14 +37,7 @@ struct GroupItems {
 template <class F>
 GroupAuc score_group(const GroupItem<F>* items, size_t n, bool weighted) {
   const auto group = int64_t(group_key(items[0].group()));
-  if (!weighted && n <= kMaxPairCounted) {
-    const PairCount count = count_pairs(items, n);
-    const uint64_t twice_pairs = 2 * count.positives * count.negatives;
-    return {group,
-            twice_pairs ? double(count.twice_won) / double(twice_pairs)
-                        : std::numeric_limits<double>::quiet_NaN(),
-            double(n)};
-  }
+  if (!weighted && n <= kMaxPairCounted) return {group, count_pairs(items, n).area(), double(n)};
   F least = items[0].magnitude(), greatest = least;
   for (size_t i = 1; i < n; ++i)
     least = std::min(least, items[i].magnitude()),

@@ -36,6 +36,20 @@ class WideLabelSums {
   uint64_t limbs_[2][kMaxLimbs] = {};
 };
 
+// The same for rows without weights.
+class LabelCounts {
+ public:
+  template <class Item>
+  PM_INLINE void add(const Item& item) {
+    ++rows_, positives_ += item.label();
+  }
+  void tidy() {}
+  PM_INLINE Point rounded() const { return {double(positives_), double(rows_ - positives_)}; }
+
+ private:
+  int64_t rows_ = 0, positives_ = 0;
+};
+
 constexpr size_t kTidyEvery = 256;
 
 // The same, several times as fast, for weights that span up to 94 bits. Each sum is two float64
@@ -96,13 +110,17 @@ template <class Item, class LabelSums, class Summed>
 Summed sweep_items(const Item* items, size_t n, LabelSums sums, Summed area) {
   Point points[kTidyEvery + 1];
   points[0] = sums.rounded();
+  bool is_due = false;  // a step without positives adds nothing to precision, and joins the next
   while (n) {
     // Every item writes a point, but only the last of a tie moves on; a branch would often miss.
     size_t count = 0;
     for (const size_t stop = n - std::min(n, kTidyEvery); n > stop; --n) {
       sums.add(items[n - 1]);
       points[count + 1] = sums.rounded();
-      count += n == 1 || items[n - 2].key() != items[n - 1].key();
+      const bool ends_tie = n == 1 || items[n - 2].key() != items[n - 1].key();
+      is_due |= !std::is_same_v<Summed, PrecisionArea> || items[n - 1].label();
+      count += ends_tie & is_due;
+      is_due &= !ends_tie;
     }
     sums.tidy();
     for (size_t i = 0; i < count; ++i) area.step(points[i], points[i + 1]);

@@ -1,6 +1,7 @@
 // The unweighted ROC area is a count of pairs, which needs no rounding and no branch.
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "curves/sorting/items.hpp"
@@ -11,6 +12,12 @@ namespace pm {
 struct PairCount {
   uint64_t positives, negatives;
   uint64_t twice_won;  // two for each positive above a negative, one for each tie
+
+  double area() const {
+    const uint64_t twice_pairs = 2 * positives * negatives;
+    return twice_pairs ? double(twice_won) / double(twice_pairs)
+                       : std::numeric_limits<double>::quiet_NaN();
+  }
 };
 
 constexpr size_t kMaxPairCounted = size_t{1} << 32;

@@ -107,7 +107,7 @@ template <class Item>
 ItemWeights measure_weights(const Item* items, size_t n) {
   if constexpr (Item::kWeighted) {
     if (!n) return {{}, true};
-    using F = typename Item::Score;
+    using F = decltype(Item::stored_weight);
     Bits<F> least = ~Bits<F>{0}, greatest = 0;
     for (size_t i = 0; i < n; ++i) {
       const auto bits = bit_cast<Bits<F>>(items[i].stored_weight);

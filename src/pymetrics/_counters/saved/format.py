@@ -22,6 +22,7 @@ _PREFIX = struct.Struct("<8sII")  # magic, version, header length
 _CHECKSUM = struct.Struct("<I")
 _DTYPES = ("|u1", "<i8", "<u8", "<f8")
 _PACKED = "bits"
+_SIGN = np.uint64(1 << 63)
 
 Sink = Callable[[bytes | memoryview], object]
 
@@ -56,6 +57,16 @@ class Saved(NamedTuple):
     def restore_into(self, core: _core._State | _core.RefinedCurve) -> None:
         low, limbs = (options.whole_number(n, "window", -99, 99) for n in self.meta["window"])
         core.restore(low, limbs, self.arrays)
+
+
+def as_keys(scores: Array) -> Array:
+    """Integers that order like the scores, and whose differences pack well."""
+    bits = scores.astype(np.float64).view(np.uint64)
+    return np.where(bits & _SIGN, -bits, bits | _SIGN)
+
+
+def from_keys(keys: Array) -> Array:
+    return np.where(keys & _SIGN, keys ^ _SIGN, -keys).view(np.float64)
 
 
 def write(saved: Saved, sink: Sink) -> None:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice, product
 from typing import Any
 
 import numpy as np
 
-from pymetrics._counters.saved.format import VERSION, Saved, unpack, verified
+from pymetrics._counters.saved.format import Saved, as_keys, unpack, verified
+from pymetrics._counters.saved.upgrade_rows import Restore, accumulators_from_3
 
 
-def upgrade(saved: Saved, version: int) -> Saved:
-    for step in range(version, VERSION):
-        saved = _STEPS[step](saved)
+def upgrade(saved: Saved, version: int, restore: Restore) -> Saved:
+    steps: list[Callable[[Saved], Saved]] = [_from_1, _from_2, partial(_from_3, restore=restore)]
+    for step in steps[version - 1 :]:
+        saved = step(saved)
     return saved
 
 
@@ -24,10 +27,8 @@ def _from_1(saved: Saved) -> Saved:
     parts: list[Saved] = []
     if ends := [name for name in ("least", "greatest") if name in arrays]:
         scores = np.stack([saved.array(name, np.float64) for name in ends], axis=1).ravel()
-        bits, sign = scores.view(np.uint64), np.uint64(1 << 63)
-        keys = np.where(bits & sign, -bits, bits | sign)
         arrays = {name: array for name, array in arrays.items() if name not in ends}
-        arrays["steps"] = np.diff(keys, prepend=np.uint64(0))
+        arrays["steps"] = np.diff(as_keys(scores), prepend=np.uint64(0))
     while (name := f"counter{len(parts)}") in arrays:
         version, body = verified(saved.array(name, np.uint8).data)
         if version != 1:
@@ -111,7 +112,7 @@ def _accumulators_from_2(job: dict[str, Any], parts: Sequence[Saved]) -> list[Sa
     return upgraded
 
 
-def _from_3(saved: Saved) -> Saved:
+def _from_3(saved: Saved, restore: Restore) -> Saved:
     """A report keeps the old defaults as settings, and what was no label leaves its labels."""
     if saved.kind != "Report":
         return saved
@@ -132,7 +133,4 @@ def _from_3(saved: Saved) -> Saved:
         saved.meta["choice"] += [0, [*job["scores"], *(name for name, _ in job["class_scores"])]]
     for found_slice in saved.meta["search"][1] if "search" in saved.meta else ():
         found_slice.append("hard" if job["baseline"] is None else "worse")
-    return saved
-
-
-_STEPS = {1: _from_1, 2: _from_2, 3: _from_3}
+    return saved._replace(parts=accumulators_from_3(job, saved.parts, restore))

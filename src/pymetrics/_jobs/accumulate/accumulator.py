@@ -9,8 +9,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pymetrics import _core
 from pymetrics._counters import groups
 from pymetrics._counters.direct import pool
 from pymetrics._counters.groups import Groups
@@ -19,6 +19,7 @@ from pymetrics._counters.per_group import PerGroup
 from pymetrics._counters.saved.format import Saved
 from pymetrics._counters.streaming import Streaming
 from pymetrics._inputs.arrays import Array
+from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._jobs.accumulate.selection import Selection
@@ -26,13 +27,6 @@ from pymetrics._jobs.accumulate.selection import Selection
 A = TypeVar("A", bound="Accumulator")
 Column = Array | Categories  # the latter for classes that are known by name
 Arguments = tuple[Any, ...]  # of a counter's update
-
-# Rows are hashed once for all counters, which then get the lowest unit of each row's block.
-_UNIT_IN_BLOCK = np.unique(_core.blocks_of(np.arange(256)), return_index=True)[1].astype(np.uint8)
-
-
-def units_in_blocks(blocks: Array) -> Array:
-    return _UNIT_IN_BLOCK.take(blocks)
 
 
 class Rows(NamedTuple):
@@ -42,8 +36,7 @@ class Rows(NamedTuple):
     predictions: Column
     weights: Array | None
     groups: Categories
-    blocks: Array | None = None  # of the jackknife
-    units: Array | None = None  # which decide those, if the rows are few
+    units: NDArray[np.uint16] | None = None  # among `LEAST_UNITS`
     # For a counter that takes something else than the first three, its arguments by its name.
     derived: Mapping[str, Arguments] = {}
 
@@ -63,6 +56,12 @@ class Rows(NamedTuple):
         )
 
 
+def counted_rows(labels: Array, weights: Array | None) -> Array | slice:
+    """Picks the rows that have weight, and not the label `IGNORED`."""
+    counted = labels != IGNORED if weights is None else (labels != IGNORED) & (weights != 0)
+    return slice(None) if counted.all() else counted
+
+
 class TooManyError(ValueError):
     """Its one argument is "slices" or "classes"."""
 
@@ -75,6 +74,7 @@ class Accumulator:
     """
 
     _is_tolerant = False  # whether a value that an optional counter refuses makes those drop out
+    has_totals = False  # whether the results of all rows are read from it, and so its finer blocks
 
     def __init__(
         self,
@@ -90,36 +90,30 @@ class Accumulator:
         self._sliced, self._optional, self._limit = sliced, frozenset(optional), limit
         self._with_blocks = {name for name, t in templates.items() if isinstance(t, Jackknife)}
         self._is_shared = False
-        self._totals: dict[str, Accumulator] = {}  # of all slices, once they are read
+        self._totals: dict[str, Streaming] = {}  # of all slices, once they are read
 
     @property
     def names(self) -> Collection[str]:
         return self._counters.keys()
 
-    def templates_with_blocks(self) -> dict[str, Jackknife]:
-        return {
-            name: counter.template if self._sliced else counter.empty()
-            for name, counter in self._counters.items()
-            if name in self._with_blocks
-        }
-
     def drop_optional(self) -> None:
         self._counters = {n: c for n, c in self._counters.items() if n not in self._optional}
 
-    def _holding(self, name: str, counter: Streaming, sliced: bool) -> Accumulator:
-        twin = Accumulator({}, sliced)
+    def _holding(self, name: str, counter: Streaming) -> Accumulator:
+        twin = Accumulator({}, isinstance(counter, PerGroup))
         twin._counters, twin._with_blocks = {name: counter}, self._with_blocks
         return twin
 
     def update(self, rows: Rows) -> None:
         if self._is_shared:
             self._counters = {name: sum([c]) for name, c in self._counters.items()}  # copies
-        self._is_shared, self._totals, units = False, {}, None
+        self._is_shared, self._totals = False, {}
         for name, counter in self._counters.items():
             more: dict[str, Column] = {"groups": rows.groups} if self._sliced else {}
-            if rows.blocks is not None and name in self._with_blocks:
-                units = more["units"] = units_in_blocks(rows.blocks) if units is None else units
-                groups.stop_finer_blocks(counter)  # those stand-ins would fill only 32 of them
+            if rows.units is not None and name in self._with_blocks:
+                more["units"] = rows.units
+                if self._sliced and self.has_totals:
+                    groups.keep_finer_blocks(counter)
             try:
                 counter.update(*rows.derived.get(name, rows[:3]), **more)
             except BadValueError:
@@ -149,19 +143,23 @@ class Accumulator:
         """Without slices, the one key is empty."""
         return groups.rows_by_key(self._counters[name])
 
-    def pooled(self, name: str) -> Accumulator:
-        """A new one without slices, that holds all rows of that counter."""
-        return self._holding(name, pool(self._counters[name]), sliced=False)
+    def _pooled(self, name: str) -> Streaming:
+        """A counter without slices that has all rows."""
+        counter: Streaming = self._counters[name]
+        return pool(counter) if isinstance(counter, PerGroup) else counter
 
     def locate(self, name: str, keys: Sequence[str] | None) -> Groups:
-        if keys is not None or not self._sliced:
+        if keys is not None:
             return Groups.of(self._counters[name], keys)
         if name not in self._totals:
-            self._totals[name] = self.pooled(name)
-        return self._totals[name].locate(name, None)
+            self._totals[name] = self._pooled(name)
+        return Groups.of(self._totals[name])
 
     def select(self, name: str, keys: Sequence[str] | None) -> Selection:
         """The totals and replicates of these slices, or without `keys` of all rows."""
+        return self._selection(name, keys)
+
+    def _selection(self, name: str, keys: Sequence[str] | None) -> Selection:
         return Selection(self.locate(name, keys))
 
     def dump(self) -> Saved:
@@ -194,6 +192,5 @@ class LabelCounters(Accumulator):
         if not (labels := located.numbers.shape[1]):
             return located
         if (which := f"{name}, by slice: {keys is not None}") not in self._totals:
-            wider = groups.with_pooled_column(located.counter, labels)
-            self._totals[which] = self._holding(name, wider, keys is not None)
-        return self._totals[which].locate(name, keys)
+            self._totals[which] = groups.with_pooled_column(located.counter, labels)
+        return Groups.of(self._totals[which], keys)

@@ -44,7 +44,7 @@ class Curves(Accumulator):
     """
 
     def __init__(self, template: Template[object], sliced: bool) -> None:
-        super().__init__({CURVE: template}, sliced)
+        Accumulator.__init__(self, {CURVE: template}, sliced)
         curve = template.template if isinstance(template, PerClass) else template
         assert isinstance(curve, CurveCounter)
         self._curve = curve
@@ -81,17 +81,23 @@ class Curves(Accumulator):
         curve, ranked = self._valid(which), self._ranked.get(which)
         return ranked if curve and ranked and ranked.rows == curve.rows else None
 
-    def select(self, name: str, keys: Sequence[str] | None) -> _CurveSelection:
-        return _CurveSelection(self, self.locate(name, keys), [None] if keys is None else keys)
+    def _selection(self, name: str, keys: Sequence[str] | None) -> Selection:
+        return self._curves(keys) if name == CURVE else super()._selection(name, keys)
+
+    def _curves(self, keys: Sequence[str] | None) -> _CurveSelection:
+        return _CurveSelection(self, self.locate(CURVE, keys), [None] if keys is None else keys)
+
+    def _counted_keys(self) -> list[str]:
+        return list(self.rows_by_key(CURVE))
 
     def refinement(self, of_all_rows: bool, needs_ranks: Callable[[CurveId], bool]) -> Refinement:
         """Of the slices' curves that are too coarse, and if asked of that of all rows."""
         coarse: dict[CurveId, _core.RefinedCurve] = {}
         wanted: list[list[str] | None] = [None] if of_all_rows else []
-        if self._sliced:
-            wanted.append(list(self.rows_by_key(CURVE)))
+        if self._sliced and (counted := self._counted_keys()):
+            wanted.append(counted)
         for keys in wanted if self._curve.max_points == DEFAULT_POINTS else ():
-            coarse |= self.select(CURVE, keys).to_refine()
+            coarse |= self._curves(keys).to_refine()
         return Refinement(self, coarse, list(filter(needs_ranks, coarse)))
 
     def dump(self) -> Saved:
@@ -105,9 +111,10 @@ class Curves(Accumulator):
         return saved._replace(parts=[*saved.parts, *parts])
 
     def restore(self, saved: Saved) -> None:
-        super().restore(saved._replace(parts=saved.parts[:1]))
+        others = [part for part in saved.parts if part.kind != "RefinedCurve"]
+        super().restore(saved._replace(parts=others))
         refined, ranked = {}, {}
-        for part in saved.parts[1:]:
+        for part in saved.parts[len(others) :]:
             part.restore_into(curve := _core.RefinedCurve())
             refined[which := (part.meta["key"], as_index(part.meta["column"]))] = curve
             for blocks in part.parts:
@@ -134,10 +141,10 @@ class _CurveSelection(Selection):
     ) -> None:
         """`first` is the place of its first column among all."""
         super().__init__(located)
-        self._curves, self._located, self._keys, self._first = curves, located, keys, first
+        self._curves, self._keys, self._first = curves, keys, first
 
     def of_column(self, column: int) -> Selection:
-        located = Groups(self._located.counter, self._located.numbers[:, [column]])
+        located = self._located.among(np.s_[:, [column]])
         return _CurveSelection(self._curves, located, self._keys, self._first + column)
 
     def _fact(self, name: str) -> Array:

@@ -1,146 +1,190 @@
-"""Counted rows of one score, kept as they are, by slice."""
+"""Rows of one score, kept as they are, by slice; `curves/kept` has the plan."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics._counters.saved.format import Saved
-from pymetrics._inputs.arrays import Array
+from pymetrics import _core
+from pymetrics._counters.blocks import FINER_BLOCKS, LEAST_UNITS, finer_blocks_of
+from pymetrics._counters.saved.format import Packed, Saved, Sink, as_keys, from_keys
+from pymetrics._counters.streaming import Indices
+from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.categories import Categories
 from pymetrics._jobs.accumulate.accumulator import Rows
 
-# The bits of a mark, above which stands the block. A narrow score meets thresholds as float32.
-_POSITIVE, _NARROW, _BLOCK_SHIFT = 1, 2, 2
-_BATCH_ROWS = 1 << 18  # the kernel lists the terms of each row, in memory that it can then reuse
+Sizes = NDArray[np.int64]
+
+# The bits of a mark. A score that was widened from float32 still meets thresholds as float32.
+_POSITIVE, _WIDENED = 1, 2
+_BATCH_ROWS = 1 << 20
+
+
+class Columns(NamedTuple):
+    scores: Array  # float32 or float64
+    marks: Array  # uint8
+    weights: Floats | None
+    units: NDArray[np.uint16] | None
+
+    @staticmethod
+    def of(rows: Rows) -> Columns:
+        labels, scores = rows.arrays
+        is_narrow = scores.dtype in (np.float16, np.float32)
+        with np.errstate(invalid="ignore"):  # a row without weight may have any label
+            return Columns(
+                np.ascontiguousarray(scores, np.float32 if is_narrow else np.float64),
+                np.ascontiguousarray(labels, np.uint8),
+                None if rows.weights is None else np.ascontiguousarray(rows.weights, np.float64),
+                rows.units,
+            )
+
+    def take(self, rows: Array | slice) -> Columns:
+        return Columns._make(None if column is None else column[rows] for column in self)
+
+    def widened(self) -> Columns:
+        if self.scores.dtype == np.float64:
+            return self
+        return self._replace(scores=self.scores.astype(np.float64), marks=self.marks | _WIDENED)
+
+    def snapped_to_thresholds(self, thresholds: Floats, inclusive: bool) -> Columns:
+        """Of new rows. In place of each score, the lowest that passes the same thresholds."""
+        wide, largest = np.sort(thresholds), np.finfo(np.float64).max
+        with np.errstate(over="ignore", under="ignore"):
+            cuts = wide.astype(self.scores.dtype)
+            lowest = wide if inclusive else np.nextafter(wide, np.inf)
+        passed = cuts.searchsorted(self.scores, "right" if inclusive else "left")
+        return self._replace(scores=np.append(-largest, lowest).clip(-largest, largest)[passed])
+
+    def as_rows(self, groups: Categories) -> Iterator[Rows]:
+        """With each score in the width that it came in."""
+        if self.marks.max(initial=0) < _WIDENED:
+            yield Rows(self.marks, self.scores, self.weights, groups, self.units)
+            return
+        is_narrow = self.marks >= _WIDENED
+        for rows, dtype in ((is_narrow, np.float32), (~is_narrow, np.float64)):
+            scores, marks, weights, units = self.take(rows)
+            some = Categories(np.broadcast_to(groups.codes, len(rows))[rows], groups.values)
+            yield Rows(marks & _POSITIVE, scores.astype(dtype), weights, some, units)
 
 
 class KeptRows(NamedTuple):
-    """Never changed. `slices` index `keys`, which may repeat."""
+    """Pieces of columns that never change. Each has rows of the slice that `slices` numbers."""
 
-    keys: list[str]
-    slices: NDArray[np.uint32]
-    marks: NDArray[np.uint8]
-    scores: NDArray[np.float64]
-    weights: NDArray[np.float64] | None
-
-    @staticmethod
-    def of(batch: Rows) -> KeptRows:
-        labels, scores = batch.arrays
-        is_narrow = scores.dtype in (np.float16, np.float32)
-        marks: Array = labels.astype(np.uint8) | np.uint8(_NARROW * is_narrow)
-        return KeptRows(
-            batch.groups.values,
-            batch.groups.codes.astype(np.uint32),
-            marks if batch.blocks is None else marks | batch.blocks << _BLOCK_SHIFT,
-            scores.astype(np.float64),
-            None if batch.weights is None else batch.weights.astype(np.float64),
-        )
+    columns: Columns
+    starts: Sizes
+    sizes: Sizes
+    slices: Indices
 
     @staticmethod
-    def joined(parts: Sequence[KeptRows]) -> KeptRows:
-        """With each key once."""
-        numbers: dict[str, int] = {}
-        slices = [
-            np.array([numbers.setdefault(key, len(numbers)) for key in part.keys], np.uint32).take(
-                part.slices
-            )
-            for part in parts
-        ]
-        columns: list[Any] = [
-            None if column[0] is None else np.concatenate(column)
-            for column in zip(*(part[2:] for part in parts), strict=True)
-        ]
-        return KeptRows(list(numbers), np.concatenate(slices), *columns)
-
-    def take(self, rows: Array | slice) -> KeptRows:
-        columns: list[Any] = [None if column is None else column[rows] for column in self[1:]]
-        return KeptRows(self.keys, *columns)
-
-    def snapped_to_thresholds(self, thresholds: NDArray[np.float64], inclusive: bool) -> KeptRows:
-        """With the lowest score that passes the same thresholds in place of each."""
-        wide, largest = np.sort(thresholds), np.finfo(np.float64).max
-        with np.errstate(over="ignore", under="ignore"):
-            narrow = wide.astype(np.float32)
-            lowest = wide if inclusive else np.nextafter(wide, np.inf)
-        passed = [
-            t.searchsorted(self.scores, "right" if inclusive else "left") for t in (wide, narrow)
-        ]
-        scores = np.append(-largest, lowest).clip(-largest, largest)
-        is_narrow = self.marks & _NARROW
-        return self._replace(
-            scores=scores[np.where(is_narrow, passed[1], passed[0])],
-            marks=(self.marks ^ is_narrow).astype(np.uint8),
-        )
-
-    def sizes(self) -> NDArray[np.intp]:
-        return np.bincount(self.slices, minlength=len(self.keys))
-
-    def by_key(self) -> KeptRows:
-        """Sorted, and with only the keys that have rows. Each key must be there once."""
-        keys = sorted(compress(self.keys, self.sizes().astype(bool)))
-        numbers = {key: number for number, key in enumerate(keys)}
-        slices = np.array([numbers.get(key, 0) for key in self.keys], np.uint32)[self.slices]
-        return self._replace(keys=keys, slices=slices).take(np.argsort(slices))
-
-    def batches(self) -> Iterator[Rows]:
-        for start in range(0, len(self.scores), _BATCH_ROWS):
-            yield from self.take(slice(start, start + _BATCH_ROWS))._by_width()
-
-    def _by_width(self) -> Iterator[Rows]:
-        narrow = (self.marks & _NARROW).astype(bool)
-        for rows, dtype in ((narrow, np.float32), (~narrow, np.float64)):
-            if rows.any():
-                part = self if rows.all() else self.take(rows)
-                groups = Categories(part.slices, self.keys)
-                yield Rows(
-                    part.marks & _POSITIVE,
-                    part.scores.astype(dtype, copy=False),
-                    part.weights,
-                    groups,
-                    part.marks >> _BLOCK_SHIFT,
-                )
-
-    def saved(self) -> Saved:
-        """Of rows `by_key`. The same rows give the same bytes."""
-        numbers = {"scores": self.scores} | (
-            {} if self.weights is None else {"weights": self.weights}
-        )
-        bits = {name: column.view(np.uint64) for name, column in numbers.items()}
-        order = np.lexsort(list[Any]([self.marks, *reversed(bits.values()), self.slices]))
-        arrays = {name: column[order] for name, column in (bits | {"marks": self.marks}).items()}
-        return Saved(
-            "KeptRows", {"keys": self.keys}, {"sizes": self.sizes().astype(np.uint64), **arrays}
-        )
+    def _in_turn(sizes: Sizes, columns: Sequence[Array | None]) -> KeptRows:
+        slices = np.arange(len(sizes), dtype=np.uint32)
+        return KeptRows(Columns._make(columns), sizes.cumsum() - sizes, sizes, slices)
 
     @staticmethod
-    def restore(saved: Saved, weighted: bool, blocks: int, most: int) -> KeptRows:
+    def of(rows: Rows) -> KeptRows:
+        """The rows that count, with a piece for each of their groups' values."""
+        columns = Columns.of(rows)
+        codes = np.broadcast_to(rows.groups.codes, len(columns.marks)).astype(np.uint32)
+        return KeptRows._in_turn(*_core.split_rows(columns, codes, len(rows.groups.values)))
+
+    @staticmethod
+    def gathered(parts: Sequence[KeptRows], slices: int, sorts: bool = False) -> KeptRows:
+        """A copy with one piece for each of so many slices."""
+        if len({part.columns.scores.dtype for part in parts}) > 1:
+            parts = [part._replace(columns=part.columns.widened()) for part in parts]
+        return KeptRows._in_turn(*_core.gather_rows(parts, slices, sorts))
+
+    def pieces(self, which: Array | slice) -> KeptRows:
+        return KeptRows(self.columns, self.starts[which], self.sizes[which], self.slices[which])
+
+    def compact(self) -> KeptRows:
+        """With its pieces one after the other, and no other rows."""
+        is_whole = self.sizes.sum() == len(self.columns.marks)
+        if is_whole and np.array_equal(self.starts, self.sizes.cumsum() - self.sizes):
+            return self
+        apart = self._replace(slices=np.arange(len(self.slices), dtype=np.uint32))
+        return KeptRows.gathered([apart], len(self.slices))._replace(slices=self.slices)
+
+    def batches(self, keys: Sequence[str] | None) -> Iterator[Rows]:
+        """`keys` are those of the slices' numbers. Without them, the rows have no slices."""
+        firsts = np.unique(self.sizes.cumsum() // _BATCH_ROWS, return_index=True)[1].tolist()
+        for first, end in zip(firsts, [*firsts[1:], None], strict=False):
+            columns, _, sizes, slices = self.pieces(slice(first, end)).compact()
+            groups = Categories(np.zeros((), np.uint8), [""])
+            if keys is not None:
+                codes = np.arange(len(sizes), dtype=np.min_scalar_type(len(sizes))).repeat(sizes)
+                groups = Categories(codes, [keys[number] for number in slices.tolist()])
+            yield from columns.as_rows(groups)
+
+    def swept(self, by_block: bool) -> Floats:
+        """Of sorted pieces, as `_core.sweep_rows` gives it."""
+        return _core.sweep_rows(self.columns, self.starts, self.sizes, by_block)
+
+    def without_finer_blocks(self) -> KeptRows:
+        """Sorted anew, since those decided the order of ties."""
+        if (units := self.columns.units) is None:
+            return self
+        coarse = finer_blocks_of(units, np.tile(LEAST_UNITS[: _core.BLOCKS], _core.BLOCKS))
+        rows = self._replace(columns=self.columns._replace(units=coarse))
+        return KeptRows.gathered([rows], len(self.slices), sorts=True)
+
+    def saved(self, keys: list[str]) -> Saved:
+        """Of sorted pieces."""
+        scores, marks, weights, units = self.compact().columns
+
+        def packed(read: Callable[[slice], Array]) -> Packed:
+            def write(sink: Sink) -> None:
+                for start in range(0, len(scores), _BATCH_ROWS):
+                    _core.pack(read(slice(start, start + _BATCH_ROWS)).astype(np.uint64), sink)
+
+            return Packed(len(scores), 1, write)
+
+        def steps(rows: slice) -> Array:
+            before = as_keys(scores[rows.start - 1 : rows.start]) if rows.start else np.uint64(0)
+            return np.diff(as_keys(scores[rows]), prepend=before)
+
+        narrow = np.uint8(_WIDENED * (scores.dtype == np.float32))
+        arrays = {
+            "sizes": self.sizes.astype(np.uint64),
+            "steps": packed(steps),
+            "marks": packed(lambda rows: marks[rows] | narrow),
+        }
+        if weights is not None:
+            arrays["weights"] = weights.view(np.uint64)
+        if units is not None:
+            arrays["blocks"] = packed(lambda rows: finer_blocks_of(units[rows]))
+        return Saved("KeptRows", {"keys": keys}, arrays)
+
+    @staticmethod
+    def restore(saved: Saved, weighted: bool, has_blocks: bool, most: int) -> KeptRows:
         """`most` is the number of rows that a slice may have."""
         keys, sizes = saved.meta["keys"], saved.array("sizes", np.uint64)
-        marks = saved.array("marks", np.uint8).copy()
-        scores = saved.array("scores", np.uint64).view(np.float64).copy()
-        weights = saved.array("weights", np.uint64).view(np.float64).copy() if weighted else None
-        narrow = scores[(marks & _NARROW).astype(bool)] if len(marks) == len(scores) else scores
+        scores = from_keys(saved.array("steps", np.uint64).cumsum())
+        marks = saved.array("marks", np.uint64)
+        weights = saved.array("weights", np.uint64).view(np.float64) if weighted else None
+        blocks = saved.array("blocks", np.uint64) if has_blocks else None
         with np.errstate(all="ignore"):
-            sound = (
+            narrow = scores.astype(np.float32)
+            is_sound = (
                 all(type(key) is str for key in keys)
                 and keys == sorted(set(keys))
-                and len(keys) == len(sizes)
+                and len(keys) == len(sizes) > 0
                 and ((sizes > 0) & (sizes <= most)).all()
-                and sizes.sum()
-                == len(marks)
-                == len(scores)
-                == len(scores if weights is None else weights)
-                and (marks >> _BLOCK_SHIFT < blocks).all()
+                and {len(a) for a in (scores, marks, weights, blocks) if a is not None}
+                == {int(sizes.sum())}
+                and marks.max() <= _POSITIVE | _WIDENED
                 and np.isfinite(scores).all()
-                and (narrow.astype(np.float32) == narrow).all()
+                and ((narrow == scores) | (marks < _WIDENED)).all()
                 and (weights is None or ((weights > 0) & (weights <= 1e100)).all())
+                and (blocks is None or blocks.max() < FINER_BLOCKS)
             )
-        if not sound:
+        if not is_sound:
             raise ValueError("its kept rows are not rows of slices")
-        slices = np.arange(len(keys), dtype=np.uint32).repeat(sizes.astype(np.intp))
-        return KeptRows(keys, slices, marks, scores, weights)
+        units = None if blocks is None else LEAST_UNITS.take(blocks.view(np.int64))
+        columns = Columns(scores, marks.astype(np.uint8), weights, units)
+        if marks.min() >= _WIDENED:
+            columns = columns._replace(scores=narrow, marks=columns.marks & _POSITIVE)
+        return KeptRows._in_turn(sizes.astype(np.int64), columns)

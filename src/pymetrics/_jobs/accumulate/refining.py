@@ -24,7 +24,7 @@ from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import IGNORED, Rules
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.options import Label
-from pymetrics._jobs.accumulate.accumulator import Rows, units_in_blocks
+from pymetrics._jobs.accumulate.accumulator import Rows
 from pymetrics._results.counts import Counts
 from pymetrics._runtime import locks
 
@@ -147,11 +147,9 @@ def of_column(rows: Rows, column: int, ignore_label: Label | None) -> Rows:
     def for_each_label(values: Array) -> Array:
         return np.tile(values, column) if values.ndim else values
 
-    weights, blocks = (
-        None if v is None else for_each_label(v) for v in (rows.weights, rows.blocks)
-    )
+    weights, units = (None if v is None else for_each_label(v) for v in (rows.weights, rows.units))
     groups = Categories(for_each_label(rows.groups.codes), rows.groups.values)
-    return Rows(labels.ravel("F"), scores.ravel("F"), weights, groups, blocks)
+    return Rows(labels.ravel("F"), scores.ravel("F"), weights, groups, units)
 
 
 class RankedRows:
@@ -171,14 +169,14 @@ class RankedRows:
         for (key, column), cuts in self._cuts.items():
             if key is None or key in numbers:
                 rows = of_column(given, column, self._ignore_label)
-                assert rows.blocks is not None
+                assert rows.units is not None
                 labels, scores = rows.arrays
                 codes = np.broadcast_to(rows.groups.codes, len(scores))
                 at = slice(None) if key is None else np.flatnonzero(codes == numbers[key])
                 weights = None if rows.weights is None else rows.weights[at]
                 ranks = cuts.searchsorted(scores[at], "right" if self._inclusive else "left")
                 self.counters[key, column].update(
-                    labels[at], ranks.astype(np.float32), weights, units_in_blocks(rows.blocks[at])
+                    labels[at], ranks.astype(np.float32), weights, rows.units[at]
                 )
 
     def merge(self, other: RankedRows) -> None:

@@ -10,68 +10,89 @@ import numpy as np
 from pymetrics._counters.groups import Groups
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._replicates.by_block import Align, Blocks
-from pymetrics._runtime.caching import cached_property
 
 T = TypeVar("T")
 
 
 class Selection:
-    """Every array has the slices as its first axis, and every method takes the locks it needs.
+    """Every array has the slices as its first axis, and every method takes the locks it needs."""
 
-    The slices may lie in several counters. `places` then has, for those of each part in turn, their
-    places among the slices that were asked for.
-    """
-
-    def __init__(self, *parts: Groups, places: Sequence[int] = (), finest: bool = False) -> None:
-        self._parts, self._places, self._finest = parts, places, finest
+    def __init__(self, located: Groups) -> None:
+        self._located = located
 
     @property
     def columns(self) -> int:
         """The results in each slice: one for each class of a `PerClass`, and else one."""
-        return int(self._parts[0].numbers.shape[1])
-
-    @cached_property
-    def _order(self) -> Array:
-        return np.argsort(self._places) if self._places else np.arange(len(self._parts[0].numbers))
-
-    @cached_property
-    def _slices(self) -> list[Groups]:
-        slices = [
-            Groups(part.counter, row) for part in self._parts for row in part.numbers[:, None]
-        ]
-        return [slices[at] for at in self._order]
+        return int(self._located.numbers.shape[1])
 
     def of_column(self, column: int) -> Selection:
-        parts = (Groups(part.counter, part.numbers[:, [column]]) for part in self._parts)
-        return Selection(*parts, places=self._places, finest=self._finest)
+        return Selection(self._located.among(np.s_[:, [column]]))
+
+    def finer(self) -> Selection | None:
+        """Of all rows: the same with the jackknife's finer blocks, if it has those."""
+        return Selection(located) if (located := self._located.finer()) else None
 
     def result(self, index: int = 0, column: int = 0) -> Any:
         """What `counts()` gives for the rows of one slice."""
-        if self._parts[1:]:
-            return self._slices[index].result(0, column)
-        return self._parts[0].result(index, column)
+        return self._located.result(index, column)
 
     def totals(self) -> Floats:
-        """The sums of a state with fixed buckets, as the kernel lays them out."""
-        return np.asarray(np.concatenate([part.totals() for part in self._parts])[self._order])
+        """The counts at thresholds, or the sums over all bins, as the kernel lays them out."""
+        return self._located.totals()
 
     def from_blocks(self, read: Callable[[Blocks], Sequence[Array]], by_rows: bool) -> list[Array]:
         """The arrays that `read` gives for many slices at once, as it does for `Replicates`."""
-        by_part = [part.from_blocks(read, by_rows, None, self._finest) for part in self._parts]
-        return [np.concatenate(arrays)[self._order] for arrays in zip(*by_part, strict=True)]
+        return list(self._located.from_blocks(read, by_rows))
 
     def from_each_slices_blocks(
         self, read: Callable[[Blocks], T], by_rows: bool, align: Align | None = None
     ) -> Iterator[T]:
-        return (one.from_blocks(read, by_rows, align, self._finest) for one in self._slices)
+        return (one.from_blocks(read, by_rows, align) for one in self._located.slices)
 
     def plain_areas(self, name: str) -> Floats:
         """By slice and column: "roc_auc" or "average_precision" and its two certain bounds.
 
         They are NaN where it takes the `result` to tell.
         """
-        return np.full((len(self._order), self.columns, 3), np.nan)
+        return np.full((*self._located.numbers.shape, 3), np.nan)
 
     def refined_blocks(self, index: int) -> Iterator[tuple[int, Selection]]:
         """Of one slice's curves: the columns that have blocks of their own, with those."""
         return iter(())
+
+
+class Joined(Selection):
+    """Slices of one column, of which those that `is_second` flags lie in the second part."""
+
+    columns = 1
+
+    def __init__(self, first: Selection, second: Selection, is_second: Array) -> None:
+        self._parts = first, second
+        self._owners = [self._parts[flag] for flag in is_second.tolist()]
+        self._order = np.argsort(is_second, kind="stable").argsort()
+        self._places = (self._order - is_second * np.count_nonzero(~is_second)).tolist()
+
+    def _joined(self, arrays: Sequence[Array]) -> Array:
+        return np.concatenate(arrays)[self._order]
+
+    def result(self, index: int = 0, column: int = 0) -> Any:
+        return self._owners[index].result(self._places[index], column)
+
+    def totals(self) -> Floats:
+        return self._joined([part.totals() for part in self._parts])
+
+    def from_blocks(self, read: Callable[[Blocks], Sequence[Array]], by_rows: bool) -> list[Array]:
+        by_part = (part.from_blocks(read, by_rows) for part in self._parts)
+        return list(map(self._joined, zip(*by_part, strict=True)))
+
+    def from_each_slices_blocks(
+        self, read: Callable[[Blocks], T], by_rows: bool, align: Align | None = None
+    ) -> Iterator[T]:
+        each = {part: part.from_each_slices_blocks(read, by_rows, align) for part in self._parts}
+        return (next(each[part]) for part in self._owners)
+
+    def plain_areas(self, name: str) -> Floats:
+        return self._joined([part.plain_areas(name) for part in self._parts])
+
+    def refined_blocks(self, index: int) -> Iterator[tuple[int, Selection]]:
+        return self._owners[index].refined_blocks(self._places[index])

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from pymetrics._counters.blocks import LEAST_UNITS
 from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
@@ -124,10 +125,10 @@ class Pass:
 
     def _count(self, chunk: Chunk) -> None:
         job, weights = self.job, self._weights(chunk)
-        units = blocks_of_rows(chunk, job.unit) if job.intervals else ()
+        units = blocks_of_rows(chunk, job.unit, LEAST_UNITS) if job.intervals else None
         groups = groups_of(chunk, job)
         for model, labels, predictions in self.task.decode(chunk, weights, self.seen):
-            rows = Rows(labels, predictions, weights, groups[job.counted_slicings[0]], *units)
+            rows = Rows(labels, predictions, weights, groups[job.counted_slicings[0]], units)
             try:
                 self._feed(model, rows, groups, partial(self.task.derived, chunk, model))
             except BadValueError as fault:

@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pymetrics._core import BLOCKS
 from pymetrics._inputs.arrays import Array
 from pymetrics._io.chunk import Chunk
-from pymetrics._jobs.accumulate.small_slices import counted_rows
+from pymetrics._jobs.accumulate.accumulator import counted_rows
 from pymetrics._jobs.slicing.units import blocks_of_rows
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._stats.discovery import HALF
+
+_BLOCK_OF_FINER = np.arange(BLOCKS**2, dtype=np.uint16) % np.uint16(BLOCKS)
 
 
 class Sample(NamedTuple):
@@ -28,7 +31,8 @@ class Sample(NamedTuple):
         graded = {m: task.graded(*rest) for m, *rest in task.decode(chunk, weights, Seen())}
         labels = graded[task.job.models[0]][0]
         values = {model: grades[1] for model, grades in graded.items()}
-        sample = Sample(None, labels == 1, values, weights, blocks_of_rows(chunk, task.job.unit)[0])
+        blocks = blocks_of_rows(chunk, task.job.unit, _BLOCK_OF_FINER).astype(np.uint8)
+        sample = Sample(None, labels == 1, values, weights, blocks)
         counted = counted_rows(labels, weights)
         return sample if isinstance(counted, slice) else sample.where(counted)
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pymetrics import _core
-from pymetrics._counters.blocks import MOST_FINER_ROWS
+from pymetrics._counters.blocks import finer_blocks_of
 from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.categories import Text
 from pymetrics._inputs.units import units_of_numbers, units_of_text, units_of_values
@@ -22,22 +22,13 @@ from pymetrics._io.values import as_text
 _NO_UNIT = "the unit is missing; fill it in, with a value of its own if the row stands alone"
 
 
-def blocks_of_rows(chunk: Chunk, unit: str | None) -> tuple[NDArray[np.uint8], Array | None]:
-    """With the units themselves, if the rows are few enough for finer blocks."""
+def blocks_of_rows(chunk: Chunk, unit: str | None, names: NDArray[np.uint16]) -> NDArray[np.uint16]:
+    """Each row's entry of `names`, by its finer block."""
     if unit is None:
-        return in_blocks(chunk.positions)
+        return finer_blocks_of(chunk.positions, names)
     units, codes = _encoded_units(chunk.categories[unit], chunk.place, unit, _NO_UNIT)
-    if codes is None:
-        return in_blocks(units)
-    return _core.blocks_of(units).take(codes), units.take(codes) if _are_few(codes) else None
-
-
-def in_blocks(units: Array) -> tuple[NDArray[np.uint8], Array | None]:
-    return _core.blocks_of(units), units if _are_few(units) else None
-
-
-def _are_few(rows: Array) -> bool:
-    return len(rows) <= MOST_FINER_ROWS
+    blocks = finer_blocks_of(units, names)
+    return blocks if codes is None else blocks.take(codes)
 
 
 def units_of_rows(column: pa.Array, place: Place, name: str, if_missing: str = _NO_UNIT) -> Array:

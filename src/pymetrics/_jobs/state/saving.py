@@ -17,7 +17,7 @@ from pymetrics._jobs.slicing.bins import quantiles_in
 from pymetrics._jobs.slicing.keys import as_key, from_key
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.ledger import Entry, Ledger
-from pymetrics._jobs.state.store import ALL_ROWS, JobState
+from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
 
 _NOT_SAVED = (*(option.name for option in INPUT), "is_task_named")
@@ -133,8 +133,8 @@ def restore_state(saved: Saved) -> JobState:
 
 
 def _check_same_rows(state: JobState) -> None:
-    for (_, slicing, name), accumulator in state.accumulators.items():
-        expected = state.rows_by_key(() if name == ALL_ROWS else slicing) if state.rows else {}
+    for (_, slicing, _), accumulator in state.accumulators.items():
+        expected = state.rows_by_key(slicing) if state.rows else {}
         for rows_by_key in map(accumulator.rows_by_key, accumulator.names):
             if rows_by_key != expected or sum(rows_by_key.values()) != state.rows:
                 raise ValueError("its counters hold different rows")

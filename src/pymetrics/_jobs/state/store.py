@@ -31,7 +31,6 @@ from pymetrics._runtime.warnings import warn
 T = TypeVar("T")
 F = TypeVar("F", bound="Facts")
 Place = tuple[str, Slicing, str]
-ALL_ROWS = "all rows"  # the name of each model's `FewRows`, which stands with the first slicing
 
 
 class Remembering:
@@ -101,7 +100,7 @@ class JobState(Remembering):
         """The accumulator that has the counter of this name."""
         place = model, slicing or self.job.counted_slicings[0]
         for at, accumulator in self.accumulators.items():
-            if at[:2] == place and at[2] != ALL_ROWS and name in accumulator.names:
+            if at[:2] == place and name in accumulator.names:
                 return accumulator
         return None
 
@@ -270,10 +269,11 @@ class Slices(Remembering):
 
     def finest(self, name: str, *alike: str) -> Selection:
         """That counter with as many jackknife blocks as it and the others all have."""
-        few = self.state.accumulators[self.model, self.state.job.counted_slicings[0], ALL_ROWS]
-        if not self._may_be_finer or not {name, *alike} <= {*few.names}:
-            return self[name]
-        return self.remember((ALL_ROWS, name), lambda: few.select(name, None))
+        has_finer = self._may_be_finer and all(map(self._finer, alike))
+        return (has_finer and self._finer(name)) or self[name]
+
+    def _finer(self, name: str) -> Selection | None:
+        return self.remember(("finer", name), self[name].finer)
 
     def without_finer_blocks(self) -> Slices:
         """To be compared with rows that have none."""

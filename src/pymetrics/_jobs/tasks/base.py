@@ -18,11 +18,10 @@ from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import IF_MISSING, Wanted, scored_against_itself
 from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Column, Rows
-from pymetrics._jobs.accumulate.few_rows import FewRows
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.slicing.bins import PERIODS
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
-from pymetrics._jobs.state.store import ALL_ROWS, Facts, JobState, Place, Slices
+from pymetrics._jobs.state.store import Facts, JobState, Place, Slices
 from pymetrics._jobs.tasks import logits
 from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.measuring import blocks, mean_name, means
@@ -94,7 +93,6 @@ class Task:
     key_columns: ClassVar[tuple[str, ...]] = ()  # of "threshold", "class" and "average"
     first_derived: ClassVar[str] = MEANS  # the first accumulator that needs what `derived` gives
     facts_type: ClassVar[type[Facts] | None] = None  # of its state's `facts`
-    few_rows: ClassVar[type[FewRows]] = FewRows
     counts_what: ClassVar[str] = "rows"  # what its counters, and so its state, take for rows
     has_several_labels: ClassVar[bool] = False  # in a row, each with a threshold of its own
     essential_columns: ClassVar[tuple[str, ...]] = ()  # of `count_columns`, beside any metrics
@@ -310,11 +308,9 @@ class Task:
     def new_accumulators(self) -> dict[Place, Accumulator]:
         by_place: dict[Place, Accumulator] = {}
         for model, slicing in product(self.job.models, self.job.counted_slicings):
-            by_name = self.accumulators(model, bool(slicing))
-            if slicing == self.job.counted_slicings[0]:
-                each = (accumulator.templates_with_blocks() for accumulator in by_name.values())
-                by_name[ALL_ROWS] = self.few_rows({n: t for some in each for n, t in some.items()})
-            by_place |= {(model, slicing, name): by_name[name] for name in by_name}
+            for name, accumulator in self.accumulators(model, bool(slicing)).items():
+                accumulator.has_totals = slicing == self.job.counted_slicings[0]
+                by_place[model, slicing, name] = accumulator
         return by_place
 
     def explain(self, fault: BadValueError, chunk: Chunk, model: str) -> ValueError:

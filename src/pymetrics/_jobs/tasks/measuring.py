@@ -9,7 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pymetrics._core import BLOCKS
 from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.accumulate import swept_curves
 from pymetrics._jobs.accumulate.curves import COARSE_REMEDY, CURVE
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
@@ -21,7 +23,7 @@ from pymetrics._results.rates import ratio
 from pymetrics._results.text import counted
 from pymetrics._stats.jackknife import Measurement, Replicates, without_each
 
-THRESHOLD, CALIBRATION, LOSS = "threshold", "calibration", "loss"
+THRESHOLD, CALIBRATION, LOSS = "threshold", swept_curves.CALIBRATION, "loss"
 RATES, AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
 
 
@@ -70,8 +72,11 @@ def with_refined(
     slices: Slices, metric: Metric, replicates: Replicates, index: int | None = None
 ) -> Replicates:
     """With the blocks that follow a refined curve. They are by slice, or by column of one."""
+    if replicates.weights.shape[-1] != BLOCKS:  # the finer blocks are exact
+        return replicates
+    curves = slices[CURVE]
     for at in range(len(slices.keys)) if index is None else [index]:
-        for column, selection in slices[CURVE].refined_blocks(at):
+        for column, selection in curves.refined_blocks(at):
             refined = selection.from_blocks(lambda sums: sums.replicates(metric), slices.by_rows)
             replicates.leave_one_out[at if index is None else column] = refined[0][0]
     return replicates
@@ -114,10 +119,8 @@ def calibration(slices: Slices, metric: Metric) -> Measurement | None:
     if needs_bins(metric) or not slices.has(CALIBRATION):
         return each_result(slices, metric, CALIBRATION)
 
-    def totals() -> Sums:  # added up as `Calibration` does it
-        return Sums(*slices[CALIBRATION].totals().swapaxes(1, 2).copy().sum(axis=2).T)
-
-    values = metric.of(slices.remember("losses", totals))
+    name = blocks(LOSS) if slices.has(blocks(LOSS)) else CALIBRATION  # they have the same totals
+    values = metric.of(slices.remember("losses", lambda: Sums(*slices[name].totals().T)))
     return Measurement(values, metric.scale, replicates_from(slices, LOSS, metric))
 
 

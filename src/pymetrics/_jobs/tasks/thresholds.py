@@ -19,8 +19,8 @@ from pymetrics._counters.plain import Template
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.faults import BadValueError
+from pymetrics._jobs.accumulate.accumulator import counted_rows
 from pymetrics._jobs.accumulate.curves import CURVE
-from pymetrics._jobs.accumulate.small_slices import counted_rows
 from pymetrics._jobs.choice import Choice
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
@@ -106,10 +106,12 @@ class Thresholded(Task, ABC):
     def _by_label(self, template: CurveCounter | CalibrationCounter) -> Template[object]:
         return PerClass(template) if self.has_several_labels else template
 
-    def _curve(self, points: int | None) -> Template[object]:
+    def _plain_curve(self, points: int | None) -> CurveCounter:
         inclusive, ignored = self.job.inclusive, self._ignored
-        curve = CurveCounter(max_points=points, inclusive=inclusive, ignore_label=ignored)
-        return self._by_label(curve)
+        return CurveCounter(max_points=points, inclusive=inclusive, ignore_label=ignored)
+
+    def _curve(self, points: int | None) -> Template[object]:
+        return self._by_label(self._plain_curve(points))
 
     def _details(self) -> Templates:
         """What a job with curves counts beside those: the calibration, and both by block."""

@@ -13,7 +13,7 @@ from pymetrics._io.chunk import Chunk
 from pymetrics._io.columns import listing
 from pymetrics._io.spelling import class_name, number_in, spells
 from pymetrics._io.values import as_text, likeness
-from pymetrics._jobs.accumulate.small_slices import counted_rows
+from pymetrics._jobs.accumulate.accumulator import counted_rows
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.tasks import label_checks
 from pymetrics._jobs.tasks.facts import DOUBTS, Seen

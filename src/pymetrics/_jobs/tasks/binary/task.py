@@ -14,8 +14,9 @@ from pymetrics._inputs.batch import IGNORED
 from pymetrics._io.columns import SQL_RECIPES
 from pymetrics._io.spelling import class_name, spells, words_in
 from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Rows
-from pymetrics._jobs.accumulate.curves import CURVE, Curves
-from pymetrics._jobs.accumulate.small_slices import SmallSlices
+from pymetrics._jobs.accumulate.curves import CURVE
+from pymetrics._jobs.accumulate.rows_first import FEW_ROWS, Keeping, RowsFirst
+from pymetrics._jobs.accumulate.swept_curves import SweptCurves
 from pymetrics._jobs.note import BEYOND_NOISE, CONFIDENCE, LABELS, REVERSED, Note
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
@@ -114,16 +115,15 @@ class Binary(Thresholded):
         by_name: dict[str, Accumulator] = {
             "counts": Accumulator({THRESHOLD: counts}, sliced, (), MAX_CLASSES)
         }
-        details = self.with_blocks({THRESHOLD: counts}) | self._details()
+        details, weighted = self.with_blocks({THRESHOLD: counts}), job.weight is not None
         if job.curves:
-            by_name["curve"] = Curves(self._curve(job.max_points), sliced)
+            details |= self._details()
             details = {CALIBRATION: details[CALIBRATION]} | details  # saved states have it first
-        by_name["details"] = SmallSlices(
-            details,
-            optional=OF_PROBABILITIES,
-            weighted=job.weight is not None,
-            blur=None if job.curves else (counts.thresholds, job.inclusive),
-        )
+            curve = self._plain_curve(job.max_points)
+            by_name["details"] = SweptCurves(curve, details, sliced, OF_PROBABILITIES, weighted)
+        else:
+            keeping = Keeping(FEW_ROWS, weighted, (counts.thresholds, job.inclusive))
+            by_name["details"] = RowsFirst(details, sliced, (), keeping)
         return by_name | super().accumulators(model, sliced)
 
     def validate(self, state: JobState, seen: Seen) -> None:

@@ -20,7 +20,6 @@ from pymetrics._io.columns import listing
 from pymetrics._io.spelling import class_name
 from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, LabelCounters, Rows
 from pymetrics._jobs.accumulate.curves import CURVE, LabelCurves
-from pymetrics._jobs.accumulate.few_rows import FewLabelRows
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
@@ -63,7 +62,7 @@ class Multilabel(Thresholded):
     }
     key_columns = ("class", "average")
     essential_columns, class_noun, has_several_labels = ("threshold",), "label", True
-    first_derived, few_rows = "counts", FewLabelRows
+    first_derived = "counts"
     why_not_probabilities = (
         "a score lies outside [0, 1]; for logits, pass from_logits=True (--from-logits)"
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from pymetrics._counters.blocks import LEAST_UNITS, finer_blocks_of
 from pymetrics._counters.mean import MeanCounter
 from pymetrics._counters.ranking import DEFAULT_METRICS, MeasuredQueries, RankingCounter
 from pymetrics._inputs.arrays import Floats
@@ -115,12 +116,11 @@ class Ranked(HoldingRows):
         return read_items(chunk, self.job)
 
     def release(self, held: Sequence[Items], seen: Seen) -> Iterator[Released]:
-        from pymetrics._jobs.slicing.units import in_blocks
         from pymetrics._jobs.tasks.ranking.queries import WholeQueries
 
         queries = WholeQueries(held, self.job)
         weights, groups = queries.weights, queries.groups()
-        units = in_blocks(queries.units()) if self.job.intervals else ()
+        units = finer_blocks_of(queries.units(), LEAST_UNITS) if self.job.intervals else None
         counted = None if weights is None else weights != 0
         for model in self.job.models:
             metrics = self.row_metrics(model)
@@ -148,7 +148,7 @@ class Ranked(HoldingRows):
                     by_query[np.isnan(by_query) & queries.is_judged] = 0
                 name, sums = mean_name(metric), MeasuredQueries(by_query[None], weights)
                 derived[name] = derived[blocks(name)] = sums, None
-            rows = Rows(ideal, ideal, weights, next(iter(groups.values())), *units)
+            rows = Rows(ideal, ideal, weights, next(iter(groups.values())), units)
             yield model, rows._replace(derived=derived), groups
 
     def check_merge(self, ours: JobState, theirs: JobState, force: bool) -> str | None:

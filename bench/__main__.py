@@ -30,6 +30,7 @@ SECTIONS = [
     "drop_ins",
     "files",
     "jobs",
+    "large_jobs",
     "tasks",
     "formats",
     "pairing",

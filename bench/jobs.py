@@ -32,11 +32,11 @@ def make_rows(seed: int = 5) -> pl.DataFrame:
     return rows.with_columns(**{f"in_{n}": "c" + (pl.col("user") % n).cast(str) for n in SLICES})
 
 
-def _table(source: object, by: str) -> object:
+def table_of(source: object, by: str) -> object:
     return pm.evaluate(source, **MODEL, by=by).table()
 
 
-def _comparison(source: object, by: str) -> object:
+def comparison_of(source: object, by: str) -> object:
     return pm.evaluate(source, **COMPARISON, by=by).comparison()
 
 
@@ -50,18 +50,16 @@ def _in_polars(path: Path, by: str) -> pl.DataFrame:
 def _beside_peers(path: Path, slices: int, limit: float) -> None:
     by = f"in_{slices}"
     jobs: dict[str, Callable[[], object]] = {
-        "pymetrics": partial(_table, path, by),
+        "pymetrics": partial(table_of, path, by),
         "Polars": partial(_in_polars, path, by),
     }
-    ours = _table(path, by)[1:].sort_by("slice_value")["roc_auc"]
+    ours = table_of(path, by)[1:].sort_by("slice_value")["roc_auc"]
     np.testing.assert_allclose(ours, _in_polars(path, by)["auc"])
     if chdb := harness.peer("chdb"):
-        query = (
-            f"select arrayAUC(groupArray(new), groupArray(y)) from file('{path}') "
-            f"group by {by} order by {by}"
-        )
+        auc = "arrayAUC(groupArray(new), groupArray(y))"
+        query = f"select {by}, {auc} from file('{path}') group by {by}"  # ordering would slow it
         jobs["ClickHouse"] = partial(chdb.query, query, "ArrowTable")
-        np.testing.assert_allclose(ours, jobs["ClickHouse"]()[0])
+        np.testing.assert_allclose(ours, jobs["ClickHouse"]().sort_by(by)[1])
     best = harness.race(jobs)
     detail = ", ".join(f"{name} {seconds:.2f} s" for name, seconds in best.items())
     if chdb:
@@ -91,7 +89,7 @@ def run() -> None:
             columns = ["y", "new", "old", "user", by]
             _target(
                 f"a comparison with units, {slices:,} slices", limit, "x scan",
-                partial(_comparison, path, by),
+                partial(comparison_of, path, by),
                 partial(pq.read_table, path, columns=columns, read_dictionary=[by]),
             )  # fmt: skip
         size = len(pm.evaluate(path, **COMPARISON, by="in_3000").to_bytes())
@@ -103,21 +101,3 @@ def run() -> None:
         command = python("-m", "pymetrics", "evaluate", small, "--label", "y", "--score", "new")
         imports = python("-c", "import pyarrow.csv, numpy")
         _target("the command on 1,000 rows", 2.2, "x imports", command, imports)
-
-
-def run_large() -> None:
-    harness.heading(f"Default jobs: {10 * ROWS:,} rows of Parquet in 5,000 slices")
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [str(Path(folder, f"{seed}.parquet")) for seed in range(10)]
-        for seed, path in enumerate(paths):
-            make_rows(seed).select("y", "new", "old", "user", "in_5000").write_parquet(path)
-        for name, job, limit in (("one model", _table, 2), ("a comparison", _comparison, 4)):
-            setup = f"from bench.jobs import {job.__name__}"
-            memory = harness.extra_memory(setup, f"{job.__name__}({paths}, 'in_5000')")
-            harness.target(f"{name}: peak memory", memory / 1e9, limit, "GB")
-            best = harness.race(
-                {"all": partial(job, paths, "in_5000"), "tenth": partial(job, paths[0], "in_5000")},
-                rounds=3,
-            )
-            ratio, detail = best["all"] / best["tenth"] / 10, f"{best['all']:.1f} s"
-            harness.target(f"{name}: time a row", ratio, 1.2, "x a tenth", detail)

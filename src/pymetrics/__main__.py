@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
+from importlib import import_module
 
 from pymetrics._cli.arguments import parse
 from pymetrics._cli.streams import say
@@ -18,13 +20,17 @@ class _WithoutPandas:
             raise ModuleNotFoundError(name)
 
 
-def _spare_pandas() -> None:
-    """pyarrow looks for pandas once, and importing it would take longer than a small job."""
+def _import_quickly() -> None:
+    gc.disable()  # modules are no garbage, and are not worth a look later or at the exit either
     import pyarrow as pa
 
+    # pyarrow looks for pandas once, and importing it would take longer than a small job.
     sys.meta_path.insert(0, hider := _WithoutPandas())
     pa.array([])
     sys.meta_path.remove(hider)
+    import_module("pymetrics._cli.commands")
+    gc.freeze()
+    gc.enable()
 
 
 def _ways_to_save_memory(options: Namespace) -> str:
@@ -45,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         require("pyarrow", "files")
         require("rich", "files")
         if argv is None:  # the process is the command's own
-            _spare_pandas()
+            _import_quickly()
         from pymetrics._cli.commands import run
 
         with warnings.catch_warnings():

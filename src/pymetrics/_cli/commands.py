@@ -17,7 +17,6 @@ from pymetrics._cli.streams import say, share_a_file, whole_stdout
 from pymetrics._counters.saved.format import MAGIC
 from pymetrics._counters.state import check_save_path
 from pymetrics._io.inputs import Input
-from pymetrics._io.sql import files_named_in
 from pymetrics._io.stores.finding import find_files
 from pymetrics._jobs.analysis.results import Results
 from pymetrics._jobs.analysis.table import check_min_precision
@@ -169,6 +168,8 @@ def _evaluate(options: Namespace) -> Report:
 def _evaluate_alone(options: Namespace, settings: dict[str, Any]) -> Report:
     check_job = partial(check_min_precision, options.min_precision)
     if options.sql is not None:
+        from pymetrics._io.sql import files_named_in
+
         _check_outputs(options, files_named_in(options.sql))
         return evaluate_query(options.sql, settings, check_job)
     source = Input(options.files)

@@ -21,7 +21,6 @@ from pymetrics._counters.state import restore
 from pymetrics._counters.streaming import Indices, S, Streaming
 from pymetrics._inputs.arrays import Floats
 from pymetrics._replicates.by_block import Align, Blocks, blocks_of
-from pymetrics._runtime.caching import cached_property
 
 T = TypeVar("T")
 
@@ -42,10 +41,6 @@ class Groups:
 
     def among(self, index: Any) -> Groups:
         return Groups(self.counter, self.numbers[index], self._is_finer)
-
-    @cached_property
-    def slices(self) -> list[Groups]:
-        return [self.among(np.s_[at : at + 1]) for at in range(len(self.numbers))]
 
     def finer(self) -> Groups | None:
         with self.counter._lock:

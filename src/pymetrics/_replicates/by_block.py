@@ -486,12 +486,17 @@ class RankingBlocks(MeanBlocks):
 
 
 class ConfusionBlocks(Blocks):
-    """Of one group. `align` gives a block's confusion the classes that the metrics should have."""
+    """`align` gives a block's confusion the classes that the metrics should have."""
 
     def __init__(self, split: Split, groups: Indices, by_rows: bool, align: Align) -> None:
         super().__init__(split, groups, by_rows)
-        self._confusions = [align(split.read_block(at)) for at in self._in_blocks[0].tolist()]
-        self._table = np.stack([block._table for block in self._confusions], axis=-1)[:, None]
+        self._confusions = [
+            [align(split.read_block(at)) for at in places] for places in self._in_blocks.tolist()
+        ]
+        tables = np.array([[block._table for block in group] for group in self._confusions])
+        self._table = np.ascontiguousarray(tables.transpose(2, 0, 3, 1))  # by sum, group and class
+        self._classes = self._confusions[0][0].classes
+        self._without_each: dict[int, list[Confusion]] = {}
 
     def class_weights(self) -> Floats:
         return np.asarray(self._table[3])
@@ -500,88 +505,98 @@ class ConfusionBlocks(Blocks):
         weights = self.class_weights()
         if kind == "all rows" or weights.shape[1] < 2:
             return super()._sample("all rows")
-        return np.asarray(np.delete(weights, weights.sum(axis=-1).argmax(), axis=1).sum(axis=1))
+        is_rarer = np.arange(weights.shape[1]) != weights.sum(axis=-1).argmax(axis=1)[:, None]
+        return np.asarray((weights * is_rarer[..., None]).sum(axis=1))
 
     def on_sample(self, others: Floats, kind: str, is_proportion: bool = False) -> Replicates:
         if kind != "each class":
             return super().on_sample(others, kind, is_proportion)
         by_class = self._with_sample_size(self.class_weights(), self.class_weights())
-        macro = average_of(others, by_class, self.class_weights()[0], "macro")
+        macro = average_of(others, by_class, self.class_weights(), "macro")
         # The error size of ½ is that of an average over two classes.
         return macro._replace(kish=macro.kish / 2, least_kish=macro.least_kish / 2)
 
-    @cached_property
-    def _without_each(self) -> list[Confusion]:
-        return self._without_part_of_each(1)
+    def _stack_without(self, part: float) -> Confusion:
+        """By group and block: all rows but that part of the block."""
+        table = without_each(self._table) + (1 - part) * self._table
+        return Confusion._stack(self._classes, table.swapaxes(2, 3))
 
-    def _without_part_of_each(self, part: float) -> list[Confusion]:
-        classes = self._confusions[0].classes
-        keys = [
-            truth * len(classes) + predicted
-            for truth, predicted, _ in (c._pairs for c in self._confusions)
-        ]
-        pairs = np.unique(np.concatenate(keys))
-        by_block = np.zeros((len(pairs), self.size))
-        for block, confusion in enumerate(self._confusions):
-            by_block[pairs.searchsorted(keys[block]), block] = confusion._pairs[2]
-        truth, predicted = np.divmod(pairs, max(len(classes), 1))
-        kind = Abstaining if Abstaining in map(type, self._confusions) else Confusion
-        tables, weights = (
-            without_each(sums) + (1 - part) * sums for sums in (self._table[:, 0], by_block)
-        )
-        return [
-            kind._of(classes, tables[..., b].copy(), (truth, predicted, weights[:, b]))
-            for b in range(self.size)
-        ]
+    @cached_property
+    def _stack(self) -> Confusion:
+        return self._stack_without(1)
 
     def without_each(self, index: int) -> Iterator[Confusion]:
-        return iter(self._without_each)
+        if index not in self._without_each:
+            self._without_each[index] = self._with_pairs(index)
+        return iter(self._without_each[index])
+
+    def _with_pairs(self, index: int) -> list[Confusion]:
+        classes, confusions = self._classes, self._confusions[index]
+        keys = [truth * len(classes) + guess for truth, guess, _ in (c._pairs for c in confusions)]
+        pairs = np.unique(np.concatenate(keys))
+        by_block = np.zeros((len(pairs), self.size))
+        for block, confusion in enumerate(confusions):
+            by_block[pairs.searchsorted(keys[block]), block] = confusion._pairs[2]
+        truth, predicted = np.divmod(pairs, max(len(classes), 1))
+        kind = Abstaining if Abstaining in map(type, confusions) else Confusion
+        tables, weights = self._stack._table[:, index], without_each(by_block)
+        return [
+            kind._of(classes, tables[:, block].copy(), (truth, predicted, weights[:, block]))
+            for block in range(self.size)
+        ]
 
     def averaged(self, metric: Metric, by_class: Replicates, average: str) -> Replicates:
         """Of a metric that has a value for each class."""
-        undefined = metric.undefined_in_average
 
-        def of_each(confusions: list[Confusion]) -> Floats:
-            return np.array([[c._average(metric.of(c), average, undefined) for c in confusions]])
+        def of(stack: Confusion) -> Floats:
+            means: Floats = stack._average(metric.of(stack), average, metric.undefined_in_average)
+            return means
 
-        mean = average_of(of_each(self._without_each), by_class, self.class_weights()[0], average)
-        if not mean.class_n[0] < MIN_UNITS <= mean.effective_n[0]:
+        mean = average_of(of(self._stack), by_class, self.class_weights(), average)
+        has_small_classes = (mean.class_n < MIN_UNITS) & (mean.effective_n >= MIN_UNITS)
+        if not has_small_classes.any():
             return mean
-        value = of_each(self._without_part_of_each(0)[:1])
-        changes = of_each(self._without_part_of_each(_PART_LEFT_OUT)) - value
-        return mean._replace(leave_one_out=value + changes / _PART_LEFT_OUT)
+        value = of(self._stack_without(0))[:, :1]
+        damped = value + (of(self._stack_without(_PART_LEFT_OUT)) - value) / _PART_LEFT_OUT
+        others = np.where(has_small_classes[:, None], damped, mean.leave_one_out)
+        return mean._replace(leave_one_out=others)
 
     def replicates(self, metric: Metric) -> Replicates:
-        others, weights = self.of_formula(metric.of), self.class_weights()
         if "class" not in metric.needs:
+            is_accuracy = metric.method == "accuracy"
+            others = metric.of(self._stack) if is_accuracy else self.of_formula(metric.of)
             kind = "all rows" if metric.denominator else metric.sample
             return self.on_sample(others, kind, is_proportion=bool(metric.denominator))
-        heaviest = self._class_sizes[1].max(initial=0)
+        others, weights = metric.of(self._stack).swapaxes(1, 2), self.class_weights()
+        heaviest = self._class_sizes[1].max(axis=1, keepdims=True, initial=0)
         if not metric.denominator:
             return self._with_sample_size(others, weights, heaviest)
-        true_negatives = np.maximum(weights.sum(axis=1) - weights - self._table[1], 0)
-        table = np.stack([*self._table[:3], true_negatives])
+        true_negatives = weights.sum(axis=1, keepdims=True) - weights - self._table[1]
+        table = np.stack([*self._table[:3], np.maximum(true_negatives, 0)])
         return self._of_rate(metric, others, table, heaviest, self._class_sizes[1])
 
 
+@np.errstate(all="ignore")
 def average_of(others: Floats, by_class: Replicates, support: Floats, average: str) -> Replicates:
-    """Of the macro or weighted average over one group's classes. `support` is by class and block.
+    """Of each group's macro or weighted average. `support` is by group, class and block.
 
     A few rare classes widen a macro average's interval, and only if most are rare is there none.
     """
-    weights, totals = support.sum(axis=0), support.sum(axis=1)
-    is_defined = by_class.kish.ravel() > 0
-    shares, is_there = totals if average == "weighted" else is_defined, (totals > 0) & is_defined
+    weights, totals = support.sum(axis=1), support.sum(axis=2)
+    is_defined = by_class.kish > 0
+    shares = totals if average == "weighted" else is_defined
+    scaled_by = shares.sum(axis=1, keepdims=True) / shares
     kish = [
-        (size.ravel()[is_there] * shares.sum() / shares[is_there]).min(initial=np.inf)
+        (size * scaled_by).min(axis=1, initial=np.inf, where=(totals > 0) & is_defined)
         for size in (by_class.kish, by_class.least_kish)
     ]
     effective_n = class_n = effective_sample_size(weights)
     if average == "macro" and totals.any():
-        sizes = np.sort(effective_sample_size(support[totals > 0]))
-        class_n = sizes[len(sizes) // 2]
-    sample = effective_n, *kish, by_class.rows.max(initial=0), by_class.by_rows.any(), False
-    infinite = by_class.infinite_blocks.max(initial=0)
+        sizes = np.sort(np.where(totals > 0, effective_sample_size(support), np.inf))
+        medians = sizes[np.arange(len(sizes)), np.count_nonzero(totals, axis=1) // 2]
+        class_n = np.where(totals.any(axis=1), medians, effective_n)
+    rows, infinite = (a.max(axis=1, initial=0) for a in (by_class.rows, by_class.infinite_blocks))
+    sample = effective_n, *kish, rows, by_class.by_rows.any(axis=1), False
     return Replicates.of(others, weights, *sample, class_n=class_n, infinite_blocks=infinite)
 
 

@@ -13,7 +13,7 @@ from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._results.metrics import Metric, metric_named
 from pymetrics._results.plot import plot_matrix
-from pymetrics._results.rates import ratio
+from pymetrics._results.rates import mean_of_defined, ratio
 from pymetrics._results.text import aligned, counted, metric_text, weight_text
 from pymetrics._runtime.escaping import printable
 
@@ -54,7 +54,9 @@ class Confusion:
 
     __slots__ = ("_classes", "_pairs", "_table")
     _classes: Sequence[Class]
-    _table: Floats  # tp, fp, fn, tp + fn and tp + fp, each rounded once
+    # tp, fp, fn, tp + fn and tp + fp, each rounded once. In a `_stack`, more axes come before the
+    # last, which is that of the classes.
+    _table: Floats
     _pairs: Pairs
 
     def __init__(self) -> None:
@@ -65,6 +67,12 @@ class Confusion:
         confusion = cls.__new__(cls)
         confusion.__setstate__((classes, table, pairs))
         return confusion
+
+    @staticmethod
+    def _stack(classes: Sequence[Class], table: Floats) -> Confusion:
+        """Many at once. It gives only each class's metrics, their averages and the accuracy."""
+        none = np.zeros(0, np.intp)
+        return Confusion._of(classes, np.ascontiguousarray(table), (none, none, np.zeros(0)))
 
     def __getstate__(self) -> _State:
         return self._classes, self._table, self._pairs
@@ -126,19 +134,17 @@ class Confusion:
     def tn(self) -> Floats:
         return np.maximum(_of_others(self.support) - self.fp, 0)
 
-    def _average(self, by_class: Floats, average: str, undefined: float) -> float:
+    def _average(self, by_class: Floats, average: str, undefined: float) -> Any:
         """`undefined` is the metric's `undefined_in_average`."""
-        weights = _near_one(self.support) if average == "weighted" else self._table[3:].any(axis=0)
-        values = np.where(np.isnan(by_class), undefined, by_class)
-        weights = np.where(np.isnan(values), 0.0, weights)
-        return float(ratio((np.where(weights, values, 0) * weights).sum(), weights.sum()))
+        weights = self.support if average == "weighted" else np.sign(self._table[3:].sum(axis=0))
+        return _plain(mean_of_defined(np.where(np.isnan(by_class), undefined, by_class), weights))
 
     def _rate(self, average: str | None, denominator: Callable[[Floats], Floats]) -> Any:
         if average is None:
             return ratio(self._table[0], denominator(self._table))
         if options.one_of(average, "average", ("macro", "weighted", "micro")) == "micro":
-            totals = self._table.sum(axis=1)
-            return float(ratio(totals[0], denominator(totals)))
+            totals = self._table.sum(axis=-1)
+            return _plain(ratio(totals[0], denominator(totals)))
         return self._average(self._rate(None, denominator), average, undefined=0)
 
     def precision(self, average: str | None = None) -> Any:
@@ -159,7 +165,8 @@ class Confusion:
 
     def accuracy(self) -> float:
         """The share of the weight that is predicted right."""
-        return float(self.recall("micro"))
+        accuracy: float = self.recall("micro")
+        return accuracy
 
     def coverage(self) -> float:
         """The share of the weight that has a predicted class: 1, unless a job's model abstains."""
@@ -304,8 +311,12 @@ def _near_one(weights: Floats) -> Floats:
 
 def _of_others(weights: Floats) -> Floats:
     """The total without each class. Only the heaviest could cancel it, so that one is summed."""
-    others: Floats = weights.sum() - weights
-    if len(weights):
-        heaviest = weights.argmax()
-        others[heaviest] = np.concatenate([weights[:heaviest], weights[heaviest + 1 :]]).sum()
+    is_heaviest = weights == weights.max(axis=-1, keepdims=True, initial=0)
+    is_heaviest &= is_heaviest.cumsum(axis=-1) == 1
+    rest, total = (each.sum(axis=-1, keepdims=True) for each in (weights * ~is_heaviest, weights))
+    others: Floats = np.where(is_heaviest, rest, total - weights)
     return others
+
+
+def _plain(values: Floats) -> Any:
+    return values if values.ndim else float(values)

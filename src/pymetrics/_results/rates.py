@@ -16,6 +16,14 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
         return numerator / denominator
 
 
+def mean_of_defined(values: Floats, weights: Floats) -> Floats:
+    """Along the last axis, leaving out NaN and what has no weight."""
+    weights = np.where(np.isnan(values), 0.0, weights)
+    with np.errstate(under="ignore"):
+        weights = np.ldexp(weights, -np.frexp(weights.max(axis=-1, keepdims=True, initial=0))[1])
+        return ratio((np.where(weights, values, 0) * weights).sum(axis=-1), weights.sum(axis=-1))
+
+
 def _near_one(*counts: Floats) -> list[Floats]:
     """Scaled by the power of two that brings their sum near 1, so products keep their digits."""
     exponent = np.frexp(sum(counts))[1]

@@ -27,7 +27,8 @@ void for_each_block(const RowColumns& rows, const uint32_t* slices, uint32_t cou
     const size_t n = std::min(kBlock, rows.size - first);
     const uint8_t* const marks = rows.marks + first;
     alignas(64) uint32_t own[kBlock];
-    for (size_t i = 0; i < n; ++i) own[i] = std::min(slices[first + i] | (0u - (marks[i] > 1)), count);
+    for (size_t i = 0; i < n; ++i)
+      own[i] = std::min(slices[first + i] | (0u - (marks[i] > 1)), count);
     for (size_t i = 0; i < n && rows.weights; ++i)
       own[i] = rows.weights[first + i] == 0 ? count : own[i];
     use(first, own, n);

@@ -40,14 +40,15 @@ class Selection:
         """The counts at thresholds, or the sums over all bins, as the kernel lays them out."""
         return self._located.totals()
 
-    def from_blocks(self, read: Callable[[Blocks], Sequence[Array]], by_rows: bool) -> list[Array]:
+    def from_blocks(
+        self, read: Callable[[Blocks], Sequence[Array]], by_rows: bool, align: Align | None = None
+    ) -> list[Array]:
         """The arrays that `read` gives for many slices at once, as it does for `Replicates`."""
-        return list(self._located.from_blocks(read, by_rows))
+        return list(self._located.from_blocks(read, by_rows, align))
 
-    def from_each_slices_blocks(
-        self, read: Callable[[Blocks], T], by_rows: bool, align: Align | None = None
-    ) -> Iterator[T]:
-        return (one.from_blocks(read, by_rows, align) for one in self._located.slices)
+    def from_each_slices_blocks(self, read: Callable[[Blocks], T], by_rows: bool) -> Iterator[T]:
+        slices = (np.s_[at : at + 1] for at in range(len(self._located.numbers)))
+        return (one.from_blocks(read, by_rows) for one in map(self._located.among, slices))
 
     def plain_areas(self, name: str) -> Floats:
         """By slice and column: "roc_auc" or "average_precision" and its two certain bounds.
@@ -81,14 +82,14 @@ class Joined(Selection):
     def totals(self) -> Floats:
         return self._joined([part.totals() for part in self._parts])
 
-    def from_blocks(self, read: Callable[[Blocks], Sequence[Array]], by_rows: bool) -> list[Array]:
+    def from_blocks(
+        self, read: Callable[[Blocks], Sequence[Array]], by_rows: bool, align: Align | None = None
+    ) -> list[Array]:
         by_part = (part.from_blocks(read, by_rows) for part in self._parts)
         return list(map(self._joined, zip(*by_part, strict=True)))
 
-    def from_each_slices_blocks(
-        self, read: Callable[[Blocks], T], by_rows: bool, align: Align | None = None
-    ) -> Iterator[T]:
-        each = {part: part.from_each_slices_blocks(read, by_rows, align) for part in self._parts}
+    def from_each_slices_blocks(self, read: Callable[[Blocks], T], by_rows: bool) -> Iterator[T]:
+        each = {part: part.from_each_slices_blocks(read, by_rows) for part in self._parts}
         return (next(each[part]) for part in self._owners)
 
     def plain_areas(self, name: str) -> Floats:

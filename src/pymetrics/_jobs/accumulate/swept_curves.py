@@ -125,7 +125,9 @@ class _SweptReplicates(Selection):
     def _counted(self) -> Groups:
         return self._count()
 
-    def from_blocks(self, read: Callable[[Blocks], Sequence[Array]], by_rows: bool) -> list[Array]:
+    def from_blocks(
+        self, read: Callable[[Blocks], Sequence[Array]], by_rows: bool, align: Align | None = None
+    ) -> list[Array]:
         def counted() -> Blocks:
             return self._counted.from_blocks(lambda blocks: blocks, by_rows)
 
@@ -133,7 +135,5 @@ class _SweptReplicates(Selection):
             self._blocks = SweptBlocks(self._rows.swept(by_block=True), counted, by_rows)
         return list(read(self._blocks))
 
-    def from_each_slices_blocks(
-        self, read: Callable[[Blocks], T], by_rows: bool, align: Align | None = None
-    ) -> Iterator[T]:
-        return Selection(self._counted).from_each_slices_blocks(read, by_rows, align)
+    def from_each_slices_blocks(self, read: Callable[[Blocks], T], by_rows: bool) -> Iterator[T]:
+        return Selection(self._counted).from_each_slices_blocks(read, by_rows)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pymetrics._core import BLOCKS
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._jobs.accumulate import swept_curves
 from pymetrics._jobs.accumulate.curves import COARSE_REMEDY, CURVE
 from pymetrics._jobs.spec import JobSpec
@@ -19,7 +19,7 @@ from pymetrics._replicates.by_block import average_of, needs_bins, of_table
 from pymetrics._results.calibration import Sums
 from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Metric
-from pymetrics._results.rates import ratio
+from pymetrics._results.rates import mean_of_defined
 from pymetrics._results.text import counted
 from pymetrics._stats.jackknife import Measurement, Replicates, without_each
 
@@ -68,17 +68,15 @@ def replicates_from(slices: Slices, name: str, metric: Metric) -> Replicates | N
     return Replicates(*fields)
 
 
-def with_refined(
-    slices: Slices, metric: Metric, replicates: Replicates, index: int | None = None
-) -> Replicates:
-    """With the blocks that follow a refined curve. They are by slice, or by column of one."""
+def with_refined(slices: Slices, metric: Metric, replicates: Replicates) -> Replicates:
+    """With the blocks that follow a refined curve. They are by slice, and perhaps by column."""
     if replicates.weights.shape[-1] != BLOCKS:  # the finer blocks are exact
         return replicates
-    curves = slices[CURVE]
-    for at in range(len(slices.keys)) if index is None else [index]:
+    curves, others = slices[CURVE], replicates.leave_one_out
+    for at in range(len(slices.keys)):
         for column, selection in curves.refined_blocks(at):
             refined = selection.from_blocks(lambda sums: sums.replicates(metric), slices.by_rows)
-            replicates.leave_one_out[at if index is None else column] = refined[0][0]
+            others[(at, column)[: others.ndim - 1]] = refined[0][0]
     return replicates
 
 
@@ -90,8 +88,13 @@ def has_coarse_blocks(slices: Slices, column: int) -> bool:
     return any(is_coarse[column] for is_coarse in by_area)
 
 
-def stacked(by_slice: Sequence[Replicates]) -> Replicates:
-    return Replicates(*map(np.array, zip(*by_slice, strict=True)))
+def stacked(columns: Sequence[Replicates]) -> Replicates:
+    """From some that are by slice, to one that is by slice and column."""
+    return Replicates(*(np.stack(field, axis=1) for field in zip(*columns, strict=True)))
+
+
+def side_by_side(*tables: Replicates) -> Replicates:
+    return Replicates(*(np.concatenate(field, axis=1) for field in zip(*tables, strict=True)))
 
 
 def threshold_table(slices: Slices) -> Floats:
@@ -170,23 +173,32 @@ def of_curve(slices: Slices, metric: Metric, name: str = CURVE) -> Measurement |
     return bounded(curve_values(slices, metric, name)[:, 0], metric, replicates)
 
 
-@np.errstate(invalid="ignore")
 def averages(by_class: Floats, support: Floats) -> list[Floats]:
-    """Macro and weighted, along the first axis, leaving out what is undefined."""
-    weights = [np.where(np.isnan(by_class), 0, each) for each in (1.0, support)]
-    return [
-        ratio(np.where(each > 0, by_class * each, 0).sum(axis=0), each.sum(axis=0))
-        for each in weights
-    ]
+    """Macro and weighted, along the second axis, leaving out what is undefined."""
+    values, support = (np.moveaxis(each, 1, -1) for each in (by_class, support))
+    return [mean_of_defined(values, weights) for weights in (np.ones(1), support)]
 
 
-def averaged_replicates(by_class: Replicates, support: Floats, sample: Floats) -> list[Replicates]:
-    """As `averages`, of one slice. The macro average rests on `sample`, by class and block."""
-    macro, weighted = averages(by_class.leave_one_out, without_each(support))
+def averaged_replicates(
+    by_class: Replicates, support: Floats, sample: Floats, is_defined: Array
+) -> Replicates:
+    """As `averages`, by slice and average. The macro average rests on `sample`.
+
+    That and `support` are by slice, class and block.
+    """
+
+    def defined(field: Array, otherwise: float = 0) -> Array:
+        return np.where(
+            is_defined.reshape(*is_defined.shape, *[1] * (field.ndim - 2)), field, otherwise
+        )
+
+    others, support = defined(by_class.leave_one_out, np.nan), defined(support)
+    macro, weighted = averages(others, without_each(support))
     # A class whose curve is too coarse has no replicates, and then neither has an average.
-    if np.isnan(by_class.leave_one_out).all(axis=1).any():
-        macro[:] = weighted[:] = np.nan
-    return [
-        average_of(macro, by_class, sample, "macro"),
+    lacks_any = (np.isnan(others).all(axis=2) & is_defined).any(axis=1)
+    macro[lacks_any] = weighted[lacks_any] = np.nan
+    by_class = Replicates(*map(defined, by_class))
+    return stacked([
+        average_of(macro, by_class, defined(sample), "macro"),
         average_of(weighted, by_class, support, "weighted"),
-    ]
+    ])  # fmt: skip

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,96 +17,90 @@ from pymetrics._jobs.tasks.measuring import (
     blocks,
     bounded,
     curve_values,
+    side_by_side,
     stacked,
     with_refined,
 )
 from pymetrics._jobs.tasks.multiclass.order import CONFUSION, class_order, confusions
 from pymetrics._replicates.by_block import Blocks, ConfusionBlocks
+from pymetrics._results.confusion import Confusion
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.jackknife import Measurement, Replicates
-
-T = TypeVar("T")
 
 AVERAGES = ("macro", "weighted")
 
 
-def _from_blocks(slices: Slices, selection: Selection, read: Callable[[Blocks], T]) -> list[T]:
-    align = class_order(slices.state).aligned
-    return list(selection.from_each_slices_blocks(read, slices.by_rows, align))
+def _from_blocks(
+    slices: Slices, selection: Selection, read: Callable[[Blocks], Sequence[Array]]
+) -> list[Array]:
+    return selection.from_blocks(read, slices.by_rows, class_order(slices.state).aligned)
 
 
 def _replicates(slices: Slices, read: Callable[[Blocks], Replicates]) -> Replicates | None:
     if not slices.has(name := blocks(CONFUSION)):
         return None
-    return stacked(_from_blocks(slices, slices.finest(name), read))
+    return Replicates(*_from_blocks(slices, slices.finest(name), read))
 
 
-def class_weights(slices: Slices, selection: Selection | None = None) -> list[Floats]:
+def class_weights(slices: Slices, selection: Selection | None = None) -> Floats:
     selection = selection or slices[blocks(CONFUSION)]
-    return _from_blocks(slices, selection, lambda sums: sums.class_weights()[0])
+    return _from_blocks(slices, selection, lambda sums: [sums.class_weights()])[0]
+
+
+def _stack(slices: Slices) -> Confusion:
+    def stack() -> Confusion:
+        tables = np.stack([confusion._table for confusion in confusions(slices)], axis=1)
+        return Confusion._stack(class_order(slices.state).classes, tables)
+
+    return slices.remember("stack", stack)
 
 
 def support(slices: Slices) -> Floats:
-    by_class = np.array([confusion.support for confusion in confusions(slices)])
+    by_class = _stack(slices).support
     return np.hstack([by_class, *[by_class.sum(axis=1, keepdims=True)] * len(AVERAGES)])
 
 
 def of_confusion(slices: Slices, metric: Metric) -> Measurement:
     values = np.array(list(map(metric.of, confusions(slices))), float)
-    replicates = _replicates(
-        slices, lambda sums: Replicates(*(a[0] for a in sums.replicates(metric)))
-    )
+    replicates = _replicates(slices, lambda sums: sums.replicates(metric))
     return Measurement(values, metric.scale, replicates)
 
 
 def of_each_class(slices: Slices, metric: Metric) -> Measurement:
-    values = []
-    for confusion in confusions(slices):
-        by_class = metric.of(confusion)
-        means = [confusion._average(by_class, a, metric.undefined_in_average) for a in AVERAGES]
-        values.append(np.append(by_class, means))
+    values = metric.of(stack := _stack(slices))
+    means = (stack._average(values, name, metric.undefined_in_average) for name in AVERAGES)
 
     def read(sums: Blocks) -> Replicates:
         assert isinstance(sums, ConfusionBlocks)
         by_class = sums.replicates(metric)
-        return _side_by_side([by_class, *(sums.averaged(metric, by_class, a) for a in AVERAGES)])
+        return side_by_side(
+            by_class, stacked([sums.averaged(metric, by_class, a) for a in AVERAGES])
+        )
 
-    return Measurement(np.array(values), metric.scale, _replicates(slices, read))
+    return Measurement(np.column_stack([values, *means]), metric.scale, _replicates(slices, read))
 
 
 def of_each_curve(slices: Slices, metric: Metric) -> Measurement | None:
     if not slices.has(CURVE):
         return None
-    by_column, weights = curve_values(slices, metric), support(slices)[:, : -len(AVERAGES)]
+    by_column, weights = curve_values(slices, metric), _stack(slices).support
     places = list(map(class_order(slices.state).place, range(by_column.shape[1])))
-    by_class = np.full((*weights.shape, 4), [np.nan, np.nan, np.nan, 0])
-    by_class[:, places] = by_column
-    means = list(map(averages, by_class, weights[..., None]))
-    replicates = None
+
+    def by_class(columns: Array, otherwise: Any = 0) -> Array:
+        """Another model may know further classes."""
+        table = np.full((*weights.shape, *columns.shape[2:]), otherwise, columns.dtype)
+        table[:, places] = columns
+        return table
+
+    values, replicates = by_class(by_column, [np.nan, np.nan, np.nan, 0]), None
     if slices.has(blocks(CURVE)):
         names = blocks(CURVE), blocks(CONFUSION)
-        by_slice = _from_blocks(slices, slices.finest(*names), lambda sums: sums.replicates(metric))
-        by_slice = [with_refined(slices, metric, one, at) for at, one in enumerate(by_slice)]
+        fields = _from_blocks(slices, slices.finest(*names), lambda sums: sums.replicates(metric))
+        columns = Replicates(*(a.reshape(len(weights), -1, *a.shape[1:]) for a in fields))
+        others, *fields = with_refined(slices, metric, columns)
+        each = Replicates(by_class(others, np.nan), *map(by_class, fields))
         by_block = class_weights(slices, slices.finest(*names[::-1]))
-        each = zip(by_slice, by_block, ~np.isnan(by_class[..., 0]), strict=True)
-        replicates = stacked([_with_averages(places, *of_slice) for of_slice in each])
-    return bounded(np.concatenate([by_class, means], axis=1), metric, replicates)
-
-
-def _with_averages(
-    places: list[int], by_column: Replicates, weights: Floats, defined: Array
-) -> Replicates:
-    by_class = Replicates(*(np.zeros((len(weights), *a.shape[1:]), a.dtype) for a in by_column))
-    by_class.leave_one_out[:] = np.nan
-    for field, values in zip(by_class, by_column, strict=True):
-        field[places] = values
-    some, weights = Replicates(*(field[defined] for field in by_class)), weights[defined]
-    return _side_by_side([by_class, *averaged_replicates(some, weights, weights)])
-
-
-def _side_by_side(parts: Sequence[Replicates]) -> Replicates:
-    others, weights, *fields = zip(*parts, strict=True)
-    return Replicates(
-        *(np.vstack([part.reshape(-1, part.shape[-1]) for part in f]) for f in (others, weights)),
-        *(np.hstack([part.ravel() for part in field]) for field in fields),
-    )
+        is_defined = ~np.isnan(values[..., 0])
+        replicates = side_by_side(each, averaged_replicates(each, by_block, by_block, is_defined))
+    means = np.stack(averages(values, weights[..., None]), axis=1)
+    return bounded(np.concatenate([values, means], axis=1), metric, replicates)

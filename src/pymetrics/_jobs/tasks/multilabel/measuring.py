@@ -14,6 +14,7 @@ from pymetrics._jobs.tasks.measuring import (
     averaged_replicates,
     averages,
     blocks,
+    side_by_side,
     stacked,
     threshold_table,
 )
@@ -86,7 +87,7 @@ def of_each_label(measure: Measure, slices: Slices, metric: Metric) -> Measureme
 
     def with_averages(columns: Sequence[Floats], averaged: Floats | None = None) -> Floats:
         table = np.stack(columns, axis=1)
-        means = averages((table[:, :-1] if averaged is None else averaged).T, (tp + fn).T)
+        means = averages(table[:, :-1] if averaged is None else averaged, tp + fn)
         return np.column_stack([table[:, :-1], *means, table[:, -1]])
 
     values = np.stack([column.value for column in each[:-1]], axis=1)
@@ -117,22 +118,15 @@ def _as_averaged(metric: Metric, values: Floats, negatives: Floats, positives: F
 def _with_averages(
     slices: Slices, metric: Metric, each: Sequence[Replicates], values: Floats
 ) -> Replicates:
-    table = Replicates(*(np.stack(field, axis=1) for field in zip(*each, strict=True)))
-    weights = class_weights(slices)
-    if weights.shape[-1] != table.weights.shape[-1]:
+    labels, weights = stacked(each[:-1]), class_weights(slices)
+    if weights.shape[-1] != labels.weights.shape[-1]:
         weights = class_weights(slices, finest=True)
-    others = _as_averaged(metric, table.leave_one_out[:, :-1], *without_each(weights))
-    counted = table._replace(leave_one_out=others)
-
-    def averaged(at: int) -> Replicates:
-        defined = np.flatnonzero(~np.isnan(values[at]))
-        labels, support = (
-            Replicates(*(field[at, defined] for field in counted)),
-            weights[1, at, defined],
-        )
-        both = stacked(averaged_replicates(labels, support, labels.weights))
-        return both._replace(bias=np.nan_to_num(averages(labels.bias, support.sum(axis=1))))
-
-    means = stacked(list(map(averaged, range(len(values)))))
-    fields = zip(table, means, strict=True)
-    return Replicates(*(np.concatenate([a[:, :-1], b, a[:, -1:]], axis=1) for a, b in fields))
+    others, is_defined = (
+        _as_averaged(metric, labels.leave_one_out, *without_each(weights)),
+        ~np.isnan(values),
+    )
+    counted = labels._replace(leave_one_out=others)
+    means = averaged_replicates(counted, weights[1], labels.weights, is_defined)
+    bias = averages(np.where(is_defined, labels.bias, np.nan), weights[1].sum(axis=2))
+    means = means._replace(bias=np.nan_to_num(np.stack(bias, axis=1)))
+    return side_by_side(labels, means, stacked(each[-1:]))

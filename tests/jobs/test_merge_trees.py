@@ -21,7 +21,7 @@ def week(rng, rows):
     """Its slices end up on both sides of the limit of kept rows, and many cross it on the way."""
     y, kind = rng.random(rows) < 0.3, rng.integers(3, size=rows)
     p, q, r = 1 / (1 + np.exp(1 - y - rng.normal(size=(3, rows))))
-    columns = {"y": y, "p": p.astype("f4"), "q": q, "r": r, "kind": kind}
+    columns = {"y": y, "p": p.round(rng.choice([2, 9])).astype("f4"), "q": q, "r": r, "kind": kind}
     return pa.table(
         {
             **columns,

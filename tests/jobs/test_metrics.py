@@ -47,7 +47,10 @@ JOBS = {
     "multilabel": "--label tags --class-scores bad=bad --class-scores good=good --baseline good "
     "--thresholds 0.5",
     "ranking": "--label y --score bad --baseline good --query q",
+    "lists": "--label kind --predicted bad --baseline good",
     "mean": "--value bad --baseline good",
+    "samples": "--value bad --baseline good --query q",
+    "regression": "--label y --score bad --baseline good",
 }
 # Where the columns differ from those of `table_of(PROBABILITIES)`.
 OWN_COLUMNS = {
@@ -57,7 +60,10 @@ OWN_COLUMNS = {
         **{n: np.stack([PROBABILITIES[n], np.roll(PROBABILITIES[n], 1)], 1) for n in LOGITS},
     },
     "ranking": {"q": np.arange(N) // 80 * 10 + np.arange(N) % 10},
+    "lists": {name: PROBABILITIES[f"{name}s"].argsort()[:, :0:-1] for name in LOGITS},
+    "regression": {name: own + 0.2 for name, own in PROBABILITIES.items() if name in LOGITS},
 }
+OWN_COLUMNS["samples"] = OWN_COLUMNS["mean"] | {"q": np.arange(N) // 20 * 10 + np.arange(N) % 10}
 CASES = [
     (task, name.replace("@K", "@2"))
     for task, own in TASKS.items()
@@ -88,7 +94,7 @@ def test_a_metric_works_everywhere(command, task, name):
     pq.write_table(rows, "rows")
     metric = TASKS[task].metric_record(name)
     job = f"rows {options} --task {task} --by k --metrics {name}"
-    job += " --better higher" if task == "mean" else ""
+    job += " --better higher" if task in ("mean", "samples") else ""
     status, out, _ = command(f"evaluate {job} --save state --out page.html")
     report, page = pm.load("state"), Path("page.html").read_text()
 

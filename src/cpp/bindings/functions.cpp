@@ -137,15 +137,22 @@ py::array_t<int64_t> best_places(const py::array& scores, size_t k) {
   return places;
 }
 
-py::array_t<uint8_t> match(const Contiguous<int64_t>& ids, const Contiguous<int64_t>& among) {
-  require(ids.ndim() == 2 && among.ndim() == 2 && ids.shape(0) == among.shape(0),
-          "the sets differ in rows");
+IdLists lists_of(const Contiguous<int64_t>& ids, const Contiguous<int64_t>& starts) {
+  const int64_t *first = starts.data(), *end = first + starts.size();
+  require(first < end && !*first && std::is_sorted(first, end) && end[-1] == ids.size(),
+          "the lists do not fit their ids");
+  return {ids.data(), first};
+}
+
+py::array_t<uint8_t> match(const Contiguous<int64_t>& ids, const Contiguous<int64_t>& starts,
+                           const Contiguous<int64_t>& among,
+                           const Contiguous<int64_t>& among_starts) {
+  require(starts.size() == among_starts.size(), "the sets differ in rows");
+  const IdLists lists = lists_of(ids, starts), others = lists_of(among, among_starts);
   py::array_t<uint8_t> codes(shape_of(ids));
   uint8_t* const out = codes.mutable_data();
-  const size_t rows = size_t(ids.shape(0)), width = size_t(ids.shape(1)),
-               among_width = size_t(among.shape(1));
-  run(rows * width,
-      [&](Job& job) { match_sets(ids.data(), width, among.data(), among_width, rows, out, job); });
+  const size_t rows = size_t(starts.size() - 1);
+  run(size_t(ids.size()), [&](Job& job) { match_sets(lists, others, rows, out, job); });
   return codes;
 }
 

@@ -34,18 +34,20 @@ void top_k(const Batch& batch, size_t k, int64_t* out, Job& job) {
                       });
 }
 
-void match_sets(const int64_t* ids, size_t width, const int64_t* among, size_t among_width,
-                size_t rows, uint8_t* out, Job& job) {
-  const size_t work = width + among_width + 1;
+void match_sets(IdLists lists, IdLists among, size_t rows, uint8_t* out, Job& job) {
+  const size_t work = size_t(lists.starts[rows] + among.starts[rows]) + rows + 1;
   job.parallel_ranges(
-      rows, kPiece / work + 1, Job::workers_for(8 * rows * work),
+      rows, kPiece * rows / work + 1, Job::workers_for(8 * work),
       [&](size_t begin, size_t end, size_t) {
-        std::vector<std::pair<int64_t, size_t>> own(width);
-        std::vector<int64_t> others(among_width);
+        std::vector<std::pair<int64_t, size_t>> own;
+        std::vector<int64_t> others;
         for (size_t row = begin; row < end; ++row) {
-          const int64_t *row_ids = ids + row * width, *row_among = among + row * among_width;
-          uint8_t* const codes = out + row * width;
-          if (work <= 32) {  // comparing all pairs beats sorting
+          const int64_t *row_ids = lists.ids + lists.starts[row],
+                        *row_among = among.ids + among.starts[row];
+          const auto width = size_t(lists.starts[row + 1] - lists.starts[row]),
+                     among_width = size_t(among.starts[row + 1] - among.starts[row]);
+          uint8_t* const codes = out + lists.starts[row];
+          if (width <= 128 && width * among_width <= 4096) {  // comparing all pairs beats sorting
             for (size_t i = 0; i < width; ++i) {
               const bool repeat = std::count(row_ids, row_ids + i, row_ids[i]);
               codes[i] = repeat ? kIgnored
@@ -53,8 +55,9 @@ void match_sets(const int64_t* ids, size_t width, const int64_t* among, size_t a
             }
             continue;
           }
+          own.resize(width);
           for (size_t i = 0; i < width; ++i) own[i] = {row_ids[i], i};
-          std::copy_n(row_among, among_width, others.begin());
+          others.assign(row_among, row_among + among_width);
           std::sort(own.begin(), own.end());
           std::sort(others.begin(), others.end());
           for (size_t i = 0; i < width; ++i) {

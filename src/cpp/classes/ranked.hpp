@@ -9,8 +9,13 @@ namespace pm {
 // The k best places on the scores' last axis, best first; ties go to the lower place.
 void top_k(const Batch& batch, size_t k, int64_t* out, Job& job);
 
-// For each id in a row of `ids`: 1 if that row of `among` has it, 0 if not, kIgnored for a repeat.
-void match_sets(const int64_t* ids, size_t width, const int64_t* among, size_t among_width,
-                size_t rows, uint8_t* out, Job& job);
+// The ids of row r run from starts[r] to starts[r + 1].
+struct IdLists {
+  const int64_t *ids, *starts;
+};
+
+// For each id in a row of `lists`: 1 if that row of `among` has it, 0 if not, kIgnored for a
+// repeat.
+void match_sets(IdLists lists, IdLists among, size_t rows, uint8_t* out, Job& job);
 
 }  // namespace pm

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
@@ -14,6 +14,7 @@ from pymetrics._jobs.analysis import rules
 from pymetrics._jobs.options import (
     COLUMNS,
     COUNTING,
+    EXAMPLES,
     INPUT,
     OPTIONS,
     PAIRING,
@@ -58,10 +59,18 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             words[-1] += f"={word}"
         else:
             words.append(word)
-    parser = _parser()
+    parser, commands = _parsers()
     options = parser.parse_args(words)
+    if (path := getattr(options, "config", None)) is not None:
+        from pymetrics._cli.config import words_from
+
+        try:
+            configured = words_from(path, commands[options.command], options)
+        except (ValueError, OSError) as error:
+            parser.error(f"{path}: {getattr(error, 'strerror', None) or error}")
+        options = parser.parse_args([words[0], *configured, *words[1:]])
     if options.command == "evaluate":
-        if options.class_scores and "," in (options.label or ""):
+        if (options.class_scores or options.predicted) and "," in (options.label or ""):
             labels = option_texts.fields(options.label)
             options.label = labels if len(labels) > 1 else labels[0]
         if bool(options.files) + bool(options.model) + (options.sql is not None) != 1:
@@ -78,8 +87,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             parser.error("evaluate needs --score, --predicted or --class-scores, or else --value")
         if options.label is None and not (options.values or (options.query and options.truth)):
             parser.error("the following arguments are required: --label")
+        has_page = (options.out or "").lower().endswith((".html", ".htm", ".md"))
+        if options.examples and options.format in ("json", "csv") and not has_page:
+            parser.error("--examples are shown only in a table, in Markdown and on the page")
         if options.sql is not None and (options.scheduler or options.columns):
             parser.error("--scheduler and --columns are for files, not for --sql")
+    if options.command == "check" and options.state is None:
+        parser.error("the following arguments are required: STATE")
     if options.command == "check" and not (options.require or options.max_drop):
         parser.error("check needs a rule: --require or --max-drop")
     return options
@@ -105,7 +119,8 @@ class _Once(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
+    """With that of each command."""
     parser = _Parser(
         prog="pymetrics",
         description="Exact classification metrics for files of predictions, of any size.",
@@ -127,6 +142,7 @@ def _parser() -> argparse.ArgumentParser:
     evaluate = command(
         "evaluate", "count files of predictions by model and slice", _EVALUATE_EXAMPLES
     )
+    _add_config(evaluate, "evaluate")
     _add_job_options(evaluate)
     _add_output_options(evaluate)
     merge = command("merge", "add up the states that earlier runs saved", _MERGE_EXAMPLES)
@@ -134,7 +150,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_output_options(merge)
     _add_check_options(command("check", "fail if a saved state breaks a rule", _CHECK_EXAMPLES))
     command("metrics", "list the metrics of each kind of job", "")
-    return parser
+    return parser, commands.choices
 
 
 def _add(group: argparse._ArgumentGroup, options: Sequence[Option]) -> None:
@@ -159,6 +175,11 @@ def _argument_type(parse: Callable[[str], object]) -> Callable[[str], object]:
             raise argparse.ArgumentTypeError(str(error)) from None
 
     return parse if isinstance(parse, type) else parsed
+
+
+def _add_config(parser: argparse.ArgumentParser, table: str) -> None:
+    text = f"any long options, in its table [{table}]; those given here win"
+    parser.add_argument("--config", metavar="FILE.toml", help=text)
 
 
 def _add_job_options(parser: argparse.ArgumentParser) -> None:
@@ -207,10 +228,12 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     _add(parser.add_argument_group("uncertainty"), UNCERTAINTY)
+    _add(parser.add_argument_group("examples"), EXAMPLES)
 
 
 def _add_check_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("state", metavar="STATE", help="a file written by --save")
+    parser.add_argument("state", nargs="?", metavar="STATE", help="a file written by --save")
+    _add_config(parser, "check")
     parser.add_argument("--against", metavar="STATE", help="an older state, for --max-drop")
     add = partial(parser.add_argument, action="append", default=[])
     add(

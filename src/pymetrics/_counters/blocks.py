@@ -37,6 +37,10 @@ def finer_blocks_of(units: Array, names: NDArray[np.uint16] = _NUMBERS) -> NDArr
 LEAST_UNITS = np.unique(finer_blocks_of(np.arange(1 << 14)), return_index=True)[1].astype(np.uint16)
 
 
+def without_finer_blocks(counter: Saved) -> Saved:
+    return counter._replace(parts=[part for part in counter.parts if part.kind != "Finer"])
+
+
 class Units(NamedTuple):
     ids: Array  # in a shape that fits their batch
     offered: int | None = None  # if they are the rows' positions, the one after the last

@@ -53,12 +53,14 @@ class Groups:
             return counter._handler._read(counter._core, int(self.numbers[index, column]))
 
     def totals(self) -> Floats:
-        """The counts at thresholds, or the sums over all bins, as the kernel lays them out."""
+        """Counts at thresholds, or the sums of a mean or of all bins, as the kernel has them."""
         with self.counter._lock:
             core = self.counter._core
             core = core.whole() if isinstance(core, BlockCore) else core
             if isinstance(core, _core.ThresholdState):
                 return core.counts_of(self.numbers.ravel())
+            if isinstance(core, _core.MeanState):
+                return core.sums_of(self.numbers.ravel())
             assert isinstance(core, _core.CalibrationState)
             return core.totals_of(self.numbers.ravel())[:, 0]
 
@@ -107,12 +109,6 @@ def has_more_than(limit: int, counter: Streaming) -> str | None:
 def keep_finer_blocks(counter: PerGroup) -> None:
     """Of all its slices together, while its rows are few."""
     counter._keeps_finer = True
-
-
-def drop_finer_blocks(counter: Streaming) -> None:
-    with counter._lock:
-        assert isinstance(counter._core, BlockCore)
-        counter._core.finer = None
 
 
 def with_pooled_column(counter: S, columns: int) -> S:

@@ -18,7 +18,15 @@ from pymetrics._counters.saved.format import Saved
 from pymetrics._counters.streaming import Indices
 from pymetrics._counters.wrapper import Keyed, Results, by_class
 from pymetrics._inputs.arrays import Data, Floats
-from pymetrics._inputs.keys import Key, index_keys, kind_of, numbered, read_keys
+from pymetrics._inputs.group_keys import (
+    Key,
+    as_json,
+    form_of,
+    from_json,
+    read_group_keys,
+    require_one_form,
+)
+from pymetrics._inputs.keys import index_keys, numbered
 from pymetrics._inputs.units import read_units
 from pymetrics._replicates.sampling import as_floats, difference_of, require_comparable, sampled
 from pymetrics._results.metrics import Formula, resolve_metric
@@ -75,7 +83,7 @@ class PerGroup(Keyed[Key, R]):
 
     def _require_type(self, key: Key) -> None:
         known = next(iter(self._numbers), key)
-        if type(key) is not type(known) and self._core.rows:
+        if form_of(key) != form_of(known) and self._core.rows:
             raise TypeError(
                 f"groups must keep one type, but has {key!r} after keys such as {known!r}"
             )
@@ -101,18 +109,22 @@ class PerGroup(Keyed[Key, R]):
         return nested(numbers, self._groups_per_key)
 
     def update(
-        self, *arrays: Data | None, groups: Data, units: Data | None = None, **named: Data | None
+        self,
+        *arrays: Data | None,
+        groups: Data | Mapping[str, Data],
+        units: Data | None = None,
+        **named: Data | None,
     ) -> None:
         """Count a batch: `labels, scores, weights=None`, or for a mean `values, weights=None`.
 
         It counts for all groups or none. `groups` broadcasts like `weights`, as do the `units` for
-        a `Jackknife`.
+        a `Jackknife`. A tuple, dict or table of several columns gives tuples as keys.
         """
         if units is not None:
             self._require_blocks()
         ids = None if units is None else read_units(units)
         batch = self._template._read_batch(*self._plain._by_position(arrays, named))
-        codes, table, keys = index_keys(read_keys(groups, batch.fit))
+        codes, table, keys = index_keys(read_group_keys(groups, batch.fit, batch.row_shape))
         if not batch.size:
             return
         classes, key_codes = batch.classes if self._by_class else 1, (codes, table, len(keys))
@@ -154,7 +166,7 @@ class PerGroup(Keyed[Key, R]):
         ours, theirs, differences = self.counts(), other.counts(), {}
         resolve_metric(metric, self._plain._sources)
         intervals.checked_level(level)
-        kind_of([*ours, *theirs])  # 0 and "0" would silently have no key in common
+        require_one_form([*ours, *theirs])  # 0 and "0" would silently have no key in common
         for key in filter(theirs.__contains__, ours):
             new, old = self._sampled(key, metric), other._sampled(key, metric)
             differences[key] = difference_of(new, old, (ours[key], theirs[key]), level)
@@ -183,7 +195,7 @@ class PerGroup(Keyed[Key, R]):
     def _dump(self) -> Saved:
         with self._lock:
             saved = self._saved(self._groups_of(keys := self._sorted_keys()))
-            return saved._replace(meta=saved.meta | {"keys": keys})
+            return saved._replace(meta=saved.meta | {"keys": list(map(as_json, keys))})
 
     @classmethod
     def _from_saved_settings(cls, saved: Saved) -> PerGroup:
@@ -193,9 +205,9 @@ class PerGroup(Keyed[Key, R]):
 
     @classmethod
     def _restore(cls, saved: Saved) -> PerGroup:
-        groups, keys = cls._from_saved_settings(saved), saved.meta["keys"]
+        groups, keys = cls._from_saved_settings(saved), list(map(from_json, saved.meta["keys"]))
         groups._handler._restore_core(groups._core, saved)
-        kind_of(keys)
+        require_one_form(keys)
         if groups._by_class and keys:
             groups._groups_per_key = max(groups._core.groups // len(keys), 1)
         if keys != sorted(set(keys)) or len(keys) * groups._groups_per_key != groups._core.groups:

@@ -79,7 +79,7 @@ def as_values(data: Data | None, name: str) -> Values:
     return _from_objects(values, name) if values.dtype == object else values
 
 
-def as_stored(data: Data | None, name: str) -> Values:
+def as_stored(data: Data | None, name: str, keeps_times: bool = False) -> Values:
     """Like `as_values`, but leaves mixed objects and dictionary-encoded numbers as they are."""
     if isinstance(data, Categories):
         return data
@@ -89,7 +89,9 @@ def as_stored(data: Data | None, name: str) -> Values:
         raise TypeError(f"{name} must be an array or a list, but is {type(data).__name__}")
     else:
         values = from_foreign(data, name)
-    return values if isinstance(values, Categories) else _readable(values, name)
+    if isinstance(values, Categories) or (keeps_times and values.dtype.kind == "M"):
+        return values
+    return _readable(values, name)
 
 
 def to_numpy(array: Array) -> Array:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from itertools import count, filterfalse
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import refuse_missing
 
 Key = int | bool | str
-K = TypeVar("K", bound=Key)
 
 
 class Keys(NamedTuple):
@@ -38,7 +37,7 @@ class IndexedKeys(NamedTuple):
     keys: list[Key]
 
 
-def numbered(keys: Collection[K], numbers: dict[K, int]) -> NDArray[np.uint32]:
+def numbered(keys: Collection[Any], numbers: dict[Any, int]) -> NDArray[np.uint32]:
     """Their entries of `numbers`, in which each new one gets the next."""
     try:
         return np.fromiter(map(numbers.__getitem__, keys), np.uint32, len(keys))
@@ -46,10 +45,6 @@ def numbered(keys: Collection[K], numbers: dict[K, int]) -> NDArray[np.uint32]:
         new = dict.fromkeys(filterfalse(numbers.__contains__, keys))
         numbers.update(zip(new, count(len(numbers))))
         return numbered(keys, numbers)
-
-
-def kind_of(keys: Iterable[object]) -> type | None:
-    return _one_kind(set(map(type, keys)))
 
 
 def _one_kind(kinds: set[type], name: str = "groups") -> type | None:

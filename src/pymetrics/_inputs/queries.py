@@ -69,9 +69,12 @@ class Queries:
     def sizes(self) -> Array:
         return self._queries.sizes()
 
+    def first_rows(self) -> Array:
+        return self._queries.first_rows()
+
     def ids(self) -> Array:
         assert self._ids is not None
-        return _flat(self._ids, self._shape).take(self._queries.first_rows())
+        return _flat(self._ids, self._shape).take(self.first_rows())
 
     def shared(self, array: Array, name: str, known: Array | None = None) -> Array:
         """Each query's value, from an array that broadcasts over its rows.

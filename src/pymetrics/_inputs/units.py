@@ -16,6 +16,8 @@ from pymetrics._inputs.arrays import NULL_TYPES, Array, Data, as_stored, to_nump
 from pymetrics._inputs.categories import Categories, Text
 from pymetrics._inputs.faults import refuse_missing
 
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
 
 def read_units(units: Data) -> Array:
     values = as_stored(units, "units")
@@ -56,6 +58,13 @@ def units_of_text(column: _core.TextColumn) -> NDArray[np.int64]:
         codes, texts = others.encode(False)
         units[rows] = _column([normalize("NFC", text) for text in texts]).units()[0].take(codes)
     return units
+
+
+def mixed(hashes: Array, units: Array) -> Array:
+    """Each 64-bit hash with one more value in it."""
+    hashes = (hashes ^ units.view(np.uint64)) * _ODD
+    hashes = (hashes ^ hashes >> np.uint64(32)) * _ODD
+    return np.asarray(hashes ^ hashes >> np.uint64(32))
 
 
 def _column(texts: list[str]) -> _core.TextColumn:

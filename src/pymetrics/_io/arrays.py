@@ -28,7 +28,7 @@ from pymetrics._io.nested import is_list
 from pymetrics._io.values import after
 
 MISSING = f"the value is missing; {IF_MISSING}"
-_FEW_VALUES, _ROWS_PER_VALUE = 4096, 64
+_FEW_VALUES = 4096
 _TO_ISO_IN_UTC = (
     (r"^(\d{4})/(\d\d)/", r"\1-\2-"),
     (r"^(.{10})$", r"\1T00Z"),
@@ -188,8 +188,9 @@ def _encoded(column: pa.Array, kind: pa.DataType) -> tuple[Array, list[Any]]:
         codes = column.to_numpy()
         # As unsigned, a negative number is a large one.
         most = int(codes.view(f"u{codes.itemsize}").max())
-        few = min(max(len(codes) // _ROWS_PER_VALUE, _FEW_VALUES), 1 << 16)
-        if most < min(few, 2 ** (8 * codes.itemsize - 1)):
+        if most < 2 ** (8 * codes.itemsize - 1) and (
+            most < _FEW_VALUES or _uses_all(column, most + 1)
+        ):
             return codes, list(range(most + 1))
     if not pa.types.is_dictionary(column.type):
         column = _dictionary_encoded(column)
@@ -210,7 +211,7 @@ def _encoded(column: pa.Array, kind: pa.DataType) -> tuple[Array, list[Any]]:
 
 def _uses_all(indices: pa.Array, size: int) -> bool:
     """False where that is not quick to tell."""
-    tabulated = None if indices.null_count else _core.tabulate(indices.to_numpy())
+    tabulated = None if indices.null_count or size > 1 << 16 else _core.tabulate(indices.to_numpy())
     return tabulated is not None and len(tabulated[1]) == size
 
 

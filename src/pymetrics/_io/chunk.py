@@ -21,7 +21,7 @@ class Elsewhere:
     """In place of the numbers of rows that were picked or joined, which only an error asks for."""
 
     size: int
-    describe: Callable[[int, str | None], str]
+    source_of: Callable[[int, str | None], Spot]
     picked_from: tuple[Place, Callable[[Any], Any]] | None = None  # and the way to its rows
 
     def __len__(self) -> int:
@@ -40,11 +40,13 @@ class Place(NamedTuple):
     unit: str = "row"
     noun: str = "column"
 
-    def describe(self, index: int, column: str | None = None) -> str:
+    def source_of(self, index: int, column: str | None = None) -> Spot:
         if isinstance(self.numbers, Elsewhere):
-            return self.numbers.describe(index, column)
-        where = f"{self.origin}, {self.unit} {self.numbers[index]}"
-        return where if column is None else f"{where}, {self.noun} {column!r}"
+            return self.numbers.source_of(index, column)
+        return Spot(self, index, column)
+
+    def describe(self, index: int, column: str | None = None) -> str:
+        return str(self.source_of(index, column))
 
     def error(self, index: int, column: str | None, cause: str) -> ValueError:
         error = RowError(f"{self.describe(index, column)}: {cause}")
@@ -67,10 +69,22 @@ class Place(NamedTuple):
     def picked(self, size: int, row_of: Callable[[int], Any]) -> Place:
         """Of `size` values, each of which comes from one of these rows."""
 
-        def describe(index: int, column: str | None) -> str:
-            return self.describe(int(row_of(index)), column)
+        def source_of(index: int, column: str | None) -> Spot:
+            return self.source_of(int(row_of(index)), column)
 
-        return self._replace(numbers=Elsewhere(size, describe, (self, row_of)))
+        return self._replace(numbers=Elsewhere(size, source_of, (self, row_of)))
+
+
+class Spot(NamedTuple):
+    """A row of a place that has the rows' own numbers, and a column under its name there."""
+
+    place: Place
+    row: int
+    column: str | None
+
+    def __str__(self) -> str:
+        where = f"{self.place.origin}, {self.place.unit} {self.place.numbers[self.row]}"
+        return where if self.column is None else f"{where}, {self.place.noun} {self.column!r}"
 
 
 @dataclass

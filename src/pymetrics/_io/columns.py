@@ -35,6 +35,7 @@ class Wanted(NamedTuple):
     skippable: frozenset[str] = frozenset()  # in which a missing value leaves out the row
     keys: frozenset[str] = frozenset()  # categories that tell the rows apart
     labels: tuple[str, ...] = ()  # in place of `label`: several columns, or one of lists
+    nested: frozenset[str] = frozenset()  # categories that may hold lists or objects
     keeps_blank_rows: bool = False  # as rows of missing values, where a row's position matters
 
     @property

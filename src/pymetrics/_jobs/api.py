@@ -45,7 +45,9 @@ def evaluate(
     from_logits: bool = False,
     classes: Sequence[str | int] | int | None = None,
     weight: str | None = None,
+    where: Mapping[str, Any] | Names | None = None,
     by: By = None,
+    mean_over: str | None = None,
     bins: Mapping[str, ArrayLike | str] | None = None,
     thresholds: ArrayLike | Mapping[str, ArrayLike] | None = None,
     curves: bool = True,
@@ -58,7 +60,7 @@ def evaluate(
     columns: Sequence[str] | None = None,
     encoding: str | None = None,
     truth: Any = None,
-    on: Names | None = None,
+    on: Names | Mapping[str, str] | None = None,
     in_order: bool = False,
     truth_columns: Sequence[str] | None = None,
     intervals: bool = False,
@@ -69,6 +71,8 @@ def evaluate(
     choose: str | None = None,
     choose_on: Any = None,
     find_slices: Names | None = None,
+    examples: int | None = None,
+    show: Names | None = None,
 ) -> Report:
     """Count files or a table of any size, in chunks, for each model and slice.
 
@@ -80,9 +84,9 @@ def evaluate(
     The models are columns of `scores`, counted at `thresholds`: a list, [0.5] by default, or a list
     for each score. Or else they are columns of `predicted` classes, and `class_scores`: for each
     name, a column of lists or a column for each of `classes`. Without `classes`, labels are
-    positions. The kind of model decides the `task`, unless that is named; "multiclass" also takes
-    one-hot labels. With `from_logits`,
-    scores go through a sigmoid, and class scores through a softmax.
+    positions. The kind of model decides the `task`, unless that is named: "multiclass" also takes
+    one-hot labels, and "regression" scores that estimate a number. With `from_logits`, scores go
+    through a sigmoid, and class scores through a softmax.
 
     If `label` is a list, a row may have several labels: it names a 0/1 column for each, or one
     column of lists, and `thresholds` may give each label its own. In `label` and `class_scores`,
@@ -91,14 +95,18 @@ def evaluate(
     With `query`, `scores` rank the rows that share its value, highest first unless `ascending`, and
     each metric is a mean over the queries. The label is a grade, relevant above 0 or else from
     `relevant_from`. A query without a relevant item scores 0, unless `skip_empty_queries` is set.
+    With `task="ranking"` and `predicted`, each row is a query, and both columns are lists of ids.
 
     Columns of `values` are already graded: they need no `label`, and the job gives their means.
     `better` says whether "higher" or "lower" is. With a `positive_label`, that grade is 1 and any
-    other 0.
+    other 0. With `query`, the rows that share its value are samples of one question.
 
     `truth` is a second source, which holds the label; `truth_columns` names its columns if it has
     no header. A `source` that is a dict has a model in each source, under one column name. Rows
-    pair by the key columns `on`, or by position with `in_order`.
+    pair by the key columns `on`, or by position with `in_order`. As a dict, `on` gives each key's
+    name in the truth.
+
+    `where` keeps only some rows: {"split": "test"}, or texts such as "split!=train".
 
     `skip_missing` leaves out, for every model, a row whose label or any prediction is missing. The
     predicted class `abstain`, or a missing one if that is "null", counts as a miss and is no class;
@@ -108,7 +116,8 @@ def evaluate(
 
     Each entry of `by` is a column to slice by, or a tuple of columns to slice by together. `bins`
     slices a column by ranges between edges, or by "hour", "day", "week" or "month", or at
-    quantiles: "q5" gives five slices of about equal size.
+    quantiles: "q5" gives five slices of about equal size. With `mean_over`, a metric of all rows is
+    its mean over that column's slices.
 
     With `curves`, every score and slice also gets a curve of at most `max_points` points (`None`:
     exact), from which the areas come. By default, the source is read again if the scores cluster
@@ -120,7 +129,8 @@ def evaluate(
 
     `choose` is a rule, such as "precision>=0.9" or "cost:fn=200,fp=10", that picks each model's
     threshold on `choose_on`: other files, a table, or a report of them. `find_slices` searches
-    these columns, alone and in pairs, for slices in which a model goes wrong.
+    these columns, alone and in pairs, for slices in which a model goes wrong. `examples` keeps so
+    many of the rows that it got most wrong, or most broke and fixed, with the columns in `show`.
 
     A bad value stops the job with its file, row and column. Needs the `files` extra.
 

@@ -12,6 +12,12 @@ def fields(text: str) -> list[str]:
     return [field.strip() for field in next(csv.reader([text], skipinitialspace=True), [])]
 
 
+def keys(text: str) -> dict[str, str]:
+    """Each with its name in the truth."""
+    pairs = (field.partition("=") for field in fields(text))
+    return {key.strip(): (name or key).strip() for key, _, name in pairs}
+
+
 def numbers(text: str) -> list[float]:
     try:
         return [float(field) for field in text.split(",")]

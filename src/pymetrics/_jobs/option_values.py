@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
@@ -14,7 +15,7 @@ from pymetrics._inputs.categories import plain
 from pymetrics._io.spelling import Label, class_name
 from pymetrics._io.values import as_text
 from pymetrics._jobs.slicing.bins import Bins, checked_bins
-from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, Slicing
+from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, Condition, Slicing
 
 Names = str | Sequence[str]
 By = str | Sequence[Names] | None
@@ -81,6 +82,30 @@ def slicings(by: By, binned: Iterable[str]) -> tuple[Slicing, ...]:
             raise ValueError("by needs at least one column name in each entry")
         slicings.setdefault(frozenset(slicing), slicing)
     return *slicings.values(), *((name,) for name in binned if not any(name in s for s in slicings))
+
+
+def conditions(argument: str, given: Any) -> tuple[Condition, ...]:
+    """From a dict of column and values, or from texts such as `a=x` and `a!=x`."""
+    if isinstance(given, Mapping):
+        given = [
+            (column, True, one)
+            for column, each in given.items()
+            for one in (each if isinstance(each, list | tuple | set | np.ndarray) else [each])
+        ]
+        if not given:
+            raise ValueError(f"{argument} needs a value for each of its columns")
+    checked = set()
+    for entry in as_list(argument, given):
+        if isinstance(entry, str):
+            if not (parts := re.fullmatch(r"(?s)\s*(.+?)\s*(!=|==?)\s*(.*?)\s*", entry)):
+                raise ValueError(f"{argument} (--where) takes A=X or A!=X, not {entry!r}")
+            entry = parts[1], parts[2] != "!=", parts[3]
+        column, is_equal, value = entry
+        text = as_text(plain(value)) or ""
+        checked.add(
+            Condition(checked_name(argument, column), options.flag(is_equal, argument), text)
+        )
+    return tuple(sorted(checked))
 
 
 def label_value(argument: str, value: object) -> Label | None:

@@ -16,6 +16,8 @@ from pymetrics._stats.intervals import checked_level
 
 Check = Callable[[str, Any], object]
 
+MOST_EXAMPLES = 10_000
+
 
 class Option(NamedTuple):
     name: str  # the keyword of `evaluate`
@@ -61,7 +63,12 @@ PAIRING = (
         repeats="append",
     ),
     Option("truth_columns", "A,B", "names for a truth without a header", parse=texts.fields),
-    Option("on", "KEY[,KEY]", "pair the rows that have the same key", parse=texts.fields),
+    Option(
+        "on",
+        "KEY[,KEY]",
+        "pair the rows that have the same key; KEY=NAME if the truth has another name for it",
+        parse=texts.keys,
+    ),
     _flag("in_order", "in place of --on: pair the rows by position"),
 )
 COLUMNS = (
@@ -78,7 +85,8 @@ COLUMNS = (
     ),
     _models(
         "predicted",
-        help="in place of --score: a model's predicted classes; repeat it for more models",
+        help="in place of --score: a model's predicted classes, list of labels, or with --task "
+        "ranking list of ids; repeat it for more models",
         names_columns=True,
     ),
     _reading(
@@ -104,8 +112,8 @@ COLUMNS = (
     Option(
         "query",
         "COLUMN",
-        "rank the rows that share this by their scores; labels are grades, and each metric "
-        "is a mean over queries",
+        "rank the rows that share this by their scores, with grades as labels; with --value, they "
+        "are samples of one question. Each metric is a mean over these",
         values.checked_name,
     ),
     Option(
@@ -125,14 +133,27 @@ COLUMNS = (
         parse=texts.classes,
     ),
     _flag("from_logits", "apply a sigmoid to the scores, or a softmax to the class scores"),
-    _reading("task", "NAME", "the kind of job (default: by the kind of model)"),
+    _reading("task", "NAME", "the kind of job, such as regression (default: by the kind of model)"),
     _column("weight", help="each row's weight (default: 1)"),
+    _reading(
+        "where",
+        "A=X",
+        "keep only the rows with this value, or with A!=X the others; repeat it for more values "
+        "or columns",
+        values.conditions,
+        (),
+        repeats="append",
+    ),
     _reading(
         "by",
         "COLUMN[,COLUMN]",
         "slice by a column, or by several together; repeat it for more slicings",
         parse=texts.fields,
         repeats="append",
+    ),
+    _column(
+        "mean_over",
+        help="for all rows, take the mean over this column's slices, such as benchmarks or folds",
     ),
     _reading(
         "bins",
@@ -222,6 +243,25 @@ UNCERTAINTY = (
         values.checked_name,
     ),
 )
+EXAMPLES = (
+    Option(
+        "examples",
+        "N",
+        "show the N rows that each model got most wrong, or that it most broke and fixed against "
+        "the baseline",
+        lambda name, count: options.whole_number(count, name, 1, MOST_EXAMPLES),
+        parse=int,
+    ),
+    Option(
+        "show",
+        "A,B",
+        "further columns of those rows; no saved state holds them",
+        values.checked_names,
+        (),
+        texts.fields,
+        "extend",
+    ),
+)
 # A merge may set these anew.
 SHOWING = (
     Option(
@@ -240,7 +280,10 @@ SHOWING = (
         repeats="named",
     ),
 )
-OPTIONS = {option.name: option for option in (*INPUT, *COLUMNS, *COUNTING, *UNCERTAINTY, *SHOWING)}
+OPTIONS = {
+    option.name: option
+    for option in (*INPUT, *COLUMNS, *COUNTING, *UNCERTAINTY, *EXAMPLES, *SHOWING)
+}
 
 
 def alike(name: str) -> str:

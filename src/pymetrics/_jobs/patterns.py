@@ -27,9 +27,12 @@ def completed(
 ) -> dict[str, Any]:
     """The settings with the columns of each pattern, and a label that holds lists in a list."""
     settings = dict(given)
-    if not (models := class_models(given.get("class_scores"))):
+    models, task = class_models(given.get("class_scores")), given.get("task")
+    may_be_labels = given.get("predicted") is not None and task in (None, "multilabel")
+    if not (models or may_be_labels) or given.get("label") is None:
         return settings
-    job = settings_of(**{n: given[n] for n in OPTIONS if n in given and OPTIONS[n].names_columns})
+    reading = {n: given[n] for n in OPTIONS if n in given and OPTIONS[n].names_columns}
+    job = settings_of(**reading)
     wanted, labels = task_of(job).columns, checked_names("label", given.get("label"))
     named = {*labels, *(name for columns in models.values() for name in columns)}
     # With the labels in another file, their columns and the scores' may have the same names.
@@ -44,7 +47,7 @@ def completed(
 
     if (columns := expanded(labels, of_truth or of_models)) != labels:
         settings["label"] = columns
-    elif isinstance(given["label"], str) and not given.get("predicted"):
+    elif isinstance(given["label"], str) and not (models and given.get("predicted")):
         # A missing file is reported when it is read, after any mistake in the options.
         with suppress(FileNotFoundError):
             having = (schema for schema in (of_truth or of_models)(wanted) if schema.has(labels[0]))

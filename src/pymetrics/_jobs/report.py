@@ -277,6 +277,17 @@ class Report(State):
         with self._lock:
             return found_table(self._state.search)
 
+    def examples(self) -> pa.Table:
+        """The rows that `examples` kept, by model and `kind`: "worst", "broken" or "fixed".
+
+        `count` is how many rows of that kind there are in all, and `row` is numbered as in errors.
+        """
+        extras.require("pyarrow", "files")
+        from pymetrics._jobs.analysis.example_table import example_table
+
+        with self._lock:
+            return example_table(self._state)
+
     def metrics(self, where: Mapping[str, Any] | None = None) -> dict[str, float]:
         """The job's metrics on all rows or one slice, under keys such as "forest/roc_auc".
 

@@ -17,6 +17,7 @@ from pymetrics._io.spelling import class_name
 from pymetrics._io.values import as_text
 from pymetrics._jobs.option_values import as_list, checked_classes, checked_names, slicings
 from pymetrics._jobs.options import OPTIONS, PAIRING, Option
+from pymetrics._jobs.slicing.bins import quantiles_in
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import choose_task, task_of
@@ -38,6 +39,15 @@ def make_job(**settings: Any) -> JobSpec:
         raise ValueError("choose_on (--choose-on) needs a rule as choose (--choose)")
     if job.choose and not job.unthresholded:
         raise ValueError("choose (--choose) has nothing to choose, since thresholds gives them all")
+    if job.choose and job.mean_over:
+        raise ValueError(
+            "choose (--choose) picks a threshold on all rows together, so its rule would not hold "
+            "of the mean of mean_over (--mean-over); give thresholds (--thresholds) in its place"
+        )
+    if job.show and not job.examples:
+        raise ValueError("show (--show) names columns of the examples; pass examples (--examples)")
+    if cut := [name for name in job.where_columns if quantiles_in(job.bins.get(name, ()))]:
+        raise ValueError(f"where (--where) on {cut[0]!r} would move its quantiles; give it edges")
     if settings.get("find_slices") is not None:
         options.whole_number(len(job.find_slices), "the columns of find_slices", 1, MOST_SEARCHED)
     if name := min(
@@ -72,7 +82,7 @@ def settings_of(**given: Any) -> JobSpec:
     if is_set["level"] and not intervals:
         raise ValueError("level (--level) is only for a job with intervals (--intervals)")
     curves = bool(settings["curves"] and (scores or class_scores))
-    settings |= _threshold_settings(task, settings, scores)
+    settings |= _threshold_settings(task, settings, scores, predicted)
     settings |= {
         "task": task.name,
         "is_task_named": is_set["task"],
@@ -87,6 +97,8 @@ def settings_of(**given: Any) -> JobSpec:
         "metrics": task.checked_metrics(settings["metrics"]),
         "margin": checked_margins(task, settings["margin"]),
     }
+    if (column := settings["mean_over"]) and (column,) not in settings["by"]:
+        settings["by"] += ((column,),)
     del settings["values"]
     job = JobSpec(**settings)
     if job.baseline is not None and len(job.models) < 2:
@@ -121,10 +133,13 @@ def _with_baseline(settings: Mapping[str, Any]) -> tuple[tuple[str, ...], tuple[
 
 
 def _threshold_settings(
-    task: type[Task], settings: Mapping[str, Any], scores: tuple[str, ...]
+    task: type[Task],
+    settings: Mapping[str, Any],
+    scores: tuple[str, ...],
+    predicted: tuple[str, ...],
 ) -> dict[str, object]:
     given, by_label = settings["thresholds"], dict[str, dict[str, float]]()
-    models = tuple(settings["class_scores"]) if task.has_several_labels else scores
+    models = (*predicted, *settings["class_scores"]) if task.has_several_labels else scores
     if task.has_several_labels and given is not None:
         by_name = given if isinstance(given, Mapping) else {"": given}
         given, by_label = _label_thresholds(by_name, models)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from pymetrics._inputs import options
@@ -19,20 +20,22 @@ from pymetrics._io.columns import (
 from pymetrics._io.inputs import Input
 from pymetrics._io.pairing import matching
 from pymetrics._io.pairing.paired import Paired
-from pymetrics._io.pairing.sides import Side, read_sides
+from pymetrics._io.pairing.sides import NoRowsError, Side, read_sides
 from pymetrics._io.schema import Schema
 from pymetrics._io.spelling import caseless
 from pymetrics._io.stores.input_file import InputFile, unchanged
 from pymetrics._jobs.engine.local import Progress, read_pieces, readers
 from pymetrics._jobs.engine.passes import count_table
-from pymetrics._jobs.engine.scan import advising
+from pymetrics._jobs.engine.scan import Pass, Plan, advising
 from pymetrics._jobs.option_values import Names, checked_name, checked_names, class_models
 from pymetrics._jobs.patterns import completed
 from pymetrics._jobs.settings import make_job
-from pymetrics._jobs.spec import LISTED
+from pymetrics._jobs.slicing.where import kept_rows, why_none_kept
+from pymetrics._jobs.spec import LISTED, JobSpec
 from pymetrics._jobs.state.ledger import Ledger, ledger_of
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.base import MODEL_OPTIONS
+from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.registry import task_of
 
 _TRUTH_COLUMNS = "truth_columns (--truth-columns)"
@@ -46,7 +49,7 @@ class Sources:
         source: Any,
         settings: Mapping[str, Any],
         truth: Any = None,
-        on: Names | None = None,
+        on: Names | Mapping[str, str] | None = None,
         in_order: bool = False,
         truth_columns: Sequence[str] | None = None,
     ) -> None:
@@ -62,10 +65,16 @@ class Sources:
         self._on = tuple(
             query if caseless(key) == caseless(str(query)) and query else key for key in self._on
         )
+        in_truth = on.values() if isinstance(on, Mapping) else self._on
+        self._in_truth = {
+            key: checked_name("on", name) for key, name in zip(self._on, in_truth, strict=True)
+        }
+        if truth is None and any(caseless(a) != caseless(b) for a, b in self._in_truth.items()):
+            raise ValueError("on (--on) gives a key's name in the truth, but there is no truth")
         if truth is not None and query in self._on and settings.get("label") is None:
             settings["label"] = LISTED
         of_truth = None if truth is None else self._schemas_of_truth
-        settings = completed(settings, self._schemas_of_models, of_truth, self._on)
+        settings = completed(settings, self._schemas_of_models, of_truth, [*self._on, *in_truth])
         self.job = make_job(**self._with_unique_names(settings))
 
     @property
@@ -138,17 +147,22 @@ class Sources:
             self._own_names[settings["label"]] = labels[0]
         return settings | single | {"class_scores": by_class}
 
+    def _keys(self, source: Input) -> tuple[str, ...]:
+        return tuple(self._in_truth.values()) if source is self._truth else self._on
+
     def _side(self, source: Input, names: Sequence[str], model: str = "") -> Side:
-        renamed = {name: self._own_names.get(name, name) for name in names}
+        own_names = dict(zip(self._on, self._keys(source), strict=True)) | self._own_names
+        renamed = {name: own_names.get(name, name) for name in names}
         wanted = task_of(self.job).columns.renamed(renamed)
-        return Side(source, self._as_read_from(source, wanted), renamed, model)
+        return Side(source, self._as_read_from(source, wanted), renamed, self._keys(source), model)
 
     def _as_read_from(self, source: Input, wanted: Wanted) -> Wanted:
+        keys = self._keys(source)
         wanted = wanted._replace(
-            categories=tuple(dict.fromkeys([*wanted.categories, *self._on])),
-            optional=wanted.optional - {*self._on},
-            keys=frozenset(self._on[-1:]),  # of several, the first ones repeat, as a query does
-            keeps_blank_rows=not self._on and (self._truth is not None or len(self._inputs) > 1),
+            categories=tuple(dict.fromkeys([*wanted.categories, *keys])),
+            optional=wanted.optional - {*keys},
+            keys=frozenset(keys[-1:]),  # of several, the first ones repeat, as a query does
+            keeps_blank_rows=not keys and (self._truth is not None or len(self._inputs) > 1),
         )
         if source is self._truth:
             wanted = wanted._replace(header=self._header, header_option=_TRUTH_COLUMNS)
@@ -158,7 +172,7 @@ class Sources:
         self, source: Input, certain: Sequence[str], possible: Sequence[str], model: str = ""
     ) -> Side:
         side = self._side(source, [*certain, *possible], model)
-        needed = {*self._on, *(side.names[name] for name in certain)}
+        needed = {*side.keys, *(side.names[name] for name in certain)}
         lacking = {side.names[name] for name in possible} - needed
         # The first file with a needed column tells, since an empty one may have none.
         schemas = self._schemas(source, side.wanted, needed) if lacking else ()
@@ -190,6 +204,18 @@ class Sources:
         if self._truth is not None:
             _refuse_the_truth_as_a_model(sides[0], sides[1:])
         return sides
+
+    def _filtered_first(self, sides: Sequence[Side]) -> tuple[list[Side], JobSpec]:
+        """Conditions on columns that all sources have hold before pairing: a key may repeat."""
+
+        def is_everywhere(column: str) -> bool:
+            each = (self._with_any_of(s.input, [], [column]) for s in sides)
+            return all(side.names.get(column) == column for side in each)
+
+        columns = list(filter(is_everywhere, self.job.where_columns))
+        early = replace(self.job, where=tuple(c for c in self.job.where if c.column in columns))
+        widened = (self._side(side.input, [*side.names, *columns]).wanted for side in sides)
+        return [side._replace(wanted=w) for side, w in zip(sides, widened, strict=True)], early
 
     def _labels_to_compare(self, labels: Sequence[str], predictions: Sequence[str]) -> list[str]:
         """Those read from every source that has them. Without a key, only they show a bad order."""
@@ -231,25 +257,34 @@ class Sources:
 
     def count(self, progress: Progress | None = None) -> JobState:
         with unchanged(self.files), self._naming_all_sources(), advising(task_of(self.job)):
-            sides = self._sides()
-            ledger = Ledger()
+            sides, early = self._filtered_first(self._sides())
+            ledger, seen = Ledger(), Seen()
             for side in sides:
                 of_side = _ledger_of(side)
                 ledger.add(of_side.by_path.values(), ())
                 ledger.doubts += of_side.doubts
 
-            def show(side: Side, chunk: Chunk) -> None:
+            def kept_of(side: Side, chunk: Chunk) -> Chunk:
                 ledger.doubts.extend(chunk.doubts)
                 if progress:
                     progress(len(chunk) if side is sides[0] else 0, chunk.file_bytes)
+                return kept_rows(chunk, early, seen) if early.where else chunk
 
-            read = read_sides(sides, self._on, readers(), show)
+            try:
+                read = read_sides(sides, readers(), kept_of)
+            except NoRowsError as error:
+                why = f"; {why_none_kept(early, seen)}" if early.where else ""
+                raise ValueError(f"{error}{why}") from None
         outer = self.job.query in self._on  # a ranking's items may lack their partners
         rows = matching.by_keys(read, self._on, outer) if self._on else matching.by_position(read)
         ledger.doubts += rows.doubts
         pieces = Paired(read, rows, self._on, LISTED if self.job.label == LISTED else "").pieces()
-        origin = sides[0].input.origin
-        return count_table(self.job, lambda plan: read_pieces(pieces, plan), False, origin, ledger)
+
+        def read_paired(plan: Plan) -> Pass:
+            (counted := read_pieces(pieces, plan)).seen.merge(seen)
+            return counted
+
+        return count_table(self.job, read_paired, False, sides[0].input.origin, ledger)
 
 
 def _ledger_of(side: Side) -> Ledger:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pymetrics._counters.counters import DEFAULT_POINTS
 from pymetrics._io.spelling import Label
@@ -15,6 +16,15 @@ MAX_CLASSES = 100_000
 DEFAULT_LEVEL = 0.95
 MISSING_CLASS = "null"
 LISTED = "(listed in the truth)"  # the label, if the truth of a ranking holds only relevant items
+
+
+class Condition(NamedTuple):
+    column: str
+    is_equal: bool
+    value: str  # empty for a missing one
+
+    def __str__(self) -> str:
+        return f"{self.column}{'=' if self.is_equal else '!='}{self.value}"
 
 
 @dataclass(frozen=True)
@@ -34,7 +44,9 @@ class JobSpec:
     from_logits: bool
     classes: tuple[str, ...] | None
     weight: str | None
+    where: tuple[Condition, ...]
     by: tuple[Slicing, ...]
+    mean_over: str | None
     bins: Mapping[str, Bins]
     thresholds: Mapping[str, tuple[float, ...]]  # by model, for those that have any
     label_thresholds: Mapping[str, Mapping[str, float]]  # by model, for labels with their own
@@ -56,6 +68,8 @@ class JobSpec:
     unthresholded: tuple[str, ...] = field(compare=False)  # the models at the default threshold
     columns: tuple[str, ...] | None = field(compare=False)  # not saved
     encoding: str | None = field(compare=False)  # not saved
+    examples: int | None = field(compare=False)  # not saved
+    show: tuple[str, ...] = field(compare=False)  # not saved
     find_slices: tuple[str, ...] = field(default=(), compare=False)  # the state keeps its own
     choose: str | None = None  # the rule, as `Choice` writes it
     choose_on: object = field(default=None, compare=False)  # until the thresholds are chosen
@@ -83,6 +97,10 @@ class JobSpec:
     @property
     def slice_columns(self) -> list[str]:
         return list(dict.fromkeys(name for slicing in self.by for name in slicing))
+
+    @property
+    def where_columns(self) -> list[str]:
+        return list(dict.fromkeys(condition.column for condition in self.where))
 
     @property
     def default_curves(self) -> bool:

@@ -36,7 +36,7 @@ from pymetrics._stats.safe_threshold import safe_thresholds
 
 # Past these, so much of an area lies within the blocks' cells that its variance looks too small.
 _WIDEST_GAPS = {"roc_auc": 0.02, "average_precision": 0.1}
-_MOST_CANDIDATES = 4096
+_MOST_CANDIDATES, _MOST_ROWS_OF_FINER_CURVES = 4096, 10_000
 # Leaving out a whole block removes whole small classes, which overstates their average's standard
 # error by an eighth. With this part of it, that matched the spread among simulated samples.
 _PART_LEFT_OUT = 0.75
@@ -414,6 +414,13 @@ class CalibrationBlocks(Blocks):
         return super().replicates(metric)._replace(bias=most_bias_of_magnitudes(by_bin))
 
 
+def pays_for_finer_blocks(metric: Metric | None, rows: int) -> bool:
+    """Of a curve. Any metric but an area, and any function, takes a curve without each block."""
+    return rows <= _MOST_ROWS_OF_FINER_CURVES or (
+        metric is not None and metric.name in _WIDEST_GAPS
+    )
+
+
 def needs_bins(metric: Metric) -> bool:
     """Whether a metric of calibration needs more than the sums over all bins."""
     return not hasattr(Sums, str(metric.method))
@@ -445,8 +452,7 @@ class MeanBlocks(Blocks):
         return (Mean._of(*sums) for sums in self._without_each[index].tolist())
 
     def replicates(self, metric: Metric) -> Replicates:
-        is_mean = metric.method == "mean"
-        others = self._without_each[..., 0].copy() if is_mean else self.of_formula(metric.of)
+        others = metric.of(Mean._of(*np.moveaxis(self._without_each, -1, 0))).copy()
         replicates = self.on_sample(others, "all rows", is_proportion=bool(metric.denominator))
         return replicates._replace(infinite_blocks=np.isinf(self._table[0]).sum(axis=1))
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pymetrics._inputs.arrays import Floats
-from pymetrics._replicates.by_block import Blocks, Split, blocks_of
+from pymetrics._replicates.by_block import Blocks, Split, blocks_of, pays_for_finer_blocks
 from pymetrics._results.metrics import Formula, metric_named, resolve_metric
 from pymetrics._stats.differences import Contrast, coincide
 from pymetrics._stats.intervals import Difference, Estimate, checked_level
@@ -29,6 +29,9 @@ def sampled(
     """Of one group, or of one for each class."""
     formula = resolve_metric(metric, core.sources)
     counts = list(map(core.read, groups))
+    if core.kind == "CurveCounter":
+        named = None if callable(metric) else metric_named(metric, *core.sources)
+        finest &= pays_for_finer_blocks(named, int(core.rows_by_block()[groups[0]].sum()))
 
     def blocks_for(values: Floats) -> Blocks:
         return blocks_of(

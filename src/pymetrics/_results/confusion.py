@@ -194,6 +194,19 @@ class Confusion:
         by_chance = (true * _of_others(predicted)).sum()
         return float(1 - fn.sum() * true.sum() / by_chance) if by_chance else math.nan
 
+    def quadratic_kappa(self) -> float:
+        """Cohen's kappa for ordered classes: a miss costs the square of its places in `classes`."""
+        truth, prediction, weights = self._pairs
+        if not weights.any():
+            return math.nan
+        shares = (weights := _near_one(weights)) / weights.sum()
+        true, predicted = truth - shares @ truth, prediction - shares @ prediction
+        by_chance = shares @ (true**2 + predicted**2) + (shares @ (truth - prediction)) ** 2
+        is_constant = np.ptp(np.append(truth[weights > 0], prediction[weights > 0])) == 0
+        return (
+            math.nan if is_constant else float(1 - shares @ (truth - prediction) ** 2 / by_chance)
+        )
+
     def to_dict(self) -> dict[str, Array]:
         """The columns `class`, `support`, `tp`, `fp`, `fn` and the rates, for any DataFrame."""
         classes = np.array(self._classes)

@@ -40,7 +40,8 @@ class Metric:
     | `ranking` | `Ranking` | One value; the kernel has the metric of one query, by this name |
 
     With `per_row`, `needs` names the predictions that this gets after the labels, such as `scores`
-    or `class scores`. It gives each row's value, and the formula gets their `Mean`.
+    or `class scores`. It gives each row's value, and the formula gets their `Mean`, whose sums may
+    be arrays for many slices at once.
     """
 
     name: str
@@ -122,6 +123,7 @@ METRICS = [
     Metric("balanced_accuracy", "balanced accuracy", _OVERALL, sample="each class"),
     _correlation("mcc", "MCC", _OVERALL),
     _correlation("cohen_kappa", "Cohen's kappa", ("confusion",)),
+    _correlation("quadratic_kappa", "quadratic kappa", ("confusion",)),
     Metric("coverage", "coverage", ("abstentions",), denominator=_ALL_ROWS),
     Metric(
         "lift",
@@ -163,6 +165,25 @@ METRICS = [
     ),
     _loss("log_loss", "log loss", ("class probabilities",), error_size=2, per_row=per_row.log_loss),
     _loss("brier", "Brier score", ("class probabilities",), bounds=(0, 2), per_row=per_row.brier),
+    _loss("mae", "MAE", ("estimates",), per_row=lambda y, estimate: abs(estimate - y)),
+    _loss(
+        "rmse",
+        "RMSE",
+        ("estimates",),
+        lambda squares: np.sqrt(squares.mean()),
+        per_row=lambda y, estimate: np.square(estimate - y),
+    ),
+    _loss(
+        "bias",
+        "bias",
+        ("estimates",),
+        direction=NEITHER,
+        bounds=REAL,
+        per_row=lambda y, estimate: estimate - y,
+    ),
+    Metric(
+        "pass@K", "pass@K", ("samples",), sample="all rows", error_size=1, per_row=per_row.passes
+    ),
     _of_query("ndcg", "NDCG"),
     _of_query("ndcg@K", "NDCG@K"),
     _of_query("map", "MAP"),

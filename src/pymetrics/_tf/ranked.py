@@ -156,7 +156,7 @@ class _SetShare(HitShare):
     def add(self, batch: _Ranked) -> None:
         labels, picks, weights = batch.sets()
         ids, among = (picks, labels) if self._of_picks else (labels, picks)
-        flags = _core.match_sets(ids, among)
+        flags = _matches(ids, among)
         if batch.unlabelled is not None and not self._of_picks:
             flags[batch.unlabelled] = IGNORED
         if self._class_id is not None:
@@ -185,12 +185,17 @@ class _AveragePrecision(MeanBacked):
 
     def add(self, batch: _Ranked) -> None:
         labels, picks, weights = batch.sets()
-        distinct = _core.match_sets(labels, picks) != IGNORED
+        distinct = _matches(labels, picks) != IGNORED
         relevant = (distinct & (labels >= 0) & (labels < batch.classes)).sum(axis=1, keepdims=True)
-        hits = _core.match_sets(picks, labels)
+        hits = _matches(picks, labels)
         precisions = hits * hits.cumsum(axis=1) / np.arange(1, self._k + 1)
         by_row = divide(precisions.sum(axis=1, keepdims=True), np.minimum(relevant, self._k))
         self.add_terms(by_row, weights)
+
+
+def _matches(ids: Array, among: Array) -> Array:
+    rows = np.arange(len(ids) + 1)
+    return _core.match_sets(ids, rows * ids.shape[1], among, rows * among.shape[1])
 
 
 def precision_at_k(

@@ -6,7 +6,7 @@ import pytest
 from jobs.samples import write_shards
 
 import pymetrics as pm
-from pymetrics._counters.saved.format import as_keys, pack, unpack, verified
+from pymetrics._counters.saved.format import ordered_bits, pack, unpack, verified
 from pymetrics._jobs.accumulate import rows_first, swept_curves
 
 SIZES = [1, 40, 512, 513, 3000]
@@ -97,7 +97,7 @@ def test_forged_rows_are_refused(rows, name, value):
     array = saved.parts[1].parts[-1].arrays[name]
     if name == "steps":  # so that only the first score changes
         array[1:2] += array[:1]
-        array[:1] = as_keys(np.array([value]))
+        array[:1] = ordered_bits(np.array([value]))
         array[1:2] -= array[:1]
     else:
         array[0] = np.float64(value).view(np.uint64) if name == "weights" else value

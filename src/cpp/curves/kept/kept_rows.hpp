@@ -39,7 +39,7 @@ void split_by_slice(const RowColumns& rows, const uint32_t* slices, uint32_t cou
 void copy_pieces(const RowColumns& rows, Pieces pieces, const int64_t* places,
                  const RowColumns& to);
 
-// In place, by score. Ties go by block, unit, mark and weight, so any order gives the same rows.
+// In place, by score. Ties go by block and then by all else, so any order gives the same rows.
 void sort_pieces(const RowColumns& rows, Pieces pieces, Job& job);
 
 // Of sorted pieces. `out` gets each one's ROC area and average precision.

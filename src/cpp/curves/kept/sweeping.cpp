@@ -90,15 +90,21 @@ void for_each_piece(const RowColumns& rows, Pieces pieces, Job& job, Visit visit
   rows.wide ? with(Row<double>{}) : with(Row<float>{});
 }
 
+// The unit comes last, so that saving, which may coarsen it, keeps the order in which weights add
+// up.
 template <class Item>
 void order_ties(Item* items, size_t n, Buffer<Item>& spare, Job& job) {
+  const auto by_tag = [](const Item& item) { return item.tag; };
   const auto by_weight = [](const Item& item) { return bit_cast<uint64_t>(item.magnitude()); };
+  const auto by_block_and_mark = [](const Item& item) { return item.tag & 0xff0000ff; };
   for (size_t end = 1; end < n; ++end) {
     if (items[end].key() != items[end - 1].key()) continue;
     const size_t begin = end - 1;
     while (end < n && items[end].key() == items[begin].key()) ++end;
-    if (Item::kWeighted) radix_sort(items + begin, end - begin, by_weight, spare, job);
-    radix_sort(items + begin, end - begin, [](const Item& item) { return item.tag; }, spare, job);
+    radix_sort(items + begin, end - begin, by_tag, spare, job);
+    if (!Item::kWeighted) continue;
+    radix_sort(items + begin, end - begin, by_weight, spare, job);
+    radix_sort(items + begin, end - begin, by_block_and_mark, spare, job);
   }
 }
 

@@ -59,13 +59,13 @@ class Saved(NamedTuple):
         core.restore(low, limbs, self.arrays)
 
 
-def as_keys(scores: Array) -> Array:
+def ordered_bits(scores: Array) -> Array:
     """Integers that order like the scores, and whose differences pack well."""
     bits = scores.astype(np.float64).view(np.uint64)
     return np.where(bits & _SIGN, -bits, bits | _SIGN)
 
 
-def from_keys(keys: Array) -> Array:
+def scores_of_bits(keys: Array) -> Array:
     return np.where(keys & _SIGN, keys ^ _SIGN, -keys).view(np.float64)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pymetrics._counters.saved.format import Saved, as_keys, unpack, verified
+from pymetrics._counters.saved.format import Saved, ordered_bits, unpack, verified
 from pymetrics._counters.saved.upgrade_rows import Restore, accumulators_from_3
 
 
@@ -28,7 +28,7 @@ def _from_1(saved: Saved) -> Saved:
     if ends := [name for name in ("least", "greatest") if name in arrays]:
         scores = np.stack([saved.array(name, np.float64) for name in ends], axis=1).ravel()
         arrays = {name: array for name, array in arrays.items() if name not in ends}
-        arrays["steps"] = np.diff(as_keys(scores), prepend=np.uint64(0))
+        arrays["steps"] = np.diff(ordered_bits(scores), prepend=np.uint64(0))
     while (name := f"counter{len(parts)}") in arrays:
         version, body = verified(saved.array(name, np.uint8).data)
         if version != 1:
@@ -118,7 +118,7 @@ def _from_3(saved: Saved, restore: Restore) -> Saved:
         return saved
     job, marks = saved.meta["job"], saved.meta["labels"]
     is_mean, is_ranking = job["task"] == "mean", job["task"] == "ranking"
-    job |= {"margin": {}, "better": "higher" if is_mean else None}
+    job |= {"where": [], "mean_over": None, "margin": {}, "better": "higher" if is_mean else None}
     job |= {"relevant_from": None, "ascending": False, "skip_empty_queries": is_ranking}
     facts: list[Any] | None = None
     if is_mean and marks:

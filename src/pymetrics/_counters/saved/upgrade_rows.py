@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._counters.saved.format import Saved, as_keys, pack, unpack, verified
+from pymetrics._counters.saved.format import Saved, ordered_bits, pack, unpack, verified
 
 Restore = Callable[[Saved], Any]  # gives the counter
 
@@ -95,7 +95,7 @@ def _split(kept: Saved, slices: int) -> list[Saved]:
 
 def _rows_from_3(kept: Saved) -> Saved:
     arrays, marks = dict(kept.arrays), kept.array("marks", np.uint8).astype(np.uint64)
-    steps = np.diff(as_keys(arrays.pop("scores").view(np.float64)), prepend=np.uint64(0))
+    steps = np.diff(ordered_bits(arrays.pop("scores").view(np.float64)), prepend=np.uint64(0))
     return kept._replace(arrays=arrays | {"steps": steps, "marks": marks % 4, "blocks": marks // 4})
 
 

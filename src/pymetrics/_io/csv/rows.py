@@ -228,8 +228,9 @@ def refuse_headers(chunk: Chunk, header: Header, block: Block, wanted: Wanted) -
             raise chunk.place.error(
                 first_true(headers) or 0, None, "this is a second header; remove it"
             )
-    # Unlike classes, keys and queries need not recur.
-    classes = [c for n, c in columns.items() if n in (*wanted.label_columns, *wanted.predictions)]
+    # Unlike classes, keys, queries and lists of ids need not recur.
+    graded = {*wanted.label_columns, *wanted.predictions} - wanted.nested
+    classes = [column for name, column in columns.items() if name in graded]
     if classes and block.first_line == 1 and len(chunk) > 3:
         values = pa.concat_arrays([column.cast(pa.string()) for column in classes])
         if all(pc.equal(values, column[0].value).true_count == 1 for column in classes):

@@ -191,7 +191,9 @@ class Fields(NamedTuple):
             values = [value_at(row, steps) for row in objects]
             if name in wanted.numbers:
                 chunk.numbers[name] = _numbers(values, place, name)
-            if name in wanted.categories:
+            if name in wanted.nested:
+                chunk.categories[name] = _nested(values, place, name)
+            elif name in wanted.categories:
                 texts = [text_of(value, index, place, name) for index, value in enumerate(values)]
                 chunk.categories[name] = pa.array(texts, pa.string())
         return chunk
@@ -227,6 +229,29 @@ def _numbers(values: list[Json], place: Place, name: str) -> pa.Array:
         if value is not None and not isinstance(value, list):
             raise place.error(index, name, f"{quoted(value)} is not a list, as in other rows")
         lists.append(None if value is None else [digits(item, index) for item in value])
+    return pa.array(lists, pa.list_(pa.string()))
+
+
+def _nested(values: list[Json], place: Place, name: str) -> pa.Array:
+    """Lists of single values stay lists. Beside anything else, lists and objects become JSON."""
+
+    def text(value: Json, index: int) -> str | None:
+        is_single = not isinstance(value, list | dict)
+        return (
+            text_of(value, index, place, name)
+            if is_single
+            else json.dumps(value, ensure_ascii=False)
+        )
+
+    items = (item for value in values if isinstance(value, list) for item in value)
+    if {*map(type, values)} - {type(None)} != {list} or any(
+        isinstance(i, list | dict) for i in items
+    ):
+        return pa.array(map(text, values, range(len(values))), pa.string())
+    lists = [
+        [text(item, index) for item in value] if isinstance(value, list) else None
+        for index, value in enumerate(values)
+    ]
     return pa.array(lists, pa.list_(pa.string()))
 
 

@@ -144,6 +144,8 @@ def _by_arrow(fields: Fields, block: Block) -> Chunk:
         for step in steps:
             node = node.setdefault(0 if isinstance(step, int) else step, {})
         node[None] = _leaf_type(example, name in fields.source.wanted.numbers)
+        if isinstance(example, list) and name in fields.source.wanted.nested:
+            node[None] = pa.list_(pa.string() if isinstance(example[0], str) else pa.int64())
     table = arrow_table(block, pa.schema(_type_of(tree)), other_fields="ignore")
     table.validate(full=True)
     columns = {

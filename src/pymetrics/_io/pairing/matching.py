@@ -76,7 +76,7 @@ class _Keyed(NamedTuple):
                 return
         if repeats := engine.repeats(self.keys):
             first, last = (c.to_pylist() for c in repeats.sort_by("first")[:_MOST_NAMED].columns)
-            where = self.read.stored.describe
+            where = self.read.stored.source_of
             count = "1 key is" if len(repeats) == 1 else f"{len(repeats):,} keys are"
             raise ValueError(
                 f"{where(last[0])}: the key {key_text(self.keys, last[0])} is also at "
@@ -88,7 +88,7 @@ class _Keyed(NamedTuple):
     def lacking_in(self, other: _Keyed, rows: RowIds) -> str:
         count = "1 row has" if len(rows) == 1 else f"{len(rows):,} rows have"
         return (
-            f"{self.read.stored.describe(int(rows[0]))}: {count} no partner in "
+            f"{self.read.stored.source_of(int(rows[0]))}: {count} no partner in "
             f"{other.read.side.input.origin}: {self._some(rows[:_MOST_NAMED].tolist(), len(rows))}"
         )
 
@@ -178,7 +178,8 @@ def _refuse_respelled_keys(first: _Keyed, other: _Keyed, partners: RowIds) -> No
     if pairs := theirs.join(ours, first.keys.column_names, None, "inner"):
         pair = pairs.sort_by([("l", "ascending"), ("r", "ascending")])[:1].to_pylist()[0]
         raise ValueError(
-            f"{first.read.stored.describe(pair['l'])} and {other.read.stored.describe(pair['r'])}: "
+            f"{first.read.stored.source_of(pair['l'])} and "
+            f"{other.read.stored.source_of(pair['r'])}: "
             f"the {_alike(first, pair['l'], other, pair['r'])}"
         )
 

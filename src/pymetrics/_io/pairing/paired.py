@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from pymetrics._io import arrays
 from pymetrics._io.casting import quoted
-from pymetrics._io.chunk import Chunk, Chunks, Elsewhere, Piece, Place
+from pymetrics._io.chunk import Chunk, Chunks, Elsewhere, Piece, Place, Spot
 from pymetrics._io.missing import missing_rows
 from pymetrics._io.nested import is_list
 from pymetrics._io.pairing.joins import NO_ROW, RowIds
@@ -32,8 +32,8 @@ class _View(NamedTuple):
     names: Mapping[str, str]
     rows: RowIds | range
 
-    def describe(self, index: int, name: str | None) -> str:
-        return self.read.stored.describe(int(self.rows[index]), self.names.get(name or "", name))
+    def source_of(self, index: int, name: str | None) -> Spot:
+        return self.read.stored.source_of(int(self.rows[index]), self.names.get(name or "", name))
 
 
 class Paired:
@@ -70,7 +70,7 @@ class Paired:
             narrowed = (
                 views if kept is None else [v._replace(rows=_array(v.rows)[kept]) for v in views]
             )
-            place = Place(origin, Elsewhere(len(narrowed[0].rows), partial(_describe, narrowed)))
+            place = Place(origin, Elsewhere(len(narrowed[0].rows), partial(_source_of, narrowed)))
             chunk = Chunk(place, first_row=start, kept=kept)
             for view in narrowed:
                 _add_columns(chunk, view, has_truth=not narrowed[0].read.side.model)
@@ -102,11 +102,11 @@ def _of_one_kind(views: Sequence[_View]) -> Sequence[RowIds | None]:
     return [np.flatnonzero(combined == kind) for kind in np.unique(combined)]
 
 
-def _describe(views: Sequence[_View], index: int, name: str | None) -> str:
+def _source_of(views: Sequence[_View], index: int, name: str | None) -> Spot:
     present = [view for view in views if view.rows[index] != NO_ROW]
     of_name = [view for view in present if name in view.names]
     of_model = [view for view in present if name and view.read.side.model[:60] == name[:60]]
-    return (of_name or of_model or present)[0].describe(index, name)
+    return (of_name or of_model or present)[0].source_of(index, name)
 
 
 def _add_columns(chunk: Chunk, view: _View, has_truth: bool) -> None:
@@ -160,7 +160,7 @@ def _refuse_other_copy(
     if differ.any():
         index = int(differ.argmax())
         raise ValueError(
-            f"{view.describe(index, name)}: the {what} is {quoted(copy[index].as_py())}, but "
+            f"{view.source_of(index, name)}: the {what} is {quoted(copy[index].as_py())}, but "
             f"{quoted(ours[index].as_py())} at {place.describe(index, name)}; the copies of a "
             f"{what} must agree, {remedy}"
         )

@@ -23,6 +23,7 @@ class Side(NamedTuple):
     input: Input
     wanted: Wanted  # under the source's own names, with the keys
     names: Mapping[str, str]  # of the columns that it gives: the job's, and its own
+    keys: Sequence[str]  # under its own names
     model: str = ""
 
 
@@ -32,8 +33,12 @@ class Read(NamedTuple):
     keys: list[pa.RecordBatch]
 
 
+class NoRowsError(ValueError):
+    pass
+
+
 def read_sides(
-    sides: Sequence[Side], on: Sequence[str], threads: int, on_chunk: Callable[[Side, Chunk], None]
+    sides: Sequence[Side], threads: int, kept_of: Callable[[Side, Chunk], Chunk]
 ) -> list[Read]:
     """Files side by side. A table is read on the calling thread, as a database may insist."""
     stopped = threading.Event()
@@ -43,14 +48,14 @@ def read_sides(
             for chunk in unread:
                 if stopped.is_set():
                     raise InterruptedError
-                on_chunk(side, chunk)
-                yield chunk
+                if len(kept := kept_of(side, chunk)):
+                    yield kept
 
     pool = ThreadPoolExecutor(threads, "pymetrics")
     try:
-        started = [pool.submit(_read, s, on, chunks(s)) if s.input.files else None for s in sides]
+        started = [pool.submit(_read, s, chunks(s)) if s.input.files else None for s in sides]
         return [
-            future.result() if future else _read(side, on, chunks(side))
+            future.result() if future else _read(side, chunks(side))
             for side, future in zip(sides, started, strict=True)
         ]
     finally:
@@ -58,8 +63,8 @@ def read_sides(
         pool.shutdown(cancel_futures=True)
 
 
-def _read(side: Side, on: Sequence[str], chunks: Chunks) -> Read:
-    given = {*side.names.values()}
+def _read(side: Side, chunks: Chunks) -> Read:
+    given, on = {*side.names.values()}, side.keys
     absent: dict[str, str] | None = None
     with ExitStack() as temporary, closing(chunks):
         stored, keys = Stored(temporary), Shelf(temporary)
@@ -75,7 +80,7 @@ def _read(side: Side, on: Sequence[str], chunks: Chunks) -> Read:
                 key_columns = [key_column(chunk.categories[name], chunk.place, name) for name in on]
                 keys.put(pa.record_batch(key_columns, [f"k{at}" for at in range(len(on))]))
         if not stored.rows:
-            raise ValueError(f"{side.input.origin}: there are no rows")
+            raise NoRowsError(f"{side.input.origin}: there are no rows")
         if absent:
             raise ValueError(min(absent.values()))
         stored.finish()

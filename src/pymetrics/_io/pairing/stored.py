@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from pymetrics._io.arrays import is_text, without_dictionary
-from pymetrics._io.chunk import Chunk, Place
+from pymetrics._io.chunk import Chunk, Place, Spot
 from pymetrics._io.pairing.joins import NO_ROW, RowIds
 
 MOST_HELD_BYTES = 256 << 20  # of a source's keys, and as much again of its other columns
@@ -90,9 +90,9 @@ class Stored:
         self._kinds = np.array([kinds[schema] for schema in schemas])
         self.has_kinds = len(kinds) > 1
 
-    def describe(self, row: int, column: str | None = None) -> str:
+    def source_of(self, row: int, column: str | None = None) -> Spot:
         start, place = self._places[bisect_right(self._places, row, key=lambda entry: entry[0]) - 1]
-        return place.describe(row - start, column)
+        return place.source_of(row - start, column)
 
     def kinds_of(self, rows: RowIds) -> RowIds:
         """A number for each row's set of types."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pymetrics import _core
 from pymetrics._counters.blocks import FINER_BLOCKS, LEAST_UNITS, finer_blocks_of
-from pymetrics._counters.saved.format import Packed, Saved, Sink, as_keys, from_keys
+from pymetrics._counters.saved.format import Packed, Saved, Sink, ordered_bits, scores_of_bits
 from pymetrics._counters.streaming import Indices
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.categories import Categories
@@ -143,8 +143,10 @@ class KeptRows(NamedTuple):
             return Packed(len(scores), 1, write)
 
         def steps(rows: slice) -> Array:
-            before = as_keys(scores[rows.start - 1 : rows.start]) if rows.start else np.uint64(0)
-            return np.diff(as_keys(scores[rows]), prepend=before)
+            before = (
+                ordered_bits(scores[rows.start - 1 : rows.start]) if rows.start else np.uint64(0)
+            )
+            return np.diff(ordered_bits(scores[rows]), prepend=before)
 
         narrow = np.uint8(_WIDENED * (scores.dtype == np.float32))
         arrays = {
@@ -162,7 +164,7 @@ class KeptRows(NamedTuple):
     def restore(saved: Saved, weighted: bool, has_blocks: bool, most: int) -> KeptRows:
         """`most` is the number of rows that a slice may have."""
         keys, sizes = saved.meta["keys"], saved.array("sizes", np.uint64)
-        scores = from_keys(saved.array("steps", np.uint64).cumsum())
+        scores = scores_of_bits(saved.array("steps", np.uint64).cumsum())
         marks = saved.array("marks", np.uint64)
         weights = saved.array("weights", np.uint64).view(np.float64) if weighted else None
         blocks = saved.array("blocks", np.uint64) if has_blocks else None

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from pymetrics._counters import groups
-from pymetrics._counters.blocks import MOST_FINER_ROWS
+from pymetrics._counters.blocks import MOST_FINER_ROWS, without_finer_blocks
 from pymetrics._counters.groups import Groups
 from pymetrics._counters.per_group import PerGroup
 from pymetrics._counters.saved.format import Saved
@@ -211,13 +210,11 @@ class RowsFirst(Accumulator):
     def dump(self) -> Saved:
         if not (keys := sorted(self._kept_sizes())):
             return super().dump()
-        rows = self._sorted(keys)
+        rows, saved = self._sorted(keys), super().dump()
         size = sum(self.rows_by_key(next(iter(self.names))).values())
         if size > MOST_FINER_ROWS or not self.has_totals:  # they will never be read
             rows = rows.without_finer_blocks()
-            for name in self._with_blocks.intersection(self.names):
-                groups.drop_finer_blocks(self._counters[name])
-        saved = super().dump()
+            saved = saved._replace(parts=list(map(without_finer_blocks, saved.parts)))
         return saved._replace(parts=[*saved.parts, rows.saved(keys)])
 
     def restore(self, saved: Saved) -> None:

@@ -37,7 +37,7 @@ class Selection:
         return self._located.result(index, column)
 
     def totals(self) -> Floats:
-        """The counts at thresholds, or the sums over all bins, as the kernel lays them out."""
+        """Counts at thresholds, or the sums of a mean or of all bins, as the kernel has them."""
         return self._located.totals()
 
     def from_blocks(

@@ -30,7 +30,10 @@ MOST_KEPT_ROWS = 4 * DEFAULT_POINTS
 
 
 class SweptCurves(Curves, RowsFirst):
-    """With the `details` that a job counts of the same rows."""
+    """With the `details` that a job counts of the same rows.
+
+    `Curves` comes first: it hears of every change, and restores its refined curves last.
+    """
 
     def __init__(
         self,

@@ -33,7 +33,6 @@ from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.base import Position
-from pymetrics._jobs.tasks.results import runs
 from pymetrics._stats.intervals import holm
 from pymetrics._stats.jackknife import MIN_UNITS
 
@@ -168,7 +167,7 @@ def _find_vanished(pair: Pair, outcome: Outcome) -> None:
             if (slicing, key) in outcome.too_few
             and sizes[key] / new.rows < _LEAST_SHARE * before[old_key] / old.rows
         ]
-        for slices in runs(theirs, old, old_model, old_slicing, gone + shrunk):
+        for slices in old.runs(old_model, old_slicing, theirs.slices_at_once(old), gone + shrunk):
             # Among fewer rows, a small slice may be absent by chance.
             units = effective_units(theirs, slices, of_each_class=False) * min(
                 new.rows / old.rows, 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pymetrics._jobs.analysis.criteria import criteria_of
+from pymetrics._jobs.analysis.criteria import criteria_of, deciding_metric
 from pymetrics._jobs.analysis.found_slices import search_sentences
 from pymetrics._jobs.analysis.limits import shortfalls
 from pymetrics._jobs.analysis.model_notes import model_notes
@@ -15,10 +15,12 @@ from pymetrics._jobs.note import BEYOND_NOISE, FOUND_SLICE, IN_SAMPLE, LACKING, 
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.measuring import has_hard_scores
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._jobs.tasks.results import runs, summary
 from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import shortened
 
 _THRESHOLDS, _INDEPENDENCE, _PAIRING = "thresholds", "independence", "pairing"
+_MEAN_OVER = "mean over slices"
 _LEAST_LACKING = 0.001  # of the rows
 
 
@@ -68,7 +70,7 @@ def _of_state(state: JobState) -> Sequence[Note]:
             kept = task.all_rows(state)
             text = f"{rows} skipped for a missing label or prediction, and {kept:,} counted"
             yield Note("skipped rows", None, text)
-        yield from (*_on_choice(state), *_on_search(state))
+        yield from (*_on_rows(state), *_on_choice(state), *_on_search(state))
         if (job.intervals or state.search) and job.unit is None:
             text = (
                 f"the intervals take {task.counts_what} as independent; if several come from one "
@@ -77,6 +79,31 @@ def _of_state(state: JobState) -> Sequence[Note]:
             yield Note(_INDEPENDENCE, None, text)
 
     return state.remember(("notes", state.job.metrics), lambda: list(make()))
+
+
+def _on_rows(state: JobState) -> Iterator[Note]:
+    job, task = state.job, task_of(state.job)
+    if job.where:
+        yield Note("where", None, f"only rows with {listed(list(map(str, job.where)))} are counted")
+    if not (job.mean_over and state.rows):
+        return
+    number = counted(len(state.keys((job.mean_over,))), "slice")
+    text = (
+        f"a metric of all rows is its mean over the {number} by {shortened(job.mean_over)}; "
+        "counts, curves and other slices pool their rows"
+    )
+    yield Note(_MEAN_OVER, None, text)
+    metric = deciding_metric(state)
+    for model in (model for model in job.models if task.has_sums(state, model, metric)):
+        slices = runs(task, state, model, (job.mean_over,))
+        if lacking := sum(
+            np.isnan(summary(task, run, metric)[0].value[:, 0]).sum() for run in slices
+        ):
+            text = (
+                f"{metric.name} of {shortened(model)} is undefined in {lacking:,} of those slices; "
+                "the mean leaves one out, or counts it as the worst if the model is the cause"
+            )
+            yield Note(_MEAN_OVER, model, text)
 
 
 def _on_choice(state: JobState) -> Iterator[Note]:

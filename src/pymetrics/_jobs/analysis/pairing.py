@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from pymetrics._jobs.options import alike
 from pymetrics._jobs.slicing.keys import as_key, from_key
+from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.spec import JobSpec, Slicing
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Position, Task
 from pymetrics._jobs.tasks.registry import task_of
-from pymetrics._jobs.tasks.results import runs, slices_at_once, summary
+from pymetrics._jobs.tasks.results import summary
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.escaping import shortened
 from pymetrics._stats.differences import Contrast
@@ -106,13 +107,11 @@ class Pair(NamedTuple):
     ) -> Iterator[tuple[Slices, Slices]]:
         """Of the slices that both have."""
         (ours, theirs), old_keys = self.tasks, self.old_keys(slicing)
-        at_once = min(slices_at_once(ours, self.new), slices_at_once(theirs, self.old))
+        at_once = min(ours.slices_at_once(self.new), theirs.slices_at_once(self.old))
         keys = [key for key in keys or self.new.keys(slicing) if key in old_keys]
-        new = runs(ours, self.new, self.model, slicing, keys, at_once)
+        new = self.new.runs(self.model, slicing, at_once, keys)
         old_slicing, keys = self.old_slicing(slicing) or (), [old_keys[key] for key in keys]
-        return zip(
-            new, runs(theirs, self.old, self.old_model, old_slicing, keys, at_once), strict=True
-        )
+        return zip(new, self.old.runs(self.old_model, old_slicing, at_once, keys), strict=True)
 
     def appeared(self, slicing: Slicing) -> list[str]:
         """The keys that only the new side has."""
@@ -229,6 +228,7 @@ def _require_comparable(new: JobState, old: JobState) -> None:
         return {
             **task_of(job).meaning(),
             "whether they have weights": job.weight is not None,
+            "mean_over": job.mean_over,
             "unit": job.unit if new.job.intervals and old.job.intervals else None,
             "bins": {name: bins for name, bins in job.bins.items() if name in shared},
         }
@@ -238,4 +238,11 @@ def _require_comparable(new: JobState, old: JobState) -> None:
             raise ValueError(
                 f"cannot compare reports that differ in {name}: {ours!r} and {theirs!r}"
                 f"{alike(name)}"
+            )
+    if column := new.job.mean_over:
+        keys = (state.rows_by_key((column,)).keys() for state in (new, old))
+        if unshared := sorted(next(keys) ^ next(keys)):
+            raise ValueError(
+                f"cannot compare means over {column!r}, since only one report has "
+                f"{slice_name([column], unshared[0])}; leave that out with where (--where)"
             )

@@ -16,6 +16,7 @@ from pymetrics._jobs.accumulate.refining import CurveId
 from pymetrics._jobs.engine.local import read_files, read_input
 from pymetrics._jobs.engine.scan import Pass, Plan, advising
 from pymetrics._jobs.engine.settling import needs_more_passes, with_quantiles, with_thresholds
+from pymetrics._jobs.slicing.where import unmet, why_none_kept
 from pymetrics._jobs.spec import JobSpec, Slicing
 from pymetrics._jobs.state.ledger import Ledger, ledger_of
 from pymetrics._jobs.state.store import JobState, Slices
@@ -115,19 +116,21 @@ def _checked(first: Pass, origin: str, ledger: Ledger, doubts: Sequence[str]) ->
     first.finish()
     job, seen = first.job, first.seen
     state = JobState(job, first.accumulators, ledger)
-    state.facts, state.skipped = seen.facts, first.skipped
+    state.facts, state.skipped, state.examples = seen.facts, first.skipped, first.examples
     state.missing = {model: first.missing[model] for model in job.models if job.skip_missing}
     if state.skipped and not state.rows:
         raise ValueError(f"{origin}: all {state.skipped:,} rows lack a label or a prediction")
+    if nowhere := [error for name, error in seen["absent"] if name not in seen["present"]]:
+        raise ValueError(min(nowhere))
+    if job.where and not state.rows:
+        raise ValueError(f"{origin}: {why_none_kept(job, seen)}")
     if not state.rows:
         skips = job.weight is not None or job.ignore_label is not None
         detail = ", apart from any with weight 0 or the ignored label" if skips else ""
         raise ValueError(f"{origin}: there are no rows{detail}")
-    if nowhere := [error for name, error in seen["absent"] if name not in seen["present"]]:
-        raise ValueError(min(nowhere))
     state.check_slices()
     first.task.validate(state, seen)
-    state.noticed = frozenset([*doubts, *ledger.doubts, *seen[DOUBTS]])
+    state.noticed = frozenset([*doubts, *ledger.doubts, *seen[DOUBTS], *unmet(job, seen)])
     for note in (*first.task.doubts(state), *state.doubts()):
         warn(note.text)
     return state

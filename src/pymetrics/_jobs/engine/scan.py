@@ -21,9 +21,12 @@ from pymetrics._io.columns import IF_MISSING, Wanted
 from pymetrics._io.missing import missing_rows
 from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Rows, TooManyError
 from pymetrics._jobs.accumulate.refining import RankedRows, WideRows
+from pymetrics._jobs.examples import Examples
 from pymetrics._jobs.slicing.grouping import groups_of
 from pymetrics._jobs.slicing.keys import too_many_slices
+from pymetrics._jobs.slicing.origins import RowOrigins
 from pymetrics._jobs.slicing.units import blocks_of_rows
+from pymetrics._jobs.slicing.where import kept_rows
 from pymetrics._jobs.spec import JobSpec, Slicing, too_many_classes
 from pymetrics._jobs.state.store import Place
 from pymetrics._jobs.tasks.base import Held, HoldingRows, Task
@@ -91,6 +94,7 @@ class Pass:
         self.accumulators = self.task.new_accumulators()
         self.survey: Any = plan.survey and plan.survey.empty()
         self._counts = plan.counts
+        self.examples = Examples(self.job) if self.job.examples and not self.wide else None
         if self.wide:  # the first of each is enough to show that the rows are the same
             first = {place[:2]: place for place in reversed(self.accumulators)}.values()
             self.accumulators = {p: sums for p, sums in self.accumulators.items() if p in first}
@@ -109,6 +113,8 @@ class Pass:
         self.seen.add(DOUBTS, chunk.doubts)
         self.seen.add("absent", chunk.absent.items())
         self.seen.add("present", self.task.columns.optional - chunk.absent.keys())
+        if job.where and not len(chunk := kept_rows(chunk, job, self.seen)):
+            return
         if job.skip_missing and not len(chunk := self._complete_rows(chunk)):
             return
         if self._counts and isinstance(self.task, HoldingRows):
@@ -126,19 +132,23 @@ class Pass:
     def _count(self, chunk: Chunk) -> None:
         job, weights = self.job, self._weights(chunk)
         units = blocks_of_rows(chunk, job.unit, LEAST_UNITS) if job.intervals else None
-        groups = groups_of(chunk, job)
+        groups, mistakes = groups_of(chunk, job), {}
         for model, labels, predictions in self.task.decode(chunk, weights, self.seen):
             rows = Rows(labels, predictions, weights, groups[job.counted_slicings[0]], units)
             try:
                 self._feed(model, rows, groups, partial(self.task.derived, chunk, model))
             except BadValueError as fault:
                 raise self._traced(fault, chunk, model) from None
+            if self.examples:
+                mistakes[model] = self.task.mistakes(chunk, model, rows)
+        if self.examples:
+            self.examples.add(RowOrigins.of(chunk, job), mistakes, weights)
 
     def finish(self) -> None:
         """Count the rows that were held, once no other pass has any with their ids."""
         held, self.held = self.held, []
         if held and isinstance(self.task, HoldingRows):
-            for model, rows, groups in self.task.release(held, self.seen):
+            for model, rows, groups in self.task.release(held, self.seen, self.examples):
                 self._feed(model, rows, groups, attrgetter("derived"))
 
     def _feed(
@@ -152,11 +162,15 @@ class Pass:
             *self.accumulators.items(),
             *self.wide.items(),
         ]
+        derived: Mapping[str, Arguments] = {}
         for place, accumulator in fed:
             if place[0] != model:
                 continue
-            is_first = place[2] == self.task.first_derived and not rows.derived
-            if is_first and self.accumulators[place].names:
+            if (
+                place[2] == self.task.first_derived
+                and self.accumulators[place].names
+                and not derived
+            ):
                 derived = derive(rows)
                 rows = rows._replace(
                     derived={**derived, **{blocks(n): derived[n] for n in derived}}
@@ -205,6 +219,8 @@ class Pass:
             wide.merge(other.wide[place])
         if self.survey:
             self.survey.merge(other.survey)
+        if self.examples and other.examples:
+            self.examples.merge(other.examples)
         self.seen.merge(other.seen)
         self.held += other.held
         self.skipped += other.skipped

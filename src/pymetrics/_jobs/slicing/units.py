@@ -50,8 +50,12 @@ def _encoded_units(
         by_row = missing.take(column.indices).fill_null(True) if is_encoded else missing
         if (index := first_true(by_row)) is not None:
             raise place.error(index, name, if_missing)
-    units = np.ascontiguousarray(_units(values)).astype(np.int64, copy=False)
+    units = units_of_column(values)
     return units, column.indices.to_numpy() if is_encoded else None
+
+
+def units_of_column(values: pa.Array) -> NDArray[np.int64]:
+    return np.ascontiguousarray(_units(values)).astype(np.int64, copy=False)
 
 
 def _units(values: pa.Array) -> NDArray[Any]:

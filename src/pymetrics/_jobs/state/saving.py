@@ -10,7 +10,7 @@ import numpy as np
 
 from pymetrics._counters.saved.format import Saved
 from pymetrics._inputs import options
-from pymetrics._jobs.options import INPUT
+from pymetrics._jobs.options import EXAMPLES, INPUT
 from pymetrics._jobs.search.found import Search
 from pymetrics._jobs.settings import settings_of
 from pymetrics._jobs.slicing.bins import quantiles_in
@@ -20,7 +20,7 @@ from pymetrics._jobs.state.ledger import Entry, Ledger
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
 
-_NOT_SAVED = (*(option.name for option in INPUT), "is_task_named")
+_NOT_SAVED = (*(option.name for option in (*INPUT, *EXAMPLES)), "is_task_named")
 _APART = (
     "find_slices",
     "choose",
@@ -71,7 +71,7 @@ def _restore_job(saved: Saved) -> JobSpec:
         raise ValueError("it has thresholds of no score")
     settings["class_scores"] = dict(settings["class_scores"])
     labels, by_label = settings.pop("labels"), settings.pop("label_thresholds")
-    models = settings["class_scores"] if labels else settings["scores"]
+    models = [*settings["predicted"], *settings["class_scores"]] if labels else settings["scores"]
     by_model: Any = dict(zip(models, thresholds, strict=True)) if thresholds else None
     if labels and by_model:
         by_model = {

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from pymetrics._io.values import as_text, likeness
 from pymetrics._jobs.accumulate.accumulator import Accumulator
 from pymetrics._jobs.accumulate.selection import Selection
+from pymetrics._jobs.examples import Examples, of_both
 from pymetrics._jobs.note import INPUT, SPELLING, Note
 from pymetrics._jobs.search.found import Search
 from pymetrics._jobs.slicing.bins import slice_of
@@ -76,6 +78,7 @@ class JobState(Remembering):
         ] = {}  # by model, if known: those with a label that it caused
         self.noticed: frozenset[str] = frozenset()  # doubts on the input that no sum shows
         self.search: Search | None = None
+        self.examples: Examples | None = None  # never saved
         self._sizes: dict[Slicing, dict[str, int]] = {}
         for (_, slicing, _), accumulator in accumulators.items():
             if slicing not in self._sizes:
@@ -95,6 +98,18 @@ class JobState(Remembering):
             return sorted(keys, key=ranks.__getitem__)
 
         return self.remember(("order", slicing), in_order)
+
+    def runs(
+        self, model: str, slicing: Slicing, size: int, keys: Sequence[str] | None = None
+    ) -> Iterator[Slices]:
+        """By default of all slices, in the table's order."""
+        keys = self.keys(slicing) if keys is None else keys
+        for first in range(0, len(keys), size):
+            make = partial(Slices, self, model, slicing, some := tuple(keys[first : first + size]))
+            # A page asks for the same results several times.
+            yield (
+                self.remember(("run", model, slicing, some), make) if len(keys) <= size else make()
+            )
 
     def holding(self, model: str, slicing: Slicing, name: str) -> Accumulator | None:
         """The accumulator that has the counter of this name."""
@@ -182,8 +197,9 @@ class JobState(Remembering):
         )
         self.accumulators, self._remembered = merged, {}
         if not self.rows:
-            self.facts = other.facts
+            self.facts, self.examples = other.facts, other.examples
         elif other.rows:
+            self.examples = of_both(job, self.examples, other.examples)
             self.facts = self.facts and other.facts and self.facts.merged(other.facts)
         known = sorted({*self.missing, *other.missing})
         self.missing = {m: self.missing.get(m, 0) + other.missing.get(m, 0) for m in known}

@@ -18,12 +18,14 @@ from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._io.columns import IF_MISSING, Wanted, scored_against_itself
 from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Column, Rows
+from pymetrics._jobs.examples import Examples, Mistakes
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.slicing.bins import PERIODS
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, Slicing
 from pymetrics._jobs.state.store import Facts, JobState, Place, Slices
 from pymetrics._jobs.tasks import logits
 from pymetrics._jobs.tasks.facts import Seen
+from pymetrics._jobs.tasks.mean_over import counted_in_mean, mean_of_slices
 from pymetrics._jobs.tasks.measuring import blocks, mean_name, means
 from pymetrics._results.metrics import Metric, find_metric, names_from
 from pymetrics._runtime.caching import cached_property
@@ -36,6 +38,8 @@ MODEL_OPTIONS = ("scores", "predicted", "class_scores", "values")
 NEEDS_CURVES = "evaluate the rows without curves=False (--no-curves)"
 _WEIGHT_ROUNDING = 1e-6  # as when float32 weights pass through a text file
 SKIP_MISSING = "leave out such rows for every model with skip_missing (--skip-missing)"
+# At once. The replicates of all slices together could fill the memory.
+_MOST_SLICES, _MOST_VALUES = 1024, 1 << 15
 MEANS = "means"  # the accumulator of the metrics that have a value for each row
 
 # A model, and its labels and predictions as its counters take them.
@@ -204,7 +208,25 @@ class Task:
         return None
 
     def measure(self, slices: Slices, metric: Metric) -> Measurement | None:
+        if self.job.mean_over and not slices.slicing and slices.state.rows:
+            return slices.remember(metric, lambda: self._mean_over_slices(slices, metric))
         return slices.remember(metric, lambda: self.source(metric).measure(slices, metric))
+
+    def _mean_over_slices(self, total: Slices, metric: Metric) -> Measurement | None:
+        parts = []
+        for slices in total.state.runs(
+            total.model, (str(self.job.mean_over),), self.slices_at_once(total.state)
+        ):
+            slices.wanted = total.wanted
+            if (measured := self.measure(slices, metric)) is None:
+                return None
+            values = counted_in_mean(measured, metric, self.count_columns(slices))
+            parts.append(measured._replace(value=values))
+        return mean_of_slices(parts)
+
+    def slices_at_once(self, state: JobState) -> int:
+        width = max(len(self.positions(state, model)) for model in state.job.models)
+        return max(min(_MOST_SLICES, _MOST_VALUES // max(width, 1)), 1)
 
     # Counting
 
@@ -226,16 +248,20 @@ class Task:
         numbers = [*exact, *filter(None, [job.weight])]
         classes = [*self.category_columns, *filter(None, [job.unit])]
         ranged = [name for name, bins in job.bins.items() if bins not in PERIODS]
-        slicing = [*(n for n in job.slice_columns if n not in ranged), *job.find_slices]
+        keys = [*job.slice_columns, *job.where_columns]
+        slicing = [*(name for name in keys if name not in ranged), *job.find_slices]
+        only_shown = frozenset(job.show).difference(classes, slicing)
         return Wanted(
             "" if job.labels else job.label,
             tuple(dict.fromkeys([*numbers, *ranged])),
-            tuple(dict.fromkeys([*classes, *slicing])),
+            tuple(dict.fromkeys([*classes, *slicing, *job.show])),
             frozenset(exact),
-            frozenset([*job.slice_columns, *job.find_slices]) - {*numbers, *classes},
+            frozenset([*keys, *job.find_slices, *job.show]) - {*numbers, *classes},
             job.columns,
             tuple(predictions),
             encoding=job.encoding,
+            keys=only_shown,
+            nested=only_shown,
             labels=job.labels,
             skippable=frozenset(self.skippable_columns if job.skip_missing else ()),
         )
@@ -271,6 +297,13 @@ class Task:
         That is a score if `searched_metric` is the ROC AUC, and else what it is the mean of.
         """
         return np.asarray(labels), np.asarray(predictions)
+
+    def mistakes(self, chunk: Chunk, model: str, rows: Rows) -> Mistakes:
+        """For the examples."""
+        labels, estimates = rows.arrays
+        with np.errstate(all="ignore"):
+            errors = np.abs(estimates - labels)
+        return Mistakes(errors, errors, lambda row: (float(labels[row]), float(estimates[row])))
 
     @cached_property
     def _means(self) -> list[Metric]:
@@ -403,5 +436,7 @@ class HoldingRows(Task, ABC):
     def hold(self, chunk: Chunk) -> Held: ...
 
     @abstractmethod
-    def release(self, held: Sequence[Any], seen: Seen) -> Iterator[Released]:
+    def release(
+        self, held: Sequence[Any], seen: Seen, examples: Examples | None
+    ) -> Iterator[Released]:
         """`held` has all rows of each of its ids."""

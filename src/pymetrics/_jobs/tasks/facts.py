@@ -115,6 +115,8 @@ class QueryFacts(Facts):
     def restore(cls, saved: Any) -> QueryFacts:
         checksum, least, greatest, hashes = saved
         are_whole = {*map(type, [checksum, *(hashes or ())])} == {int}
-        if not (are_whole and 0 <= checksum < CHECKSUMS and 0 <= least <= greatest < math.inf):
+        if not (
+            are_whole and 0 <= checksum < CHECKSUMS and -math.inf < least <= greatest < math.inf
+        ):
             raise ValueError("its checksum of the judgments is malformed")
         return cls(checksum, least, greatest, None if hashes is None else tuple(hashes))

@@ -86,7 +86,10 @@ def why_refused(value: object, job: JobSpec) -> str:
         return f"the label {quoted(value)} is a missing value; {IF_MISSING}{remedy}"
     if job.positive_label is None:
         needs_query = isinstance(number_in(str(value)), float) or str(value)[:1] in "[({"
-        query = f". For a cut-off on the truth or several labels a row, use {SQL_RECIPES}"
+        query = (
+            '. If it estimates a number, pass task="regression" (--task regression). For a cut-off '
+            f"on the truth or several labels a row, use {SQL_RECIPES}"
+        )
         return (
             f"the label {quoted(value)} is not 0, 1, true or false; name the positive class as "
             f"positive_label (--positive-label), or a label to leave out as {ignore}. If the model "

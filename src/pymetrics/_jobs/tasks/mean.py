@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from pymetrics._inputs.arrays import Array
+from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._io.columns import Wanted
 from pymetrics._io.spelling import spells
 from pymetrics._jobs.accumulate.accumulator import Arguments, Column, Rows
+from pymetrics._jobs.examples import Mistakes
 from pymetrics._jobs.note import LABELS, Note
 from pymetrics._jobs.spec import MISSING_CLASS
 from pymetrics._jobs.state.store import JobState, Slices
@@ -28,10 +29,12 @@ if TYPE_CHECKING:
 _DIRECTIONS = {"higher": HIGHER, "lower": LOWER, None: NEITHER}
 
 
-def _on_its_scale(slices: Slices, metric: Metric) -> Measurement | None:
+def on_its_scale(
+    slices: Slices, metric: Metric, values: ValueRange | None = None
+) -> Measurement | None:
     """The values' range says how far a row that is yet unseen could move the mean."""
-    measured, values = means(slices, metric), slices.state.facts
-    if measured is None or measured.replicates is None or not isinstance(values, ValueRange):
+    measured, values = means(slices, metric), values or Graded.value_range(slices.state)
+    if measured is None or measured.replicates is None or values is None:
         return measured
     if not values.is_binary:
         low, high = UNIT if 0 <= values.low <= values.high <= 1 else (values.low, values.high)
@@ -47,7 +50,11 @@ class Graded(Task):
     name, takes = "mean", "graded values"
     options = ("values", "scores", "better", "positive_label", "abstain", "find_slices")
     searched_metric, facts_type = "mean", ValueRange
-    sources: ClassVar[Mapping[str, Source]] = {"mean": Source(_on_its_scale)}
+    sources: ClassVar[Mapping[str, Source]] = {"mean": Source(on_its_scale)}
+
+    @staticmethod
+    def value_range(state: JobState) -> ValueRange | None:
+        return state.facts if isinstance(state.facts, ValueRange) else None
 
     def check_settings(self) -> None:
         if self.job.label:
@@ -66,10 +73,12 @@ class Graded(Task):
         return replace(super().metric(name), direction=_DIRECTIONS[self.job.better])
 
     @property
+    def _has_words(self) -> bool:
+        return self.job.positive_label is not None or self.job.abstain not in (None, MISSING_CLASS)
+
+    @property
     def category_columns(self) -> Sequence[str]:
-        job = self.job
-        has_words = job.positive_label is not None or job.abstain not in (None, MISSING_CLASS)
-        return job.models if has_words else ()
+        return self.job.models if self._has_words else ()
 
     @property
     def skippable_columns(self) -> Sequence[str]:
@@ -88,14 +97,14 @@ class Graded(Task):
 
     def decode(self, chunk: Chunk, weights: Array | None, seen: Seen) -> Iterator[Decoded]:
         for model in self.job.models:
-            values = self._values(chunk, model, weights)
+            values = self.values(chunk, model, weights)
             if len(counted := values if weights is None else values[weights != 0]):
                 low, high = (float(end) + 0.0 for end in (counted.min(), counted.max()))
                 is_binary = {low, high} <= {0, 1} and not ((counted != 0) & (counted != 1)).any()
                 seen.add_facts(ValueRange(low, high, is_binary))
             yield model, values, values
 
-    def _values(self, chunk: Chunk, model: str, weights: Array | None) -> Array:
+    def values(self, chunk: Chunk, model: str, weights: Array | None) -> Array:
         from pymetrics._io import arrays
         from pymetrics._io.missing import missing_rows
         from pymetrics._jobs.tasks.labels import class_names
@@ -103,10 +112,10 @@ class Graded(Task):
         job = self.job
         if job.abstain is None and job.positive_label is None:
             return finite_numbers(chunk, model, weights)
-        column = (chunk.categories if self.category_columns else chunk.numbers)[model]
+        column = (chunk.categories if self._has_words else chunk.numbers)[model]
         is_missing = missing_rows(column, self.values_never_missing)
         is_zero = is_missing if job.abstain == MISSING_CLASS else np.zeros(len(chunk), bool)
-        if self.category_columns:
+        if self._has_words:
             grades = class_names(column, chunk.place, model)
             is_zero = is_zero | grades.look_up([text == job.abstain for text in grades.values])
         if job.positive_label is not None:
@@ -127,9 +136,16 @@ class Graded(Task):
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         return {mean_name(self.metric("mean")): (rows.arrays[1], rows.weights)}
 
+    def mistakes(self, chunk: Chunk, model: str, rows: Rows) -> Mistakes:
+        return self.mistakes_in(rows.arrays[1].astype(np.float64))
+
+    def mistakes_in(self, grades: Floats) -> Mistakes:
+        loss = grades if self.job.better == "lower" else -grades
+        return Mistakes(loss, loss, lambda row: (None, float(grades[row])))
+
     def doubts(self, state: JobState) -> Iterator[Note]:
-        grade, values = self.job.positive_label, state.facts
-        if grade is not None and isinstance(values, ValueRange) and not values.high:
+        grade, values = self.job.positive_label, self.value_range(state)
+        if grade is not None and values and not values.high:
             yield Note(LABELS, None, f"no row has the positive label {grade!r}")
 
     def notes(self, state: JobState) -> Iterator[Note]:

@@ -15,9 +15,10 @@ from pymetrics._jobs.accumulate import swept_curves
 from pymetrics._jobs.accumulate.curves import COARSE_REMEDY, CURVE
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._replicates.by_block import average_of, needs_bins, of_table
+from pymetrics._replicates.by_block import average_of, needs_bins, of_table, pays_for_finer_blocks
 from pymetrics._results.calibration import Sums
 from pymetrics._results.counts import Counts
+from pymetrics._results.mean import Mean
 from pymetrics._results.metrics import Metric
 from pymetrics._results.rates import mean_of_defined
 from pymetrics._results.text import counted
@@ -42,6 +43,8 @@ def withheld_remedy(job: JobSpec) -> str:
 
 def has_hard_scores(state: JobState, model: str) -> bool:
     """Whether they are all 0 or 1, which alone adds nothing finite to the log loss."""
+    if state.job.labels and model in state.job.predicted:
+        return True
     if not state.rows or not (slices := Slices(state, model)).has(CALIBRATION):
         return False
     pooled = slices[CALIBRATION].result(0, slices[CALIBRATION].columns - 1)
@@ -62,10 +65,9 @@ def why_infinite(slices: Slices, metric: Metric) -> str:
 def replicates_from(slices: Slices, name: str, metric: Metric) -> Replicates | None:
     if not slices.has(blocks(name)):
         return None
-    fields = slices.finest(blocks(name)).from_blocks(
-        lambda sums: sums.replicates(metric), slices.by_rows
-    )
-    return Replicates(*fields)
+    is_costly = name == CURVE and not pays_for_finer_blocks(metric, slices.state.rows)
+    selection = slices[blocks(name)] if is_costly else slices.finest(blocks(name))
+    return Replicates(*selection.from_blocks(lambda sums: sums.replicates(metric), slices.by_rows))
 
 
 def with_refined(slices: Slices, metric: Metric, replicates: Replicates) -> Replicates:
@@ -115,7 +117,10 @@ def each_result(slices: Slices, metric: Metric, name: str) -> Measurement | None
 
 
 def means(slices: Slices, metric: Metric) -> Measurement | None:
-    return each_result(slices, metric, mean_name(metric))
+    if not slices.has(name := mean_name(metric)) or "ranking" in metric.needs:
+        return each_result(slices, metric, name)
+    values = metric.of(Mean._of(*slices[name].totals().T))  # of all slices at once
+    return Measurement(values, metric.scale, replicates_from(slices, name, metric))
 
 
 def calibration(slices: Slices, metric: Metric) -> Measurement | None:
@@ -171,6 +176,15 @@ def of_curve(slices: Slices, metric: Metric, name: str = CURVE) -> Measurement |
     replicates = replicates_from(slices, CURVE, metric)
     replicates = replicates and with_refined(slices, metric, replicates)
     return bounded(curve_values(slices, metric, name)[:, 0], metric, replicates)
+
+
+def as_averaged(metric: Metric, values: Floats, negatives: Floats, positives: Floats) -> Floats:
+    """Leaving out a rate that only the model's predictions leave undefined would flatter it."""
+    if THRESHOLD not in metric.needs:
+        return values
+    perfect = np.stack(np.broadcast_arrays(positives, 0, 0, negatives))
+    is_models_fault = np.isnan(values) & ~np.isnan(of_table(metric, perfect))
+    return np.where(is_models_fault, metric.undefined_in_average, values)
 
 
 def averages(by_class: Floats, support: Floats) -> list[Floats]:

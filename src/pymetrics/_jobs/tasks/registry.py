@@ -12,12 +12,16 @@ from pymetrics._jobs.tasks.binary.task import Binary
 from pymetrics._jobs.tasks.mean import Graded
 from pymetrics._jobs.tasks.multiclass.task import Multiclass
 from pymetrics._jobs.tasks.multilabel.task import Multilabel
+from pymetrics._jobs.tasks.ranking.lists import RankedLists
 from pymetrics._jobs.tasks.ranking.task import Ranked
+from pymetrics._jobs.tasks.regression import Regression
+from pymetrics._jobs.tasks.samples import Samples
 
 # A job that names no task gets the first one that takes its kind of models, and these.
 _OPTIONS_THAT_SELECT_A_TASK = ("query", "thresholds", "choose")
 TASKS: dict[str, type[Task]] = {
-    task.name: task for task in (Binary, Multiclass, Multilabel, Ranked, Graded)
+    task.name: task
+    for task in (Binary, Multiclass, Multilabel, Ranked, RankedLists, Graded, Samples, Regression)
 }
 
 
@@ -40,11 +44,17 @@ def choose_task(name: str | None, given: Sequence[str]) -> type[Task]:
     if "labels" in given:  # one-hot labels are taken only on request
         fitting.sort(key=lambda task: not task.has_several_labels)
     task = fitting[0] if name is None else TASKS[one_of(name, "task", tuple(TASKS))]
+    # Users name these two by the task whose metrics they have.
+    if task is Ranked and "predicted" in models:
+        task = RankedLists
+    elif task is Graded and "query" in given:
+        task = Samples
+    takes_lists = "class_scores" in given or (task.has_several_labels and "predicted" in given)
     for option in given:
-        if option == "labels" and (option not in task.options or "class_scores" not in given):
+        if option == "labels" and (option not in task.options or not takes_lists):
             raise TypeError(
                 f"a {task.name} job has one label column; several labels a row need a score for "
-                "each, as class_scores (--class-scores)"
+                "each, as class_scores (--class-scores), or a list as predicted (--predicted)"
             )
         if option not in task.options:
             takers = " or ".join(other.takes for other in TASKS.values() if option in other.options)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -18,30 +17,9 @@ from pymetrics._results.metrics import Metric
 from pymetrics._stats import delong
 from pymetrics._stats.jackknife import Measurement
 
-# At once. The replicates of all slices together could fill the memory.
-_MOST_SLICES, _MOST_VALUES = 1024, 1 << 15
 
-
-def slices_at_once(task: Task, state: JobState) -> int:
-    width = max(len(task.positions(state, model)) for model in state.job.models)
-    return max(min(_MOST_SLICES, _MOST_VALUES // max(width, 1)), 1)
-
-
-def runs(
-    task: Task,
-    state: JobState,
-    model: str,
-    slicing: Slicing,
-    keys: Sequence[str] | None = None,
-    at_once: int | None = None,
-) -> Iterator[Slices]:
-    """By default of all slices, in the table's order."""
-    keys = state.keys(slicing) if keys is None else keys
-    size = at_once or slices_at_once(task, state)
-    for first in range(0, len(keys), size):
-        make = partial(Slices, state, model, slicing, some := tuple(keys[first : first + size]))
-        # A page asks for the same results several times.
-        yield state.remember(("run", model, slicing, some), make) if len(keys) <= size else make()
+def runs(task: Task, state: JobState, model: str, slicing: Slicing) -> Iterator[Slices]:
+    return state.runs(model, slicing, task.slices_at_once(state))
 
 
 def summary(

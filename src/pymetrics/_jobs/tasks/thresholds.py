@@ -99,6 +99,13 @@ class Thresholded(Task, ABC):
                 logits.refuse_saturated(chunk, name, truth, column, weights)
         return logits.sigmoid(scores)
 
+    @np.errstate(all="ignore")
+    def _passes(self, scores: Array, thresholds: Floats) -> Array:
+        """As in the kernel, a float32 or float16 score meets its threshold as float32."""
+        is_narrow = scores.dtype in (np.float16, np.float32)
+        cuts = np.atleast_1d(thresholds.astype(np.float32) if is_narrow else thresholds)
+        return np.asarray(scores >= cuts if self.job.inclusive else scores > cuts)
+
     @property
     def _ignored(self) -> int | None:
         return None if self.job.ignore_label is None else IGNORED
@@ -157,6 +164,7 @@ class Thresholded(Task, ABC):
 def job_to_choose_by(job: JobSpec) -> JobSpec:
     """It counts each model's curves on all rows, and little else."""
     job = replace(job, by=(), bins={}, find_slices=(), metrics=None, choose=None, choose_on=None)
+    job = replace(job, examples=None, show=())
     points = job.max_points if job.curves else DEFAULT_POINTS
     return replace(job, intervals=False, unit=None, baseline=None, curves=True, max_points=points)
 

@@ -17,6 +17,7 @@ from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Rows
 from pymetrics._jobs.accumulate.curves import CURVE
 from pymetrics._jobs.accumulate.rows_first import FEW_ROWS, Keeping, RowsFirst
 from pymetrics._jobs.accumulate.swept_curves import SweptCurves
+from pymetrics._jobs.examples import Mistakes, of_scores
 from pymetrics._jobs.note import BEYOND_NOISE, CONFIDENCE, LABELS, REVERSED, Note
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
@@ -106,6 +107,19 @@ class Binary(Thresholded):
 
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         return super().derived(chunk, model, rows.without_ignored(IGNORED))
+
+    def mistakes(self, chunk: Chunk, model: str, rows: Rows) -> Mistakes:
+        """At the model's first threshold."""
+        from pymetrics._jobs.slicing.origins import text_at
+
+        (labels, scores), threshold = rows.arrays, self.job.thresholds[model][0]
+        is_wrong = self._passes(scores, np.array(threshold)) != (labels == 1)
+
+        def outcome(row: int) -> tuple[str | None, float]:
+            return text_at(chunk.categories[self.job.label], row), float(scores[row])
+
+        is_counted = True if self._ignored is None else labels != IGNORED
+        return Mistakes(is_wrong, of_scores(labels, scores, threshold), outcome, is_counted)
 
     def accumulators(self, model: str, sliced: bool) -> dict[str, Accumulator]:
         job = self.job

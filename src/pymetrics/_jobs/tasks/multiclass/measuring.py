@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from pymetrics._inputs.arrays import Array, Floats
+from pymetrics._io.columns import listing
+from pymetrics._io.spelling import number_in
 from pymetrics._jobs.accumulate.curves import CURVE
 from pymetrics._jobs.accumulate.selection import Selection
 from pymetrics._jobs.state.store import Slices
@@ -22,12 +24,13 @@ from pymetrics._jobs.tasks.measuring import (
     with_refined,
 )
 from pymetrics._jobs.tasks.multiclass.order import CONFUSION, class_order, confusions
-from pymetrics._replicates.by_block import Blocks, ConfusionBlocks
+from pymetrics._replicates.by_block import Blocks, ConfusionBlocks, pays_for_finer_blocks
 from pymetrics._results.confusion import Confusion
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.jackknife import Measurement, Replicates
 
 AVERAGES = ("macro", "weighted")
+OF_ORDERED_CLASSES = "quadratic_kappa"
 
 
 def _from_blocks(
@@ -61,6 +64,13 @@ def support(slices: Slices) -> Floats:
 
 
 def of_confusion(slices: Slices, metric: Metric) -> Measurement:
+    if metric.name == OF_ORDERED_CLASSES and not slices.state.job.classes:
+        names = class_order(slices.state).names
+        if any(number_in(name) is None for name in names):
+            raise ValueError(
+                f"{metric.name} needs the order of the classes {listing(names)}; list them from "
+                "the lowest up as classes (--classes)"
+            )
     values = np.array(list(map(metric.of, confusions(slices))), float)
     replicates = _replicates(slices, lambda sums: sums.replicates(metric))
     return Measurement(values, metric.scale, replicates)
@@ -95,6 +105,8 @@ def of_each_curve(slices: Slices, metric: Metric) -> Measurement | None:
     values, replicates = by_class(by_column, [np.nan, np.nan, np.nan, 0]), None
     if slices.has(blocks(CURVE)):
         names = blocks(CURVE), blocks(CONFUSION)
+        if not pays_for_finer_blocks(metric, slices.state.rows):
+            slices = slices.without_finer_blocks()
         fields = _from_blocks(slices, slices.finest(*names), lambda sums: sums.replicates(metric))
         columns = Replicates(*(a.reshape(len(weights), -1, *a.shape[1:]) for a in fields))
         others, *fields = with_refined(slices, metric, columns)

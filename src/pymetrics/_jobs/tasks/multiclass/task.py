@@ -19,6 +19,7 @@ from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
 from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Column, Rows
 from pymetrics._jobs.accumulate.curves import CURVE, Curves
+from pymetrics._jobs.examples import Mistakes, surprise
 from pymetrics._jobs.note import SPELLING, Note
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
@@ -94,6 +95,8 @@ class Multiclass(Task):
         counter = self.source(metric).counter
         if model in self.job.predicted and counter != CONFUSION:
             return "it needs a score for each class (--class-scores)"
+        if metric.name == measuring.OF_ORDERED_CLASSES and self.job.abstain is not None:
+            return "an abstention (--abstain) has no place in the order of the classes"
         return NEEDS_CURVES if counter == CURVE and not self.job.curves else None
 
     def why_constant(self, state: JobState, model: str, metric: Metric) -> str | None:
@@ -207,6 +210,28 @@ class Multiclass(Task):
             truth, guess = np.asarray(labels), np.asarray(predictions).argmax(axis=1)
             is_ignored = truth == IGNORED_POSITION
         return is_ignored.view(np.int8) * np.int8(IGNORED), truth == guess
+
+    def mistakes(self, chunk: Chunk, model: str, rows: Rows) -> Mistakes:
+        (marks, is_right), names = self.graded(*rows[:2]), self.job.classes
+
+        def name_at(column: Column, row: int) -> str:
+            if isinstance(column, Categories):
+                value = column.values[column.codes[row]]
+            else:
+                value = int(column[row] if column.ndim == 1 else column[row].argmax())
+            return str(names[value] if names and not isinstance(value, str) else value)
+
+        def outcome(row: int) -> tuple[str, str]:
+            return name_at(rows.labels, row), name_at(rows.predictions, row)
+
+        loss = ~is_right
+        if not self.job.predicted:
+            labels, scores = rows.arrays
+            scores = scores.astype(np.float64)
+            if (are_logits := logits.are_not_probabilities(scores)).any():
+                scores[are_logits] = logits.softmax(scores[are_logits])
+            loss = surprise(scores[np.arange(len(labels)), labels.clip(0, scores.shape[1] - 1)])
+        return Mistakes(~is_right, loss, outcome, marks == 0)
 
     def _chosen(self, model: str) -> list[Metric]:
         return [] if model in self.job.predicted else list(map(self.metric, self.job.metrics or ()))

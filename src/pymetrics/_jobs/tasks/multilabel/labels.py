@@ -31,6 +31,22 @@ def are_narrow(chunk: Chunk, names: Sequence[str]) -> list[bool]:
     return [arrays.value_type(chunk.numbers[n]) in (pa.float16(), pa.float32()) for n in names]
 
 
+def width_of(chunk: Chunk, name: str) -> int:
+    """Of lists of flags, when nothing else tells how many labels there are."""
+    if not is_list((column := chunk.numbers[name]).type):
+        raise no_lists_error(chunk.place.origin, name)
+    items = class_names(column.flatten(), chunk.place, name)
+    used = sorted({items.values[code] for code in np.unique(items.codes).tolist()})
+    width = int(pc.max(pc.list_value_length(column)).as_py() or 0)
+    if width < 2 or any(number_in(text) not in (0, 1) for text in used):
+        raise ValueError(
+            f"{chunk.place.origin}, column {name!r}: its lists have items such as {listing(used)}; "
+            "name all labels as classes (--classes), or if these are ids from the best down, pass "
+            'task="ranking" (--task ranking)'
+        )
+    return width
+
+
 def read_lists(
     chunk: Chunk, name: str, classes: Sequence[str], counted: Array | None, seen: Seen
 ) -> Array:
@@ -53,8 +69,8 @@ def read_lists(
             raise place.error(row, name, f"the list {column[row].as_py()!r:.200} {cause}")
 
     def note(form: str, has_it: Array) -> None:
-        if not seen[form]:
-            seen.add(form, [place.compact().describe(int(has_it.argmax()), name)])
+        if not seen[form, name]:
+            seen.add((form, name), [place.compact().describe(int(has_it.argmax()), name)])
 
     def any_of(of_items: Array) -> Array:
         by_row = np.zeros(len(chunk), bool)
@@ -90,22 +106,22 @@ def read_lists(
     )
     if (is_counted := np.ones(len(chunk), bool) if counted is None else counted).any():
         note(_NAMES, is_counted)
-        seen.add("beyond flags", [bool((has_others & is_counted).any())])
-        seen.add("empty", [not lengths[is_counted].any()])
+        seen.add(("beyond flags", name), [bool((has_others & is_counted).any())])
+        seen.add(("empty", name), [not lengths[is_counted].any()])
     return labels
 
 
-def check_lists(seen: Seen) -> None:
+def check_lists(seen: Seen, name: str) -> None:
     """A list that lacks some of its flags must not pass for the positions 0 and 1."""
-    if not seen[_NAMES]:
+    if not (of_names := min(seen[_NAMES, name], default="")):
         return
-    if seen[_FLAGS]:
+    if of_flags := min(seen[_FLAGS, name], default=""):
         raise ValueError(
-            f"{min(seen[_NAMES])}: this list does not have a 0 or 1 for each label, as that at "
-            f"{min(seen[_FLAGS])} has"
+            f"{of_names}: this list does not have a 0 or 1 for each label, as that at "
+            f"{of_flags} has"
         )
-    if not any(seen["beyond flags"]) and not all(seen["empty"]):
+    if not any(seen["beyond flags", name]) and not all(seen["empty", name]):
         raise ValueError(
-            f"{min(seen[_NAMES])}: the lists hold only 0 and 1, but not one for each label. If "
-            "those are positions, give the labels' names in their place"
+            f"{of_names}: the lists hold only 0 and 1, but not one for each label. If those are "
+            "positions, give the labels' names in their place"
         )

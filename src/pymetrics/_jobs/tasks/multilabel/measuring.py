@@ -11,6 +11,7 @@ from pymetrics._jobs.accumulate.selection import Selection
 from pymetrics._jobs.state.store import Slices
 from pymetrics._jobs.tasks.measuring import (
     THRESHOLD,
+    as_averaged,
     averaged_replicates,
     averages,
     blocks,
@@ -18,7 +19,6 @@ from pymetrics._jobs.tasks.measuring import (
     stacked,
     threshold_table,
 )
-from pymetrics._replicates.by_block import of_table
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.jackknife import Measurement, Replicates, without_each
 
@@ -91,7 +91,7 @@ def of_each_label(measure: Measure, slices: Slices, metric: Metric) -> Measureme
         return np.column_stack([table[:, :-1], *means, table[:, -1]])
 
     values = np.stack([column.value for column in each[:-1]], axis=1)
-    values = _as_averaged(metric, values, fp + tn, tp + fn)
+    values = as_averaged(metric, values, fp + tn, tp + fn)
     measured = Measurement(with_averages([column.value for column in each], values), each[0].scale)
     if each[0].bounds:
         low, high = zip(*(column.bounds for column in each if column.bounds), strict=True)
@@ -105,15 +105,6 @@ def of_each_label(measure: Measure, slices: Slices, metric: Metric) -> Measureme
     return measured
 
 
-def _as_averaged(metric: Metric, values: Floats, negatives: Floats, positives: Floats) -> Floats:
-    """Leaving out a rate that only the model's predictions leave undefined would flatter it."""
-    if THRESHOLD not in metric.needs:
-        return values
-    perfect = np.stack([positives, 0 * positives, 0 * positives, negatives])
-    is_models_fault = np.isnan(values) & ~np.isnan(of_table(metric, perfect))
-    return np.where(is_models_fault, metric.undefined_in_average, values)
-
-
 @np.errstate(all="ignore")
 def _with_averages(
     slices: Slices, metric: Metric, each: Sequence[Replicates], values: Floats
@@ -122,7 +113,7 @@ def _with_averages(
     if weights.shape[-1] != labels.weights.shape[-1]:
         weights = class_weights(slices, finest=True)
     others, is_defined = (
-        _as_averaged(metric, labels.leave_one_out, *without_each(weights)),
+        as_averaged(metric, labels.leave_one_out, *without_each(weights)),
         ~np.isnan(values),
     )
     counted = labels._replace(leave_one_out=others)

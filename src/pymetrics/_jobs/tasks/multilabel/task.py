@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -16,10 +17,11 @@ from pymetrics._counters.per_class import PerClass
 from pymetrics._counters.wrapper import Results
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.faults import BadValueError
-from pymetrics._io.columns import listing
+from pymetrics._io.columns import is_pattern, listing
 from pymetrics._io.spelling import class_name
 from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, LabelCounters, Rows
 from pymetrics._jobs.accumulate.curves import CURVE, LabelCurves
+from pymetrics._jobs.examples import Mistakes, of_scores
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
@@ -51,8 +53,8 @@ def _source(measure: measuring.Measure, counter: str) -> Source:
 class Multilabel(Thresholded):
     name, takes = "multilabel", "several labels a row"
     options = (
-        "class_scores", "labels", "from_logits", "classes", "thresholds", "inclusive", "max_points",
-        "choose",
+        "class_scores", "predicted", "labels", "from_logits", "classes", "thresholds", "inclusive",
+        "max_points", "choose",
     )  # fmt: skip
     sources: ClassVar[Mapping[str, Source]] = {
         "threshold": _source(binary.rates, THRESHOLD),
@@ -80,7 +82,7 @@ class Multilabel(Thresholded):
     @cached_property
     def _given_names(self) -> tuple[str, ...]:
         """Of the labels; none if only the length of a list tells how many there are."""
-        job, (columns, *others) = self.job, self.job.class_scores.values()
+        job, (columns, *others) = self.job, map(self.job.columns_of, self.job.models)
         for names in (job.classes or (), job.labels, () if others else columns):
             if len(names) > 1:
                 return tuple(map(class_name, names))
@@ -88,11 +90,25 @@ class Multilabel(Thresholded):
 
     @property
     def _widths(self) -> list[int]:
-        return [len(names) for names in (self.job.labels, *self.job.class_scores.values())]
+        return [
+            len(names) for names in (self.job.labels, *map(self.job.columns_of, self.job.models))
+        ]
 
     def check_settings(self) -> None:
         super().check_settings()
         job, names = self.job, self._given_names
+        if job.predicted and (job.class_scores or job.from_logits or job.choose):
+            raise ValueError(
+                "predicted labels (--predicted) have no scores, so they go with neither "
+                "class_scores (--class-scores), from_logits (--from-logits) nor choose (--choose)"
+            )
+        if any("," in model or is_pattern(model) for model in job.predicted):
+            raise ValueError(
+                "predicted labels (--predicted) are one column of lists; give a column of 0 and 1 "
+                "for each label as class_scores (--class-scores)"
+            )
+        if job.predicted and (set(self._all_thresholds()) != {*self.default_thresholds}):
+            raise ValueError("predicted labels (--predicted) take no thresholds (--thresholds)")
         if len(set(names)) < len(names):
             raise ValueError("two labels have one name; name them with classes (--classes)")
         for what, width in zip(["label", *map(repr, job.models)], self._widths, strict=True):
@@ -136,10 +152,16 @@ class Multilabel(Thresholded):
         return {}
 
     def decode(self, chunk: Chunk, weights: Array | None, seen: Seen) -> Iterator[Decoded]:
-        from pymetrics._jobs.tasks.labels import read_label_columns
         from pymetrics._jobs.tasks.multilabel import labels as reader
 
         job, labels, counted = self.job, None, None if weights is None else weights != 0
+        for model in job.predicted:
+            names = self._given_names or self._names(
+                self._met.setdefault("width", reader.width_of(chunk, job.label))
+            )
+            if labels is None:
+                labels = self._labels(chunk, names, counted, seen)
+            yield model, labels, reader.read_lists(chunk, model, names, counted, seen)
         for model, columns in job.class_scores.items():
             width = len(self._given_names) or self._met.get("width")
             scores = reader.read_scores(chunk, columns, width)
@@ -147,17 +169,27 @@ class Multilabel(Thresholded):
                 reader.read_scores(chunk, columns, width)  # refuses: another thread came first
             if width > MAX_CLASSES:
                 raise too_many_classes(model)
-            if labels is None and len(job.labels) > 1:
-                labels = read_label_columns(chunk, job)
-            elif labels is None:
-                labels = reader.read_lists(chunk, job.label, self._names(width), counted, seen)
-            if not (job.is_task_named or seen[_NOT_ONE_HOT]):
-                rows = labels if counted is None else labels[counted]
-                seen.add(_NOT_ONE_HOT, np.flatnonzero(rows.sum(axis=1) != 1)[:1].tolist())
+            if labels is None:
+                labels = self._labels(chunk, self._names(width), counted, seen)
             self._refuse_infinite(chunk, model, scores, counted)
             if job.from_logits:
                 scores = self._probabilities(chunk, model, labels, scores, weights, seen)
             yield model, labels, scores
+
+    def _labels(
+        self, chunk: Chunk, names: Sequence[str], counted: Array | None, seen: Seen
+    ) -> Array:
+        from pymetrics._jobs.tasks.labels import read_label_columns
+        from pymetrics._jobs.tasks.multilabel.labels import read_lists
+
+        if len((job := self.job).labels) > 1:
+            labels = read_label_columns(chunk, job)
+        else:
+            labels = read_lists(chunk, job.label, names, counted, seen)
+        if not (job.is_task_named or seen[_NOT_ONE_HOT]):
+            rows = labels if counted is None else labels[counted]
+            seen.add(_NOT_ONE_HOT, np.flatnonzero(rows.sum(axis=1) != 1)[:1].tolist())
+        return labels
 
     def _refuse_infinite(
         self, chunk: Chunk, model: str, scores: Array, counted: Array | None
@@ -178,15 +210,22 @@ class Multilabel(Thresholded):
 
         labels, scores = rows.arrays
         thresholds = np.array(self._thresholds(model, self._names(scores.shape[1])))
-        # As in the kernel, a float32 or float16 score meets its threshold as float32.
-        with np.errstate(all="ignore"):
-            if scores.dtype in (np.float16, np.float32):
-                thresholds = thresholds.astype("f4")
-            elif not self.job.from_logits:
+        if not self.job.from_logits:
+            with np.errstate(all="ignore"):
                 were_widened = are_narrow(chunk, self.job.columns_of(model))
                 thresholds = np.where(were_widened, thresholds.astype("f4"), thresholds)
-            passes = scores >= thresholds if self.job.inclusive else scores > thresholds
-        return {THRESHOLD: (labels, passes, rows.weights)}
+        return {THRESHOLD: (labels, self._passes(scores, thresholds), rows.weights)}
+
+    def mistakes(self, chunk: Chunk, model: str, rows: Rows) -> Mistakes:
+        (labels, scores), passes = rows.arrays, self.derived(chunk, model, rows)[THRESHOLD][1]
+        names = self._names(scores.shape[1])
+
+        def outcome(row: int) -> tuple[str, str]:
+            return ", ".join(compress(names, labels[row])), ", ".join(compress(names, passes[row]))
+
+        errors = np.count_nonzero(passes != labels, axis=1)
+        losses = of_scores(labels, scores, np.array(self._thresholds(model, names)))
+        return Mistakes(errors, np.ascontiguousarray(losses).sum(axis=1), outcome)
 
     def accumulators(self, model: str, sliced: bool) -> dict[str, Accumulator]:
         passes: Templates = {THRESHOLD: PerClass(ThresholdCounter([0.5]))}
@@ -199,7 +238,8 @@ class Multilabel(Thresholded):
     def validate(self, state: JobState, seen: Seen) -> None:
         from pymetrics._jobs.tasks.multilabel.labels import check_lists
 
-        check_lists(seen)
+        for column in (self.job.label, *self.job.predicted):
+            check_lists(seen, column)
         if not (self.job.is_task_named or seen[_NOT_ONE_HOT] or state.rows < _ENOUGH_ROWS):
             raise ValueError(
                 f"each of the {state.rows:,} rows has exactly one label. If these are one-hot "

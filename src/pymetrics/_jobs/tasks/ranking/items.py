@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.faults import BadValueError
@@ -26,11 +25,9 @@ from pymetrics._io.missing import missing_rows
 from pymetrics._jobs.slicing.grouping import column_keys
 from pymetrics._jobs.slicing.units import units_of_rows
 from pymetrics._jobs.spec import JobSpec
+from pymetrics._jobs.tasks.ranking.ids import read_ids
 
 Role = tuple[str, str]  # "grade", "score", "weight", "unit" or "slice", and the column's name
-
-# Units take these for the number that they spell, but 007 is another query than 7.
-_CODE = r"^(\+|-0|0\d|-?\d{21})"
 
 
 @dataclass
@@ -41,6 +38,7 @@ class Items:
     keys: dict[str, list[str]]  # that the codes of each slice column stand for
     place: Place
     first_row: int
+    shown: list[pa.Array]  # for examples: the query, and further columns
 
     def take(self, rows: Array) -> Items:
         """For another machine, and so with nothing that the other rows need."""
@@ -50,15 +48,30 @@ class Items:
             keys[name], columns["slice", name] = [known[at] for at in used], codes.astype(np.uint32)
         place = self.place.portable(rows)
         unpaired = {name: column[rows] for name, column in self.unpaired.items()}
-        return Items(self.ids[rows], columns, unpaired, keys, place, self.first_row)
+        shown = [arrays.without_dictionary(column.take(rows)) for column in self.shown]
+        return Items(self.ids[rows], columns, unpaired, keys, place, self.first_row, shown)
 
 
-def read_items(chunk: Chunk, job: JobSpec) -> Items:
+def items_of(chunk: Chunk, job: JobSpec) -> tuple[Items, Array | None]:
+    """With all that a query's rows share, and their weights."""
     assert job.query is not None
-    columns, keys, counted = {}, {}, None
+    columns, keys, weights = {}, {}, None
     if (name := job.weight) is not None:
         columns["weight", name] = weights = _where_paired(chunk, name, _weights, 1)
-        counted = weights != 0
+    if (name := job.unit) is not None:
+        columns["unit", name] = _where_paired(chunk, name, _units, 0)
+    for name in job.slice_columns:
+        columns["slice", name], keys[name] = column_keys(chunk, name, job)
+    if_missing = "the query is missing; fill it in or remove the row"
+    ids = read_ids(chunk.categories[job.query], chunk.place, job.query, if_missing)
+    names = dict.fromkeys([job.query, *job.show]) if job.examples else ()
+    place, shown = chunk.place.compact(), [chunk.categories[name] for name in names]
+    return Items(ids, columns, chunk.unpaired, keys, place, chunk.first_row, shown), weights
+
+
+def ranked_items(chunk: Chunk, job: JobSpec) -> Items:
+    items, weights = items_of(chunk, job)
+    columns, counted = items.columns, None if weights is None else weights != 0
     columns["grade", job.label] = grades = _where_paired(chunk, job.label, _grades, 0)
     with _traced(chunk, job.label):
         refuse_bad_grades(grades, counted)
@@ -69,12 +82,7 @@ def read_items(chunk: Chunk, job: JobSpec) -> Items:
         scores = columns["score", model] = _where_paired(chunk, model, read, NOT_RETRIEVED, lacking)
         with _traced(chunk, model):
             refuse_bad_scores(scores, counted)
-    if (name := job.unit) is not None:
-        columns["unit", name] = _where_paired(chunk, name, _units, 0)
-    for name in job.slice_columns:
-        columns["slice", name], keys[name] = column_keys(chunk, name, job)
-    ids = _query_ids(chunk, job.query)
-    return Items(ids, columns, chunk.unpaired, keys, chunk.place.compact(), chunk.first_row)
+    return items
 
 
 @contextmanager
@@ -133,15 +141,3 @@ def _weights(chunk: Chunk, name: str) -> Array:
 
 def _units(chunk: Chunk, name: str) -> Array:
     return units_of_rows(chunk.categories[name], chunk.place, name)
-
-
-def _query_ids(chunk: Chunk, name: str) -> Array:
-    """Whole numbers as they are, and a 64-bit hash of anything else."""
-    column = chunk.categories[name]
-    if arrays.is_text(arrays.value_type(column)):
-        encoded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
-        marked = pc.replace_substring_regex(encoded.dictionary, _CODE, "\x1f\\1")
-        column = pa.DictionaryArray.from_arrays(encoded.indices, marked, safe=False)
-    return units_of_rows(
-        column, chunk.place, name, "the query is missing; fill it in or remove the row"
-    )

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 
+from pymetrics import _core
+from pymetrics._counters.blocks import LEAST_UNITS, finer_blocks_of
 from pymetrics._inputs.arrays import Array, Floats
-from pymetrics._inputs.categories import Categories
+from pymetrics._inputs.batch import Rules
 from pymetrics._inputs.queries import DisagreementError, Queries
+from pymetrics._inputs.units import mixed
+from pymetrics._jobs.accumulate.accumulator import Arguments, Rows
 from pymetrics._jobs.slicing.grouping import Keys, groups_from
 from pymetrics._jobs.slicing.keys import check_slice_count, key_part
-from pymetrics._jobs.spec import LISTED, JobSpec, Slicing
+from pymetrics._jobs.slicing.origins import RowOrigins
+from pymetrics._jobs.spec import LISTED, JobSpec
+from pymetrics._jobs.tasks.base import Released
 from pymetrics._jobs.tasks.facts import CHECKSUMS, KEPT_HASHES, QueryFacts
 from pymetrics._jobs.tasks.ranking.items import Items, Role
-
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+from pymetrics._runtime.caching import cached_property
 
 
 class WholeQueries:
@@ -30,16 +36,18 @@ class WholeQueries:
         self._queries = Queries(ids.shape, ids)
         self.sizes = self._queries.sizes()
         self._ids = self._queries.ids()
-        self._grades = self._joined(("grade", job.label))
-        least = job.relevant_from
-        self._is_relevant = self._grades > 0 if least is None else self._grades >= least
-        # How many of its items the truth has. A list of the relevant ones marks those.
-        known = self._grades if job.label == LISTED else self._known(job.label)
-        self._judged = self.sizes if known is None else self._count(known)
-        self.is_judged = self._judged > 0
         self.weights: Array | None = None
+        self._read_grades()
         if job.weight is not None:
             self.weights = self._required(("weight", job.weight))
+        self.is_counted = (
+            np.ones(len(self._ids), bool) if self.weights is None else self.weights != 0
+        )
+        self._units = finer_blocks_of(self._read_units(), LEAST_UNITS) if job.intervals else None
+        self._groups = groups_from({name: self._slices(name) for name in job.slice_columns}, job)
+
+    def _read_grades(self) -> None:
+        self.is_judged = self._needs_columns = np.ones(len(self._ids), bool)
 
     def _joined(self, role: Role) -> Array:
         return np.concatenate([part.columns.pop(role) for part in self._parts])
@@ -54,9 +62,13 @@ class WholeQueries:
         unpaired = (p.unpaired.get(name, np.zeros(len(p.ids), bool)) for p in self._parts)
         return ~np.concatenate(list(unpaired))
 
-    def _describe(self, row: int, name: str | None = None) -> str:
+    def _part_of(self, row: int) -> tuple[Items, int]:
         at = int(self._starts.searchsorted(row, "right")) - 1
-        return self._parts[at].place.describe(row - int(self._starts[at]), name)
+        return self._parts[at], row - int(self._starts[at])
+
+    def _describe(self, row: int, name: str | None = None) -> str:
+        part, at = self._part_of(row)
+        return part.place.describe(at, name)
 
     def _shared(self, role: Role, values: Array) -> tuple[Array, Array | None]:
         """With the queries that have any row in the column's source, if some may not."""
@@ -76,9 +88,7 @@ class WholeQueries:
         values, is_known = self._shared(role, self._joined(role))
         if is_known is None:
             return values
-        is_counted = (
-            self._count(self._grades) > 0 if self._job.skip_empty_queries else self.is_judged
-        )
+        is_counted = self._needs_columns
         if self.weights is not None:
             is_counted = is_counted & (self.weights != 0)
         if (lacks := is_counted & ~is_known).any():
@@ -89,15 +99,18 @@ class WholeQueries:
             )
         return values
 
-    def units(self) -> Array:
+    def _read_units(self) -> Array:
         if (name := self._job.unit) is None:
             return self._ids
         units, is_known = self._shared(("unit", name), self._joined(("unit", name)))
         return units if is_known is None else np.where(is_known, units, self._ids)
 
-    def groups(self) -> dict[Slicing, Categories]:
-        return groups_from(
-            {name: self._slices(name) for name in self._job.slice_columns}, self._job
+    def released(self, model: str, sums: Mapping[str, Arguments]) -> Released:
+        first = next(iter(self._groups.values()))
+        return (
+            model,
+            Rows(self.sizes, self.sizes, self.weights, first, self._units, sums),
+            self._groups,
         )
 
     def _slices(self, name: str) -> Keys:
@@ -111,19 +124,72 @@ class WholeQueries:
         check_slice_count([name], len(used))
         return codes, np.array(list(numbers), object)[used].tolist()
 
-    def facts(self, ideal_dcg: Floats) -> QueryFacts:
-        counted = np.ones(len(self._ids), bool) if self.weights is None else self.weights != 0
-        ids = _mixed(np.zeros(len(self._ids), np.uint64), self._ids)
-        judgments = _mixed(_mixed(ids, self._judged.astype(np.int64)), ideal_dcg)
-        hashes = ids[counted] >> np.uint64(16)  # so that none can be turned back into its id
+    def facts(self, least: float, greatest: float, *judgments: Array) -> QueryFacts:
+        """`judgments` tell a query from another of the same id."""
+        ids = mixed(np.zeros(len(self._ids), np.uint64), self._ids)
+        hashes = ids[self.is_counted] >> np.uint64(
+            16
+        )  # so that none can be turned back into its id
         if len(hashes) > KEPT_HASHES:
             hashes = np.partition(hashes, KEPT_HASHES)[:KEPT_HASHES]
+        checksum = int(reduce(mixed, judgments, ids)[self.is_counted].sum()) % CHECKSUMS
+        return QueryFacts(checksum, least, greatest, tuple(np.unique(hashes).tolist()))
+
+    def means(self, model: str) -> Floats:
+        values = self._joined(("score", model))
+        if not ((values != 0) & (values != 1)).any():
+            return np.asarray(self._count(values) / self.sizes)
+        order = self._ids.argsort()
+        ids = np.concatenate([part.ids for part in self._parts])
+        codes = order[self._ids[order].searchsorted(ids)].astype(np.uint32)
+        sums, finite = _core.MeanState(0), np.nan_to_num(values)  # any other has no weight
+        sums.update_groups(
+            None, finite, None, Rules().core, -1, (codes, None, len(order)), None, None
+        )
+        return sums.sums_of(np.arange(len(order), dtype=np.uint32))[:, 0]
+
+    # As the `Origins` of examples, each query stands for its first row.
+
+    @cached_property
+    def _first_rows(self) -> Array:
+        return self._queries.first_rows()
+
+    def describe(self, query: int, name: str | None) -> str:
+        return self._describe(int(self._first_rows[query]), name)
+
+    def hashes(self, rows: Array) -> Array:
+        return mixed(np.zeros(len(rows), np.uint64), self._ids[rows])
+
+    def locate(self, row: int, model: str) -> tuple[str, int]:
+        part, at = self._part_of(int(self._first_rows[row]))
+        return RowOrigins(part.place, part.shown).locate(at, model)
+
+    def shown(self, row: int) -> tuple[str | None, ...]:
+        part, at = self._part_of(int(self._first_rows[row]))
+        return RowOrigins(part.place, part.shown).shown(at)
+
+
+class RankedQueries(WholeQueries):
+    def _read_grades(self) -> None:
+        job = self._job
+        self._grades = self._joined(("grade", job.label))
+        least = job.relevant_from
+        self._is_relevant = self._grades > 0 if least is None else self._grades >= least
+        # How many of its items the truth has. A list of the relevant ones marks those.
+        known = self._grades if job.label == LISTED else self._known(job.label)
+        self._judged = self.sizes if known is None else self._count(known)
+        self.is_judged = self._needs_columns = self._judged > 0
+        if job.skip_empty_queries:
+            self._needs_columns = self._count(self._grades) > 0
+
+    def facts_of_grades(self, ideal_dcg: Floats) -> QueryFacts:
+        counted = self.is_counted
         grades = self._grades if counted.all() else self._grades[self._queries.of_rows(counted)]
         # A list of the relevant items stands for the others too, so retrieving just it is perfect.
         least = 0 if self._job.label == LISTED else grades.min()
-        ends = float(least), float(grades.max())
-        checksum = int(judgments[counted].sum()) % CHECKSUMS
-        return QueryFacts(checksum, *ends, tuple(np.unique(hashes).tolist()))
+        return self.facts(
+            float(least), float(grades.max()), self._judged.astype(np.int64), ideal_dcg
+        )
 
     def measure(self, model: str, metrics: Sequence[str]) -> list[Floats]:
         """NaN where a metric is undefined for a query."""
@@ -135,9 +201,3 @@ class WholeQueries:
                 measured = self._queries.measure(grades, scores, names, self.weights)
                 by_name.update(zip(names, measured, strict=True))
         return [by_name[name] for name in metrics]
-
-
-def _mixed(hashes: Array, values: Array) -> Array:
-    hashes = (hashes ^ values.view(np.uint64)) * _ODD
-    hashes = (hashes ^ hashes >> np.uint64(32)) * _ODD
-    return np.asarray(hashes ^ hashes >> np.uint64(32))

@@ -1,0 +1,80 @@
+"""Which rows a job keeps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pymetrics._inputs.arrays import Array
+from pymetrics._io import arrays
+from pymetrics._io.chunk import Chunk
+from pymetrics._io.columns import listing
+from pymetrics._io.spelling import class_name, spells
+from pymetrics._io.values import as_text, likeness
+from pymetrics._jobs.slicing.grouping import column_keys
+from pymetrics._jobs.slicing.keys import from_keys
+from pymetrics._jobs.spec import JobSpec
+from pymetrics._jobs.tasks.facts import DOUBTS, Seen
+
+_MET, _OTHERS, _MOST_LISTED = "where: met", "where: others", 12
+
+
+def kept_rows(chunk: Chunk, job: JobSpec, seen: Seen) -> Chunk:
+    """A row needs one of the values that its column must equal, and none that it must not."""
+    is_kept = np.ones(len(chunk), bool)
+    for column in job.where_columns:
+        if (lacks := chunk.unpaired.get(column)) is not None:
+            raise chunk.place.error(
+                int(lacks.argmax()),
+                None,
+                f"this item is not in the source of {column!r}, so where (--where) cannot tell "
+                "whether to keep it; give every source that column, or filter the files first",
+            )
+        codes, texts = _spellings(chunk, column, job)
+        conditions = [condition for condition in job.where if condition.column == column]
+        passes = np.full(len(texts), not any(condition.is_equal for condition in conditions))
+        for condition in sorted(conditions, key=lambda one: not one.is_equal):
+            matches = _matching(texts, condition.value, column, seen)
+            passes[matches] = condition.is_equal
+            if condition not in seen[_MET] and np.isin(codes, matches).any():
+                seen.add(_MET, [condition])
+        if len(seen[_OTHERS, column]) < _MOST_LISTED:
+            seen.add((_OTHERS, column), map(texts.__getitem__, codes[:256].tolist()))
+        is_kept &= passes.take(codes)
+    return chunk if is_kept.all() else chunk.take(np.flatnonzero(is_kept))
+
+
+def _spellings(chunk: Chunk, column: str, job: JobSpec) -> tuple[Array, list[str]]:
+    """As the column's slices would have them, with a missing value as empty text."""
+    if column in job.bins:
+        codes, keys = column_keys(chunk, column, job)
+        return codes, [text or "" for [text] in from_keys(keys)]
+    codes, values = arrays.categories(chunk.categories[column], chunk.place, column)
+    return codes, [as_text(value) or "" for value in values]
+
+
+def _matching(texts: list[str], value: str, column: str, seen: Seen) -> list[int]:
+    alike, name, matches = likeness(value), class_name(value), []
+    for place, text in enumerate(texts):
+        if text == value or (likeness(text) == alike and spells(text, name)):
+            matches.append(place)
+        elif likeness(text) == alike:
+            doubt = f"where (--where) takes {text[:60]!r} in {column!r} for another value than"
+            seen.add(DOUBTS, [f"{doubt} {value[:60]!r}; if they are one, name both"])
+    return matches
+
+
+def unmet(job: JobSpec, seen: Seen) -> Iterator[str]:
+    """A sentence for each value that no row has, which may be a typo."""
+    for condition in job.where:
+        if condition not in seen[_MET]:
+            yield f"where (--where) names {condition}, but no row has that value"
+
+
+def why_none_kept(job: JobSpec, seen: Seen) -> str:
+    held = (
+        f"{column!r} has values such as {listing(sorted(seen[_OTHERS, column])[:_MOST_LISTED])}"
+        for column in job.where_columns
+    )
+    return f"no row that counts has {' and '.join(map(str, job.where))}; {'; '.join(held)}"

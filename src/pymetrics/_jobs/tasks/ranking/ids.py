@@ -1,0 +1,77 @@
+"""Ids of queries and items as integers, however a file writes them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pymetrics._inputs.arrays import Array
+from pymetrics._io import arrays
+from pymetrics._io.casting import first_true, quoted
+from pymetrics._io.chunk import Chunk, Place
+from pymetrics._io.columns import SQL_RECIPES
+from pymetrics._io.nested import is_list
+from pymetrics._jobs.slicing.units import units_of_rows
+
+# Units take these for the number that they spell, but 007 is another id than 7.
+_CODE = r"^(\+|-0|0\d|-?\d{21})"
+_WRITTEN_LIST = r"^\s*[\[({]|[,;|]"
+
+
+def read_ids(column: pa.Array, place: Place, name: str, if_missing: str) -> Array:
+    """Whole numbers as they are, and a 64-bit hash of anything else."""
+    if arrays.is_text(arrays.value_type(column)):
+        values = column.dictionary if pa.types.is_dictionary(column.type) else column
+        if any(pc.starts_with(values, first).true_count for first in "+-0") or _are_long(values):
+            encoded = column if values is not column else column.dictionary_encode()
+            marked = pc.replace_substring_regex(encoded.dictionary, _CODE, "\x1f\\1")
+            column = pa.DictionaryArray.from_arrays(encoded.indices, marked, safe=False)
+    return units_of_rows(column, place, name, if_missing)
+
+
+def _are_long(texts: pa.Array) -> bool:
+    return bool((pc.max(pc.binary_length(texts)).as_py() or 0) > 20)
+
+
+class IdLists(NamedTuple):
+    ids: Array  # of all rows, one after the other
+    sizes: Array
+
+    @property
+    def starts(self) -> Array:
+        """With the end of the last."""
+        return np.append(0, self.sizes.cumsum())
+
+
+def read_lists(
+    chunk: Chunk, name: str, weights: Array | None, may_be_missing: bool = False
+) -> IdLists:
+    """From lists, from text with spaces between the ids, or from one id a row."""
+    column, place = arrays.without_dictionary(chunk.categories[name]), chunk.place
+    if arrays.is_text(column.type):
+        column = _split(column, place, name)
+    elif column.null_count and not may_be_missing:
+        is_missing = column.is_null().to_numpy(zero_copy_only=False)
+        if (is_missing := is_missing if weights is None else is_missing & (weights != 0)).any():
+            raise place.error(int(is_missing.argmax()), name, arrays.MISSING)
+    if is_list(column.type):
+        sizes, items = pc.list_value_length(column).fill_null(0).to_numpy(), column.flatten()
+    else:
+        sizes, items = column.is_valid().to_numpy(zero_copy_only=False), column.drop_null()
+    sizes = sizes.astype(np.int64)
+    if not len(items):
+        return IdLists(np.zeros(0, np.int64), sizes)
+    of_items = place.picked(len(items), lambda item: sizes.cumsum().searchsorted(item, "right"))
+    return IdLists(read_ids(items, of_items, name, "an id of the list is missing"), sizes)
+
+
+def _split(column: pa.Array, place: Place, name: str) -> pa.Array:
+    """An empty cell is an empty list."""
+    if (row := first_true(pc.match_substring_regex(column, _WRITTEN_LIST))) is not None:
+        cause = f"{quoted(column[row].as_py())} is not ids with only spaces between them"
+        raise place.error(row, name, f"{cause}; write it so, or split it with {SQL_RECIPES}")
+    text = pc.utf8_trim_whitespace(column)
+    return pc.utf8_split_whitespace(pc.if_else(pc.equal(text, ""), None, text))

@@ -1,0 +1,280 @@
+"""Filters, means over slices, samples, lists of ids, regression and predicted labels."""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+from sklearn import metrics as sklearn
+
+import pymetrics as pm
+from jobs.samples import write_shards
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def first_row(source, **options):
+    return pm.evaluate(source, **options).table().to_pylist()[0]
+
+
+def write_lines(name, rows):
+    Path(name).write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    return name
+
+
+GRADES = pa.table(
+    {
+        "v": [1, 2, 4, 8, 16],
+        "s": ["a", "b", "a", None, "c"],
+        "n": [1.0, 2, 1, 1, 3],
+        "t": [True] * 5,
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("where", "total"),
+    [
+        ({"s": "a"}, 5),
+        ({"s": ["a", "c"]}, 21),
+        ({"s": None}, 8),
+        ("s!=a", 26),
+        (["s!=a", "s != ", "n!=3"], 2),
+        (["s=a", "s=b", "n=1.0"], 5),
+        ({"n": 1, "t": True}, 13),
+        ("t=TRUE", 31),
+    ],
+)
+def test_where(where, total):
+    pyarrow.csv.write_csv(GRADES, "rows.csv")
+    for source in (GRADES, "rows.csv", write_lines("rows.jsonl", GRADES.to_pylist())):
+        report = pm.from_bytes(pm.evaluate(source, values="v", where=where).to_bytes())
+        assert report.table()["mean"][0].as_py() * report.rows == pytest.approx(total)
+
+
+def test_where_names_slices_of_bins_and_does_not_look_at_other_rows():
+    rows = pa.table({"v": [1, None, 3], "x": [5, 50, 7]})
+    assert first_row(rows, values="v", bins={"x": [10]}, where={"x": "[-inf, 10)"})["mean"] == 2
+    with pytest.raises(ValueError, match="row 2, column 'v'"):
+        pm.evaluate(rows, values="v", where="x!=5")
+
+
+def test_a_typo_in_where_is_not_silent():
+    with pytest.raises(ValueError, match=r"no row that counts has s=d; 's' has .*'a', 'b', 'c'"):
+        pm.evaluate(GRADES, values="v", where="s=d")
+    with pytest.warns(pm.MetricsWarning, match="names s!=d, but no row has that value"):
+        pm.evaluate(GRADES, values="v", where="s!=d")
+    with pytest.warns(pm.MetricsWarning, match="takes 'Test ' in 's' for another value"):
+        pm.evaluate(pa.table({"v": [1, 0], "s": ["test", "Test "]}), values="v", where="s=test")
+    with pytest.raises(ValueError, match="differ in where"):
+        pm.evaluate(GRADES, values="v", where="s=a") + pm.evaluate(GRADES, values="v")
+
+
+def test_where_holds_before_pairing_if_every_source_has_its_column():
+    logs = {
+        name: pa.table({"id": [0, 1, 0, 1], "filter": list("aabb"), "hit": hits})
+        for name, hits in (("x", [1, 0, 1, 1]), ("y", [0, 0, 1, 1]))
+    }
+    table = pm.evaluate(logs, values="hit", on="id", where="filter=a").table()
+    assert table["mean"].to_pylist() == [0.5, 0]
+    truth = pa.table({"key": [0, 1, 2], "y": [1, 0, 1], "split": list("aab")})
+    scores = pa.table({"id": [2, 1, 0], "p": [0.1, 0.2, 0.9]})
+    options = {"label": "y", "scores": "p", "truth": truth, "on": {"id": "key"}}
+    assert [first_row(scores, **options, where=w)["recall"] for w in (None, "split=a")] == [0.5, 1]
+    with pytest.raises(ValueError, match="cannot tell whether to keep it"):
+        pm.evaluate(
+            scores.append_column("q", [[0, 0, 7]]),
+            **options
+            | {"truth": truth.append_column("q", [[0] * 3]), "on": {"q": "q", "id": "key"}},
+            query="q",
+            where="split=a",
+        )
+
+
+def benchmarks(rng, gains=(0, 0, 0), sizes=(3000, 200, 60)):
+    """The first is large and easy."""
+    keys = np.repeat(np.arange(3), sizes)
+    skill, ease = rng.normal(size=len(keys)), np.array([1.5, 0, -0.5])[keys]
+    old, new = (
+        skill + ease + g + rng.normal(size=len(keys)) > 0 for g in (0, np.take(gains, keys))
+    )
+    return pa.table({"k": keys, "old": old, "new": new})
+
+
+def test_the_mean_over_slices_decides_where_pooling_would_not(rng):
+    rows = benchmarks(rng, gains=(0.4, -1.5, -1.5))
+    options = {"values": "new", "baseline": "old", "better": "higher"}
+    pooled, report = pm.evaluate(rows, **options), pm.evaluate(rows, **options, mean_over="k")
+    assert (pooled.verdict().outcome, report.verdict().outcome) == ("better", "worse")
+    assert report.leaderboard()["score"].to_pylist() == ["old", "new"]
+    assert not report.check(max_drop={"mean": 0.05}, by=[]).passed
+    total, *slices = report.table()["mean"].to_pylist()[:4]
+    assert total == pytest.approx(np.mean(slices))
+    with pytest.raises(ValueError, match="only one report has k=2"):
+        report.comparison(pm.evaluate(rows[:3200], **options, mean_over="k"), other_rows=True)
+
+
+def test_the_interval_of_a_mean_over_slices_covers_and_equal_models_get_no_verdict(rng):
+    truth = np.mean([(1 + math.erf(ease / 2)) / 2 for ease in (1.5, 0, -0.5)])
+    covers, verdicts, widths = 0, 0, []
+    for _ in range(150):
+        rows = benchmarks(rng, sizes=(600, 200, 60))
+        report = pm.evaluate(rows, values="new", baseline="old", mean_over="k")
+        row = report.table().to_pylist()[0]
+        covers += row["mean_ci_low"] <= truth <= row["mean_ci_high"]
+        widths.append(row["mean_ci_high"] - row["mean_ci_low"])
+        verdicts += report.comparison()["p_value"][0].as_py() <= 0.05
+    assert covers >= 138 and verdicts <= 13
+    assert np.mean(widths) < 1.25 * 2 * 1.96 * math.sqrt(0.124 / 600 + 0.25 / 200 + 0.231 / 60) / 3
+
+
+def test_a_slice_in_which_nothing_is_flagged_does_not_flatter_the_mean():
+    rows = pa.table({"y": [1, 0, 1, 0, 0], "p": [0.9, 0.1, 0.2, 0.1, 0.1], "k": list("aabbc")})
+    report = pm.evaluate(rows, label="y", scores="p", mean_over="k")
+    row = report.table().to_pylist()[0]
+    assert (row["precision"], row["roc_auc"]) == (0.5, 1)
+    assert any("undefined in 1 of those slices" in note.text for note in report.notes)
+
+
+def test_pass_at_k_is_the_unbiased_estimate(rng):
+    questions = rng.integers(40, size=600)
+    rows = pa.table(
+        {"q": questions, "ok": rng.random(600) < questions / 50, "part": rng.random(600)}
+    )
+    counts = [
+        ((questions == q).sum(), rows["ok"].to_numpy()[questions == q].sum()) for q in range(40)
+    ]
+    report = pm.evaluate(
+        write_shards(rows, Path(), 3), values="ok", query="q", metrics=["pass@3", "mean"]
+    )
+    [row] = report.table().to_pylist()
+    assert (row["rows"], row["queries"]) == (600, 40)
+    assert row["pass@3"] == pytest.approx(
+        np.mean([1 - math.comb(n - c, 3) / math.comb(n, 3) for n, c in counts])
+    )
+    assert row["mean"] == pytest.approx(np.mean([c / n for n, c in counts]))
+    by_question = rows.group_by("q").aggregate([("part", "mean")])["part_mean"]
+    assert first_row(rows, values="part", query="q")["mean"] == pytest.approx(np.mean(by_question))
+    with pytest.raises(ValueError, match=r"row \d+, column 'q': pass@30 needs 30 samples"):
+        pm.evaluate(rows, values="ok", query="q", metrics="pass@30")
+    with pytest.raises(ValueError, match="row 1, column 'part': pass@2 needs grades of 0 or 1"):
+        pm.evaluate(rows, values="part", query="q", metrics="pass@2")
+    with pytest.raises(ValueError, match="both reports have some values of 'q'"):
+        sum(pm.evaluate(half, values="ok", query="q") for half in (rows[:300], rows[300:]))
+
+
+RANKED = {"task": "ranking", "label": "wanted", "predicted": "found"}
+OF_LISTS = ["ndcg@5", "map", "mrr", "recall@3", "precision@2", "hit_rate@1", "group_auc"]
+
+
+@pytest.mark.parametrize("spelled", [int, "p{}".format, "{:03}".format])
+def test_lists_of_ids_give_what_their_items_give(rng, spelled):
+    lists = [
+        {
+            name: [*map(spelled, rng.permutation(12)[: rng.integers(most)].tolist())]
+            for name, most in (("wanted", 4), ("found", 9))
+        }
+        for _ in range(200)
+    ]
+    items = [
+        {
+            "q": q,
+            "y": item in row["wanted"],
+            "s": -row["found"].index(item) if item in row["found"] else -math.inf,
+        }
+        for q, row in enumerate(lists)
+        for item in {*row["wanted"], *row["found"], None}
+    ]
+    expected = first_row(
+        pa.Table.from_pylist(items), label="y", scores="s", query="q", metrics=OF_LISTS
+    )
+    texts = pa.Table.from_pylist(
+        [{n: " ".join(map(str, ids)) for n, ids in row.items()} | {"x": 1} for row in lists]
+    )
+    pyarrow.csv.write_csv(texts, "rows.csv")
+    pq.write_table(pa.Table.from_pylist(lists), "rows.parquet")
+    for source in (write_lines("rows.jsonl", lists), "rows.csv", "rows.parquet"):
+        row = first_row(source, **RANKED, metrics=OF_LISTS)
+        assert [row[name] for name in OF_LISTS] == [expected[name] for name in OF_LISTS]
+
+
+def test_lists_with_repeats_single_ids_and_codes():
+    rows = pa.table({"wanted": ["7", "007"], "found": [["1", "1", "7", "7"], ["7"]]})
+    row = first_row(rows, **RANKED, metrics=["mrr", "precision@4"])
+    assert (row["mrr"], row["precision@4"]) == (1 / 6, 1 / 8)
+
+
+@pytest.mark.parametrize(
+    ("found", "cause"),
+    [
+        (["a", "['a', 'b']"], "is not ids with only spaces"),
+        (["a", "a,b"], "is not ids with only spaces"),
+        ([["a"], None], "missing; fill it in, or take nothing as retrieved"),
+        ([["a"], ["b", None]], "an id of the list is missing"),
+    ],
+)
+def test_bad_lists(found, cause):
+    with pytest.raises(ValueError, match=f"row 2, column 'found': .*{cause}"):
+        pm.evaluate(pa.table({"wanted": ["a", "a"], "found": found}), **RANKED)
+
+
+def test_a_missing_list_retrieves_nothing_with_skip_missing():
+    rows = pa.table({"wanted": [["a"], ["a"], None], "found": [["a"], None, ["a"]]})
+    assert first_row(rows, **RANKED, skip_missing=True)["mrr"] == 0.5
+
+
+def test_regression_is_scikit_learns(rng):
+    y, w = rng.normal(50, 10, 500), rng.random(500)
+    rows = pa.table(
+        {"y": y, "w": w, "new": y + rng.normal(1, 2, 500), "old": y + rng.normal(0, 4, 500)}
+    )
+    report = pm.evaluate(
+        rows, label="y", scores="new", baseline="old", weight="w", task="regression"
+    )
+    row = report.table().to_pylist()[1]
+    assert [row["mae"], row["rmse"], row["bias"]] == pytest.approx([
+        sklearn.mean_absolute_error(y, rows["new"], sample_weight=w),
+        sklearn.mean_squared_error(y, rows["new"], sample_weight=w) ** 0.5,
+        np.average(rows["new"].to_numpy() - y, weights=w),
+    ])  # fmt: skip
+    assert report.verdict().outcome == "better"
+    with pytest.raises(ValueError, match="--task regression"):
+        pm.evaluate(rows, label="y", scores="new")
+
+
+def test_quadratic_kappa_is_scikit_learns_and_needs_an_order(rng):
+    y, w = rng.integers(11, size=300), rng.random(300)
+    guess = (y + rng.integers(-1, 3, size=300)).clip(0, 10)
+    options = {"label": "y", "predicted": "guess", "weight": "w", "metrics": "quadratic_kappa"}
+    expected = sklearn.cohen_kappa_score(y, guess, weights="quadratic", sample_weight=w)
+    row = first_row(pa.table({"y": y, "guess": guess, "w": w}), **options)
+    assert row["quadratic_kappa"] == pytest.approx(expected)
+    names = np.array(list("kbjcidhegfa"))
+    rows = pa.table({"y": names[y], "guess": names[guess], "w": w})
+    assert first_row(rows, **options, classes=[*names])["quadratic_kappa"] == pytest.approx(
+        expected
+    )
+    with pytest.raises(ValueError, match="needs the order of the classes"):
+        first_row(rows, **options)
+
+
+def test_predicted_labels_as_flags_or_names(rng):
+    y, guess = rng.random((2, 200, 3)) < 0.4
+    names = np.array(["fog", "rain", "wind"])
+    flags = pa.table({"y": y.astype(int).tolist(), "guess": guess.astype(int).tolist()})
+    named = pa.table({"y": [[*names[r]] for r in y], "guess": [[*names[r]] for r in guess]})
+    for rows, classes in ((flags, None), (named, [*names])):
+        report = pm.evaluate(rows, label="y", predicted="guess", classes=classes)
+        *_, macro, _, micro = pm.from_bytes(report.to_bytes()).table()["f1"].to_pylist()
+        assert [macro, micro] == pytest.approx(
+            [sklearn.f1_score(y, guess, average=a) for a in ("macro", "micro")]
+        )
+    with pytest.raises(ValueError, match=r"'fog', 'rain', 'wind'; name all labels as classes"):
+        pm.evaluate(named, label="y", predicted="guess")

@@ -1,0 +1,137 @@
+"""The rows that a model got most wrong, broke or fixed."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pytest
+
+import pymetrics as pm
+from jobs.samples import write_shards
+
+SECRET = "=<b>secret</b>\x1b[31m"
+JOBS = {
+    "binary": {"label": "y", "scores": "p"},
+    "hard": {"label": "y", "scores": "hit"},
+    "classes": {"label": "kind", "predicted": "guess"},
+    "class scores": {"label": "kind", "class_scores": ["p", "q", "r"]},
+    "labels": {"label": ["y", "hit"], "class_scores": ["p", "q"]},
+    "mean": {"values": "hit", "better": "higher"},
+    "regression": {"label": "r", "scores": "p", "task": "regression"},
+    "ranking": {"label": "y", "scores": "p", "query": "query"},
+    "samples": {"values": "hit", "query": "query", "metrics": "pass@2"},
+    "lists": {"label": "kind", "predicted": "found", "task": "ranking"},
+}
+
+
+@pytest.fixture
+def rows(rng):
+    y, kind = rng.random(900) < 0.4, rng.integers(3, size=900)
+    p, q, r = 1 / (1 + np.exp(0.5 - y - rng.normal(size=(3, 900))))
+    columns = {"y": y, "p": p, "q": q, "r": r, "hit": q > 0.5, "kind": kind}
+    columns |= {
+        "guess": np.where(r > 0.6, 0, kind),
+        "id": np.arange(900),
+        "w": rng.integers(3, size=900),
+    }
+    found = [rng.permutation(5)[:2].tolist() for _ in y]
+    return pa.table(
+        columns | {"query": np.arange(900) // 5, "found": found, "text": [SECRET] * 900}
+    )
+
+
+def log_losses(rows, model):
+    return -np.log(np.where(rows["y"], rows[model], 1 - rows[model].to_numpy()))
+
+
+def test_the_worst_rows_have_the_highest_loss(rows, tmp_path):
+    pyarrow.csv.write_csv(rows.drop_columns("found"), path := tmp_path / "rows.csv")
+    found = pm.evaluate(
+        path, **JOBS["binary"], weight="w", examples=7, show=["id", "text"]
+    ).examples()
+    is_counted = rows["w"].to_numpy() > 0
+    worst = np.argsort(-log_losses(rows, "p") * is_counted)[:7]
+    wrong = ((rows["p"].to_numpy() > 0.5) != rows["y"].to_numpy()) & is_counted
+    assert found.to_pylist() == [
+        {
+            "score": "p", "kind": "worst", "count": wrong.sum(), "file": str(path), "row": at + 2,
+            "label": str(rows["y"][at]).lower(), "prediction": rows["p"][at].as_py(),
+            "id": str(at), "text": SECRET,
+        }
+        for at in worst.tolist()
+    ]  # fmt: skip
+
+
+def test_broken_and_fixed_rows(rows):
+    found = pm.evaluate(
+        rows, **JOBS["binary"], baseline="q", examples=4, where="kind!=1"
+    ).examples()
+    new, old = ((rows[m].to_numpy() > 0.5) != rows["y"].to_numpy() for m in "pq")
+    change, is_kept = log_losses(rows, "p") - log_losses(rows, "q"), rows["kind"].to_numpy() != 1
+    for kind, flags, sign in (("broken", new & ~old, 1), ("fixed", old & ~new, -1)):
+        some = found.filter(pa.compute.field("kind") == kind)
+        expected = np.argsort(-sign * change * (flags & is_kept))[:4]
+        assert some["row"].to_pylist() == (expected + 1).tolist()
+        assert some["baseline"].to_pylist() == rows["q"].take(expected).to_pylist()
+        assert {*some["count"].to_pylist()} == {(flags & is_kept).sum()}
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_any_sharding_or_merge_gives_the_same_rows(rows, job, tmp_path, rng):
+    options = JOBS[job] | {"examples": 6, "show": [] if "query" in JOBS[job] else ["id"]}
+    whole = pm.evaluate(rows, **options).examples().drop_columns(["file", "row"])
+    assert len(whole) == 6
+    shards = write_shards(rows.take(rng.permutation(900)), tmp_path, 4)
+    merged = sum(pm.evaluate(rows[at : at + 300], **options) for at in (600, 0, 300))
+    for report in (pm.evaluate(shards, **options), merged):
+        assert report.examples().drop_columns(["file", "row"]) == whole
+
+
+def test_the_rows_of_each_task(rows):
+    def worst(job):
+        return pm.evaluate(rows, **JOBS[job], examples=900, show="id").examples().to_pylist()
+
+    guess, kind, p, r = (rows[name].to_numpy() for name in ("guess", "kind", "p", "r"))
+    assert {int(row["id"]) for row in worst("classes")} == {*np.flatnonzero(guess != kind)}
+    assert int(worst("regression")[0]["id"]) == np.abs(p - r).argmax()
+    assert [row["prediction"] for row in worst("mean")] == sorted(rows["hit"].to_pylist())
+    by_query = [row["prediction"] for row in worst("ranking")]
+    assert by_query == sorted(by_query)
+    assert np.mean(by_query) == pytest.approx(
+        pm.evaluate(rows, **JOBS["ranking"]).counts("p")["ndcg@10"]
+    )
+
+
+def test_a_paired_row_is_named_in_its_models_file(rows, tmp_path):
+    pyarrow.csv.write_csv(rows.select(["id", "p"]).take(np.arange(900)[::-1]), tmp_path / "p.csv")
+    truth = rows.select(["id", "y", "text"])
+    report = pm.evaluate(
+        tmp_path / "p.csv", **JOBS["binary"], truth=truth, on="id", examples=1, show=["id", "text"]
+    )
+    [row] = report.examples().to_pylist()
+    assert (Path(row["file"]).name, row["row"], row["text"]) == (
+        "p.csv",
+        901 - int(row["id"]),
+        SECRET,
+    )
+
+
+def test_nested_values_are_shown_as_json(tmp_path):
+    lines = (
+        '{"v": 0, "doc": {"q": "2+2?"}, "tries": ["5", "3"]}\n{"v": 1, "doc": {}, "tries": []}\n'
+    )
+    (path := tmp_path / "log.jsonl").write_text(lines)
+    [row] = pm.evaluate(path, values="v", examples=1, show=["doc", "tries"]).examples().to_pylist()
+    assert (row["doc"], row["tries"]) == ('{"q": "2+2?"}', '["5", "3"]')
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_no_state_holds_them(rows, job):
+    report = pm.evaluate(rows, **JOBS[job], examples=3, show="text")
+    assert report.to_bytes() == pm.evaluate(rows, **JOBS[job]).to_bytes()
+    pickled = pickle.dumps(report)
+    assert b"secret" not in pickled
+    with pytest.raises(ValueError, match="has no examples"):
+        pickle.loads(pickled).examples()

@@ -6,7 +6,17 @@ import shutil
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "bench" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "bench" / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def commands(text):
+    """The arguments of each `pymetrics` command in the shell blocks."""
+    shell = "".join(re.findall(r"```sh\n(.*?)```", text, re.S)).replace("\\\n", "")
+    return re.findall(r'^pymetrics ((?:[^"\n]|"[^"]*")*)', shell, re.M)
 
 
 def blocks(page):

@@ -5,12 +5,14 @@ import doctest
 import importlib
 import inspect
 import re
+import shlex
 from pathlib import Path
 
 import pytest
-from doc_examples import PAGES, ROOT, blocks, run_page
+from doc_examples import PAGES, ROOT, blocks, commands, name_of, run_page
 
 import pymetrics as pm
+from pymetrics._cli import arguments as command_line
 
 HEAVY_MODULES = ("pymetrics.dask", "pymetrics.spark", "pymetrics.torchmetrics")
 MODULES = [
@@ -21,7 +23,7 @@ MODULES = [
 ]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name_of)
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
@@ -35,7 +37,9 @@ def test_docstrings():
     assert sum(result.attempted for result in results) > 40
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "examples" / "README.md"], ids=name_of
+)
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
@@ -43,6 +47,32 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+def test_the_pages_that_the_code_names_exist():
+    sources = [path for kind in ("py", "?pp") for path in ROOT.glob(f"src/**/*.{kind}")]
+    text = "".join(path.read_text("utf-8") for path in [*sources, *ROOT.glob("bench/*.py")])
+    named = set(re.findall(r"docs/[\w/-]+\.md", text))
+    assert named
+    assert {name for name in named if not (ROOT / name).exists()} == set()
+
+
+def test_every_command_has_valid_options():
+    lines = [line for page in PAGES for line in commands(page.read_text("utf-8"))]
+    assert len(lines) > 40
+    for line in lines:
+        command_line.parse(shlex.split(line, comments=True))
+
+
+def test_the_reference_names_every_option(command):
+    page = (ROOT / "docs" / "reference" / "options.md").read_text("utf-8")
+    flags, keywords = set(re.findall(r"--[a-z-]+", page)), set(re.findall(r"`(\w+)=", page))
+    for name in ("evaluate", "merge", "check"):
+        offered = re.findall(r"^  (--[a-z-]+)", command(f"{name} --help")[1], re.M)
+        assert offered
+        assert set(offered) - flags == set()
+    keywords |= {flag[2:].replace("-", "_") for flag in flags}
+    assert set(inspect.signature(pm.evaluate).parameters) - keywords == set()
 
 
 COUNTERS = "ThresholdCounter CurveCounter ConfusionCounter CalibrationCounter PerClass PerGroup"
@@ -56,7 +86,8 @@ CLASSES_BY_SECTION = {
 
 def reference():
     """By section: each name that is set as code, with the arguments that it is shown with."""
-    _, *pieces = re.split(r"^## (.*)", (ROOT / "docs" / "api.md").read_text("utf-8"), flags=re.M)
+    page = (ROOT / "docs" / "reference" / "api.md").read_text("utf-8")
+    _, *pieces = re.split(r"^## (.*)", page, flags=re.M)
     return {
         title: re.findall(r"`(?:pm\.)?(\w+)(\(.*?\))?`", text)
         for title, text in zip(pieces[::2], pieces[1::2], strict=True)

@@ -1,4 +1,4 @@
-"""Draw the figures beside this file. The speed chart reads its numbers from ../speed.md."""
+"""Draw the figures beside this file. The speed chart reads its numbers from the reference."""
 
 import re
 from pathlib import Path
@@ -42,7 +42,8 @@ def plots() -> None:
 
 
 def speed() -> None:
-    section = (HERE.parent / "speed.md").read_text().split("## Peers")[1].split("\n\n|")[1]
+    page = (HERE.parent / "reference" / "speed.md").read_text()
+    section = page.split("## Peers")[1].split("\n\n|")[1]
     header, _, *rows = (re.split(r"\s*\|\s*", line.strip("| ")) for line in section.splitlines())
     figure, axes = plt.subplots(1, 2, figsize=(10, 3.1), layout="constrained")
     for ax, job in zip(axes, ("200 thresholds", "Exact ROC AUC"), strict=True):

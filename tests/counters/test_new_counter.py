@@ -1,4 +1,4 @@
-"""A counter that is written as docs/architecture.md says works in the wrappers."""
+"""A counter that is written as docs/internals/architecture.md says works in the wrappers."""
 
 import math
 from typing import NamedTuple

@@ -4,7 +4,7 @@ import doctest
 import importlib
 
 import pytest
-from doc_examples import PAGES, blocks, run_page
+from doc_examples import PAGES, blocks, name_of, run_page
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
 
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully suppo
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if any(heavy for _, heavy in blocks(page))],
-    ids=lambda p: p.name,
+    ids=name_of,
 )
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -43,7 +43,7 @@ class Model(lightning.LightningModule):
 
 def documented_model():
     """With the hooks that the docs give."""
-    page = (ROOT / "docs" / "torchmetrics.md").read_text("utf-8")
+    page = (ROOT / "docs" / "reference" / "torchmetrics.md").read_text("utf-8")
     [code] = re.findall(r"^class Resumable.*?(?=^```)", page, re.M | re.S)
     names = {"Classifier": Model}
     exec(code, names)

@@ -161,7 +161,10 @@ def test_the_gates_refusals(command, job, rule, evaluating, checking):
 
 CONVERSIONS = re.findall(
     r"^\| (?!To)[A-Z].* \| `(.*)` \|$",
-    (ROOT / "docs/sql.md").read_text().partition("## Converting")[2].partition("\n## ")[0],
+    (ROOT / "docs/reference/sql.md")
+    .read_text()
+    .partition("## Converting")[2]
+    .partition("\n## ")[0],
     re.M,
 )
 

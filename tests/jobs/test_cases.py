@@ -130,7 +130,9 @@ def test_scores_that_rank_backwards(command):
 
 
 RECIPES = re.findall(
-    r"```sh\npymetrics evaluate (--sql .*?)\n```", (ROOT / "docs/sql.md").read_text(), re.S
+    r"```sh\npymetrics evaluate (--sql .*?)\n```",
+    (ROOT / "docs/reference/sql.md").read_text(),
+    re.S,
 )
 
 
@@ -142,10 +144,16 @@ NOT_BASE = {
 }
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+TAGS_AS_SLICES = (
+    "--sql \"select unnest(['cat', 'dog']) as tag, unnest([is_cat, is_dog]) as y, "
+    "unnest([p_cat, p_dog]) as p from 'pets.csv'\" --label y --score p --by tag"
+)
+
+
+@pytest.mark.parametrize("recipe", [*RECIPES, TAGS_AS_SLICES])
 def test_each_recipe_in_the_docs(command, recipe):
     pytest.importorskip("duckdb")
-    assert len(RECIPES) == 12
+    assert len(RECIPES) == 11
     rows = command.rows(recipe.replace("\\\n", ""))
     chosen = (row for row in rows if row["slice_value"] == "cat" or row.get("average") == "macro")
     expected = next((own for name, own in NOT_BASE.items() if name in recipe), BASE)

@@ -130,7 +130,7 @@ def test_a_metric_works_everywhere(command, task, name):
 
 def from_the_guide(request, heading):
     """Adds the metric that ends that section's example, and gives what precedes it."""
-    guide = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text("utf-8")
+    guide = (Path(__file__).parents[2] / "docs/internals/architecture.md").read_text("utf-8")
     example = re.search(f"(?s)## {heading}\n.*?```text\n(.*?)(Metric\\(.*?)```", guide)
     names = vars(records) | {"Task": Task, "Source": Source}
     exec(example[1], names)

@@ -181,7 +181,7 @@ def test_the_commands_in_the_docs(command):
         pattern = ".*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n", out)))  # "..." skips lines
         printed = command(line)[1]
         assert re.fullmatch(pattern, printed, re.S), printed
-    workflow = (ROOT / "docs" / "sharing.md").read_text("utf-8")
+    [workflow] = re.findall(r"```yaml\n(.*?)```", pages, re.S)
     steps = map(command, re.findall(r"pymetrics ((?:evaluate|check) [^>]*)>", workflow))
     assert [(status, "\n### " in out) for status, out, _ in steps] == [(0, True)] * 2
 

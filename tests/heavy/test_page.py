@@ -1,10 +1,13 @@
 """The page in Debian's Chromium, which can resolve no name."""
 
+import re
 import shutil
+import warnings
 
 import numpy as np
 import pyarrow as pa
 import pytest
+from jobs import stories
 from jobs.samples import CLASS_OPTIONS, class_predictions, two_models
 from playwright.sync_api import sync_playwright
 
@@ -58,6 +61,7 @@ def test_it_opens_with_the_verdict_and_sorts_and_filters(opened):
     def names(section):
         return section.locator("tbody tr:visible td:first-child").all_inner_texts()
 
+    page.click("summary:text('Each slice, by ROC AUC')")
     differences, by_k = (page.locator("section").nth(place) for place in (0, 1))
     assert (names(differences)[0], names(differences)[-1]) == ("k=b", "k=d")
     assert names(by_k)[0] == "b"
@@ -105,6 +109,73 @@ def test_no_column_is_cut_off_on_a_laptop(opened, kind):
     if kind == "classes":
         assert len({own.bounding_box()["y"] for own in page.locator(".matrix").all()[:2]}) == 1
     else:
-        table = page.locator("h3:text('Where it is worse') + .scroll").first
-        assert "ROC AUC in k=b" in table.inner_text()
+        table = page.locator("h2:text('Where it is worse') + .scroll").first
+        assert "k=b\tROC AUC" in table.inner_text()
         assert table.evaluate("e => e.scrollHeight == e.clientHeight")
+
+
+# Texts with their elements, which must lie wholly within the first screen.
+FIRST_SCREENS = {
+    "launch": [
+        ("h1", "Mixed: candidate is better than current in ROC AUC, but"),
+        ("tr", r"all rows\s+ROC AUC.*better"),
+        ("figure:has(.shade)", "ROC AUC over time"),
+        *(("tr", rf"day=2026-03-{day}\s.*worse") for day in range(18, 22)),
+        ("tr", r"country=br\s.*worse"),
+    ],
+    "leaderboard": [
+        ("tr:has(circle)", r"1\s+tuned\s.*yes\s+mixed"),
+        ("tr:has(circle)", r"2\s+large\s.*yes\s+better"),
+        ("tr:has(circle)", r"5\s+small\s.*no\s+worse"),
+        ("h1", "Mixed: tuned .* subject=maths"),
+        ("tr:has(circle)", r"subject=maths\s.*worse"),
+    ],
+    "ranker": [
+        ("h1", "Mixed: neural is better than bm25 in NDCG@10, but .* language=ja"),
+        ("tr:has(circle)", r"language=ja\s.*worse"),
+        ("tr:has(circle)", r"language=en\s.*better"),
+    ],
+    "drift": [
+        ("h1", "The ROC AUC of churn fell over time, most clearly from day=2026-03-02"),
+        ("table", r"ROC AUC.*churn\s+0\.79"),
+        ("figure:has(.shade)", "ROC AUC over time"),
+    ],
+}
+
+
+def above_the_fold(page, selector):
+    return page.eval_on_selector_all(
+        selector,
+        """all => all.filter(e => e.checkVisibility())
+            .filter(e => e.getBoundingClientRect().bottom <= innerHeight).map(e => e.innerText)""",
+    )
+
+
+@pytest.mark.parametrize("story", FIRST_SCREENS)
+def test_the_first_screen_gives_the_planted_fault(opened, story):
+    rows, options = getattr(stories, story)()
+    page = opened(pm.evaluate(rows, **options))
+    page.set_viewport_size({"width": 1280, "height": 800})
+    for selector, pattern in FIRST_SCREENS[story]:
+        assert any(re.search(pattern, text, re.S) for text in above_the_fold(page, selector)), (
+            pattern
+        )
+
+    page.set_viewport_size({"width": 390, "height": 844})
+    assert above_the_fold(page, "h1")
+    overflows = "all => all.some(e => e.scrollWidth > e.clientWidth)"
+    assert not page.eval_on_selector_all("html, .scroll:has(.whisker)", overflows)
+
+    page.emulate_media(media="print")
+    assert page.eval_on_selector_all("table", "all => all.every(e => e.checkVisibility())")
+
+
+def test_a_blocking_note_is_on_the_first_screen(opened):
+    rows, options = stories.launch()
+    rows = rows.append_column("reversed", pa.array(1 - rows["current"].to_numpy()))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        page = opened(pm.evaluate(rows, **options | {"baseline": "reversed"}))
+    page.set_viewport_size({"width": 1280, "height": 800})
+    verdict, note = above_the_fold(page, "header")
+    assert verdict.startswith("There is no verdict") and note.startswith("Blocking note")

@@ -272,7 +272,7 @@ def test_a_comparison_writes_values_as_the_table_does():
         row = {"metric": metric, "value": value, "baseline": baseline, "change": change}
         return change_texts(Difference(**dict.fromkeys(Difference._fields) | row | ends))
 
-    assert texts(1.6109, 0.5)[:3] == ("1.611", "0.5", "+1.1109")
+    assert texts(1.6109, 0.5)[:3] == ("1.6109", "0.5000", "+1.1109")
     assert texts(1.6109, 1.6107)[:2] == ("1.61090", "1.61070")
     assert texts(5e196, 1) == ("5e+196", "1", "+5e+196", "+2.5e+196 to +7.5e+196")
-    assert interval_text(metric, 5e196, 1.0, 6e197) == "[1.00, 6e+197]"
+    assert interval_text(metric, 5e196, 1.0, 6e197) == "[1, 6e+197]"

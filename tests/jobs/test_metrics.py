@@ -12,6 +12,7 @@ import pytest
 from sklearn import metrics as sklearn
 
 import pymetrics as pm
+from pymetrics._jobs.render.texts import value_text
 from pymetrics._jobs.tasks.base import Source, Task
 from pymetrics._jobs.tasks.registry import TASKS
 from pymetrics._results import metrics as records
@@ -119,7 +120,7 @@ def test_a_metric_works_everywhere(command, task, name):
         assert "<h1>bad is worse than good" in page
         assert "k=false" in report.check(max_drop={name: 0}).failures[0].slices
     assert f"<th>{html.escape(metric.label).replace('&#x27;', '&#39;')}" in page
-    assert f"{bad[1]:{metric.format}}" in page
+    assert f">{value_text(metric, bad[1])} <small>" in page
 
     for relation, status in ((">=", 0), (">", 3)):
         assert (

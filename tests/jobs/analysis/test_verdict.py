@@ -244,7 +244,7 @@ def test_the_leaderboard(command, rng):
     assert out.startswith("Leaderboard") and re.search(r"4  weak .* no +worse", out)
     assert re.findall(r"^(\w+) is better than old", out, re.M) == board["score"][:1]
     assert command(f"{job} --format markdown")[1].split("\n\n")[1].startswith("Leaderboard")
-    assert "<body>\n<h2>Leaderboard" in Path("page.html").read_text()
+    assert "<body>\n<main>\n<h2>Leaderboard" in Path("page.html").read_text()
     with pytest.raises(ValueError, match="--intervals"):
         pm.evaluate("rows", label="y", scores=[*skills]).leaderboard()
 

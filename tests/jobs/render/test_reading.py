@@ -64,7 +64,9 @@ def test_markdown_keeps_text_as_text(command, more):
     assert command(f"{job} --out a.md")[0] == 0
     page = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(out)
     tags = {"h3", "ul", "li", "p", "code", "table", "thead", "tbody", "tr", "th", "td"}
-    assert set(re.findall(r"</?(\w+)", page)) <= tags
+    folds = re.findall("</?(?:details|summary)>", page)
+    assert folds == (["<details>", "<summary>", "</summary>", "</details>"] if more else [])
+    assert set(re.findall(r"</?(\w+)", page)) - {"details", "summary"} <= tags
     text = html.unescape(re.sub("<.*?>", "", page))
     assert [name for name in MARKUP if f"shop={name}" not in text] == []
     assert not re.search(r"[@#$]|:smile|www", re.sub("<code>.*?</code>", "", page))

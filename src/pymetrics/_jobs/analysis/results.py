@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from pymetrics._jobs.analysis.comparison import UNCLEAR, VERDICTS, Comparison, compare
 from pymetrics._jobs.analysis.criteria import deciding_metric
+from pymetrics._jobs.analysis.findings import Finding
 from pymetrics._jobs.analysis.leaderboard import leads, make_leaderboard
 from pymetrics._jobs.analysis.pairing import Pair
 from pymetrics._jobs.analysis.rows import Difference, differences_in, select
@@ -28,7 +29,7 @@ class Candidate(NamedTuple):
     verdict: Verdict
     totals: list[Difference]  # on all rows; the first is the metric that decides
     slices: pa.Table  # in that metric, the worse first; there may be too many for a list
-    other_losses: list[Difference]  # the side losses of slices in other metrics, the largest first
+    losses: list[Difference]  # a side loss for each place, the largest first, as in the verdict
 
 
 class Results:
@@ -56,6 +57,13 @@ class Results:
         """Without a verdict, what the search found leads the text."""
         return [note for note in notes if self.comparison or note.kind != FOUND_SLICE]
 
+    def most_notable(self, findings: Sequence[Finding]) -> Finding | None:
+        """On a leaderboard, that of the best. Groups may well differ in their selection rate."""
+        board, is_named = self.leaderboard, "selection_rate" in (self.state.job.metrics or ())
+        models = self.state.job.models if board is None else board["score"][:1].to_pylist()
+        notable = (f for f in findings if f.metric.name != "selection_rate" or is_named)
+        return next((finding for finding in notable if finding.model in models), None)
+
     @cached_property
     def leaderboard(self) -> pa.Table | None:
         return make_leaderboard(self.state) if leads(self.state) else None
@@ -81,13 +89,17 @@ def _candidate(comparison: Comparison, model: str) -> Candidate:
     others = table.filter(of_model & ~is_sliced & (~decides | pc.field("class").is_valid()))
     if not (pair.new.job.metrics or pair.has_chosen_thresholds() or name == "f1"):
         others = others.filter(pc.field("threshold").is_null())  # rates that decide nothing
-    losses = select(comparison.losses, score=model).filter(is_sliced & ~decides)
+    losses: dict[object, Difference] = {}
+    by_size = select(comparison.losses, score=model).sort_by([("size", "descending")])
+    for row in differences_in(by_size, pair):
+        if (place := (row.where, row.class_name)) not in losses or row.metric.name == name:
+            losses[place] = row
     return Candidate(
         pair,
         verdict_on(comparison, model),
         [*deciding, *differences_in(others, pair)],
         _worse_first(table.filter(of_model & is_sliced & decides)),
-        differences_in(losses.sort_by([("size", "descending")]), pair),
+        list(losses.values()),
     )
 
 

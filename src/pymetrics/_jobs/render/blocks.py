@@ -6,6 +6,7 @@ Only the page can draw: the others leave out figures, and show only a cell's tex
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,7 +24,7 @@ class Whisker(NamedTuple):
     low: float
     dot: float
     high: float
-    zero: float
+    line: float  # the upright one, which it is read against
 
 
 class Cell(NamedTuple):
@@ -37,6 +38,15 @@ class Cell(NamedTuple):
     def __str__(self) -> str:
         return f"{self.text} {self.note}".rstrip()
 
+    @staticmethod
+    def of_whisker(span: Sequence[float], places: Sequence[float], tone: str = "") -> Cell:
+        """`places` are a `Whisker`'s, on a scale that holds the values in `span`."""
+        start, end = min(span, default=0), max(span, default=0)
+        percents = [5 + 90 * (place - start) / (end - start or 1) for place in places]
+        whisker = Whisker(*(round(min(max(at, -9), 109), 1) for at in percents))
+        is_known = not any(map(math.isnan, percents))
+        return Cell("", kind=f"whisker {tone}", whisker=whisker if is_known else None)
+
 
 Line = Mapping[str, Cell]  # by column; an empty one sets two groups apart
 
@@ -44,7 +54,7 @@ Line = Mapping[str, Cell]  # by column; an empty one sets two groups apart
 class Grid(NamedTuple):
     headings: Mapping[str, str]  # by column; only these columns of the lines are shown
     lines: Sequence[Line]
-    spare: Sequence[Collection[str]] = ()  # columns that a narrow terminal leaves out, in order
+    spare: Sequence[Collection[str]] = ()  # columns that a narrow screen leaves out, in order
     ascending: str | None = None  # the column that orders the lines, if it ascends
     groups: Sequence[tuple[str, int]] = ()  # headings above the headings, with their widths
 

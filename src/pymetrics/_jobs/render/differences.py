@@ -6,15 +6,18 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from pymetrics._jobs.analysis.by_slice import is_by_date
 from pymetrics._jobs.analysis.comparison import EQUIVALENT, IDENTICAL, TOO_FEW, UNCLEAR, WORSE
 from pymetrics._jobs.analysis.results import Candidate
-from pymetrics._jobs.analysis.rows import Difference, differences_in, select
+from pymetrics._jobs.analysis.rows import KEY, Difference, differences_in, select
 from pymetrics._jobs.render import texts
 from pymetrics._jobs.render.blocks import Cell, Grid, Line, Section
 from pymetrics._jobs.render.grids import SCREEN_ROWS
 from pymetrics._jobs.slicing.keys import as_record
+from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import shortened
@@ -24,7 +27,7 @@ NUMBERS = ("baseline", "value", "difference", "interval")
 
 
 def chief_differences(candidate: Candidate) -> Iterator[Section]:
-    """Every metric on all rows, and by slice the one that decides."""
+    """Every metric on all rows, and then each slice once. Those without a side loss are folded."""
     pair, task, totals = candidate.pair, candidate.pair.tasks[0], candidate.totals
     whose = f"{shortened(pair.model)}: " if len(task.job.candidates) > 1 else ""
     names = {"baseline": shortened(pair.old_model, 14), "value": shortened(pair.model, 14)}
@@ -34,32 +37,45 @@ def chief_differences(candidate: Candidate) -> Iterator[Section]:
     ) -> Section:
         """`verdicts` has that of every row, shown or not."""
         headings = difference_headings(task, [*keys, *NUMBERS, "p"], names)
-        grid = Grid(headings, [difference_line(task, row) for row in shown], [["p"], [spare]])
+        lines = [difference_line(task, row) for row in dates_in_order(pair.new, shown)]
         rest = Counter(verdicts) - Counter(row.verdict for row in shown)
         more = [f"{count:,} {verdict}" for verdict, count in rest.items()]
         footnotes = [f"Not shown: {listed(more, most=len(more))}."] if more else []
         title = f"{whose}{title}" if whose else title[0].upper() + title[1:]
-        is_detail = "slice" in keys and WORSE not in verdicts
-        return Section(title, [grid, *footnotes], is_folded=is_detail)
+        return Section(title, [Grid(headings, lines, [["p"], [spare]]), *footnotes])
 
     if totals:
         title, verdicts = f"on all {counted(totals[0].rows, 'row')}", [r.verdict for r in totals]
         yield section(title, ["metric", "verdict"], _fewer_totals(totals), verdicts, "rows")
-    details = []
+    if losses := [row for row in candidate.losses if row.where.slicing]:
+        shown, verdicts = losses[:SCREEN_ROWS], [row.verdict for row in losses]
+        yield section(
+            losses_title(losses).lower(), ["slice", "metric"], shown, verdicts, "interval"
+        )
     for slicing in task.job.by:
         slices = select(candidate.slices, slice_by=as_record(slicing))
+        lost = pa.array([row.where.key for row in losses if row.where.slicing == slicing], "string")
+        slices = slices.filter(~pc.field(KEY).isin(lost))
         if not (verdicts := slices["verdict"].to_pylist()):
             continue
         if len(slices) > SCREEN_ROWS:
             slices = slices.filter(~pc.field("verdict").isin(_UNDECIDED))[:SCREEN_ROWS]
         title = f"by {texts.slicing_text(slicing)}, in {texts.metric_name(task, totals[0])}"
-        shown = differences_in(slices, pair)
-        details.append(section(title, ["slice", "rows", "verdict"], shown, verdicts, "rows"))
-    if losses := candidate.other_losses:
-        title, verdicts = "slices that are worse in another metric", [WORSE] * len(losses)
-        shown = losses[:SCREEN_ROWS]
-        details.append(section(title, ["slice", "metric"], shown, verdicts, "interval"))
-    yield from sorted(details, key=lambda part: part.is_folded)
+        title, shown = "the rest " * bool(lost) + title, differences_in(slices, pair)
+        rest = section(title, ["slice", "rows", "verdict"], shown, verdicts, "rows")
+        yield rest._replace(is_folded=True)
+
+
+def losses_title(losses: Sequence[Difference]) -> str:
+    return f"Where it {'is worse' if any(row.metric.direction for row in losses) else 'differs'}"
+
+
+def dates_in_order(state: JobState, rows: Sequence[Difference]) -> list[Difference]:
+    """The rows of a slicing stand together, where the first of them stood."""
+    slicings = list(dict.fromkeys(row.where.slicing for row in rows))
+    dated = [slicing for slicing in slicings if is_by_date(state, slicing)]
+    times = {(by, key): at for by in dated for at, key in enumerate(state.keys(by))}
+    return sorted(rows, key=lambda r: (slicings.index(r.where.slicing), times.get(r.where, 0)))
 
 
 def _fewer_totals(totals: list[Difference]) -> list[Difference]:
@@ -81,7 +97,6 @@ def difference_headings(
 ) -> dict[str, str]:
     headings = {
         **models,
-        "metric in slice": "metric",
         "interval": f"{texts.level_text(task)} interval",
         "p": "adjusted p",
         "whisker": "lower \u2190 \u2192 higher",
@@ -98,8 +113,7 @@ def difference_line(task: Task, row: Difference) -> Line:
     return {
         "slice": Cell(where),
         "rows": Cell(f"{row.rows:,}"),
-        "metric": Cell(metric),
-        "metric in slice": Cell(f"{metric} in {where}"),
+        "metric": Cell(metric, kind="name"),
         "verdict": Cell(verdict, kind=f"name {tone(row)}", title=f"adjusted p: {p_value}"),
         "baseline": Cell(baseline),
         "value": Cell(value),

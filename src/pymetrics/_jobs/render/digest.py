@@ -10,7 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pymetrics._jobs.analysis.by_slice import by_slice_in, is_by_date
 from pymetrics._jobs.analysis.criteria import deciding_metric
+from pymetrics._jobs.analysis.findings import Finding, findings_in
 from pymetrics._jobs.analysis.found_slices import search_leads
 from pymetrics._jobs.analysis.results import Results
 from pymetrics._jobs.analysis.rows import KEY, select
@@ -18,16 +20,10 @@ from pymetrics._jobs.analysis.table import Table
 from pymetrics._jobs.render import texts
 from pymetrics._jobs.render.blocks import Block, Cell, Grid, Lead, Line, Section, note_blocks
 from pymetrics._jobs.render.differences import chief_differences
-from pymetrics._jobs.render.grids import (
-    SCREEN_ROWS,
-    grid_of,
-    heading,
-    value_cells,
-    weakest,
-    worst,
-)
+from pymetrics._jobs.render.grids import SCREEN_ROWS, grid_of, heading, value_cells, weakest, worst
 from pymetrics._jobs.render.texts import slicing_text
 from pymetrics._jobs.render.views.layout import layout_of
+from pymetrics._jobs.search.found import HARD
 from pymetrics._jobs.slicing.names import Slice
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState
@@ -36,7 +32,7 @@ from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.thresholds import BEST_COLUMNS
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric, find_metric
-from pymetrics._results.text import counted, metric_text
+from pymetrics._results.text import counted
 from pymetrics._runtime.escaping import shortened
 
 _MOST_CLASSES = 40
@@ -47,15 +43,19 @@ def digest(results: Results) -> list[Block]:
     """Of several candidates, only the best has its verdict and differences here."""
     state, table, candidates = results.state, results.table, results.candidates
     task, notes = task_of(state.job), results.beside_leads(results.notes)
-    blocks = [*opening(results), *note_blocks(note for note in notes if note.blocks)]
+    finding = None
+    if table and state.job.by and not candidates:
+        finding = results.most_notable(findings_in(state, by_slice_in(state, table)))
+    blocks = [*opening(results, finding), *note_blocks(note for note in notes if note.blocks)]
     if candidates:
         sections = [_best(task, table)] if table else []
         sections += chief_differences(candidates[0])
     else:
         assert table
-        blocks += search_leads(state)
         sections = list(_table(task, state, table))
-    blocks += sections
+    blocks += [section for section in sections if not section.is_folded]
+    blocks += example_sections(results)
+    blocks += [section for section in sections if section.is_folded]
     if results.min_precision is not None and state.job.weight is not None:
         blocks.append("What a threshold flags is a sum of weights, not a number of rows.")
     if not candidates and state.job.intervals:
@@ -66,38 +66,77 @@ def digest(results: Results) -> list[Block]:
     return [*blocks, *note_blocks(note for note in notes if not note.blocks)]
 
 
-def opening(results: Results) -> Iterator[Block]:
-    """Any leaderboard and verdict, with which the page opens too."""
+def opening(results: Results, finding: Finding | None, draws: bool = False) -> Iterator[Block]:
+    """Any leaderboard, and the verdict or else what was found. The page opens with these too."""
+    state = results.state
     if results.leaderboard is not None:
-        yield _leaderboard(results, results.leaderboard)
-    for verdict in (candidate.verdict for candidate in results.candidates[:1]):
+        yield _leaderboard(results, results.leaderboard, draws)
+    if results.candidates:
+        verdict = results.candidates[0].verdict
         yield Lead(verdict.headline, verdict.sentences, verdict.outcome)
+        return
+    is_weak = state.search and any(found.kind != HARD for found in state.search.found)
+    yield from (lead._replace(outcome="mixed" if is_weak else "") for lead in search_leads(state))
+    if finding and finding.is_clear:
+        yield finding_lead(finding)
 
 
-def _leaderboard(results: Results, board: pa.Table) -> Section:
+def example_sections(results: Results) -> list[Section]:
+    """The rows that a model got most wrong. In every output they follow where it is worse."""
+    return []
+
+
+def finding_lead(finding: Finding) -> Lead:
+    """It has a headline only if the finding is beyond noise."""
+    subject = f"The {finding.name} of {shortened(finding.model)}"
+    places = [Slice(finding.slicing, row[KEY]).name for row in finding.ends]
+    values = [texts.value_text(finding.metric, value) for value in finding.values]
+    if finding.is_turn:
+        verb = "fell" if finding.values[1] < finding.values[0] else "rose"
+        text = (
+            f"It averages {values[0]} before {places[0]}, and {values[1]} from then on. That is "
+            "beyond the noise from one date to the next."
+        )
+        return Lead(f"{subject} {verb} over time, most clearly from {places[0]}", [text], "mixed")
+    step = -1 if finding.metric.direction < 0 else 1  # the worse end comes first
+    (here, there), (ours, theirs) = places[::step], values[::step]
+    text = f"{subject} is {ours} in {here}, against {theirs} in {there}."
+    if not finding.is_clear:
+        untested = [text, "That gap was not tested, and may be noise; --intervals tests it."]
+        tested = [f"{subject} shows no gap between slices beyond noise and its margin."]
+        return Lead("", tested if finding.interval else untested)
+    headline = f"{subject} is {'lower' if step > 0 else 'higher'} in {here} than in {there}"
+    slices = counted(len(finding.judged), "slice")
+    return Lead(headline, [f"{text} Among {slices}, that gap is beyond noise."], "mixed")
+
+
+def _leaderboard(results: Results, board: pa.Table, draws: bool) -> Section:
     task, metric = task_of(results.state.job), deciding_metric(results.state)
-    outcomes = {each.pair.model: each.verdict.outcome for each in results.candidates}
+    verdicts = [candidate.verdict for candidate in results.candidates]
+    outcomes = {each.score: Cell(each.outcome, kind=f"name {each.outcome}") for each in verdicts}
     name = f"macro {metric.label}" if task.has_class_values(metric) else metric.label
     headings = {"rank": "rank", "model": "model", "value": name}
     headings["interval"] = f"{texts.level_text(task)} interval"
+    headings |= {"whisker": "lower \u2190 \u2192 higher"} if draws else {}
     headings["tied"] = f"tied with the {'best' if metric.direction else 'highest'}"
     if task.job.baseline is not None:
         headings["verdict"] = f"against {shortened(task.job.baseline, 14)}"
-    lines = [
-        {
+    lines, rows = [], board.to_pylist()
+    ends = [row[end] for row in rows for end in ("ci_low", "ci_high") if np.isfinite(row[end])]
+    for row in rows:
+        value, low, high = row["value"], row["ci_low"], row["ci_high"]
+        line = {
             "rank": Cell(str(row["rank"] or "-")),
             "model": Cell(shortened(row["score"]), kind="name"),
-            "value": Cell(metric_text(metric, row["value"])),
-            "interval": Cell(
-                texts.interval_text(metric, row["value"], row["ci_low"], row["ci_high"])
-            ),
+            "value": Cell(texts.value_text(metric, value)),
+            "interval": Cell(texts.interval_text(metric, value, low, high)),
+            "whisker": Cell.of_whisker(ends, [low, value, high, rows[0]["value"]]),
             "tied": Cell(_TIED[row["tied_with_best"]], kind="name"),
-            "verdict": Cell(outcomes.get(row["score"], ""), kind="name"),
+            "verdict": outcomes.get(row["score"], Cell("", kind="name")),
         }
-        for row in board.to_pylist()
-    ]
+        lines.append(line)
     title = f"Leaderboard by {name}, the {'lowest' if metric.direction < 0 else 'highest'} first"
-    return Section(title, [Grid(headings, lines)])
+    return Section(title, [Grid(headings, lines, [["interval"]] if draws else ())])
 
 
 def _section(task: Task, columns: Sequence[str], lines: Sequence[Line], *footnotes: str) -> Section:
@@ -116,7 +155,7 @@ def _table(task: Task, state: JobState, table: Table) -> Iterator[Section]:
         names = {"model": Cell(shortened(model))}
         for slicing in [(), *state.job.by]:
             rows = _fewer_classes(task, table.parts[model, slicing], varying, slicing, footnotes)
-            rows = _fewer_slices(task.metric(layout.by_slice[0]), rows, slicing, footnotes)
+            rows = _fewer_slices(state, task.metric(layout.by_slice[0]), rows, slicing, footnotes)
             for key, (first, *others) in groupby(rows.to_pylist(), itemgetter(KEY)):
                 names["slice"] = Cell(Slice(slicing, key).name)
                 lines.append({**names, **value_cells(task, first, columns)})
@@ -125,8 +164,11 @@ def _table(task: Task, state: JobState, table: Table) -> Iterator[Section]:
                     totals.append({**names, **value_cells(task, first, layout.terminal_totals)})
                 names = {}
     yield _section(task, ["model", "slice", *columns], lines, *dict.fromkeys(footnotes))
-    if totals and layout.terminal_totals:
+    if totals and layout.terminal_totals and state.job.models[1:]:
         yield _section(task, ["model", "slice", *layout.terminal_totals], totals)
+    elif totals and layout.terminal_totals:
+        each = [f"{heading(task, name)} {totals[0][name]}" for name in layout.terminal_totals]
+        yield Section(f"On all rows: {'; '.join(each)}.", [])
 
 
 def _varies(task: Task, column: str) -> bool:
@@ -161,9 +203,9 @@ def _fewer_classes(
 
 
 def _fewer_slices(
-    metric: Metric, rows: pa.Table, slicing: Slicing, footnotes: list[str]
+    state: JobState, metric: Metric, rows: pa.Table, slicing: Slicing, footnotes: list[str]
 ) -> pa.Table:
-    """If they do not all fit, the weakest, worst first."""
+    """If they do not all fit, the weakest: dates in their order, and others worst first."""
     codes = rows[KEY].combine_chunks().dictionary_encode().indices.to_numpy()
     ranked = rows.append_column("code", pa.array(codes))
     if "average" in rows.column_names:
@@ -178,6 +220,7 @@ def _fewer_slices(
         f"{worst(metric)} {metric.label} "
         f"{'is' if len(shown) == 1 else 'are'} shown, and {count - len(shown):,} more are not."
     )
+    shown = np.sort(shown) if is_by_date(state, slicing) else shown
     return rows.take(np.concatenate([np.flatnonzero(codes == code) for code in shown]))
 
 

@@ -10,17 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pymetrics._jobs.render.blocks import Cell, Grid, Line
-from pymetrics._jobs.render.texts import count_text, interval_text
+from pymetrics._jobs.render.texts import count_text, interval_text, value_text
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.thresholds import BEST_COLUMNS
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric, find_metric
-from pymetrics._results.text import metric_text
 from pymetrics._runtime.escaping import shortened
 
 Row = Mapping[str, Any]  # of the report's table, whose columns depend on the job
 
 SCREEN_ROWS, PAGE_ROWS = 20, 1000  # the most in any one table; the other formats hold them all
+PICTURE_ROWS = 8  # which fit the page's first screen
 
 _HEADINGS = {
     **{name: name.upper() for name in COLUMNS},
@@ -79,7 +79,7 @@ def _value_text(task: Task, row: Row, column: str) -> str:
         return repr(value)  # rounded, it would no longer deliver its precision
     if column == "threshold":
         return f"{value:.12g}"
-    return metric_text(task.metric(column.removeprefix("best_")), value)
+    return value_text(task.metric(column.removeprefix("best_")), value)
 
 
 def value_cells(task: Task, row: Row, columns: Sequence[str], with_bar: str = "") -> Line:

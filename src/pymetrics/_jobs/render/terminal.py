@@ -66,7 +66,7 @@ def _wrap(text: str, width: float, indent: str = "") -> list[str]:
 
 
 def _tables(grid: Grid, width: float) -> list[str]:
-    """One, or if it is too wide even with its names wrapped, several with the same keys."""
+    """One, or if it is too wide even with names and intervals wrapped, several with like keys."""
     widths = {name: _widest(grid, name) for name in grid.headings}
 
     def least(cap: int) -> Widths:
@@ -77,21 +77,28 @@ def _tables(grid: Grid, width: float) -> list[str]:
             widths = {name: size for name, size in widths.items() if name not in spare}
     if _total(widths) > width and "model" in widths and "slice" in widths:
         del widths["model"]  # it gets a line of its own
-    is_split = _total(least(_NARROWEST)) > width
     lines = []
+    thresholds = {line["threshold"].text for line in grid.lines if "threshold" in line}
+    if _total(least(_ROOMY)) > width and len(thresholds) == 1:
+        del widths["threshold"]
+        lines += wrapped([f"At the threshold {thresholds.pop()}:"], width)
+    if _total(least(_NARROWEST)) > width:
+        widths = {name: _widest(grid, name, wraps_notes=True) for name in widths}
+    is_split = _total(least(_NARROWEST)) > width
     for part in _split(least(_ROOMY), width) if is_split else [widths]:
         fit = {name: size for name, size in widths.items() if name in part}
         names = [name for name in fit if name in TEXT_COLUMNS]
         while _total(fit) > width and fit[widest := max(names, key=fit.__getitem__)] > _NARROWEST:
             fit[widest] -= 1
-        lines += ["", *_table(grid, fit, width)]
-    return lines[1:]
+        lines += [*_table(grid, fit, width), ""]
+    return lines[:-1]
 
 
-def _widest(grid: Grid, column: str) -> int:
+def _widest(grid: Grid, column: str, wraps_notes: bool = False) -> int:
     heading, cells = grid.headings[column], [line.get(column) for line in grid.lines]
     texts = [heading] if heading.isupper() else heading.split()  # all but a short one wrap
-    texts += [text for cell in cells if cell for text in (cell.text, cell.note)]
+    for cell in filter(None, cells):
+        texts += [cell.text, *(cell.note.split() if wraps_notes else [cell.note])]
     return max(map(_cell_width, texts))
 
 
@@ -119,7 +126,7 @@ def _table(grid: Grid, widths: Widths, width: float) -> Iterator[str]:
 
     def stacked(line: Line, column: str) -> list[str]:
         cell = line.get(column, Cell(""))
-        return [*_wrap(cell.text, widths[column]), *filter(None, [cell.note])]
+        return [*_wrap(cell.text, widths[column]), *filter(None, _wrap(cell.note, widths[column]))]
 
     headings = (_wrap(grid.headings[name], size)[::-1] for name, size in widths.items())
     yield from reversed([joined(entries) for entries in zip_longest(*headings, fillvalue="")])

@@ -8,10 +8,10 @@ from pymetrics._jobs.analysis.rows import Difference
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._results.metrics import Metric
-from pymetrics._results.text import counted, metric_text
+from pymetrics._results.text import counted
 from pymetrics._runtime.escaping import shortened
 
-_LARGE = 1e6
+_TINY, _HUGE = 1e-9, 1e15  # beyond these, a number has an exponent
 
 _SAMPLES = {  # by a proportion's denominator, or else by the metric's sample
     (1, 0, 1, 0): "positives",
@@ -66,16 +66,28 @@ def too_few(task: Task, metric: Metric) -> str:
     return f"too few {sample}{'' if job.weight is None else ' that carry weight'}"
 
 
-def _decimals(low: float, high: float) -> int:
-    """Enough to tell an interval's ends apart."""
-    return min(1 - math.floor(math.log10(high - low)), 9) if 0 < high - low < math.inf else 0
+def _decimals(metric: Metric, *values: float) -> int:
+    """Four, unless the metric has units in which the largest value is far from 1."""
+    size = max((abs(value) for value in values if math.isfinite(value)), default=0)
+    if metric.format.endswith("f") or size == 0 or 0.001 <= size < 10:
+        return 4
+    return max((3 if size < 1 else 4) - math.floor(math.log10(size)), 0)
 
 
-def _number_text(metric: Metric, value: float, decimals: int, sign: str = "") -> str:
-    """With that many decimals, or in the metric's format if it is too large for those."""
+def _decimals_between(low: float, high: float) -> int:
+    """Enough to tell the two apart."""
+    return min(-math.floor(math.log10(high - low)), 8) if 0 < high - low < math.inf else -1
+
+
+def _number_text(value: float, decimals: int, sign: str = "") -> str:
     if math.isnan(value):
         return "-"
-    return format(value, sign + (f".{decimals}f" if abs(value) < _LARGE else metric.format))
+    is_plain = _TINY < abs(value) < _HUGE or 10.0**-decimals > max(abs(value), _TINY)
+    return format(value, f"{sign},.{decimals}f" if is_plain else f"{sign}.4g")
+
+
+def value_text(metric: Metric, value: float) -> str:
+    return _number_text(value, _decimals(metric, value))
 
 
 def interval_text(metric: Metric, value: float, low: float, high: float) -> str:
@@ -83,22 +95,16 @@ def interval_text(metric: Metric, value: float, low: float, high: float) -> str:
         return ""
     if math.isnan(low):
         return "too few"
-    decimals = max(_decimals(low, high), 2)
-    return f"[{_number_text(metric, low, decimals)}, {_number_text(metric, high, decimals)}]"
+    decimals = max(_decimals_between(low, high), _decimals(metric, value) - 1, 0)
+    return f"[{_number_text(low, decimals)}, {_number_text(high, decimals)}]"
 
 
 def change_texts(row: Difference) -> tuple[str, str, str, str]:
-    """The value, the baseline's, the difference and its interval.
-
-    The first two read as in the table, unless that would hide their difference.
-    """
-    metric, sides = row.metric, (row.value, row.baseline)
-    decimals = max(_decimals(row.ci_low, row.ci_high), 4)
-    value, baseline = (metric_text(metric, side) for side in sides)
-    if value == baseline and row.value != row.baseline:
-        value, baseline = (_number_text(metric, side, decimals) for side in sides)
+    """The value, the baseline's, the difference and its interval, all with the same decimals."""
+    sides = row.value, row.baseline
+    decimals = max(_decimals(row.metric, *sides), _decimals_between(row.ci_low, row.ci_high) + 1)
+    value, baseline = (_number_text(side, decimals) for side in sides)
     change, low, high = (
-        _number_text(metric, number, decimals, "+")
-        for number in (row.change, row.ci_low, row.ci_high)
+        _number_text(number, decimals, "+") for number in (row.change, row.ci_low, row.ci_high)
     )
     return value, baseline, change, "-" if math.isnan(row.ci_low) else f"{low} to {high}"

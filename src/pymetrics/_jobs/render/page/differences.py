@@ -1,89 +1,99 @@
-"""All of a candidate's differences, as dots with whiskers."""
+"""A candidate's differences, as dots with whiskers."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from pymetrics._jobs.analysis.comparison import BETTER, WORSE
 from pymetrics._jobs.analysis.results import Candidate
-from pymetrics._jobs.analysis.rows import Difference, differences_in, select
-from pymetrics._jobs.render import texts
-from pymetrics._jobs.render.blocks import Cell, Grid, Section, Whisker
+from pymetrics._jobs.analysis.rows import Difference, differences_in
+from pymetrics._jobs.render import differences, texts
+from pymetrics._jobs.render.blocks import Block, Cell, Grid, Section
 from pymetrics._jobs.render.differences import NUMBERS, difference_headings, difference_line, tone
-from pymetrics._jobs.render.grids import PAGE_ROWS
+from pymetrics._jobs.render.grids import PAGE_ROWS, PICTURE_ROWS
+from pymetrics._jobs.render.page.over_time import over_time
+from pymetrics._jobs.render.views.base import View
 
-Span = tuple[float, float]  # the differences at the two ends of a whisker's cell
-
-_SHORT_LISTING = 6
+_CUT = f" Only the first {PAGE_ROWS} are shown."
 
 
-def all_differences(candidate: Candidate) -> Iterator[Section]:
-    pair, totals, slices = candidate.pair, candidate.totals, candidate.slices
+def all_differences(view: View, candidate: Candidate) -> tuple[list[Block], ...]:
+    """What the first screen shows, where it is worse, and the rest."""
+    pair, totals, task = candidate.pair, candidate.totals[:PAGE_ROWS], view.task
     if not totals:
-        return
-    task, names = pair.tasks[0], {"baseline": pair.old_model, "value": pair.model}
-    cut = f"Only the first {PAGE_ROWS} are shown."
+        return [], [], []
+    slices = differences_in(candidate.slices[:PAGE_ROWS], pair)
+    losses = [row for row in candidate.losses if row.where.slicing or row.class_name is not None]
+    shown = [*totals, *slices, *losses[:PAGE_ROWS]]
+    reaches = {name: _reach(shown, name) for name in {row.metric.name for row in shown}}
 
-    def grid(
-        keys: list[str], rows: Sequence[Difference], span: Callable[[Difference], Span]
-    ) -> Grid:
-        lines = [
-            {**difference_line(task, row), "whisker": _whisker(row, span(row))}
-            for row in rows[:PAGE_ROWS]
-        ]
-        columns = [*keys, *NUMBERS, "whisker", "verdict"]
-        return Grid(difference_headings(task, columns, names), lines)
+    def whisker(row: Difference) -> Cell:
+        """Zero is in the middle, and a metric has one scale in all of these tables."""
+        reach = reaches[row.metric.name]
+        return Cell.of_whisker([-reach, reach], [row.ci_low, row.change, row.ci_high, 0], tone(row))
 
-    text = (
+    def grid(keys: list[str], rows: Sequence[Difference]) -> Grid:
+        lines = [{**difference_line(task, row), "whisker": whisker(row)} for row in rows]
+        names = {"baseline": pair.old_model, "value": pair.model}
+        headings = difference_headings(task, [*keys, *NUMBERS, "whisker", "verdict"], names)
+        return Grid(headings, lines, [["rows", "baseline", "value", "interval"]])
+
+    legend = (
         f"The dot is the difference, and the whisker its {texts.level_text(task)} confidence "
         "interval. The upright line is no difference. Each metric has its own scale."
     )
-    text += f" {cut}" if len(totals) > PAGE_ROWS else ""
+    text = legend + _CUT * (len(candidate.totals) > PAGE_ROWS)
     title = f"How {pair.model} differs from {pair.old_model}"
-    yield Section(title, [text, grid(["metric"], totals, lambda row: _span([row]))])
+    overall = Section(title, [grid(["metric"], totals), text])
 
-    # A long listing scrolls, so those that matter most also stand in the open.
-    worse = select(slices, verdict=WORSE) if len(slices) > _SHORT_LISTING else slices[:0]
-    losses = [  # the baseline's threshold in the deciding metric is named above
-        row._replace(baseline_threshold=row.threshold)
-        for row in differences_in(worse[:PAGE_ROWS], pair)
-    ]
-    if losses := [*losses, *candidate.other_losses][:PAGE_ROWS]:
-        spans = {
-            name: _span([row for row in losses if row.metric.name == name])
-            for name in {row.metric.name for row in losses}
-        }
-        text = cut if len(worse) + len(candidate.other_losses) > PAGE_ROWS else ""
-        table = grid(["metric in slice"], losses, lambda row: spans[row.metric.name])
-        yield Section("Where it is worse", [text, table], level=3)
+    text = "Each loss is beyond noise and its margin, and does not just repeat one on all rows."
+    text += _CUT * (len(losses) > PAGE_ROWS)
+    table = grid(["slice", "metric"], differences.dates_in_order(pair.new, losses[:PAGE_ROWS]))
+    worse: list[Block] = [Section(differences.losses_title(losses), [table, text])] * bool(losses)
 
-    if rows := differences_in(slices[:PAGE_ROWS], pair):
-        text = (
-            f"{texts.share_text(len(rows), len(slices), 'slice')}, clear differences first. Among "
-            "many slices, some whiskers miss the line by chance. The verdicts allow for that."
-        )
-        title, shared = f"In each slice, by {texts.metric_name(task, totals[0])}", _span(rows)
-        table = grid(["slice", "rows"], rows, lambda _: shared)
-        yield Section(title, [text, table], level=3, is_searchable=True)
+    text = (
+        f"{texts.share_text(len(slices), len(candidate.slices), 'slice')}, clear differences "
+        "first. Among many slices, some whiskers miss the line by chance. The verdicts allow for "
+        "that."
+    )
+    title, table = f"by {texts.metric_name(task, totals[0])}", grid(["slice", "rows"], slices)
+    listing = Section("", [text, table], is_searchable=True)
+    rest: list[Block] = [Section(f"Each slice, {title}", [listing], is_folded=True)] * bool(slices)
+
+    if not losses or losses[0] is not candidate.losses[0]:
+        return [overall], worse, rest
+    if chart := _chart_of_loss(view, pair.model, losses):
+        return [grid(["slice", "metric"], totals[:1]), *chart], worse, [overall, *rest]
+    alike = [row for row in (*totals, *slices) if _is_beside(row, losses[0])]
+    table = grid(["slice", "metric"], [totals[0], losses[0], *alike][:PICTURE_ROWS])
+    return [table, legend], worse, [overall, *rest]
 
 
-def _span(rows: Sequence[Difference]) -> Span:
-    """Holds 0 and every clear interval. A few far wider ones are cut, lest they dwarf the rest."""
-    ends = np.array([[row.ci_low, row.ci_high] for row in rows if math.isfinite(row.ci_low)])
-    if not len(ends):
-        return -1, 1
-    clear = [end for r in rows if r.verdict in (BETTER, WORSE) for end in (r.ci_low, r.ci_high)]
-    usual = 2 * np.median(ends, axis=0) + np.array([-1, 1]) * np.median(np.diff(ends))
-    low, high = min(0, max(ends.min(), usual[0]), *clear), max(0, min(ends.max(), usual[1]), *clear)
-    margin = (high - low) / 20 or 1
-    return low - margin, high + margin
+def _chart_of_loss(view: View, model: str, losses: Sequence[Difference]) -> list[Block]:
+    """If the largest is on a date, and at the threshold of the page's charts."""
+    loss, slicing = losses[0], losses[0].where.slicing
+    total = view.totals[view.job.models.index(model)]
+    is_charted = loss.metric.name in total and loss.threshold in (None, total.get("threshold"))
+    if len(slicing) != 1 or not is_charted:
+        return []
+    dates = [row.where.key for row in losses if row.where.slicing == slicing]
+    return over_time(view, slicing, [loss.metric.name], dates)
 
 
-def _whisker(row: Difference, span: Span) -> Cell:
-    places = np.array([row.ci_low, row.change, row.ci_high, 0])
-    percents = np.round(100 * (places - span[0]) / (span[1] - span[0]), 1).clip(-9, 109)
-    whisker = None if math.isnan(percents[0]) else Whisker(*percents.tolist())
-    return Cell("", kind=f"whisker {tone(row)}", whisker=whisker)
+def _is_beside(row: Difference, loss: Difference) -> bool:
+    """Whether it is the same metric in another slice of that slicing, or for another class."""
+    if row.metric.name != loss.metric.name or row.where.slicing != loss.where.slicing:
+        return False
+    return row.class_name not in (None, loss.class_name) or row.where != loss.where
+
+
+def _reach(rows: Sequence[Difference], metric: str) -> float:
+    """Holds every clear interval. A few far wider ones are cut, lest they dwarf the rest."""
+    rows = [r for r in rows if r.metric.name == metric and math.isfinite(r.ci_high - r.ci_low)]
+    if not (ends := [max(-row.ci_low, row.ci_high) for row in rows]):
+        return 1
+    clear = [end for end, row in zip(ends, rows, strict=True) if row.verdict in (BETTER, WORSE)]
+    return max([min(max(ends), 3 * float(np.median(ends))), *clear]) or 1

@@ -2,45 +2,37 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from pymetrics._inputs.arrays import Floats
+from pymetrics._jobs.analysis.by_slice import floats, times_of
 from pymetrics._jobs.render.blocks import Block, Plots, Section
 from pymetrics._jobs.render.grids import heading
 from pymetrics._jobs.render.page.plots import Axis, Plot, Trace, plot_of
-from pymetrics._jobs.render.views.base import View, floats
+from pymetrics._jobs.render.views.base import View
 from pymetrics._jobs.slicing.keys import Values, from_keys
 from pymetrics._jobs.slicing.names import conditions
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._runtime.escaping import shortened
 
-_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d(:\d\d){1,2})?)?(\+00:00)?")
 _MOST_LINES = 6  # the page has as many colours
 
 Series = tuple[Floats, pa.Table]  # times that ascend, and a row for each
 
 
-def _times(values: Sequence[str | None]) -> Floats | None:
-    """In seconds, with NaN for a missing one. None unless they are several dates."""
-    dates = set(filter(None, values))
-    if len(dates) < 2 or not all(map(_DATE.fullmatch, dates)):
-        return None
-    try:
-        times = np.array([(text or "NaT").removesuffix("+00:00") for text in values], "M8[s]")
-    except ValueError:  # only shaped like dates
-        return None
-    return np.where(np.isnat(times), np.nan, times.astype(np.float64))
+def over_time(
+    view: View, slicing: Slicing, columns: Sequence[str], shaded: Sequence[str] = ()
+) -> list[Block]:
+    """A line for each model, or with other columns a chart for each and a line for their values.
 
-
-def over_time(view: View, slicing: Slicing, columns: Sequence[str]) -> list[Block]:
-    """A line for each model, or with other columns a chart for each and a line for their values."""
-    tables, values = view.by_slice[slicing], from_keys(view.state.keys(slicing))
-    by_column = enumerate(map(_times, zip(*values, strict=True)))
+    `shaded` holds the keys of dates to draw the eye to.
+    """
+    tables, values = view.by_slice[slicing], from_keys(slices := view.state.keys(slicing))
+    by_column = ((at, times_of(slices, at)) for at in range(len(slicing)))
     at, times = next((column for column in by_column if column[1] is not None), (0, None))
     if times is None:
         return []
@@ -49,6 +41,10 @@ def over_time(view: View, slicing: Slicing, columns: Sequence[str]) -> list[Bloc
     marked = dict.fromkeys(order[marks.clip(max=len(order) - 1)].tolist())
     ticks = [(times[row], str(values[row][at])[:16]) for row in marked]
     across = Axis("", times[order[0]], max(times[order[-1]], times[order[0]] + 1), ticks)
+    if shaded:
+        middles = times[order][np.isin(slices, shaded)[order]]
+        reach = np.diff(times[order]).min() / 2
+        across = across._replace(shaded=[(time - reach, time + reach) for time in middles])
 
     def charts(series: Sequence[Series], keys: Sequence[str]) -> Plots:
         return Plots([_chart(view.task, across, series, c, not slicing[1:]) for c in columns], keys)
@@ -83,4 +79,6 @@ def _chart(
     heights = heights[np.isfinite(heights)]
     name = heading(task, column)
     up = Axis.around("", *((heights.min(), heights.max()) if len(heights) else ()))
-    return plot_of(f"{name[0].upper()}{name[1:]} over time", across, up, traces)
+    change = "is worse" if task.metric(column).direction else "differs"
+    shade = f", shaded where it {change}" * bool(across.shaded)
+    return plot_of(f"{name[0].upper()}{name[1:]} over time{shade}", across, up, traces)

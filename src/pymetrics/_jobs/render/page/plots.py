@@ -12,7 +12,7 @@ from pymetrics._inputs.arrays import Array, Floats
 
 Line = tuple[Floats, Floats]
 
-WIDTH, HEIGHT = 600, 440  # of the axes, in half pixels
+WIDTH, HEIGHT = 600, 440  # of the axes, which the page stretches to fit
 
 
 class Axis(NamedTuple):
@@ -20,6 +20,7 @@ class Axis(NamedTuple):
     low: float
     high: float
     ticks: Sequence[tuple[float, str]]
+    shaded: Sequence[tuple[float, float]] = ()
 
     @staticmethod
     def around(name: str, low: float = 0, high: float = 1) -> Axis:
@@ -47,8 +48,8 @@ class Plot(NamedTuple):
     title: str
     x_name: str
     y_name: str
-    x_ticks: list[tuple[int, str]]
-    y_ticks: list[tuple[int, str]]
+    x_ticks: list[tuple[float, str]]  # in percent of the axis
+    y_ticks: list[tuple[float, str]]
     paths: list[tuple[int, str, str]]  # the model, the kind and the SVG path
     diagonal: bool
     width: int = WIDTH
@@ -56,7 +57,9 @@ class Plot(NamedTuple):
 
 
 def plot_of(title: str, x: Axis, y: Axis, traces: Sequence[Trace], diagonal: bool = False) -> Plot:
-    paths = []
+    bands = np.rint(x.share(np.array(x.shaded)) * WIDTH).astype(int).tolist()
+    shade = "".join(f"M{start} 0H{max(end, start + 1)}V{HEIGHT}H{start}Z" for start, end in bands)
+    paths = [(0, "shade", shade)] * bool(shade)
     for model, kind, line in traces:
         columns, rows = _pixels(line, x, y)
         points = (
@@ -70,8 +73,8 @@ def plot_of(title: str, x: Axis, y: Axis, traces: Sequence[Trace], diagonal: boo
             path = "".join(dict.fromkeys(map("M{} {}".format, starts, ends)))
         paths += [(model, kind, path)] * bool(points)
     x_ticks, y_ticks = (
-        [(round(start + size * float(axis.share(np.array(at)))), text) for at, text in axis.ticks]
-        for axis, start, size in ((x, 0, WIDTH), (y, HEIGHT, -HEIGHT))
+        [(round(100 * float(axis.share(np.array(at))), 1), text) for at, text in axis.ticks]
+        for axis in (x, y)
     )
     return Plot(title, x.name, y.name, x_ticks, y_ticks, paths, diagonal)
 

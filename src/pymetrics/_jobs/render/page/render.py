@@ -7,25 +7,26 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
-from pymetrics._jobs.analysis.found_slices import search_leads
+from pymetrics._jobs.analysis.findings import Finding
 from pymetrics._jobs.analysis.results import Results
+from pymetrics._jobs.analysis.rows import KEY
 from pymetrics._jobs.analysis.table import make_table
-from pymetrics._jobs.render.blocks import Block, Cell, Grid, Section, note_blocks
-from pymetrics._jobs.render.digest import opening
-from pymetrics._jobs.render.grids import grid_of, heading, value_cell, weakest
+from pymetrics._jobs.render.blocks import Block, Cell, Grid, Lead, Section, note_blocks
+from pymetrics._jobs.render.digest import example_sections, finding_lead, opening
+from pymetrics._jobs.render.grids import PICTURE_ROWS, grid_of, heading, value_cell, weakest
 from pymetrics._jobs.render.page import OPENING
 from pymetrics._jobs.render.page.differences import all_differences
 from pymetrics._jobs.render.page.over_time import over_time
-from pymetrics._jobs.render.texts import level_text
+from pymetrics._jobs.render.texts import level_text, share_text
 from pymetrics._jobs.render.views.base import View, ranked, slice_cell
 from pymetrics._jobs.render.views.binary import BinaryView
 from pymetrics._jobs.render.views.classes import MulticlassView, MultilabelView
 from pymetrics._jobs.render.views.layout import layout_of
-from pymetrics._jobs.search.found import HARD
 from pymetrics._jobs.slicing.keys import as_record
+from pymetrics._jobs.slicing.names import Slice
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.tasks.registry import task_of
-from pymetrics._results.text import counted
+from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
 
@@ -48,14 +49,24 @@ def make_page(results: Results) -> str:
     templates.filters |= {"counted": counted, "type": lambda block: type(block).__name__}
     if table is None or state.job.metrics:
         table = make_table(state, results.min_precision, in_full=True)
-    leads = list(opening(results))
-    if state.search and not results.candidates:
-        outcome = "mixed" if any(weak.kind != HARD for weak in state.search.found) else "unclear"
-        leads += [lead._replace(outcome=outcome) for lead in search_leads(state)]
-    blocks: list[Block] = [*note_blocks(results.beside_leads(table.notes))]
+    view = _VIEWS.get(task.name, View)(state, table, results.min_precision)
+    finding = None if results.candidates else results.most_notable(view.findings)
+    first, notes = [*opening(results, finding, draws=True)], results.beside_leads(table.notes)
+    if not any(isinstance(block, Lead) for block in first):
+        first.insert(0, _plain_lead(results, finding))
+    first += [Lead("", [text], "worse") for text in note_blocks(n for n in notes if n.blocks)]
+    blocks, summary = list[Block](example_sections(results)), list(_summary(view))
     for candidate in results.candidates:
-        blocks += all_differences(candidate)
-    blocks += _sections(_VIEWS.get(task.name, View)(state, table, results.min_precision))
+        picture, worse, rest = all_differences(view, candidate)
+        if candidate is results.candidates[0]:
+            first, blocks = [*first, *picture], [*worse, *blocks, *rest]
+        else:
+            inner = [*candidate.verdict.sentences, *picture, *worse, *rest]
+            blocks.append(Section(candidate.verdict.headline, inner, is_folded=True))
+    if not results.candidates and results.leaderboard is None:
+        first, summary = [*first, *summary], []
+    first += _picture(view, finding) if finding else []
+    overall = [*summary, *view.on_all_rows()]
     script = _template("page.js")
     page: str = templates.get_template("page.html").render(
         opening=OPENING,
@@ -66,11 +77,10 @@ def make_page(results: Results) -> str:
         rows=task.all_rows(state),
         files=len(state.ledger.by_path),
         level=level_text(task),
-        leads=leads,
+        first=first,
         blocks=blocks,
-        has_verdict=bool(results.candidates),
-        has_leaderboard=results.leaderboard is not None,
-        has_bounds=any(map(_has_bounds, blocks)),
+        details=[Section("On all rows", overall)] * bool(overall) + [*_slicings(view)],
+        notes=note_blocks(note for note in notes if not note.blocks),
     )
     return page
 
@@ -79,19 +89,43 @@ def _template(name: str) -> str:
     return (files("pymetrics._jobs.render.page") / "templates" / name).read_text("utf-8")
 
 
-def _has_bounds(block: Block) -> bool:
-    if isinstance(block, Grid):
-        return any(cell.kind == "bounds" for line in block.lines for cell in line.values())
-    return isinstance(block, Section) and any(map(_has_bounds, block.blocks))
+def _plain_lead(results: Results, finding: Finding | None) -> Lead:
+    """For a page on which nothing is beyond noise."""
+    job = results.state.job
+    sentences = [*finding_lead(finding).sentences] if finding else []
+    if job.models[1:] and results.leaderboard is None:
+        sentences.append(
+            "There is no verdict, and any difference here may be noise. To get one, name a "
+            "baseline (--baseline)."
+        )
+    return Lead(f"Evaluation of {listed(job.models)}", sentences)
 
 
-def _sections(view: View) -> Iterator[Block]:
-    task, models, layout = view.task, view.job.models, layout_of(view.state)
-    text = "Where a metric has a value for each class, this is their macro average."
-    yield Section("On all rows", [text] if "average" in view.totals[0] else [])
-    for columns in _in_parts(layout.summary, _MOST_METRICS):
-        yield grid_of(task, "model", map(Cell, models), view.totals, columns)
-    yield from view.on_all_rows()
+def _picture(view: View, finding: Finding) -> list[Block]:
+    """Its metric over time, or else as bars: for both ends of the gap and the weakest slices."""
+    metric, slicing, rows = finding.metric, finding.slicing, finding.judged
+    keys, ends = rows[KEY].to_pylist(), [row[KEY] for row in finding.ends]
+    shaded = keys[keys.index(ends[0]) :] if finding.is_turn else []
+    if not slicing[1:] and (chart := over_time(view, slicing, [metric.name], shaded)):
+        return chart
+    places = dict.fromkeys([*map(keys.index, ends), *weakest(rows, metric, "rows").to_pylist()])
+    rows = rows.take([*places][:PICTURE_ROWS])
+    shown = rows.take(weakest(rows, metric, "rows")).to_pylist()
+    names = (Cell(Slice(slicing, row[KEY]).name) for row in shown)
+    grid = grid_of(view.task, "slice", names, shown, ["rows", metric.name], metric.name)
+    slices = share_text(len(shown), len(view.by_slice[slicing][0]), "slice")
+    return [grid, f"The {finding.name} of {finding.model} in {slices}."]
+
+
+def _summary(view: View) -> Iterator[Block]:
+    for columns in _in_parts(layout_of(view.state).summary, _MOST_METRICS):
+        yield grid_of(view.task, "model", map(Cell, view.job.models), view.totals, columns)
+    if "average" in view.totals[0]:
+        yield "Where a metric has a value for each class, this is their macro average."
+
+
+def _slicings(view: View) -> Iterator[Block]:
+    models, layout = view.job.models, layout_of(view.state)
     for slicing in view.job.by:
         charts = over_time(view, slicing, layout.charted)
         yield Section(f"By {as_record(slicing)}", charts)

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-import numpy as np
-import pyarrow as pa
-
-from pymetrics._inputs.arrays import Floats
-from pymetrics._jobs.analysis.rows import KEY, select
+from pymetrics._jobs.analysis.by_slice import by_slice_in
+from pymetrics._jobs.analysis.findings import findings_in
+from pymetrics._jobs.analysis.rows import KEY
 from pymetrics._jobs.analysis.table import Table
 from pymetrics._jobs.render.blocks import Block, Cell, Grid, Section
 from pymetrics._jobs.render.grids import Row, worst
@@ -26,15 +24,9 @@ class View:
     def __init__(self, state: JobState, table: Table, min_precision: float | None) -> None:
         self.state, self.parts, self.min_precision = state, table.parts, min_precision
         self.job, self.task = state.job, task_of(state.job)
-        self.by_slice = {  # a table for each model
-            slicing: [self.row_for_each_slice(model, slicing) for model in self.job.models]
-            for slicing in [(), *self.job.by]
-        }
+        self.by_slice = by_slice_in(state, table)
         self.totals = [rows.to_pylist()[0] for rows in self.by_slice[()]]
-
-    def row_for_each_slice(self, model: str, slicing: Slicing) -> pa.Table:
-        rows = self.parts[model, slicing]
-        return select(rows, average="macro") if "average" in rows.column_names else rows
+        self.findings = findings_in(state, self.by_slice)
 
     def on_all_rows(self) -> Iterable[Block]:
         """What follows the summary."""
@@ -42,10 +34,6 @@ class View:
 
     def below_slices(self, slicing: Slicing) -> Iterable[Block]:
         return ()
-
-
-def floats(table: pa.Table, column: str) -> Floats:
-    return np.asarray(table[column].fill_null(np.nan).to_numpy())
 
 
 def slice_cell(slicing: Slicing, row: Row) -> Cell:

@@ -8,69 +8,33 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from pymetrics._inputs.arrays import Array
+from pymetrics._jobs.analysis.findings import AUDITED, LEAST_ROWS, Finding
 from pymetrics._jobs.render.blocks import Block, Cell, Grid, Line, Plots, Section
 from pymetrics._jobs.render.grids import PAGE_ROWS, Row, grid_of, heading, value_cell
 from pymetrics._jobs.render.texts import count_text, level_text
-from pymetrics._jobs.render.views.base import View, floats, slice_cell
+from pymetrics._jobs.render.views.base import View, slice_cell
 from pymetrics._jobs.render.views.binary_plots import curve_plots, reliability_plots
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import Slices
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.measuring import CALIBRATION
-from pymetrics._jobs.tasks.results import runs
-from pymetrics._jobs.tasks.thresholds import cost_metric, finest, rates_at
+from pymetrics._jobs.tasks.thresholds import finest
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.choosing import Goal
 from pymetrics._results.counts import Counts
-from pymetrics._results.metrics import names_from
 from pymetrics._results.text import counted
-from pymetrics._stats.gaps import gap_interval
-from pymetrics._stats.intervals import estimate
 
-_AUDITED = ("selection_rate", "recall", "fpr")
-_RATES = (*_AUDITED, "precision", "f1")
+_RATES = (*AUDITED, "precision", "f1")
 _COUNTS = {
     "tp": "true positives",
     "fp": "false positives",
     "fn": "false negatives",
     "tn": "true negatives",
 }
-_LEAST_ROWS = 30  # behind a rate, for its slice to count in a gap
 
 
 class BinaryView(View):
     """Each model is at one threshold, which is chosen on all rows: the one that would ship."""
-
-    def row_for_each_slice(self, model: str, slicing: Slicing) -> pa.Table:
-        """At the best threshold if there is one, and else at the given one nearest 0.5.
-
-        At the best one, `is_exact` says whether a slice's curve has a point there.
-        """
-        task, job, rows = self.task, self.job, self.parts[model, slicing]
-        if len(given := np.array(job.thresholds[model])) > 1:
-            rows = rows.take(np.arange(np.abs(given - 0.5).argmin(), len(rows), len(given)))
-        chosen = self.parts[model, ()][:1].to_pylist()[0].get("best_threshold")
-        if chosen is None or math.isnan(chosen):
-            return rows
-
-        metrics = [task.metric(n) for n in names_from("threshold") if n in rows.column_names]
-        if "cost" in rows.column_names:
-            metrics += filter(None, [cost_metric(job)])
-        parts: list[dict[str, Array]] = []
-        for slices in runs(task, self.state, model, slicing):
-            counts, is_exact, rates = rates_at(slices, chosen, metrics)
-            part = dict(zip(COLUMNS, counts, strict=True), is_exact=is_exact)
-            part["threshold"] = np.full(len(is_exact), chosen)
-            for metric, rate in zip(metrics, rates, strict=True):
-                part[metric.name] = rate.value
-                if job.intervals:
-                    _, low, high, _ = estimate(rate, job.level)
-                    part |= {f"{metric.name}_ci_low": low, f"{metric.name}_ci_high": high}
-            parts.append(part)
-        columns = dict(zip(rows.column_names, rows.columns, strict=True))
-        columns |= {name: np.hstack([part[name] for part in parts]) for name in (parts or [{}])[0]}
-        return pa.table(columns)
 
     def on_all_rows(self) -> Iterator[Block]:
         task, job = self.task, self.job
@@ -88,17 +52,20 @@ class BinaryView(View):
         yield from (_given_thresholds(task, self.parts[model, ()]) for model in job.models)
 
     def below_slices(self, slicing: Slicing) -> Iterator[Block]:
+        gaps = [f for f in self.findings if f.slicing == slicing and f.metric.name in AUDITED]
+        gaps.sort(key=lambda gap: (AUDITED.index(gap.metric.name), gap.model))
         title = "The largest gaps between slices"
-        if not (lines := list(_gaps(self.task, slicing, self.by_slice[slicing]))):
-            yield Section(title, ["No two slices have enough rows to judge."], level=3)
+        if not (lines := [_gap_line(self.task, g, len(self.by_slice[slicing][0])) for g in gaps]):
+            yield Section(title, ["No two slices have enough rows to judge."], is_folded=True)
             return
         text = (
-            f"Among the slices with at least {_LEAST_ROWS} rows behind the rate. Chance alone "
+            f"Among the slices with at least {LEAST_ROWS} rows behind the rate. Chance alone "
             "makes some gap, the more so the more slices there are."
             + (" Each gap's interval allows for that." if self.job.intervals else "")
         )
         headings = {name: "at" if name in ("lowest", "highest") else name for name in lines[0]}
-        yield Section(title, [text, Grid(headings, lines)], level=3)
+        is_clear = any(gap.is_clear for gap in gaps)
+        yield Section(title, [text, Grid(headings, lines)], level=3, is_folded=not is_clear)
 
 
 def _about_thresholds(task: Task, totals: Sequence[Row], min_precision: float | None) -> str:
@@ -161,31 +128,14 @@ def _threshold_cell(threshold: float, rule: str = "") -> Cell:
     return Cell(f"{rule}{short}", note="" if float(short) == threshold else repr(threshold))
 
 
-def _gaps(task: Task, slicing: Slicing, tables: Sequence[pa.Table]) -> Iterator[Line]:
-    for name in _AUDITED:
-        for model, table in zip(task.job.models, tables, strict=True):
-            counts, values = np.array([floats(table, c) for c in COLUMNS]), floats(table, name)
-            behind = np.dot(task.metric(name).denominator or (), counts) / counts.sum(axis=0)
-            is_large = np.rint(behind * table["rows"].to_numpy()) >= _LEAST_ROWS
-            if task.job.intervals:
-                is_large &= ~np.isnan(floats(table, f"{name}_ci_low"))
-            if len(large := np.flatnonzero(is_large)) < 2:
-                continue
-            ends = table.take(large[np.argsort(values[large], kind="stable")[[0, -1]]]).to_pylist()
-            gap, interval = np.ptp(values[large]), _gap_text(task, ends, name, len(large))
-            line = {
-                "rate": Cell(heading(task, name)),
-                "model": Cell(model, kind="name"),
-                "largest gap": Cell(f"{gap:.4f}", note=interval),
-            }
-            for end, row in zip(("lowest", "highest"), ends, strict=True):
-                line[f"{end} in"] = slice_cell(slicing, row)._replace(kind="name")
-                line[end] = value_cell(task, row, name)
-            yield {**line, "slices judged": Cell(f"{len(large):,} of {len(table):,}")}
-
-
-def _gap_text(task: Task, ends: Sequence[Row], name: str, slices: int) -> str:
-    if not task.job.intervals:
-        return ""
-    sides = np.array([[row[name + end] for end in ("", "_ci_low", "_ci_high")] for row in ends])
-    return "[{:.3f}, {:.3f}]".format(*gap_interval(sides[0], sides[1], slices, task.job.level))
+def _gap_line(task: Task, gap: Finding, slices: int) -> Line:
+    interval = "[{:.3f}, {:.3f}]".format(*gap.interval) if gap.interval else ""
+    line = {
+        "rate": Cell(gap.metric.label),
+        "model": Cell(gap.model, kind="name"),
+        "gap": Cell(f"{np.ptp(gap.values):.4f}", note=interval),
+    }
+    for end, row in zip(("lowest", "highest"), gap.ends, strict=True):
+        line[f"{end} in"] = slice_cell(gap.slicing, row)._replace(kind="name")
+        line[end] = value_cell(task, row, gap.metric.name)
+    return {**line, "slices judged": Cell(f"{len(gap.judged):,} of {slices:,}")}

@@ -1,6 +1,8 @@
 """What leads an output, and in what order the rest follows."""
 
 import re
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +10,7 @@ import pytest
 from jobs import stories
 
 import pymetrics as pm
+from pymetrics._jobs.render.notebook_tables import displayed
 from pymetrics._jobs.render.texts import interval_text, value_text
 from pymetrics._jobs.tasks.registry import TASKS
 
@@ -106,3 +109,18 @@ def test_numbers_have_even_digits_that_suit_their_size():
     assert [value_text(mean, value) for value in values] == [*texts, "-inf"]
     assert interval_text(mean, 0.4, 0.33, 0.48) == "[0.330, 0.480]"
     assert interval_text(mean, 0.4, 0.39992, 0.40011) == "[0.3999, 0.4001]"
+
+
+def test_a_notebook_shows_the_rows_of_our_tables_alone(monkeypatch):
+    class Formatter(dict):
+        for_type = dict.__setitem__
+
+    formatters = {"text/html": Formatter()}
+    shell = SimpleNamespace(display_formatter=SimpleNamespace(formatters=formatters))
+    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
+    rows = pa.table({"y": [0, 1] * 50, "p": [0.25] * 100, "k": [f"<b>{n}" for n in range(100)]})
+    table = displayed(pm.evaluate(rows, label="y", scores="p", by="k").table())
+    show = formatters["text/html"][pa.Table]
+    assert type(table) is pa.Table
+    assert "&lt;b&gt;1<" in show(table) and "60 of 101 rows" in show(table)
+    assert show(rows) is None

@@ -11,7 +11,7 @@ BUILD := install --no-build-isolation
 .PHONY: demo test test-all test-gpu test-minimum lint format bench sanitize fuzz portability clean
 
 demo: $(VENV)/package
-	@"$(BIN)/pymetrics" evaluate examples/predictions.csv --label label --score forest --baseline logistic --by size
+	@"$(BIN)/pymetrics" evaluate examples/predictions.csv --label label --score full_forest --baseline forest --by size
 	@echo; echo "The same file, streamed in batches from Python:"
 	@"$(BIN)/python" examples/demo.py
 

@@ -1,4 +1,4 @@
-"""Write predictions.csv: two models' out-of-fold scores on scikit-learn's breast cancer data."""
+"""Write predictions.csv: three models' out-of-fold scores on scikit-learn's breast cancer data."""
 
 import csv
 from pathlib import Path
@@ -29,6 +29,8 @@ def main() -> None:
         cross_val_predict(model, features, malignant, cv=folds, method="predict_proba")[:, 1]
         for model in models
     ]
+    # The demo asks whether the other twenty-six features are worth measuring.
+    full = cross_val_predict(models[1], cancer.data, malignant, cv=folds, method="predict_proba")
     radius = measured["mean radius"]
     size = np.array(["small", "medium", "large"])[
         np.digitize(radius, np.quantile(radius, [1 / 3, 2 / 3]))
@@ -36,8 +38,10 @@ def main() -> None:
 
     with Path(__file__).with_name("predictions.csv").open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["label", "logistic", "forest", "size"])
-        writer.writerows(zip(malignant, *np.round(scores, 4), size, strict=True))
+        writer.writerow(["label", "logistic", "forest", "size", "full_forest"])
+        writer.writerows(
+            zip(malignant, *np.round(scores, 4), size, full[:, 1].round(4), strict=True)
+        )
 
 
 if __name__ == "__main__":

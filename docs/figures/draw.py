@@ -1,10 +1,14 @@
 """Draw the figures beside this file. The speed chart reads its numbers from the reference."""
 
 import re
+import runpy
+import shutil
+import tempfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+from playwright.sync_api import sync_playwright
 
 import pymetrics as pm
 
@@ -41,6 +45,17 @@ def plots() -> None:
     save(figure, "plots.png")
 
 
+def page() -> None:
+    """The first screen for a simulated launch. It needs Chromium."""
+    rows, options = runpy.run_path(str(HERE.parents[1] / "tests/jobs/stories.py"))["launch"]()
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        pm.evaluate(rows, **options).write(path := Path(folder, "page.html"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        screen = browser.new_page(viewport={"width": 1280, "height": 800})
+        screen.goto(path.as_uri())
+        screen.screenshot(path=HERE / "page.png")
+
+
 def speed() -> None:
     page = (HERE.parent / "reference" / "speed.md").read_text()
     section = page.split("## Peers")[1].split("\n\n|")[1]
@@ -64,4 +79,5 @@ def speed() -> None:
 if __name__ == "__main__":
     counters()
     plots()
+    page()
     speed()

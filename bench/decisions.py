@@ -78,12 +78,12 @@ def run_better() -> None:
 
 def equal_outcomes(job: Job, models: int, runs: int) -> tuple[float, float, float]:
     """The shares of runs in which any model is better or worse; mixed; not tied with the best."""
-    from pymetrics._jobs.analysis.results import Results
+    from pymetrics._jobs.analysis.results import JobResults
 
     results = []
     for rng in _generators(runs, 3):
         report = job.run(rng, {f"m{at}": SKILL for at in range(models + 1)})
-        outcomes = {own.verdict.outcome for own in Results(report._state).candidates}
+        outcomes = {own.verdict.outcome for own in JobResults(report._state).candidates}
         is_split = not all(report.leaderboard()["tied_with_best"].to_pylist())
         results.append((bool(outcomes & {"better", "worse"}), "mixed" in outcomes, is_split))
     return tuple(np.mean(results, axis=0))

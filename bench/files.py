@@ -147,7 +147,7 @@ def race_tenfold(folder: Path) -> None:
 
 
 def measure_states(rows: pa.Table) -> None:
-    """The sizes in docs/large-jobs.md."""
+    """The sizes in docs/reference/limits.md."""
     cases = {
         "200 thresholds": {"curves": False},
         "200 thresholds, 1,024 points": {"max_points": 1024},

@@ -58,6 +58,13 @@ def test_no_circles():
     assert set(TopologicalSorter(IMPORTS).static_order()) == {*MODULES, "_core"}
 
 
+def test_analysis_does_not_know_how_it_is_shown():
+    for part, above in (("document", "analysis|render"), ("analysis", "render")):
+        own = [imports for name, imports in IMPORTS.items() if name.startswith(f"_jobs.{part}.")]
+        assert own
+        assert not [name for name in set().union(*own) if re.match(rf"_jobs\.({above})\.", name)]
+
+
 def test_what_a_report_is_shown_with_does_not_know_the_report():
     inner = set().union(*(own for name, own in IMPORTS.items() if re.match(r"_jobs\.\w+\.", name)))
     assert "_jobs.state.store" in inner

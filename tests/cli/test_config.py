@@ -49,7 +49,7 @@ def test_it_gives_what_the_command_line_gives_with_paths_beside_the_file(command
     assert command("evaluate --config job/launch.toml")[:2] == command(f"evaluate {LINE}")[:2]
     assert Path("job/state.pym").read_bytes() == Path("typed.pym").read_bytes()
     assert command("check --config job/launch.toml")[0] == 3
-    assert command("check --config job/launch.toml --require roc_auc>=0")[0] == 0
+    assert command("check --config job/launch.toml --require roc_auc>=0.01")[0] == 0
 
 
 def test_the_command_line_wins(command):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
 import clusters
 import dask.dataframe as dd
@@ -16,13 +17,16 @@ import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 from jobs.samples import (
     CLASS_OPTIONS,
+    JOB_OF_EACH_TASK,
     OPTIONS,
     RANKING_OPTIONS,
     TAG_JOBS,
     assert_matches_count,
+    assert_same_with_examples,
     class_predictions,
     predictions,
     ranked_items,
+    rows_of_every_task,
     searched,
     tagged_rows,
     two_models,
@@ -236,3 +240,11 @@ def test_labels_and_means(client, tmp_path, options):
     logs = write_shards(tagged_rows(), tmp_path / "logs", 5)
     report = pymetrics.dask.evaluate(logs, **options)
     assert report.to_bytes() == pm.evaluate(logs, **options).to_bytes()
+
+
+@pytest.mark.parametrize("job", JOB_OF_EACH_TASK)
+def test_examples_filters_and_means_over_slices(client, tmp_path, job, rng):
+    rows = rows_of_every_task(rng)
+    shuffled = rows.take(rng.permutation(len(rows)))
+    for source in (write_shards(shuffled, tmp_path, 5), dd.read_parquet(tmp_path)):
+        assert_same_with_examples(partial(pymetrics.dask.evaluate, source), rows, job)

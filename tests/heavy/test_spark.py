@@ -1,19 +1,23 @@
 """Jobs on a real Spark with two local executor threads. Needs Java."""
 
 import sys
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from jobs.samples import (
     CLASS_OPTIONS,
+    JOB_OF_EACH_TASK,
     OPTIONS,
     RANKING_OPTIONS,
     TAG_JOBS,
     assert_matches_count,
+    assert_same_with_examples,
     class_predictions,
     predictions,
     ranked_items,
+    rows_of_every_task,
     searched,
     tagged_rows,
     two_models,
@@ -178,3 +182,10 @@ def test_labels_and_means(spark, tmp_path, options):
     frame = spark.read.parquet(str(write_shards(tagged_rows(), tmp_path, 3)))
     report = pymetrics.spark.evaluate(frame, **options)
     assert report.to_bytes() == pm.evaluate(tagged_rows(), **options).to_bytes()
+
+
+@pytest.mark.parametrize("job", JOB_OF_EACH_TASK)
+def test_examples_filters_and_means_over_slices(spark, tmp_path, job, rng):
+    rows = rows_of_every_task(rng)
+    frame = spark.read.parquet(str(write_shards(rows.take(rng.permutation(900)), tmp_path, 3)))
+    assert_same_with_examples(partial(pymetrics.spark.evaluate, frame), rows, job)

@@ -162,3 +162,45 @@ def assert_close_tables(ours, theirs, rtol=1e-9):
             np.testing.assert_allclose(one, other, rtol, atol=rtol / 1000, err_msg=name)
         else:
             assert one == other, name
+
+
+SECRET = "=<b>secret</b>\x1b[31m"
+JOB_OF_EACH_TASK = {
+    "binary": {"label": "y", "scores": "p"},
+    "hard": {"label": "y", "scores": "hit"},
+    "classes": {"label": "kind", "predicted": "guess"},
+    "class scores": {"label": "kind", "class_scores": ["p", "q", "r"]},
+    "labels": {"label": ["y", "hit"], "class_scores": ["p", "q"]},
+    "mean": {"values": "hit", "better": "higher"},
+    "regression": {"label": "r", "scores": "p", "task": "regression"},
+    "ranking": {"label": "y", "scores": "p", "query": "query"},
+    "samples": {"values": "hit", "query": "query", "metrics": "pass@2"},
+    "lists": {"label": "kind", "predicted": "found", "task": "ranking"},
+}
+
+
+def rows_of_every_task(rng):
+    y, kind = rng.random(900) < 0.4, rng.integers(3, size=900)
+    p, q, r = 1 / (1 + np.exp(0.5 - y - rng.normal(size=(3, 900))))
+    columns = {"y": y, "p": p, "q": q, "r": r, "hit": q > 0.5, "kind": kind}
+    columns |= {
+        "guess": np.where(r > 0.6, 0, kind),
+        "id": np.arange(900),
+        "w": rng.integers(3, size=900),
+    }
+    columns |= {"part": np.arange(900) // 5 % 4, "fold": np.arange(900) // 5 % 3}
+    found = [rng.permutation(5)[:2].tolist() for _ in y]
+    return pa.table(
+        columns | {"query": np.arange(900) // 5, "found": found, "text": [SECRET] * 900}
+    )
+
+
+def assert_same_with_examples(evaluate, rows, job):
+    """`evaluate` runs a job on these rows, on a cluster."""
+    options = JOB_OF_EACH_TASK[job] | {"examples": 5, "where": "part!=3", "mean_over": "fold"}
+    options |= {"show": [] if "query" in options else ["id", "text"], "intervals": True}
+    report, expected = evaluate(**options), pm.evaluate(rows, **options)
+    assert report.to_bytes() == expected.to_bytes()
+    ours, theirs = (own.examples().drop_columns(["file", "row"]) for own in (report, expected))
+    assert len(ours) == 5
+    assert ours == theirs

@@ -9,37 +9,13 @@ import pyarrow.csv
 import pytest
 
 import pymetrics as pm
-from jobs.samples import write_shards
-
-SECRET = "=<b>secret</b>\x1b[31m"
-JOBS = {
-    "binary": {"label": "y", "scores": "p"},
-    "hard": {"label": "y", "scores": "hit"},
-    "classes": {"label": "kind", "predicted": "guess"},
-    "class scores": {"label": "kind", "class_scores": ["p", "q", "r"]},
-    "labels": {"label": ["y", "hit"], "class_scores": ["p", "q"]},
-    "mean": {"values": "hit", "better": "higher"},
-    "regression": {"label": "r", "scores": "p", "task": "regression"},
-    "ranking": {"label": "y", "scores": "p", "query": "query"},
-    "samples": {"values": "hit", "query": "query", "metrics": "pass@2"},
-    "lists": {"label": "kind", "predicted": "found", "task": "ranking"},
-}
+from jobs.samples import JOB_OF_EACH_TASK as JOBS
+from jobs.samples import SECRET, rows_of_every_task, write_shards
 
 
 @pytest.fixture
 def rows(rng):
-    y, kind = rng.random(900) < 0.4, rng.integers(3, size=900)
-    p, q, r = 1 / (1 + np.exp(0.5 - y - rng.normal(size=(3, 900))))
-    columns = {"y": y, "p": p, "q": q, "r": r, "hit": q > 0.5, "kind": kind}
-    columns |= {
-        "guess": np.where(r > 0.6, 0, kind),
-        "id": np.arange(900),
-        "w": rng.integers(3, size=900),
-    }
-    found = [rng.permutation(5)[:2].tolist() for _ in y]
-    return pa.table(
-        columns | {"query": np.arange(900) // 5, "found": found, "text": [SECRET] * 900}
-    )
+    return rows_of_every_task(rng)
 
 
 def log_losses(rows, model):
@@ -135,3 +111,25 @@ def test_no_state_holds_them(rows, job):
     assert b"secret" not in pickled
     with pytest.raises(ValueError, match="has no examples"):
         pickle.loads(pickled).examples()
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_shown_columns_stay_text_in_every_output(rows, job, tmp_path):
+    report = pm.evaluate(rows, **JOBS[job], examples=3, show="text")
+    report.write(page := tmp_path / "page.html")
+    report.write(summary := tmp_path / "summary.md")
+    assert str(report).count(r"=<b>secret</b>\x1b[31m") == 3
+    assert summary.read_text("utf-8").count(r"| `=<b>secret</b>\x1b[31m` |") == 3
+    for html in (page.read_text("utf-8"), report._repr_html_()):
+        assert html.count(r"=&lt;b&gt;secret&lt;/b&gt;\x1b[31m") == 3
+
+
+def test_the_text_counts_broken_and_fixed_rows_and_names_their_files(rows, tmp_path):
+    shards = write_shards(rows, tmp_path, 2)
+    report = pm.evaluate(shards, **JOBS["binary"], baseline="q", examples=2)
+    lines = [line.split() for line in str(report).splitlines()]
+    for row in report.examples().to_pylist():
+        verb = {"broken": "broke", "fixed": "fixed"}[row["kind"]]
+        assert f"Against q, p {verb} {row['count']} of 900 rows" in str(report)
+        scores = (f"{row[name]:.6g}" for name in ("prediction", "baseline"))
+        assert [Path(row["file"]).name, str(row["row"]), row["label"], *scores] in lines

@@ -12,7 +12,7 @@ import pytest
 from sklearn import metrics as sklearn
 
 import pymetrics as pm
-from pymetrics._jobs.render.texts import value_text
+from pymetrics._jobs.analysis.texts import value_text
 from pymetrics._jobs.tasks.base import Source, Task
 from pymetrics._jobs.tasks.registry import TASKS
 from pymetrics._results import metrics as records
@@ -164,10 +164,10 @@ def test_a_class_that_is_never_predicted_does_not_flatter_the_guides_metric(requ
 
 
 def test_the_guides_task_works_everywhere(request, monkeypatch, command):
-    task = from_the_guide(request, "Adding a task")["Regression"]
+    task = from_the_guide(request, "Adding a task")["Forecast"]
     monkeypatch.setitem(TASKS, task.name, task)
     monkeypatch.setitem(JOBS, task.name, "--label y --score bad --baseline good")
-    test_a_metric_works_everywhere(command, task.name, "mae")
+    test_a_metric_works_everywhere(command, task.name, "shortfall")
 
 
 def test_values_of_scores():

@@ -273,5 +273,5 @@ def test_a_symbolic_tensor_points_to_the_guide():
         def __array__(self, dtype=None, copy=None):
             raise NotImplementedError("Cannot convert a symbolic tf.Tensor to a numpy array")
 
-    with pytest.raises(TypeError, match=r"predictions is a symbolic tensor.*docs/tensorflow\.md"):
+    with pytest.raises(TypeError, match=r"predictions is a symbolic tensor.*guide/training\.md"):
         pm.auc([0, 1], Placeholder())

@@ -1,5 +1,5 @@
-// Tables of 64-bit integers in about as many bits as they need; docs/saved-format.md has the
-// layout. It is our own, since a general compressor may give other bytes in its next version.
+// Tables of 64-bit integers in about as many bits as they need; docs/internals/saved-format.md has
+// the layout. It is our own, since a general compressor may give other bytes in its next version.
 #pragma once
 
 #include <functional>

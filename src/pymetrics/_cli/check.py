@@ -10,8 +10,8 @@ from pymetrics._counters.state import load
 from pymetrics._jobs.analysis import gate
 from pymetrics._jobs.analysis.check import in_words
 from pymetrics._jobs.analysis.gate_scope import Scope
-from pymetrics._jobs.render import terminal
-from pymetrics._jobs.render.markdown import as_markdown
+from pymetrics._jobs.document import terminal
+from pymetrics._jobs.document.markdown import as_markdown
 from pymetrics._jobs.report import Report
 
 FAILED = 3  # the exit status

@@ -18,15 +18,16 @@ from pymetrics._counters.saved.format import MAGIC
 from pymetrics._counters.state import check_save_path
 from pymetrics._io.inputs import Input
 from pymetrics._io.stores.finding import find_files
-from pymetrics._jobs.analysis.results import Results
+from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.table import check_min_precision
 from pymetrics._jobs.api import evaluate_files, evaluate_query
+from pymetrics._jobs.document import terminal
+from pymetrics._jobs.document.markdown import as_markdown
 from pymetrics._jobs.note import WARNED_IN_JOB
 from pymetrics._jobs.options import OPTIONS, PAIRING, Option
 from pymetrics._jobs.patterns import completed
-from pymetrics._jobs.render import files, terminal
+from pymetrics._jobs.render import files
 from pymetrics._jobs.render.digest import digest
-from pymetrics._jobs.render.markdown import as_markdown
 from pymetrics._jobs.report import Report
 from pymetrics._jobs.settings import make_job
 from pymetrics._jobs.state.ledger import refuse_overwriting
@@ -84,7 +85,7 @@ def _list_metrics() -> int:
 
 
 def _show(state: JobState, options: Namespace) -> None:
-    results = Results(state, options.min_precision)
+    results = JobResults(state, options.min_precision)
     main = results.main
     if options.out is not None:
         files.check_output_path(options.out, options.force)

@@ -22,7 +22,7 @@ from pymetrics._inputs.batch import Batch
 from pymetrics._inputs.predictions import PredictedBatch
 
 
-class Layout(NamedTuple):
+class Wrapping(NamedTuple):
     """What a counter is made of, however it is wrapped."""
 
     innermost: type[Counter]
@@ -30,9 +30,9 @@ class Layout(NamedTuple):
     by_class: bool
 
 
-def layout_of(counter: Streaming) -> Layout:
+def layout_of(counter: Streaming) -> Wrapping:
     assert isinstance(counter, Counter | Wrapper)
-    return Layout(type(counter._plain), counter._plain._sources, counter._by_class)
+    return Wrapping(type(counter._plain), counter._plain._sources, counter._by_class)
 
 
 def device_thresholds(counter: CountsCounter | PerClass) -> _core.Thresholds | None:

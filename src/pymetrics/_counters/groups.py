@@ -87,7 +87,7 @@ def rows_by_key(counter: Streaming) -> dict[str, int]:
         if not isinstance(counter, PerGroup):
             return {"": counter.rows // counter._core.groups} if counter.rows else {}
         sizes, columns = counter.rows_by_group(), counter._groups_per_key
-    return {key: rows // columns for key, rows in sizes.items()}  # type: ignore[misc]  # all text
+    return {key: rows // columns for key, rows in sizes.items()}
 
 
 def has_more_than(limit: int, counter: Streaming) -> str | None:

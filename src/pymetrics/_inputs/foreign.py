@@ -46,7 +46,7 @@ def from_foreign(data: Any, name: str) -> Values:
             raise
         raise TypeError(
             f"{name} is a symbolic tensor, which has no values; give pymetrics each batch's "
-            f"values outside the graph, as docs/tensorflow.md shows"
+            f"values outside the graph, as docs/guide/training.md shows"
         ) from error
     return array
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pymetrics._io.spelling import caseless
 
-SQL_RECIPES = "a query (--sql; docs/sql.md has recipes)"
+SQL_RECIPES = "a query (--sql; docs/reference/sql.md has recipes)"
 NOT_UTF8 = "save a text file as UTF-8, or name its encoding (--encoding)"
 IF_MISSING = "fill it in"  # to which a job adds what else its task allows
 ELSEWHERE = (

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from pymetrics._jobs.analysis.check import Check
     from pymetrics._jobs.analysis.comparison import Comparison
     from pymetrics._jobs.analysis.verdict import Verdict
-    from pymetrics._jobs.render.blocks import Block
+    from pymetrics._jobs.document.blocks import Block
     from pymetrics._results.confusion import Confusion
 
 
@@ -158,12 +158,13 @@ class Report(State):
         """
         extras.require("pyarrow", "files")
         from pymetrics._jobs.analysis.table import make_table
+        from pymetrics._jobs.render.notebook_tables import displayed
 
         with self._lock:
             table = make_table(self._showing(metrics), min_precision)
         # With other curves or none, coarse values are what was asked for.
         _warn_of(note for note in table.notes if note.kind != WITHHELD or self._job.default_curves)
-        return table.rows
+        return displayed(table.rows)
 
     def comparison(
         self,
@@ -179,8 +180,10 @@ class Report(State):
         of rows, or of any class, is refused unless `other_rows` is set.
         """
         extras.require("pyarrow", "files")
+        from pymetrics._jobs.render.notebook_tables import displayed
+
         with locks.both(self._lock, (_report(older, "older") or self)._lock):
-            return self._compared(older, other_rows, metrics).table
+            return displayed(self._compared(older, other_rows, metrics).table)
 
     def _compared(
         self,
@@ -312,13 +315,13 @@ class Report(State):
         or one that it wrote, and with `force` any but an input.
         """
         extras.require("pyarrow", "files")
-        from pymetrics._jobs.analysis.results import Results
+        from pymetrics._jobs.analysis.results import JobResults
         from pymetrics._jobs.render import files
 
         self._refuse_input(path)
         files.check_output_path(path, options.flag(force, "force"))
         with self._lock:
-            results = Results(self._showing(metrics), min_precision, files.is_for_people(path))
+            results = JobResults(self._showing(metrics), min_precision, files.is_for_people(path))
             is_quiet = not self._job.default_curves and files.holds_notes(path)
             _warn_of(note for note in results.notes if note.kind != WITHHELD or not is_quiet)
             files.write(results, path)
@@ -370,22 +373,22 @@ class Report(State):
         return f"<Report of {self.rows:,} rows{skipped}, scores={self.scores}, by={self.by}>"
 
     def _digest(self) -> list[Block]:
-        from pymetrics._jobs.analysis.results import Results
+        from pymetrics._jobs.analysis.results import JobResults
         from pymetrics._jobs.render.digest import digest
 
         with self._lock:
-            return digest(Results(self._state))
+            return digest(JobResults(self._state))
 
     def __str__(self) -> str:
         """What the command prints."""
         if not extras.is_installed("pyarrow"):
             return repr(self)
-        from pymetrics._jobs.render import terminal
+        from pymetrics._jobs.document import terminal
 
         return terminal.as_text(self._digest(), terminal.width_of(sys.stdout))
 
     def _repr_html_(self) -> str | None:
-        from pymetrics._jobs.render.notebook import as_html
+        from pymetrics._jobs.document.notebook import as_html
 
         return as_html(self._digest()) if extras.is_installed("pyarrow") else None
 

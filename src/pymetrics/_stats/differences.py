@@ -1,4 +1,7 @@
-"""A difference's sign-flip test, and the interval that inverts it; see docs/uncertainty.md."""
+"""A difference's sign-flip test, and the interval that inverts it.
+
+docs/internals/statistics.md has the method.
+"""
 
 from __future__ import annotations
 

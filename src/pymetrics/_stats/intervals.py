@@ -1,8 +1,8 @@
-"""A metric's generalised Wilson interval, and its test against a limit; see docs/uncertainty.md.
+"""A metric's generalised Wilson interval, and its test against a limit.
 
 Both rest on one variance function. Were the truth x away from the value, towards a bound that is g
 away, the metric would have the variance (1 - x / g) (v + s x). For a binomial proportion that is
-exact, and the interval is Wilson's.
+exact, and the interval is Wilson's. docs/internals/statistics.md has the method.
 """
 
 from __future__ import annotations

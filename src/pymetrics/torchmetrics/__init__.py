@@ -1,4 +1,4 @@
-"""torchmetrics' classes on pymetrics' counters; see docs/torchmetrics.md.
+"""torchmetrics' classes on pymetrics' counters; see docs/reference/torchmetrics.md.
 
 Any other name of `torchmetrics` can be imported from here too, and is torchmetrics' own.
 """

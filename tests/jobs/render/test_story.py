@@ -10,8 +10,8 @@ import pytest
 from jobs import stories
 
 import pymetrics as pm
+from pymetrics._jobs.analysis.texts import interval_text, value_text
 from pymetrics._jobs.render.notebook_tables import displayed
-from pymetrics._jobs.render.texts import interval_text, value_text
 from pymetrics._jobs.tasks.registry import TASKS
 
 

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from pymetrics._jobs.analysis.gate import Breach, Coverage, Outcome
 from pymetrics._jobs.analysis.pairing import row_counts
 from pymetrics._jobs.analysis.rules import DROP, GAP, Rule
+from pymetrics._jobs.analysis.texts import too_few
+from pymetrics._jobs.document.blocks import Block, Lead, note_blocks
+from pymetrics._jobs.document.notebook import as_html
 from pymetrics._jobs.note import Note
-from pymetrics._jobs.render.blocks import Block, Lead, note_blocks
-from pymetrics._jobs.render.notebook import as_html
-from pymetrics._jobs.render.texts import too_few
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.state.store import JobState, Slices

@@ -58,10 +58,11 @@ def compare(new: JobState, old: JobState | None, other_rows: bool = False) -> Co
     if not pairs:
         raise ValueError(f"the older report has none of the models {list(new.job.models)}")
     notes, tables = notes_of(new, old, pairs), list[pa.Table]()
-    for pair in pairs:
-        tables += _tested(pair, criteria_of(pair), sum(map(len, tables)))
+    criteria = [criteria_of(pair) for pair in pairs]
+    for pair, of_pair in zip(pairs, criteria, strict=True):
+        tables += _tested(pair, of_pair, sum(map(len, tables)))
     if not tables:
-        reasons = (why for pair in pairs for why in criteria_of(pair).left_out.values())
+        reasons = (why for of_pair in criteria for why in of_pair.left_out.values())
         raise ValueError(f"no metric can be compared: {'; '.join(dict.fromkeys(reasons))}")
     table = pa.concat_tables(tables)
     tests = {name: table[name].to_numpy() for name in table.column_names if name not in _KEYS}

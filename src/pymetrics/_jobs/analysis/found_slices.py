@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from pymetrics._jobs.render.blocks import Lead
+from pymetrics._jobs.analysis.texts import value_text
+from pymetrics._jobs.document.blocks import Lead
 from pymetrics._jobs.search.found import HARD, MISCALIBRATED, WORSE, Found, Search
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
-from pymetrics._results.text import counted, metric_text
+from pymetrics._results.text import counted
 from pymetrics._runtime.escaping import shortened
 
 _HEADLINES = {
@@ -46,7 +47,7 @@ def search_sentences(state: JobState, model: str) -> Iterator[str]:
     baseline = state.job.baseline and shortened(state.job.baseline)
     for one in slices:
         metric, place = task.metric(one.metric), f"{one.slice} ({counted(one.rows, 'row')})"
-        value, reference = (metric_text(metric, v) for v in (one.value, one.reference))
+        value, reference = (value_text(metric, v) for v in (one.value, one.reference))
         if one.kind == MISCALIBRATED:
             yield (
                 f"In {place}, the {metric.label}{_MISCALIBRATED_AMONG.get(one.metric, '')} is "

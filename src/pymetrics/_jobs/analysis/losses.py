@@ -14,9 +14,8 @@ from pymetrics._jobs.analysis.criteria import F1, deciding_metric, margins
 from pymetrics._jobs.analysis.found_slices import found_in
 from pymetrics._jobs.analysis.limits import Shortfall
 from pymetrics._jobs.analysis.pairing import Pair
-from pymetrics._jobs.analysis.rows import Difference, differences_in, select
-from pymetrics._jobs.render.texts import change_texts, metric_name
-from pymetrics._results.text import metric_text
+from pymetrics._jobs.analysis.rows import ComparedRow, differences_in, select
+from pymetrics._jobs.analysis.texts import change_texts, metric_name, value_text
 from pymetrics._runtime.escaping import shortened
 
 
@@ -31,7 +30,7 @@ class Loss(NamedTuple):
 
 def losses_of(comparison: Comparison, model: str) -> list[Loss]:
     pair = comparison.pairs[model]
-    deciding, by_place = deciding_metric(pair.new, pair.old), dict[object, Difference]()
+    deciding, by_place = deciding_metric(pair.new, pair.old), dict[object, ComparedRow]()
     rows = select(comparison.losses, score=model).sort_by([("size", "descending")])
     for row in differences_in(rows, pair):
         place = row.where, row.class_name
@@ -61,7 +60,7 @@ def _change(name: str, where: str, change: float) -> str:
     return f"has a {'lower' if change < 0 else 'higher'} {name} {where}"
 
 
-def _tested(pair: Pair, row: Difference, is_first: bool) -> Loss:
+def _tested(pair: Pair, row: ComparedRow, is_first: bool) -> Loss:
     task, model = pair.tasks[0], pair.names[0]
     where = _where(pair, row.class_name, row.where.name if row.where.slicing else None)
     rate = _rate_that_fell(pair, row) if is_first and row.metric.name == F1 else None
@@ -71,7 +70,7 @@ def _tested(pair: Pair, row: Difference, is_first: bool) -> Loss:
         value, baseline, *_ = change_texts(row)
         change = f"from {baseline} to {value}"
         if rate:
-            before, after = (metric_text(rate.metric, side) for side in (rate.baseline, rate.value))
+            before, after = (value_text(rate.metric, side) for side in (rate.baseline, rate.value))
             change = f"from {before} to {after}, and with it F1 {change}"
         verb = "fell" if row.change < 0 else "rose"
         return f"{_opening(where)}, the {name} of {model} {verb} {change}."
@@ -80,7 +79,7 @@ def _tested(pair: Pair, row: Difference, is_first: bool) -> Loss:
     return Loss(row.size, name, where, clause, sentence, bool(is_harm))
 
 
-def _rate_that_fell(pair: Pair, row: Difference) -> Difference | None:
+def _rate_that_fell(pair: Pair, row: ComparedRow) -> ComparedRow | None:
     """Of precision and recall, the one that has lost the larger share."""
     [(new, old)] = pair.runs(row.where.slicing, [row.where.key])
     classes, rates = None if row.class_name is None else [row.class_name], []
@@ -97,7 +96,7 @@ def _missed(pair: Pair, miss: Shortfall) -> Loss:
     where, label = _where(pair, miss.label), miss.metric.label
     sentence = (
         f"{_opening(where)}, the {label} of {pair.names[0]} is "
-        f"{metric_text(miss.metric, miss.value)}, though its threshold was chosen for "
+        f"{value_text(miss.metric, miss.value)}, though its threshold was chosen for "
         f"{miss.limit:g}."
     )
     name = f"the limit on {label}"
@@ -114,7 +113,7 @@ def _found(pair: Pair) -> Iterator[Loss]:
         margin = float(margins(pair.new, metric, np.array(weak.reference), scale))
         change, where = weak.value - weak.reference, _where(pair, None, weak.slice)
         if abs(change) > margin:
-            before, after = (metric_text(metric, value) for value in (weak.reference, weak.value))
+            before, after = (value_text(metric, value) for value in (weak.reference, weak.value))
             sentence = (
                 f"{_opening(where)}, which the search found, the {metric.label} of "
                 f"{pair.names[0]} {'fell' if change < 0 else 'rose'} from {before} to {after}."

@@ -116,8 +116,8 @@ def _on_choice(state: JobState) -> Iterator[Note]:
         )
         yield Note(IN_SAMPLE, None, text)
     each = []
-    for model, thresholds in job.thresholds.items():
-        by_label = job.label_thresholds.get(model, {})
+    for model in job.chosen:
+        thresholds, by_label = job.thresholds[model], job.label_thresholds.get(model, {})
         each += [
             f"{model[:60]} at {at!r} for {label[:60]}" for label, at in sorted(by_label.items())
         ]
@@ -131,10 +131,11 @@ def _on_choice(state: JobState) -> Iterator[Note]:
             if miss.is_clear_here
         ]
         if misses:
-            text = (
-                f"on these rows {shortened(model)} misses {job.choose}, with {listed(misses)}; "
-                "choose on more rows, or on rows more like these"
-            )
+            text = f"on these rows {shortened(model)} misses {job.choose}, with {listed(misses)}; "
+            if model in job.chosen:
+                text += "choose on more rows, or on rows more like these"
+            else:
+                text += "its threshold was given, not chosen"
             yield Note("missed limit", model, text)
 
 

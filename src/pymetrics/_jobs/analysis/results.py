@@ -14,7 +14,7 @@ from pymetrics._jobs.analysis.criteria import deciding_metric
 from pymetrics._jobs.analysis.findings import Finding
 from pymetrics._jobs.analysis.leaderboard import leads, make_leaderboard
 from pymetrics._jobs.analysis.pairing import Pair
-from pymetrics._jobs.analysis.rows import Difference, differences_in, select
+from pymetrics._jobs.analysis.rows import ComparedRow, differences_in, select
 from pymetrics._jobs.analysis.table import make_table
 from pymetrics._jobs.analysis.verdict import Verdict, verdict_on
 from pymetrics._jobs.note import FOUND_SLICE, Note
@@ -27,12 +27,12 @@ class Candidate(NamedTuple):
 
     pair: Pair
     verdict: Verdict
-    totals: list[Difference]  # on all rows; the first is the metric that decides
+    totals: list[ComparedRow]  # on all rows; the first is the metric that decides
     slices: pa.Table  # in that metric, the worse first; there may be too many for a list
-    losses: list[Difference]  # a side loss for each place, the largest first, as in the verdict
+    losses: list[ComparedRow]  # a side loss for each place, the largest first, as in the verdict
 
 
-class Results:
+class JobResults:
     """With a baseline, the comparison takes the table's place."""
 
     def __init__(
@@ -89,7 +89,7 @@ def _candidate(comparison: Comparison, model: str) -> Candidate:
     others = table.filter(of_model & ~is_sliced & (~decides | pc.field("class").is_valid()))
     if not (pair.new.job.metrics or pair.has_chosen_thresholds() or name == "f1"):
         others = others.filter(pc.field("threshold").is_null())  # rates that decide nothing
-    losses: dict[object, Difference] = {}
+    losses: dict[object, ComparedRow] = {}
     by_size = select(comparison.losses, score=model).sort_by([("size", "descending")])
     for row in differences_in(by_size, pair):
         if (place := (row.where, row.class_name)) not in losses or row.metric.name == name:

@@ -26,7 +26,7 @@ NAME_COLUMNS = ("score", "slice_by", "slice_value", "rows")
 KEY = "slice_key"  # a column that only our own outputs see
 
 
-class Difference(NamedTuple):
+class ComparedRow(NamedTuple):
     """A row of the comparison."""
 
     where: Slice
@@ -47,13 +47,13 @@ class Difference(NamedTuple):
     is_artefact: bool = False  # known only of the difference that decides
 
 
-def differences_in(table: pa.Table, pair: Pair) -> list[Difference]:
+def differences_in(table: pa.Table, pair: Pair) -> list[ComparedRow]:
     """`table` has some of this pair's rows of the comparison."""
     slicings = {as_record(slicing): slicing for slicing in [(), *pair.new.job.by]}
     task, thresholds = pair.tasks[0], pair.thresholds()
-    as_they_are = set(Difference._fields).intersection(table.column_names) - {"metric"}
+    as_they_are = set(ComparedRow._fields).intersection(table.column_names) - {"metric"}
     return [
-        Difference(
+        ComparedRow(
             where=Slice(slicings[row["slice_by"]], row[KEY]),
             metric=task.metric(row["metric"]),
             baseline_threshold=thresholds.get(row["threshold"], row["threshold"]),

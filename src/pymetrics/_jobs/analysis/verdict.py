@@ -1,4 +1,4 @@
-"""Whether to ship a model, in at most four sentences. docs/decisions.md has the rules."""
+"""Whether to ship a model, in at most four sentences; see docs/reference/reports.md."""
 
 from __future__ import annotations
 
@@ -23,11 +23,11 @@ from pymetrics._jobs.analysis.criteria import deciding_metric
 from pymetrics._jobs.analysis.losses import Loss, losses_of
 from pymetrics._jobs.analysis.notes import blocking_in
 from pymetrics._jobs.analysis.pairing import Pair
-from pymetrics._jobs.analysis.rows import Difference, differences_in, select
+from pymetrics._jobs.analysis.rows import ComparedRow, differences_in, select
+from pymetrics._jobs.analysis.texts import change_texts, level_text, metric_name, too_few
+from pymetrics._jobs.document.blocks import Block, Lead, note_blocks
+from pymetrics._jobs.document.notebook import as_html
 from pymetrics._jobs.note import Note
-from pymetrics._jobs.render.blocks import Block, Lead, note_blocks
-from pymetrics._jobs.render.notebook import as_html
-from pymetrics._jobs.render.texts import change_texts, level_text, metric_name, too_few
 from pymetrics._results.metrics import Metric
 from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import printable, shortened
@@ -99,7 +99,7 @@ def verdict_on(comparison: Comparison, score: str | None) -> Verdict:
     )
 
 
-def _finding(pair: Pair, metric: Metric, row: Difference) -> str:
+def _finding(pair: Pair, metric: Metric, row: ComparedRow) -> str:
     (model, baseline), name, kind = pair.names, metric_name(pair.tasks[0], row), row.verdict
     if kind == TOO_FEW:
         lack = too_few(pair.tasks[0], metric)
@@ -114,7 +114,7 @@ def _finding(pair: Pair, metric: Metric, row: Difference) -> str:
     }.get(kind, f"{model} is {kind} than {baseline} in {name}")
 
 
-def _growth_needed(row: Difference, pair: Pair, comparison: Comparison) -> float | None:
+def _growth_needed(row: ComparedRow, pair: Pair, comparison: Comparison) -> float | None:
     """By what factor the rows must grow, for a difference of this size to be found."""
     size, level = abs(row.change), pair.new.job.level
     noise = size - row.ci_low if row.change > 0 else size + row.ci_high
@@ -135,7 +135,7 @@ def _rounded_up(count: float) -> int:
     return math.ceil(count / step) * step
 
 
-def _size(pair: Pair, row: Difference, growth_needed: float | None) -> str:
+def _size(pair: Pair, row: ComparedRow, growth_needed: float | None) -> str:
     task, (model, baseline) = pair.tasks[0], pair.names
     *values, change, interval = change_texts(row)
     ours, theirs = ("undefined" if value == "-" else value for value in values)

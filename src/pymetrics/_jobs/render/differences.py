@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pymetrics._jobs.analysis import texts
 from pymetrics._jobs.analysis.by_slice import is_by_date
 from pymetrics._jobs.analysis.comparison import EQUIVALENT, IDENTICAL, TOO_FEW, UNCLEAR, WORSE
 from pymetrics._jobs.analysis.results import Candidate
-from pymetrics._jobs.analysis.rows import KEY, Difference, differences_in, select
-from pymetrics._jobs.render import texts
-from pymetrics._jobs.render.blocks import Cell, Grid, Line, Section
+from pymetrics._jobs.analysis.rows import KEY, ComparedRow, differences_in, select
+from pymetrics._jobs.document.blocks import Cell, Grid, Line, Section
 from pymetrics._jobs.render.grids import SCREEN_ROWS
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.state.store import JobState
@@ -33,7 +33,7 @@ def chief_differences(candidate: Candidate) -> Iterator[Section]:
     names = {"baseline": shortened(pair.old_model, 14), "value": shortened(pair.model, 14)}
 
     def section(
-        title: str, keys: list[str], shown: Sequence[Difference], verdicts: list[str], spare: str
+        title: str, keys: list[str], shown: Sequence[ComparedRow], verdicts: list[str], spare: str
     ) -> Section:
         """`verdicts` has that of every row, shown or not."""
         headings = difference_headings(task, [*keys, *NUMBERS, "p"], names)
@@ -66,11 +66,11 @@ def chief_differences(candidate: Candidate) -> Iterator[Section]:
         yield rest._replace(is_folded=True)
 
 
-def losses_title(losses: Sequence[Difference]) -> str:
+def losses_title(losses: Sequence[ComparedRow]) -> str:
     return f"Where it {'is worse' if any(row.metric.direction for row in losses) else 'differs'}"
 
 
-def dates_in_order(state: JobState, rows: Sequence[Difference]) -> list[Difference]:
+def dates_in_order(state: JobState, rows: Sequence[ComparedRow]) -> list[ComparedRow]:
     """The rows of a slicing stand together, where the first of them stood."""
     slicings = list(dict.fromkeys(row.where.slicing for row in rows))
     dated = [slicing for slicing in slicings if is_by_date(state, slicing)]
@@ -78,7 +78,7 @@ def dates_in_order(state: JobState, rows: Sequence[Difference]) -> list[Differen
     return sorted(rows, key=lambda r: (slicings.index(r.where.slicing), times.get(r.where, 0)))
 
 
-def _fewer_totals(totals: list[Difference]) -> list[Difference]:
+def _fewer_totals(totals: list[ComparedRow]) -> list[ComparedRow]:
     """Of many classes or thresholds, only those that clearly differ."""
     if len(totals) <= SCREEN_ROWS:
         return totals
@@ -104,7 +104,7 @@ def difference_headings(
     return {column: headings.get(column, column) for column in columns}
 
 
-def difference_line(task: Task, row: Difference) -> Line:
+def difference_line(task: Task, row: ComparedRow) -> Line:
     value, baseline, change, interval = texts.change_texts(row)
     metric, where, p_value = texts.metric_name(task, row), row.where.name, _p_text(row.p_adjusted)
     verdict = row.verdict
@@ -127,5 +127,5 @@ def _p_text(p_value: float) -> str:
     return "-" if math.isnan(p_value) else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
-def tone(row: Difference) -> str:
+def tone(row: ComparedRow) -> str:
     return row.verdict.replace(" ", "-")

@@ -10,18 +10,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pymetrics._jobs.analysis import texts
 from pymetrics._jobs.analysis.by_slice import by_slice_in, is_by_date
 from pymetrics._jobs.analysis.criteria import deciding_metric
 from pymetrics._jobs.analysis.findings import Finding, findings_in
 from pymetrics._jobs.analysis.found_slices import search_leads
-from pymetrics._jobs.analysis.results import Results
+from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.rows import KEY, select
 from pymetrics._jobs.analysis.table import Table
-from pymetrics._jobs.render import texts
-from pymetrics._jobs.render.blocks import Block, Cell, Grid, Lead, Line, Section, note_blocks
+from pymetrics._jobs.analysis.texts import slicing_text
+from pymetrics._jobs.document.blocks import Block, Cell, Grid, Lead, Line, Section, note_blocks
 from pymetrics._jobs.render.differences import chief_differences
+from pymetrics._jobs.render.examples import example_sections
 from pymetrics._jobs.render.grids import SCREEN_ROWS, grid_of, heading, value_cells, weakest, worst
-from pymetrics._jobs.render.texts import slicing_text
 from pymetrics._jobs.render.views.layout import layout_of
 from pymetrics._jobs.search.found import HARD
 from pymetrics._jobs.slicing.names import Slice
@@ -36,10 +37,11 @@ from pymetrics._results.text import counted
 from pymetrics._runtime.escaping import shortened
 
 _MOST_CLASSES = 40
+_LONGEST_TEXT = 200  # of an example; the page has room for more
 _TIED = {True: "yes", False: "no", None: "-"}
 
 
-def digest(results: Results) -> list[Block]:
+def digest(results: JobResults) -> list[Block]:
     """Of several candidates, only the best has its verdict and differences here."""
     state, table, candidates = results.state, results.table, results.candidates
     task, notes = task_of(state.job), results.beside_leads(results.notes)
@@ -54,7 +56,7 @@ def digest(results: Results) -> list[Block]:
         assert table
         sections = list(_table(task, state, table))
     blocks += [section for section in sections if not section.is_folded]
-    blocks += example_sections(results)
+    blocks += example_sections(results, _LONGEST_TEXT)
     blocks += [section for section in sections if section.is_folded]
     if results.min_precision is not None and state.job.weight is not None:
         blocks.append("What a threshold flags is a sum of weights, not a number of rows.")
@@ -66,7 +68,7 @@ def digest(results: Results) -> list[Block]:
     return [*blocks, *note_blocks(note for note in notes if not note.blocks)]
 
 
-def opening(results: Results, finding: Finding | None, draws: bool = False) -> Iterator[Block]:
+def opening(results: JobResults, finding: Finding | None, draws: bool = False) -> Iterator[Block]:
     """Any leaderboard, and the verdict or else what was found. The page opens with these too."""
     state = results.state
     if results.leaderboard is not None:
@@ -79,11 +81,6 @@ def opening(results: Results, finding: Finding | None, draws: bool = False) -> I
     yield from (lead._replace(outcome="mixed" if is_weak else "") for lead in search_leads(state))
     if finding and finding.is_clear:
         yield finding_lead(finding)
-
-
-def example_sections(results: Results) -> list[Section]:
-    """The rows that a model got most wrong. In every output they follow where it is worse."""
-    return []
 
 
 def finding_lead(finding: Finding) -> Lead:
@@ -110,7 +107,7 @@ def finding_lead(finding: Finding) -> Lead:
     return Lead(headline, [f"{text} Among {slices}, that gap is beyond noise."], "mixed")
 
 
-def _leaderboard(results: Results, board: pa.Table, draws: bool) -> Section:
+def _leaderboard(results: JobResults, board: pa.Table, draws: bool) -> Section:
     task, metric = task_of(results.state.job), deciding_metric(results.state)
     verdicts = [candidate.verdict for candidate in results.candidates]
     outcomes = {each.score: Cell(each.outcome, kind=f"name {each.outcome}") for each in verdicts}

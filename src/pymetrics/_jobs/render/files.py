@@ -13,9 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from pymetrics._jobs.analysis.results import Results
+from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.rows import NAME_COLUMNS
-from pymetrics._jobs.render import markdown, page
+from pymetrics._jobs.document import markdown
+from pymetrics._jobs.render import page
 from pymetrics._jobs.render.digest import digest
 from pymetrics._runtime.atomic import Path, atomic_write, draft_beside, refuse_replacing
 
@@ -75,7 +76,7 @@ _OWN_TEXT = re.compile(
 )
 
 
-def write(results: Results, path: Path) -> None:
+def write(results: JobResults, path: Path) -> None:
     with atomic_write(path) as stream:
         if _suffix(path) == ".html":
             from pymetrics._jobs.render.page.render import make_page  # which only a page needs

@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pymetrics._jobs.render.blocks import Cell, Grid, Line
-from pymetrics._jobs.render.texts import count_text, interval_text, value_text
+from pymetrics._jobs.analysis.texts import count_text, interval_text, value_text
+from pymetrics._jobs.document.blocks import Cell, Grid, Line
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.thresholds import BEST_COLUMNS
 from pymetrics._results.by_threshold import COLUMNS

@@ -5,9 +5,9 @@ import sys
 import pyarrow as pa
 
 from pymetrics._jobs.analysis.rows import NAME_COLUMNS
-from pymetrics._jobs.render.blocks import Cell, Grid
-from pymetrics._jobs.render.notebook import as_html
-from pymetrics._jobs.render.texts import share_text
+from pymetrics._jobs.analysis.texts import share_text
+from pymetrics._jobs.document.blocks import Cell, Grid
+from pymetrics._jobs.document.notebook import as_html
 
 _MOST_ROWS = 60
 

@@ -2,5 +2,5 @@
 
 The job's own pass profiles the columns (`features.py`). Each later pass is a `Round`, which sums
 what a `Criterion` needs by cell. `search.py` alternates those with the tests of `_stats/discovery`.
-docs/finding-slices.md has the method.
+docs/internals/slice-search.md has the method.
 """

@@ -13,7 +13,7 @@ from pymetrics._jobs.search.calibration import Miscalibration
 from pymetrics._jobs.search.criteria import Criterion, LowAuc, criterion_of
 from pymetrics._jobs.search.features import MOST_ALONE, Feature, features_within
 from pymetrics._jobs.search.found import HARD, MISCALIBRATED, WORSE, Found, Search
-from pymetrics._jobs.search.surveys import Candidate, Profile, Round
+from pymetrics._jobs.search.surveys import Profile, Round, Suspect
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._stats import discovery
 
@@ -74,7 +74,7 @@ def _confirmed_slices(
 
     A test that fails uses up the risk that it was made at. That bounds the risk of any false slice.
     """
-    tables, taken = read(Round(criterion, features)).seeking, list[Candidate]()
+    tables, taken = read(Round(criterion, features)).seeking, list[Suspect]()
     if not tables or not discovery.has_enough_rows(tables[(0,)], criterion):
         raise TooFewError
     groups = list(tables)
@@ -87,7 +87,7 @@ def _confirmed_slices(
             stake = risk
         else:
             return
-        candidate = Candidate(groups[best[0]], best[1])
+        candidate = Suspect(groups[best[0]], best[1])
         later = read(Round(criterion, features, tuple(taken), candidate))
         if (table := later.confirming.get(candidate.group)) is None:
             return

@@ -26,7 +26,7 @@ Group = tuple[int, ...]  # one feature or two
 _LOCKS = [locks.new_lock() for _ in range(64)]
 
 
-class Candidate(NamedTuple):
+class Suspect(NamedTuple):
     group: Group
     conditions: tuple[int, ...]  # one of each feature
 
@@ -67,8 +67,8 @@ class Round:
         self,
         criterion: Criterion,
         features: Sequence[Feature],
-        taken: Sequence[Candidate] = (),
-        candidate: Candidate | None = None,
+        taken: Sequence[Suspect] = (),
+        candidate: Suspect | None = None,
     ) -> None:
         self._criterion, self._features = criterion, features
         self._taken, self._candidate = taken, candidate
@@ -105,7 +105,7 @@ class Round:
         seeking = sample.where(sample.blocks < HALF)
         self._sum(chunk, seeking, groups_of(self._features), self.seeking)
 
-    def _holds(self, candidate: Candidate, chunk: Chunk, sample: Sample) -> Array:
+    def _holds(self, candidate: Suspect, chunk: Chunk, sample: Sample) -> Array:
         each = ((self._features[at], member) for at, member in zip(*candidate, strict=True))
         tests = [one.members[member].take(one.codes(chunk, sample.rows)) for one, member in each]
         return np.asarray(tests[0] & tests[-1])

@@ -87,8 +87,9 @@ def why_refused(value: object, job: JobSpec) -> str:
     if job.positive_label is None:
         needs_query = isinstance(number_in(str(value)), float) or str(value)[:1] in "[({"
         query = (
-            '. If it estimates a number, pass task="regression" (--task regression). For a cut-off '
-            f"on the truth or several labels a row, use {SQL_RECIPES}"
+            '. If it estimates a number, pass task="regression" (--task regression); if a row has '
+            "several labels, give a column for each as class_scores (--class-scores). For a "
+            f"cut-off on the truth, use {SQL_RECIPES}"
         )
         return (
             f"the label {quoted(value)} is not 0, 1, true or false; name the positive class as "

@@ -40,7 +40,8 @@ def choose_task(name: str | None, given: Sequence[str]) -> type[Task]:
             "(--class-scores), or else values (--value)"
         )
     selecting = [option for option in _OPTIONS_THAT_SELECT_A_TASK if option in given]
-    fitting.sort(key=lambda task: [option not in task.options for option in selecting])
+    if "predicted" not in models:  # with which none of those has a meaning
+        fitting.sort(key=lambda task: [option not in task.options for option in selecting])
     if "labels" in given:  # one-hot labels are taken only on request
         fitting.sort(key=lambda task: not task.has_several_labels)
     task = fitting[0] if name is None else TASKS[one_of(name, "task", tuple(TASKS))]

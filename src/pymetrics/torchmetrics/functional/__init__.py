@@ -1,4 +1,4 @@
-"""torchmetrics' functions on pymetrics' counters; see docs/torchmetrics.md.
+"""torchmetrics' functions on pymetrics' counters; see docs/reference/torchmetrics.md.
 
 Any other name of `torchmetrics.functional` can be imported from here too, and is torchmetrics' own.
 """

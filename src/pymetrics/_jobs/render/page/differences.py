@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pymetrics._jobs.analysis import texts
 from pymetrics._jobs.analysis.comparison import BETTER, WORSE
 from pymetrics._jobs.analysis.results import Candidate
-from pymetrics._jobs.analysis.rows import Difference, differences_in
-from pymetrics._jobs.render import differences, texts
-from pymetrics._jobs.render.blocks import Block, Cell, Grid, Section
+from pymetrics._jobs.analysis.rows import ComparedRow, differences_in
+from pymetrics._jobs.document.blocks import Block, Cell, Grid, Section
+from pymetrics._jobs.render import differences
 from pymetrics._jobs.render.differences import NUMBERS, difference_headings, difference_line, tone
 from pymetrics._jobs.render.grids import PAGE_ROWS, PICTURE_ROWS
 from pymetrics._jobs.render.page.over_time import over_time
@@ -30,12 +31,12 @@ def all_differences(view: View, candidate: Candidate) -> tuple[list[Block], ...]
     shown = [*totals, *slices, *losses[:PAGE_ROWS]]
     reaches = {name: _reach(shown, name) for name in {row.metric.name for row in shown}}
 
-    def whisker(row: Difference) -> Cell:
+    def whisker(row: ComparedRow) -> Cell:
         """Zero is in the middle, and a metric has one scale in all of these tables."""
         reach = reaches[row.metric.name]
         return Cell.of_whisker([-reach, reach], [row.ci_low, row.change, row.ci_high, 0], tone(row))
 
-    def grid(keys: list[str], rows: Sequence[Difference]) -> Grid:
+    def grid(keys: list[str], rows: Sequence[ComparedRow]) -> Grid:
         lines = [{**difference_line(task, row), "whisker": whisker(row)} for row in rows]
         names = {"baseline": pair.old_model, "value": pair.model}
         headings = difference_headings(task, [*keys, *NUMBERS, "whisker", "verdict"], names)
@@ -72,7 +73,7 @@ def all_differences(view: View, candidate: Candidate) -> tuple[list[Block], ...]
     return [table, legend], worse, [overall, *rest]
 
 
-def _chart_of_loss(view: View, model: str, losses: Sequence[Difference]) -> list[Block]:
+def _chart_of_loss(view: View, model: str, losses: Sequence[ComparedRow]) -> list[Block]:
     """If the largest is on a date, and at the threshold of the page's charts."""
     loss, slicing = losses[0], losses[0].where.slicing
     total = view.totals[view.job.models.index(model)]
@@ -83,14 +84,14 @@ def _chart_of_loss(view: View, model: str, losses: Sequence[Difference]) -> list
     return over_time(view, slicing, [loss.metric.name], dates)
 
 
-def _is_beside(row: Difference, loss: Difference) -> bool:
+def _is_beside(row: ComparedRow, loss: ComparedRow) -> bool:
     """Whether it is the same metric in another slice of that slicing, or for another class."""
     if row.metric.name != loss.metric.name or row.where.slicing != loss.where.slicing:
         return False
     return row.class_name not in (None, loss.class_name) or row.where != loss.where
 
 
-def _reach(rows: Sequence[Difference], metric: str) -> float:
+def _reach(rows: Sequence[ComparedRow], metric: str) -> float:
     """Holds every clear interval. A few far wider ones are cut, lest they dwarf the rest."""
     rows = [r for r in rows if r.metric.name == metric and math.isfinite(r.ci_high - r.ci_low)]
     if not (ends := [max(-row.ci_low, row.ci_high) for row in rows]):

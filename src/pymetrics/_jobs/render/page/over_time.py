@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from pymetrics._inputs.arrays import Floats
 from pymetrics._jobs.analysis.by_slice import floats, times_of
-from pymetrics._jobs.render.blocks import Block, Plots, Section
+from pymetrics._jobs.document.blocks import Block, Plot, Plots, Section
 from pymetrics._jobs.render.grids import heading
-from pymetrics._jobs.render.page.plots import Axis, Plot, Trace, plot_of
+from pymetrics._jobs.render.page.plots import Axis, Trace, plot_of
 from pymetrics._jobs.render.views.base import View
 from pymetrics._jobs.slicing.keys import Values, from_keys
 from pymetrics._jobs.slicing.names import conditions

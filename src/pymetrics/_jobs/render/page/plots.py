@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pymetrics._inputs.arrays import Array, Floats
+from pymetrics._jobs.document.blocks import Plot
 
 Line = tuple[Floats, Floats]
 
@@ -44,18 +45,6 @@ class Trace(NamedTuple):
     line: Line
 
 
-class Plot(NamedTuple):
-    title: str
-    x_name: str
-    y_name: str
-    x_ticks: list[tuple[float, str]]  # in percent of the axis
-    y_ticks: list[tuple[float, str]]
-    paths: list[tuple[int, str, str]]  # the model, the kind and the SVG path
-    diagonal: bool
-    width: int = WIDTH
-    height: int = HEIGHT
-
-
 def plot_of(title: str, x: Axis, y: Axis, traces: Sequence[Trace], diagonal: bool = False) -> Plot:
     bands = np.rint(x.share(np.array(x.shaded)) * WIDTH).astype(int).tolist()
     shade = "".join(f"M{start} 0H{max(end, start + 1)}V{HEIGHT}H{start}Z" for start, end in bands)
@@ -76,7 +65,7 @@ def plot_of(title: str, x: Axis, y: Axis, traces: Sequence[Trace], diagonal: boo
         [(round(100 * float(axis.share(np.array(at))), 1), text) for at, text in axis.ticks]
         for axis in (x, y)
     )
-    return Plot(title, x.name, y.name, x_ticks, y_ticks, paths, diagonal)
+    return Plot(title, x.name, y.name, x_ticks, y_ticks, paths, diagonal, WIDTH, HEIGHT)
 
 
 def _pixels(line: Line, x: Axis, y: Axis) -> tuple[Array, Array]:

@@ -8,16 +8,17 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from pymetrics._jobs.analysis.findings import Finding
-from pymetrics._jobs.analysis.results import Results
+from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.rows import KEY
 from pymetrics._jobs.analysis.table import make_table
-from pymetrics._jobs.render.blocks import Block, Cell, Grid, Lead, Section, note_blocks
-from pymetrics._jobs.render.digest import example_sections, finding_lead, opening
+from pymetrics._jobs.analysis.texts import level_text, share_text
+from pymetrics._jobs.document.blocks import Block, Cell, Grid, Lead, Section, note_blocks
+from pymetrics._jobs.render.digest import finding_lead, opening
+from pymetrics._jobs.render.examples import example_sections
 from pymetrics._jobs.render.grids import PICTURE_ROWS, grid_of, heading, value_cell, weakest
 from pymetrics._jobs.render.page import OPENING
 from pymetrics._jobs.render.page.differences import all_differences
 from pymetrics._jobs.render.page.over_time import over_time
-from pymetrics._jobs.render.texts import level_text, share_text
 from pymetrics._jobs.render.views.base import View, ranked, slice_cell
 from pymetrics._jobs.render.views.binary import BinaryView
 from pymetrics._jobs.render.views.classes import MulticlassView, MultilabelView
@@ -33,9 +34,10 @@ from pymetrics._runtime.extras import require
 _VIEWS = {"binary": BinaryView, "multiclass": MulticlassView, "multilabel": MultilabelView}
 # Across a page; further metrics go into another table.
 _MOST_METRICS, _MOST_VALUES = 9, 12
+_LONGEST_TEXT = 2000  # of an example
 
 
-def make_page(results: Results) -> str:
+def make_page(results: JobResults) -> str:
     state, table = results.state, results.table
     jinja2, task = require("jinja2", "files"), task_of(state.job)
     templates = jinja2.Environment(
@@ -55,7 +57,7 @@ def make_page(results: Results) -> str:
     if not any(isinstance(block, Lead) for block in first):
         first.insert(0, _plain_lead(results, finding))
     first += [Lead("", [text], "worse") for text in note_blocks(n for n in notes if n.blocks)]
-    blocks, summary = list[Block](example_sections(results)), list(_summary(view))
+    blocks, summary = list[Block](example_sections(results, _LONGEST_TEXT)), list(_summary(view))
     for candidate in results.candidates:
         picture, worse, rest = all_differences(view, candidate)
         if candidate is results.candidates[0]:
@@ -89,7 +91,7 @@ def _template(name: str) -> str:
     return (files("pymetrics._jobs.render.page") / "templates" / name).read_text("utf-8")
 
 
-def _plain_lead(results: Results, finding: Finding | None) -> Lead:
+def _plain_lead(results: JobResults, finding: Finding | None) -> Lead:
     """For a page on which nothing is beyond noise."""
     job = results.state.job
     sentences = [*finding_lead(finding).sentences] if finding else []

@@ -8,9 +8,9 @@ from pymetrics._jobs.analysis.by_slice import by_slice_in
 from pymetrics._jobs.analysis.findings import findings_in
 from pymetrics._jobs.analysis.rows import KEY
 from pymetrics._jobs.analysis.table import Table
-from pymetrics._jobs.render.blocks import Block, Cell, Grid, Section
+from pymetrics._jobs.analysis.texts import share_text
+from pymetrics._jobs.document.blocks import Block, Cell, Grid, Section
 from pymetrics._jobs.render.grids import Row, worst
-from pymetrics._jobs.render.texts import share_text
 from pymetrics._jobs.slicing.names import Slice
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState

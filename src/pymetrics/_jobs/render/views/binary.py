@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from pymetrics._jobs.analysis.findings import AUDITED, LEAST_ROWS, Finding
-from pymetrics._jobs.render.blocks import Block, Cell, Grid, Line, Plots, Section
+from pymetrics._jobs.analysis.texts import count_text, level_text
+from pymetrics._jobs.document.blocks import Block, Cell, Grid, Line, Plots, Section
 from pymetrics._jobs.render.grids import PAGE_ROWS, Row, grid_of, heading, value_cell
-from pymetrics._jobs.render.texts import count_text, level_text
 from pymetrics._jobs.render.views.base import View, slice_cell
 from pymetrics._jobs.render.views.binary_plots import curve_plots, reliability_plots
 from pymetrics._jobs.spec import Slicing

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pymetrics._jobs.render.page.plots import Axis, Line, Plot, Trace, plot_of
+from pymetrics._jobs.document.blocks import Plot
+from pymetrics._jobs.render.page.plots import Axis, Line, Trace, plot_of
 from pymetrics._results.calibration import Calibration
 from pymetrics._results.counts import Counts
 

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from pymetrics._inputs.arrays import Array
-from pymetrics._jobs.render.blocks import Block, Cell, Grid, Line, Matrices, Section
+from pymetrics._jobs.analysis.texts import count_text
+from pymetrics._jobs.document.blocks import Block, Cell, Grid, Line, Matrices, Section
 from pymetrics._jobs.render.grids import grid_of, weakest
-from pymetrics._jobs.render.texts import count_text
 from pymetrics._jobs.render.views.base import View, ranked
 from pymetrics._jobs.state.store import Slices
 from pymetrics._jobs.tasks.base import Task

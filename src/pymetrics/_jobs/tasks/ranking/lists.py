@@ -16,7 +16,7 @@ from pymetrics._jobs.accumulate.accumulator import Arguments, Rows
 from pymetrics._jobs.examples import Mistakes
 from pymetrics._jobs.tasks.base import Decoded
 from pymetrics._jobs.tasks.facts import CHECKSUMS, QueryFacts, Seen
-from pymetrics._jobs.tasks.ranking.task import Ranking
+from pymetrics._jobs.tasks.ranking.task import RankingTask
 from pymetrics._runtime.caching import cached_property
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pymetrics._jobs.tasks.ranking.ids import IdLists
 
 
-class RankedLists(Ranking):
+class RankedLists(RankingTask):
     name, takes = "lists", "rankings as lists of ids"
     options = ("predicted", "skip_empty_queries")
 

@@ -54,7 +54,7 @@ def _of_queries(slices: Slices, metric: Metric) -> Measurement | None:
     return measured
 
 
-class Ranking(OfQueries):
+class RankingTask(OfQueries):
     sources: ClassVar[Mapping[str, Source]] = {"ranking": Source(_of_queries)}
     tallies, optional_tallies = (ITEMS, _UNANSWERED), (_EMPTY, _LEAD, _ORDER)
 
@@ -186,7 +186,7 @@ class Ranking(OfQueries):
         return (Note(_QUERIES, None, text) for text in texts)
 
 
-class Ranked(Ranking, HoldingRows):
+class Ranked(RankingTask, HoldingRows):
     name, takes = "ranking", "scores within queries"
     options = ("scores", "query", "relevant_from", "ascending", "skip_empty_queries")
 

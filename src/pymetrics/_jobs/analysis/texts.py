@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from pymetrics._jobs.analysis.rows import Difference
+from pymetrics._jobs.analysis.rows import ComparedRow
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._results.metrics import Metric
@@ -42,7 +42,7 @@ def level_text(task: Task) -> str:
     return f"{100 * task.job.level:g}%"
 
 
-def metric_name(task: Task, row: Difference, with_class: bool = True) -> str:
+def metric_name(task: Task, row: ComparedRow, with_class: bool = True) -> str:
     name, ours, theirs = row.metric.label, row.threshold, row.baseline_threshold
     if row.class_name is None and task.has_class_values(row.metric):
         name = f"macro {name}"
@@ -99,7 +99,7 @@ def interval_text(metric: Metric, value: float, low: float, high: float) -> str:
     return f"[{_number_text(low, decimals)}, {_number_text(high, decimals)}]"
 
 
-def change_texts(row: Difference) -> tuple[str, str, str, str]:
+def change_texts(row: ComparedRow) -> tuple[str, str, str, str]:
     """The value, the baseline's, the difference and its interval, all with the same decimals."""
     sides = row.value, row.baseline
     decimals = max(_decimals(row.metric, *sides), _decimals_between(row.ci_low, row.ci_high) + 1)

@@ -10,13 +10,13 @@ from contextlib import suppress
 from itertools import zip_longest
 from typing import TextIO
 
-from pymetrics._jobs.render.blocks import TEXT_COLUMNS, Block, Cell, Grid, Lead, Line, Section
+from pymetrics._jobs.document.blocks import Block, Cell, Grid, Lead, Line, Section
 from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
 
 Widths = dict[str, int]
 
-_KEYS = ("rank", "model", "slice", "class", "threshold", "metric")  # say what a line is about
+_KEYS = ("rank", "model", "slice", "class", "threshold", "metric", "row")  # name a line
 _GAP = "  "
 _ROOMY, _NARROWEST = 18, 14  # for a column of names, which wrap
 
@@ -70,7 +70,7 @@ def _tables(grid: Grid, width: float) -> list[str]:
     widths = {name: _widest(grid, name) for name in grid.headings}
 
     def least(cap: int) -> Widths:
-        return {n: min(size, cap) if n in TEXT_COLUMNS else size for n, size in widths.items()}
+        return {n: min(size, cap) if n in grid.texts else size for n, size in widths.items()}
 
     for spare in grid.spare:
         if _total(least(_ROOMY)) > width:
@@ -87,7 +87,7 @@ def _tables(grid: Grid, width: float) -> list[str]:
     is_split = _total(least(_NARROWEST)) > width
     for part in _split(least(_ROOMY), width) if is_split else [widths]:
         fit = {name: size for name, size in widths.items() if name in part}
-        names = [name for name in fit if name in TEXT_COLUMNS]
+        names = [name for name in fit if name in grid.texts]
         while _total(fit) > width and fit[widest := max(names, key=fit.__getitem__)] > _NARROWEST:
             fit[widest] -= 1
         lines += [*_table(grid, fit, width), ""]
@@ -121,7 +121,7 @@ def _table(grid: Grid, widths: Widths, width: float) -> Iterator[str]:
         cells = []
         for entry, (name, size) in zip(entries, widths.items(), strict=True):
             padding = " " * (size - _cell_width(entry))
-            cells.append(entry + padding if name in TEXT_COLUMNS else padding + entry)
+            cells.append(entry + padding if name in grid.texts else padding + entry)
         return _GAP.join(cells).rstrip()
 
     def stacked(line: Line, column: str) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from html import escape
 
-from pymetrics._jobs.render.blocks import TEXT_COLUMNS, Block, Grid, Lead, Section
+from pymetrics._jobs.document.blocks import Block, Grid, Lead, Section
 from pymetrics._runtime.escaping import printable
 
 
@@ -28,17 +28,17 @@ def _block(block: Block) -> str:
             items = "".join(_element("li", sentence) for sentence in sentences)
             return f"{_element('h4', headline)}<ul>{items}</ul>"
         case Grid(headings, lines) if lines:
-            head = _row("th", headings, headings)
-            body = "".join(_row("td", headings, line) for line in lines if line)
+            head = _row("th", block, headings)
+            body = "".join(_row("td", block, line) for line in lines if line)
             return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
         case str() if block:
             return _element("p", block)
     return ""
 
 
-def _row(tag: str, columns: Iterable[str], entries: Mapping[str, object]) -> str:
+def _row(tag: str, grid: Grid, entries: Mapping[str, object]) -> str:
     def cell(column: str) -> str:
-        side = "left" if column in TEXT_COLUMNS else "right"
+        side = "left" if column in grid.texts else "right"
         return _element(tag, str(entries.get(column, "")), f' style="text-align:{side}"')
 
-    return f"<tr>{''.join(map(cell, columns))}</tr>"
+    return f"<tr>{''.join(map(cell, grid.headings))}</tr>"

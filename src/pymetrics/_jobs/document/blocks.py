@@ -8,14 +8,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pymetrics._jobs.note import Note
-
-if TYPE_CHECKING:
-    from pymetrics._jobs.render.page.plots import Plot
-
-TEXT_COLUMNS = ("model", "slice", "class", "metric", "verdict", "tied")  # the others hold numbers
 
 
 class Whisker(NamedTuple):
@@ -57,6 +52,7 @@ class Grid(NamedTuple):
     spare: Sequence[Collection[str]] = ()  # columns that a narrow screen leaves out, in order
     ascending: str | None = None  # the column that orders the lines, if it ascends
     groups: Sequence[tuple[str, int]] = ()  # headings above the headings, with their widths
+    texts: Collection[str] = ("model", "slice", "class", "metric", "verdict", "tied")  # no numbers
 
     @staticmethod
     def of(lines: Sequence[Line]) -> Grid:
@@ -68,6 +64,18 @@ class Lead(NamedTuple):
     headline: str
     sentences: Sequence[str] = ()
     outcome: str = ""  # which colours it on the page
+
+
+class Plot(NamedTuple):
+    title: str
+    x_name: str
+    y_name: str
+    x_ticks: list[tuple[float, str]]  # in percent of the axis
+    y_ticks: list[tuple[float, str]]
+    paths: list[tuple[int, str, str]]  # the model, the kind and the SVG path
+    diagonal: bool
+    width: int
+    height: int
 
 
 class Plots(NamedTuple):

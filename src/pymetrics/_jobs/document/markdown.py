@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from pymetrics._jobs.render.blocks import TEXT_COLUMNS, Block, Grid, Lead, Section
+from pymetrics._jobs.document.blocks import Block, Grid, Lead, Section
 from pymetrics._runtime.escaping import printable
 
 OPENING = "<!-- pymetrics -->"  # by which a file or comment is known as ours
@@ -55,7 +55,7 @@ def _block(block: Block) -> str:
             items = (f"- {_text(sentence)}" for sentence in sentences)
             return "\n".join([f"### {_text(headline)}", "", *items]).rstrip()
         case Grid(headings, lines) if lines:
-            rule = "|" + "".join(":--|" if name in TEXT_COLUMNS else "--:|" for name in headings)
+            rule = "|" + "".join(":--|" if name in block.texts else "--:|" for name in headings)
             rows = (_row(headings, line) for line in lines if line)
             return "\n".join([_row(headings, headings), rule, *rows])
     return _text(block) if isinstance(block, str) else ""

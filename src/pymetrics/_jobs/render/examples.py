@@ -1,0 +1,63 @@
+"""The rows that a model got most wrong, broke or fixed. They follow where it is worse."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from pymetrics._jobs.analysis.criteria import deciding_metric
+from pymetrics._jobs.analysis.example_table import groups_of, shown_names
+from pymetrics._jobs.analysis.results import JobResults
+from pymetrics._jobs.document.blocks import Cell, Grid, Section
+from pymetrics._jobs.examples import BROKEN, WORST, Example, Value
+from pymetrics._jobs.state.store import JobState
+from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._runtime.escaping import shortened
+
+
+def example_sections(results: JobResults, longest: int) -> Iterator[Section]:
+    """Those of all candidates but the best are folded."""
+    state, best = results.state, [each.verdict.score for each in results.candidates[:1]]
+    if not (examples := state.examples):
+        return
+    what, baseline = task_of(state.job).counts_what, shortened(state.job.baseline or "")
+    for model, kind in groups_of(state, examples):
+        name, rows = shortened(model), examples.best.get((model, kind), [])
+        count = examples.counts.get((model, kind))
+        if kind == WORST:
+            title = f"The worst {what} of {name}"
+            title += "" if count is None else f", which gets {count:,} of {state.rows:,} wrong"
+        else:
+            verb = "broke" if kind == BROKEN else "fixed"
+            title = f"Against {baseline}, {name} {verb} {count or 0:,} of {state.rows:,} {what}"
+            title += "; the largest changes come first" if rows[1:] else ""
+        grids = [_grid(state, model, shown_names(state, examples), rows, longest)] if rows else []
+        yield Section(title, [*grids], is_folded=bool(best) and model not in best)
+
+
+def _grid(
+    state: JobState, model: str, shown: Sequence[str], rows: Sequence[Example], longest: int
+) -> Grid:
+    def cell(value: Value) -> Cell:
+        if isinstance(value, float):
+            return Cell(f"{value:.6g}")
+        return Cell("-" if value is None else shortened(value, longest), kind="name")
+
+    job, files = state.job, [row.order[2] for row in rows]
+    paths = state.ledger.by_path
+    if len({*map(os.path.basename, paths)}) == len(paths):
+        files = [*map(os.path.basename, files)]
+    measure = f"{deciding_metric(state).label} of " if job.query else ""
+    columns: dict[str, tuple[str, Sequence[Value]]] = {
+        "file": ("file", files if len(paths) > 1 else [None]),
+        "row": ("row", [str(row.order[3]) for row in rows]),
+        "label": (job.label or "labels", [row.label for row in rows]),
+        "prediction": (f"{measure}{model}", [row.prediction for row in rows]),
+        "baseline": (f"{measure}{job.baseline}", [row.baseline for row in rows]),
+    }
+    columns = {key: column for key, column in columns.items() if {*column[1]} != {None}}
+    for at, name in enumerate(shown):
+        columns[f"shown {at}"] = name, [row.shown[at] for row in rows]
+    lines = [{key: cell(own[at]) for key, (_, own) in columns.items()} for at in range(len(rows))]
+    texts = [key for key, first in lines[0].items() if first.kind and key != "row"]
+    return Grid({key: shortened(name) for key, (name, _) in columns.items()}, lines, texts=texts)

@@ -199,8 +199,9 @@ def assert_same_with_examples(evaluate, rows, job):
     """`evaluate` runs a job on these rows, on a cluster."""
     options = JOB_OF_EACH_TASK[job] | {"examples": 5, "where": "part!=3", "mean_over": "fold"}
     options |= {"show": [] if "query" in options else ["id", "text"], "intervals": True}
+    options |= {} if "query" in options else {"unit": "id"}
     report, expected = evaluate(**options), pm.evaluate(rows, **options)
-    assert report.to_bytes() == expected.to_bytes()
+    np.testing.assert_equal(report.table().to_pydict(), expected.table().to_pydict())
     ours, theirs = (own.examples().drop_columns(["file", "row"]) for own in (report, expected))
     assert len(ours) == 5
     assert ours == theirs

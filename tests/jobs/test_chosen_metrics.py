@@ -270,7 +270,7 @@ def test_a_comparison_writes_values_as_the_table_does():
         change = value - baseline
         ends = {"ci_low": change - abs(change) / 2, "ci_high": change + abs(change) / 2}
         row = {"metric": metric, "value": value, "baseline": baseline, "change": change}
-        return change_texts(ComparedRow(**dict.fromkeys(Difference._fields) | row | ends))
+        return change_texts(ComparedRow(**dict.fromkeys(ComparedRow._fields) | row | ends))
 
     assert texts(1.6109, 0.5)[:3] == ("1.6109", "0.5000", "+1.1109")
     assert texts(1.6109, 1.6107)[:2] == ("1.61090", "1.61070")

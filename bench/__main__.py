@@ -32,6 +32,7 @@ SECTIONS = [
     "jobs",
     "large_jobs",
     "tasks",
+    "everyday",
     "formats",
     "pairing",
     "intervals",

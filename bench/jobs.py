@@ -69,7 +69,7 @@ def _beside_peers(path: Path, slices: int, limit: float) -> None:
         harness.note(f"{slices:,} slices", detail)
 
 
-def _target(name: str, limit: float, unit: str, job: object, yardstick: object) -> None:
+def against(name: str, limit: float, unit: str, job: object, yardstick: object) -> None:
     best = harness.race({"job": job, "yardstick": yardstick}, rounds=5)
     detail = f"{best['job'] * 1e3:.0f} against {best['yardstick'] * 1e3:.0f} ms"
     harness.target(name, best["job"] / best["yardstick"], limit, unit, detail)
@@ -87,7 +87,7 @@ def run() -> None:
         for slices, limit in ((40, 6), (3000, 10)):
             by = f"in_{slices}"
             columns = ["y", "new", "old", "user", by]
-            _target(
+            against(
                 f"a comparison with units, {slices:,} slices", limit, "x scan",
                 partial(comparison_of, path, by),
                 partial(pq.read_table, path, columns=columns, read_dictionary=[by]),
@@ -100,4 +100,4 @@ def run() -> None:
 
         command = python("-m", "pymetrics", "evaluate", small, "--label", "y", "--score", "new")
         imports = python("-c", "import pyarrow.csv, numpy")
-        _target("the command on 1,000 rows", 2.2, "x imports", command, imports)
+        against("the command on 1,000 rows", 2.2, "x imports", command, imports)

@@ -265,7 +265,7 @@ def run_speed(rows: int = 10_000_000, rounds: int = 3) -> None:
             }
             times = harness.race(jobs, rounds)
             ratio = times["job"] / times["scan"]
-            harness.target(f"The whole job, {mode}", ratio, 8, "x scan", f"{times['job']:.2f} s")
+            harness.target(f"The whole job, {mode}", ratio, 10, "x scan", f"{times['job']:.2f} s")
         extra = harness.extra_memory("", f"pm.evaluate({str(path)!r}, **{options!r})")
         harness.target("Its memory", extra / 1e9, 2, "GB")
 

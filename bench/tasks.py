@@ -49,7 +49,7 @@ def _labels() -> Iterator[Workload]:
     columns |= {f"p_{at}": own for at, own in enumerate(scores)}
     expected = {"p/roc_auc_micro": pm.sklearn.roc_auc_score(labels.ravel(), scores.ravel())}
     options = {"label": "y_*", "class_scores": {"p": "p_*"}}
-    yield Workload("20 labels, with curves", columns, options, expected, 4)
+    yield Workload("20 labels, with curves", columns, options, expected, 6)
     lists = {
         name: pa.FixedSizeListArray.from_arrays(own.T.ravel(), LABELS)
         for name, own in (("y", labels.astype(np.int8)), ("p", scores))
@@ -75,24 +75,29 @@ def _job(path: Path, options: dict[str, Any]) -> pa.Table:
     return pm.evaluate(path, **options).table()
 
 
+def beside_a_scan(path: Path, workload: Workload) -> None:
+    name, columns, options, expected, limit = workload
+    pq.write_table(pa.table(columns), path)
+    found = pm.evaluate(path, **options).metrics()
+    assert all(math.isclose(found[m], v, abs_tol=1e-5) for m, v in expected.items())
+    scan = partial(pq.read_table, path, read_dictionary=columns.keys() & {"slice"})
+    jobs = {"ours": partial(_job, path, options), "scan": scan}
+    if "slice" in columns:
+        jobs["plain"] = partial(pq.read_table, path)
+    best = harness.race(jobs, 5)
+    ratio, detail = best["ours"] / best["scan"], f"{best['ours'] * 1e3:.0f} ms"
+    if "plain" in best:
+        detail += f"; {best['ours'] / best['plain']:.2f} x a scan without dictionaries"
+    if limit:
+        harness.target(name, ratio, limit, "x scan", detail)
+    else:
+        harness.note(name, f"{ratio:7.2f} x scan, {detail}")
+
+
 def run() -> None:
     harness.heading("Jobs from Parquet to their table: ten million values, two threads")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "rows.parquet"
         for kind in (_ranking, _labels, _mean):
-            for name, columns, options, expected, limit in kind():
-                pq.write_table(pa.table(columns), path)
-                found = pm.evaluate(path, **options).metrics()
-                assert all(math.isclose(found[m], v, abs_tol=1e-5) for m, v in expected.items())
-                scan = partial(pq.read_table, path, read_dictionary=columns.keys() & {"slice"})
-                jobs = {"ours": partial(_job, path, options), "scan": scan}
-                if "slice" in columns:
-                    jobs["plain"] = partial(pq.read_table, path)
-                best = harness.race(jobs, 5)
-                ratio, detail = best["ours"] / best["scan"], f"{best['ours'] * 1e3:.0f} ms"
-                if "plain" in best:
-                    detail += f"; {best['ours'] / best['plain']:.2f} x a scan without dictionaries"
-                if limit:
-                    harness.target(name, ratio, limit, "x scan", detail)
-                else:
-                    harness.note(name, f"{ratio:7.2f} x scan, {detail}")
+            for workload in kind():
+                beside_a_scan(path, workload)

@@ -13,7 +13,7 @@ from pymetrics._io.nested import follow, is_list, one_of_copies, steps_into
 from pymetrics._io.types import plain_column, without_views
 
 CHUNK_ROWS = 1 << 20  # counters are fastest at about this many
-_VALUES_PER_ROW = 8  # wider rows make for shorter chunks
+_VALUES_PER_ROW = 4  # wider rows make for shorter chunks
 _CHUNK_BYTES = 32 << 20
 
 

@@ -146,7 +146,8 @@ def of_both(job: JobSpec, ours: Examples | None, theirs: Examples | None) -> Exa
 @np.errstate(all="ignore")
 def surprise(right: Array) -> Array:
     """The log loss of the probability of what happened, which goes on rising below 0."""
-    loss: Array = -np.log(np.maximum(right, np.finfo(right.dtype).tiny))
+    loss: Array = np.maximum(right, np.finfo(right.dtype).tiny)
+    np.negative(np.log(loss, out=loss), out=loss)
     return loss - np.minimum(right, 0) if right.min() < 0 else loss
 
 
@@ -155,7 +156,7 @@ def of_scores(labels: Array, scores: Array, threshold: float | Array) -> Array:
     """Each score's loss. One that can be no probability counts by its distance to the threshold."""
     scores = scores if scores.dtype in (np.float32, np.float64) else scores.astype(np.float64)
     shift = np.where((threshold > 0) & (threshold < 1), 0, threshold - 0.5).astype(scores.dtype)
-    is_negative = (labels != 1).astype(scores.dtype)
-    return surprise(
-        is_negative + (1 - 2 * is_negative) * (scores - shift if shift.any() else scores)
-    )
+    is_negative = labels != 1
+    right = (scores - shift if shift.any() else scores) * (1 - 2 * is_negative.view(np.int8))
+    right += is_negative
+    return surprise(right)

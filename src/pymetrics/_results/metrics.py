@@ -171,7 +171,7 @@ METRICS = [
         "RMSE",
         ("estimates",),
         lambda squares: np.sqrt(squares.mean()),
-        per_row=lambda y, estimate: np.square(estimate - y),
+        per_row=lambda y, estimate: (estimate - y) ** 2,
     ),
     _loss(
         "bias",

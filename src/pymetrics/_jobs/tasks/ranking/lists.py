@@ -74,16 +74,17 @@ class RankedLists(RankingTask):
 
 def _measured(ranked: IdLists, relevant: IdLists, names: Sequence[str]) -> Floats:
     """An id that a list repeats keeps its place, but is a hit only once."""
-    hits = _core.match_sets(ranked.ids, ranked.starts, relevant.ids, relevant.starts) == 1
+    is_hit = _core.match_sets(ranked.ids, ranked.starts, relevant.ids, relevant.starts) == 1
     is_missed = _core.match_sets(relevant.ids, relevant.starts, ranked.ids, ranked.starts) == 0
-    rows = np.arange(len(ranked.sizes), dtype=np.int32)
-    missed = np.bincount(rows.repeat(relevant.sizes)[is_missed], minlength=len(rows))
+    hits, rows = np.flatnonzero(is_hit), np.arange(len(ranked.sizes), dtype=np.int32)
+    missed_rows = rows.repeat(relevant.sizes)[np.flatnonzero(is_missed)]
     # After its list, each query gets what that missed, and one item so that none is empty.
-    sizes = ranked.sizes + missed + 1
-    ranks = np.arange(sizes.sum(), dtype=np.int32)
-    ranks -= (sizes.cumsum() - sizes).astype(np.int32).repeat(sizes)
-    is_listed = ranks < ranked.sizes.astype(np.int32).repeat(sizes)
-    grades = ~is_listed
-    grades[is_listed], grades[sizes.cumsum() - 1] = hits, False
-    scores = np.where(is_listed, -ranks, NOT_RETRIEVED)
+    sizes = ranked.sizes + np.bincount(missed_rows, minlength=len(rows)) + 1
+    ends, list_ends = sizes.cumsum(), ranked.sizes.cumsum()
+    missed = list_ends[missed_rows] + missed_rows + np.arange(len(missed_rows))
+    shifts = (ends - sizes - list_ends + ranked.sizes).astype(np.int32).repeat(ranked.sizes)
+    total = int(sizes.sum())
+    grades, scores = np.zeros(total, bool), np.arange(0.0, -total, -1)
+    grades[hits + shifts[hits]] = grades[missed] = True
+    scores[missed] = scores[ends - 1] = NOT_RETRIEVED
     return Queries(scores.shape, rows.repeat(sizes)).measure(grades, scores, names)

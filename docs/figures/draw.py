@@ -1,4 +1,7 @@
-"""Draw the figures beside this file. The speed chart reads its numbers from the reference."""
+"""Draw the figures beside this file. The speed chart reads its numbers from the reference.
+
+It needs Matplotlib, and for the picture of the page Playwright and Chromium.
+"""
 
 import re
 import runpy

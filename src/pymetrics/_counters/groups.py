@@ -111,24 +111,19 @@ def keep_finer_blocks(counter: PerGroup) -> None:
     counter._keeps_finer = True
 
 
-def with_pooled_column(counter: S, columns: int) -> S:
-    """A copy in which each slice has one more column, which pools the others."""
-    wider = counter.empty()
+def pooled_columns(counter: S, columns: int) -> S:
+    """A copy in which each slice has one column, which pools all of its own."""
+    pooled = counter.empty()
     with counter._lock:
-        core, ours = counter._core, wider._core
-        keys, column = np.divmod(np.arange(core.groups, dtype=np.uint32), np.uint32(columns))
-        firsts = keys * np.uint32(columns + 1)
-        places = firsts + column, firsts + np.uint32(columns)
-        for targets in places:
-            ours.merge(core, targets)
+        core, ours = counter._core, pooled._core
+        targets = np.arange(core.groups, dtype=np.uint32) // np.uint32(columns)
+        ours.merge(core, targets)
         if isinstance(core, BlockCore) and isinstance(ours, BlockCore) and core.finer:
             ours.finer = BlockCore(core.finer.plain, 0, FINER_BLOCKS)
-            for targets in places:
-                first_key = nested(targets[:columns], FINER_BLOCKS)
-                ours.finer.blocks.merge(core.finer.blocks, first_key)
-        if isinstance(counter, PerGroup) and isinstance(wider, PerGroup):
-            wider._numbers, wider._groups_per_key = dict(counter._numbers), columns + 1
-    return wider
+            ours.finer.blocks.merge(core.finer.blocks, nested(targets[:columns], FINER_BLOCKS))
+        if isinstance(counter, PerGroup) and isinstance(pooled, PerGroup):
+            pooled._numbers = dict(counter._numbers)
+    return pooled
 
 
 def dump(counter: Streaming) -> Saved:

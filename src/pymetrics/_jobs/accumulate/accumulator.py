@@ -22,7 +22,7 @@ from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import BadValueError
-from pymetrics._jobs.accumulate.selection import Selection
+from pymetrics._jobs.accumulate.selection import Selection, WithPooledColumn
 
 A = TypeVar("A", bound="Accumulator")
 Column = Array | Categories  # the latter for classes that are known by name
@@ -160,7 +160,12 @@ class Accumulator:
         return self._selection(name, keys)
 
     def _selection(self, name: str, keys: Sequence[str] | None) -> Selection:
-        return Selection(self.locate(name, keys))
+        return self._reading(name, self.locate(name, keys), keys)
+
+    def _reading(
+        self, name: str, located: Groups, keys: Sequence[str] | None, first_column: int = 0
+    ) -> Selection:
+        return Selection(located)
 
     def dump(self) -> Saved:
         parts = list(map(groups.dump, self._counters.values()))
@@ -187,10 +192,11 @@ class LabelCounters(Accumulator):
 
     _is_tolerant = True
 
-    def locate(self, name: str, keys: Sequence[str] | None) -> Groups:
-        located = super().locate(name, keys)
-        if not (labels := located.numbers.shape[1]):
-            return located
+    def _selection(self, name: str, keys: Sequence[str] | None) -> Selection:
+        located = self.locate(name, keys)
+        if not (labels := self._reading(name, located, keys)).columns:
+            return labels
         if (which := f"{name}, by slice: {keys is not None}") not in self._totals:
-            self._totals[which] = groups.with_pooled_column(located.counter, labels)
-        return Groups.of(self._totals[which], keys)
+            self._totals[which] = groups.pooled_columns(located.counter, labels.columns)
+        pooled = Groups.of(self._totals[which], keys)
+        return WithPooledColumn(labels, self._reading(name, pooled, keys, labels.columns))

@@ -50,8 +50,8 @@ class Curves(Accumulator):
         self._curve = curve
         self._refined: Mapping[CurveId, _core.RefinedCurve] = {}
         self._ranked: Mapping[CurveId, Jackknife] = {}  # for some of those
-        # By whether they are of all rows, and what they tell of each group.
-        self._facts: dict[tuple[bool, str], Array] = {}
+        # For each counter that is read: by whether it is of all rows, and by its first column.
+        self._facts: dict[tuple[bool, int], dict[str, Array]] = {}
         self._rows: dict[str | None, int] | None = None
 
     def update(self, rows: Rows) -> None:
@@ -81,11 +81,13 @@ class Curves(Accumulator):
         curve, ranked = self._valid(which), self._ranked.get(which)
         return ranked if curve and ranked and ranked.rows == curve.rows else None
 
-    def _selection(self, name: str, keys: Sequence[str] | None) -> Selection:
-        return self._curves(keys) if name == CURVE else super()._selection(name, keys)
-
-    def _curves(self, keys: Sequence[str] | None) -> _CurveSelection:
-        return _CurveSelection(self, self.locate(CURVE, keys), [None] if keys is None else keys)
+    def _reading(
+        self, name: str, located: Groups, keys: Sequence[str] | None, first_column: int = 0
+    ) -> Selection:
+        if name != CURVE:
+            return Selection(located)
+        facts = self._facts.setdefault((keys is None, first_column), {})
+        return _CurveSelection(self, located, keys or [None], first_column, facts)
 
     def _counted_keys(self) -> list[str]:
         return list(self.rows_by_key(CURVE))
@@ -97,7 +99,8 @@ class Curves(Accumulator):
         if self._sliced and (counted := self._counted_keys()):
             wanted.append(counted)
         for keys in wanted if self._curve.max_points == DEFAULT_POINTS else ():
-            coarse |= self._curves(keys).to_refine()
+            for at, column, curve in self._selection(CURVE, keys).to_refine():
+                coarse[keys[at] if keys else None, column] = curve
         return Refinement(self, coarse, list(filter(needs_ranks, coarse)))
 
     def dump(self) -> Saved:
@@ -131,21 +134,26 @@ class Curves(Accumulator):
 
 class LabelCurves(LabelCounters, Curves):
     def _rows_in(self, which: CurveId) -> int:
-        labels = self.locate(CURVE, None).numbers.shape[1] - 1
+        labels = self.locate(CURVE, None).numbers.shape[1]
         return super()._rows_in(which) * (labels if which[1] == labels else 1)
 
 
 class _CurveSelection(Selection):
     def __init__(
-        self, curves: Curves, located: Groups, keys: Sequence[str | None], first: int = 0
+        self,
+        curves: Curves,
+        located: Groups,
+        keys: Sequence[str | None],
+        first: int,
+        facts: dict[str, Array],
     ) -> None:
         """`first` is the place of its first column among all."""
         super().__init__(located)
-        self._curves, self._keys, self._first = curves, keys, first
+        self._curves, self._keys, self._first, self._facts = curves, keys, first, facts
 
     def of_column(self, column: int) -> Selection:
         located = self._located.among(np.s_[:, [column]])
-        return _CurveSelection(self._curves, located, self._keys, self._first + column)
+        return _CurveSelection(self._curves, located, self._keys, self._first + column, self._facts)
 
     def _fact(self, name: str) -> Array:
         """By group: whether it is "fine", or the kernel's table of the area of that name."""
@@ -153,9 +161,9 @@ class _CurveSelection(Selection):
         def read(core: _core.CurveState) -> Array:
             return core.fine_enough() if name == "fine" else core.areas(name == "roc_auc").T
 
-        if (which := (self._keys == [None], name)) not in self._curves._facts:
-            self._curves._facts[which] = self._located.from_curves(read)
-        return self._curves._facts[which]
+        if name not in self._facts:
+            self._facts[name] = self._located.from_curves(read)
+        return self._facts[name]
 
     def _is_coarse(self, groups: Array) -> Array:
         """Whether their fixed cells could make a default metric wrong."""
@@ -163,12 +171,10 @@ class _CurveSelection(Selection):
             return np.zeros(np.shape(groups), bool)
         return ~self._fact("fine")[groups]
 
-    def to_refine(self) -> dict[CurveId, _core.RefinedCurve]:
+    def to_refine(self) -> Iterator[tuple[int, int, _core.RefinedCurve]]:
         groups, read = self._located.numbers, self._located.from_curves
-        return {
-            (self._keys[at], column): read(methodcaller("to_refine", groups[at, column]))
-            for at, column in np.argwhere(self._is_coarse(groups)).tolist()
-        }
+        for at, column in np.argwhere(self._is_coarse(groups)).tolist():
+            yield at, self._first + column, read(methodcaller("to_refine", groups[at, column]))
 
     def result(self, index: int = 0, column: int = 0) -> Counts:
         group, template = self._located.numbers[index, column], self._curves._curve

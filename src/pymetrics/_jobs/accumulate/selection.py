@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
+from pymetrics import _core
 from pymetrics._counters.groups import Groups
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._replicates.by_block import Align, Blocks
@@ -60,6 +62,34 @@ class Selection:
     def refined_blocks(self, index: int) -> Iterator[tuple[int, Selection]]:
         """Of one slice's curves: the columns that have blocks of their own, with those."""
         return iter(())
+
+    def to_refine(self) -> Iterator[tuple[int, int, _core.RefinedCurve]]:
+        """The curves that are too coarse, each after its slice's index and its column."""
+        return iter(())
+
+
+class WithPooledColumn(Selection):
+    """Several labels, and then all of them pooled. Read it a column at a time."""
+
+    def __init__(self, labels: Selection, pooled: Selection) -> None:
+        self._labels, self._pooled = labels, pooled
+
+    @property
+    def columns(self) -> int:
+        return self._labels.columns + 1
+
+    def of_column(self, column: int) -> Selection:
+        return self._pooled if column == self._labels.columns else self._labels.of_column(column)
+
+    def finer(self) -> Selection | None:
+        labels, pooled = self._labels.finer(), self._pooled.finer()
+        return labels and pooled and WithPooledColumn(labels, pooled)
+
+    def result(self, index: int = 0, column: int = 0) -> Any:
+        return self.of_column(column).result(index)
+
+    def to_refine(self) -> Iterator[tuple[int, int, _core.RefinedCurve]]:
+        return chain(self._labels.to_refine(), self._pooled.to_refine())
 
 
 class Joined(Selection):

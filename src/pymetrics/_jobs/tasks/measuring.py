@@ -86,8 +86,9 @@ def has_coarse_blocks(slices: Slices, column: int) -> bool:
     if not slices.has(blocks(CURVE)):
         return False
     selection = slices[blocks(CURVE)]
+    selection = selection.of_column(column) if selection.columns > 1 else selection
     [by_area] = selection.from_each_slices_blocks(lambda sums: [*map(sums.is_coarse, AREAS)], False)
-    return any(is_coarse[column] for is_coarse in by_area)
+    return any(is_coarse[0] for is_coarse in by_area)
 
 
 def stacked(columns: Sequence[Replicates]) -> Replicates:

@@ -71,3 +71,9 @@ def test_keys_keep_their_form():
     counter.update(VALUES, groups=(CITIES, DAYS))
     with pytest.raises(TypeError, match="keep one type"):
         counter.update(VALUES, groups=(DAYS, CITIES))
+
+
+def test_a_batch_of_one_row_may_have_several_columns():
+    counter = pm.PerGroup(pm.MeanCounter())
+    counter.update([3], groups=(["a"], ["x"]))
+    assert list(counter.counts()) == [("a", "x")]

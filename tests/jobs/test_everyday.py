@@ -278,3 +278,117 @@ def test_predicted_labels_as_flags_or_names(rng):
         )
     with pytest.raises(ValueError, match=r"'fog', 'rain', 'wind'; name all labels as classes"):
         pm.evaluate(named, label="y", predicted="guess")
+
+
+@pytest.mark.parametrize(("sizes", "unit"), [([40] * 30, "k"), ([1] * 40 + [400], None)])
+def test_a_slice_of_one_unit_adds_its_noise_to_the_mean(rng, sizes, unit):
+    def outcome(gain):
+        keys = np.repeat(np.arange(len(sizes)), sizes)
+        old, new = rng.random((2, len(keys))) < [[0.4], [0.4 + gain]]
+        rows = pa.table({"k": keys, "old": old, "new": new})
+        options = {"values": "new", "baseline": "old", "better": "higher", "unit": unit}
+        return pm.evaluate(rows, **options, mean_over="k").verdict().outcome
+
+    assert sum(outcome(0) != "unclear" for _ in range(60)) <= 7
+    assert sum(outcome(0.5) == "better" for _ in range(20)) >= 17
+
+
+def test_where_takes_slices_as_they_are_printed():
+    rows = pa.table({"v": [1, 2, 4, 8], "u": [5, 10, 99, 100], "s": ["a,b", None, "c", "c"]})
+    for where, mean in [
+        ("u<10", 1), ("10<=u<100", 3), ("u >= 100", 8), ("s=(missing)", 2), ('s="a,b"', 1),
+    ]:  # fmt: skip
+        assert first_row(rows, values="v", bins={"u": [10, 100]}, where=where)["mean"] == mean
+    with pytest.raises(ValueError, match="must be a bin"):
+        pm.evaluate(rows, values="v", where="u>=100")
+    with pytest.raises(ValueError, match="takes A=X"):
+        pm.evaluate(rows, values="v", where="u<=100")
+
+
+def test_a_row_that_is_left_out_of_a_csv_may_lack_its_score():
+    Path("rows.csv").write_text("y,p,s\n1,,train\n1,0.9,test\n0,0.2,test\n")
+    assert first_row("rows.csv", label="y", scores="p", where="s=test")["roc_auc"] == 1
+    with pytest.raises(ValueError, match=r"line 2, column 'p'.*missing"):
+        pm.evaluate("rows.csv", label="y", scores="p", where="s=train")
+
+
+@pytest.mark.parametrize("pairing", [{"on": "id"}, {"in_order": True}])
+def test_only_rows_that_are_kept_need_a_partner(pairing):
+    truth = pa.table({"id": [0, 1, 2], "y": [1, 0, 1], "split": list("abb")})
+    options = {"label": "y", "scores": "p", "truth": truth, **pairing}
+    of_test = pa.table({"id": [1, 2], "p": [0.2, 0.9]})
+    assert first_row(of_test, **options, where="split=b")["tp"] == 1
+    twice = pa.table({"id": [0, 1, 2] * 2, "p": [0.9] * 3 + [0.1] * 3, "f": list("xxxzzz")})
+    assert [first_row(twice, **options, where=w)["tp"] for w in ("f=x", "f=z")] == [2, 0]
+
+
+@pytest.mark.parametrize("pairing", [{"on": "id"}, {"in_order": True}])
+def test_models_must_agree_on_which_rows_are_kept(pairing):
+    truth = pa.table({"id": [0, 1, 2], "y": [1, 0, 1]})
+    models = {
+        name: pa.table({"id": [0, 1, 2], "p": [0.9, 0.1, 0.8], "status": list(status)})
+        for name, status in (("a", "kke"), ("b", "kek"))
+    }
+    with pytest.raises(ValueError, match="must agree"):
+        pm.evaluate(models, label="y", scores="p", truth=truth, **pairing, where="status=k")
+
+
+def test_thresholds_are_chosen_on_one_split_of_a_file_for_another(rng):
+    y = rng.random(400) < 0.5
+    pq.write_table(pa.table({"y": y, "p": rng.random(400) + y, "s": ["dev", "test"] * 200}), "all")
+    options = {"label": "y", "scores": "p"}
+
+    def flatters(where):
+        other = pm.evaluate("all", **options, where=where)
+        report = pm.evaluate("all", **options, where="s=test", choose="f1", choose_on=other)
+        return any("flatters" in note.text for note in report.notes)
+
+    assert [*map(flatters, ["s=dev", "s!=test", "s!=dev", None])] == [False, False, True, True]
+    with pytest.raises(ValueError, match=r"no column 's'.*filtered by where"):
+        lacking = pq.read_table("all", columns=["y", "p"])
+        pm.evaluate("all", **options, where="s=test", choose="f1", choose_on=lacking)
+
+
+def test_grades_that_would_be_counted_wrongly_are_refused():
+    with pytest.raises(ValueError, match=r"row 2.*'c' is almost, but not quite, 'C'"):
+        pm.evaluate(pa.table({"v": ["C", "c", "I"]}), values="v", positive_label="C")
+    with pytest.raises(ValueError, match="other grades are negative"):
+        pm.evaluate(pa.table({"v": [-5, -4.5, None]}), values="v", abstain="null")
+    assert first_row(pa.table({"v": [1, 1, -1, None]}), values="v", abstain="null")["mean"] == 0.25
+
+
+def test_the_gate_knows_other_labels_samples_and_grades():
+    rows = pa.table({"y": np.arange(40) / 7, "p": [1.0] * 40, "q": np.arange(40) // 4})
+    rows = rows.append_column("v", [["C", "I"] * 20])
+
+    def check(new, old, metric, other=(), **options):
+        older = pm.evaluate(old, **options | dict(other))
+        return pm.evaluate(new, **options).check(max_drop={metric: 0.1}, against=older)
+
+    regression = {"label": "y", "scores": "p", "task": "regression"}
+    narrow = rows.set_column(0, "y", rows["y"].cast(pa.float32())).take(np.arange(40)[::-1])
+    assert check(rows, narrow, "mae", **regression)
+    with pytest.raises(ValueError, match="their labels differ"):
+        check(rows[:20], rows[20:], "mae", **regression)
+    with pytest.raises(ValueError, match="have 20 and 40 samples"):
+        check(rows[::2], rows, "mean", values="v", query="q", positive_label="C")
+    with pytest.raises(ValueError, match="other grades as right"):
+        check(rows, rows, "mean", {"positive_label": "I"}, values="v", positive_label="C")
+
+
+def test_ids_that_can_never_match_are_not_silent():
+    options = {"label": "a", "predicted": "b", "task": "ranking"}
+    with pytest.raises(ValueError, match=r"row 2, column 'b'.*'x y' has a space"):
+        pm.evaluate(pa.table({"a": ["x", "x y"], "b": [["x"], ["z", "x y"]]}), **options)
+    with pytest.raises(ValueError, match=r"row 2, column 'a'.*missing"):
+        pm.evaluate(pa.table({"a": ["x", "nan"], "b": ["x", "nan"]}), **options)
+    with pytest.warns(UserWarning, match="no list of b has a relevant id"):
+        pm.evaluate(pa.table({"a": [["007"]], "b": [[7, 8]]}), **options)
+
+
+def test_a_models_quadratic_kappa_does_not_depend_on_the_others():
+    rows = pa.table({"y": [1, 2, 5, 5, 2], "a": [1, 5, 5, 2, 2], "b": [3, 2, 5, 5, 1]})
+    expected = sklearn.cohen_kappa_score(rows["y"], rows["a"], labels=range(6), weights="quadratic")
+    for models in (["a"], ["a", "b"]):
+        report = pm.evaluate(rows, label="y", predicted=models, metrics="quadratic_kappa")
+        assert report.metrics()["a/quadratic_kappa"] == pytest.approx(expected)

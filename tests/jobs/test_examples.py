@@ -133,3 +133,16 @@ def test_the_text_counts_broken_and_fixed_rows_and_names_their_files(rows, tmp_p
         assert f"Against q, p {verb} {row['count']} of 900 rows" in str(report)
         scores = (f"{row[name]:.6g}" for name in ("prediction", "baseline"))
         assert [Path(row["file"]).name, str(row["row"]), row["label"], *scores] in lines
+
+
+def test_each_models_file_gives_its_own_shown_column():
+    logs = {
+        name: pa.table({"id": [0, 1], "hit": hits, "said": [f"{name}-0", f"{name}-1"]})
+        for name, hits in (("a", [0, 1]), ("b", [1, 0]), ("c", [1, 1]))
+    }
+    report = pm.evaluate(logs, values="hit", on="id", baseline="c", examples=1, show=["id", "said"])
+    of_a, of_b = report.examples().to_pylist()
+    assert (of_a["id"], of_a["a: said"], of_a["c: said"]) == ("0", "a-0", "c-0")
+    assert (of_b["id"], of_b["b: said"]) == ("1", "b-1")
+    shown = {word for word in str(report).split() if word[1:] in ("-0", "-1")}
+    assert shown == {"a-0", "c-0", "b-1", "c-1"}

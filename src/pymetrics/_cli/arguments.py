@@ -34,7 +34,7 @@ examples:
   pymetrics evaluate s3://bucket/run.jsonl.gz --label truth.name --predicted guess --bins time=day
   pymetrics evaluate scores.csv --truth labels.csv --on id --label y --score p
   pymetrics evaluate --model v1=a.csv --model v2=b.csv --on id --label y --score p --baseline v1
-  pymetrics evaluate --sql "from 'p.csv' where split = 'test'" --label y --score p
+  pymetrics evaluate p.csv --where split=test --label y --score p --examples 5 --show text
 """
 _MERGE_EXAMPLES = """\
 example:

@@ -12,6 +12,8 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pymetrics._cli.streams import say
+
 if sys.version_info >= (3, 11):
     import tomllib
 else:
@@ -32,7 +34,11 @@ _RIVALS = (
 def words_from(path: str, parser: argparse.ArgumentParser, given: argparse.Namespace) -> list[str]:
     """Of the options in the command's table that are not `given` already. Files come first."""
     with open(path, encoding="utf-8-sig") as file:
-        tables = tomllib.loads(file.read())
+        try:
+            tables = tomllib.loads(file.read())
+        except ValueError as error:
+            advice = "TOML must be saved as UTF-8, with any backslash between single quotes"
+            raise ValueError(f"{error}. {advice}") from None
     for name, table in tables.items():
         if name not in _TABLES or not isinstance(table, dict):
             raise ValueError(f"{name!r} is outside the tables [evaluate] and [check]")
@@ -52,6 +58,8 @@ def words_from(path: str, parser: argparse.ArgumentParser, given: argparse.Names
             alike = "".join(f"; try {n!r}" for n in difflib.get_close_matches(name, actions, 1))
             raise ValueError(f"[{given.command}] has no option {key!r}{alike}")
         if action.dest in taken:
+            if given.command == "check":  # a rule that is dropped unseen could let a model pass
+                say(f"note: the command line replaces {key} of {path}")
             continue
         if action.nargs == 0:
             if not isinstance(value, bool):
@@ -89,6 +97,8 @@ def _texts(action: argparse.Action, value: Any, folder: str) -> Iterator[str]:
         if not isinstance(item, Mapping):
             yield text(item)
             continue
+        if [] in item.values() or not item:
+            raise ValueError(f"{action.dest} needs a value for each name")
         pairs = [
             f"{name}={text(one)}"
             for name, each in item.items()

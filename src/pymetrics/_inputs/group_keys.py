@@ -39,7 +39,8 @@ def _columns(groups: Any, row_shape: tuple[int, ...]) -> Sequence[Data]:
     if any(size != 1 for size in row_shape[1:]):  # then the keys themselves may have two axes
         return ()
     if isinstance(groups, tuple):
-        is_of_columns = any(np.ndim(column) == 1 and len(column) > 1 for column in groups[:8])
+        least = 1 if row_shape[:1] == (1,) and groups[1:] else 2  # else they may be rows of one key
+        is_of_columns = any(np.ndim(column) == 1 and len(column) >= least for column in groups[:8])
         return groups if is_of_columns else ()
     names = getattr(groups, "column_names", getattr(groups, "columns", ()))
     return [groups[name] for name in names] if len(names) > 1 else ()

@@ -32,7 +32,7 @@ class Wanted(NamedTuple):
     header_option: str = "columns (--columns)"  # what messages call `header`
     grades: frozenset[str] = frozenset()  # numbers in which `true` and `false` are 1 and 0
     encoding: str | None = None  # of text files
-    skippable: frozenset[str] = frozenset()  # in which a missing value leaves out the row
+    skippable: frozenset[str] = frozenset()  # in which a row that is left out may lack its value
     keys: frozenset[str] = frozenset()  # categories that tell the rows apart
     labels: tuple[str, ...] = ()  # in place of `label`: several columns, or one of lists
     nested: frozenset[str] = frozenset()  # categories that may hold lists or objects

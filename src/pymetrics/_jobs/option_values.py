@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
@@ -15,6 +14,7 @@ from pymetrics._inputs.categories import plain
 from pymetrics._io.spelling import Label, class_name
 from pymetrics._io.values import as_text
 from pymetrics._jobs.slicing.bins import Bins, checked_bins
+from pymetrics._jobs.slicing.names import condition_in
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, Condition, Slicing
 
 Names = str | Sequence[str]
@@ -87,19 +87,15 @@ def slicings(by: By, binned: Iterable[str]) -> tuple[Slicing, ...]:
 def conditions(argument: str, given: Any) -> tuple[Condition, ...]:
     """From a dict of column and values, or from texts such as `a=x` and `a!=x`."""
     if isinstance(given, Mapping):
-        given = [
-            (column, True, one)
-            for column, each in given.items()
-            for one in (each if isinstance(each, list | tuple | set | np.ndarray) else [each])
-        ]
-        if not given:
+        many = list, tuple, set, np.ndarray
+        by_column = {name: own if isinstance(own, many) else [own] for name, own in given.items()}
+        if not all(map(len, [by_column, *by_column.values()])):
             raise ValueError(f"{argument} needs a value for each of its columns")
+        given = [(column, True, one) for column, each in by_column.items() for one in each]
     checked = set()
     for entry in as_list(argument, given):
         if isinstance(entry, str):
-            if not (parts := re.fullmatch(r"(?s)\s*(.+?)\s*(!=|==?)\s*(.*?)\s*", entry)):
-                raise ValueError(f"{argument} (--where) takes A=X or A!=X, not {entry!r}")
-            entry = parts[1], parts[2] != "!=", parts[3]
+            entry = condition_in(entry)
         column, is_equal, value = entry
         text = as_text(plain(value)) or ""
         checked.add(

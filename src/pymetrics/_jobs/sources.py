@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from pymetrics._inputs import options
@@ -20,10 +21,11 @@ from pymetrics._io.columns import (
 from pymetrics._io.inputs import Input
 from pymetrics._io.pairing import matching
 from pymetrics._io.pairing.paired import Paired
-from pymetrics._io.pairing.sides import NoRowsError, Side, read_sides
+from pymetrics._io.pairing.sides import NoRowsError, Read, Side, read_sides
 from pymetrics._io.schema import Schema
 from pymetrics._io.spelling import caseless
 from pymetrics._io.stores.input_file import InputFile, unchanged
+from pymetrics._io.tables import is_read_once
 from pymetrics._jobs.engine.local import Progress, read_pieces, readers
 from pymetrics._jobs.engine.passes import count_table
 from pymetrics._jobs.engine.scan import Pass, Plan, advising
@@ -31,7 +33,7 @@ from pymetrics._jobs.option_values import Names, checked_name, checked_names, cl
 from pymetrics._jobs.patterns import completed
 from pymetrics._jobs.settings import make_job
 from pymetrics._jobs.slicing.where import kept_rows, why_none_kept
-from pymetrics._jobs.spec import LISTED, JobSpec
+from pymetrics._jobs.spec import LISTED
 from pymetrics._jobs.state.ledger import Ledger, ledger_of
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.base import MODEL_OPTIONS
@@ -76,6 +78,24 @@ class Sources:
         of_truth = None if truth is None else self._schemas_of_truth
         settings = completed(settings, self._schemas_of_models, of_truth, [*self._on, *in_truth])
         self.job = make_job(**self._with_unique_names(settings))
+        self._owners: dict[str, str] = {}  # the model of each shown column that several have
+        self.job = replace(self.job, show=(*chain(*map(self._for_each_model, self.job.show)),))
+
+    def _having(self, column: str, sources: Iterable[Input | None]) -> list[Input]:
+        return [s for s in sources if s and column in self._with_any_of(s, [], [column]).names]
+
+    def _for_each_model(self, shown: str) -> list[str]:
+        """Unless the truth has the column, each model's file gives its own."""
+        if len(self._inputs) < 2 or shown in self._on:
+            return [shown]
+        wanted = task_of(self.job).columns
+        having = self._having(shown, [self._truth, *self._inputs.values()])
+        if self._truth in having or len(having) < 2 or shown in wanted.label_columns:
+            return [shown]
+        owners = {f"{m}: {shown}": m for m, source in self._inputs.items() if source in having}
+        self._owners |= owners
+        self._own_names |= dict.fromkeys(owners, shown)
+        return [*owners]
 
     @property
     def files(self) -> list[InputFile]:
@@ -182,14 +202,17 @@ class Sources:
             source, [n for n, stored in side.names.items() if stored not in lacking], model
         )
 
-    def _sides(self) -> list[Side]:
-        """A weight, unit or slice comes from the first source that has it."""
+    def _sides(self, filters: Sequence[str]) -> list[Side]:
+        """A weight, unit or slice comes from the first source that has it.
+
+        `filters` are the columns that decide on rows once they are paired.
+        """
         job, wanted = self.job, task_of(self.job).columns
         labels = [name for name in wanted.label_columns if name != LISTED]
         needed = {*wanted.label_columns, *wanted.predictions}
         shared = [name for name in wanted.names if name not in needed]
         copied = self._labels_to_compare(labels, wanted.predictions)
-        copied += [name for name in shared if name == job.query and name not in self._on]
+        copied += [name for name in shared if name in {job.query, *filters} - {*self._on}]
         sides: list[Side] = []
         if self._truth is not None:
             self._refuse_ambiguous_names(self._truth, labels, wanted)
@@ -198,6 +221,7 @@ class Sources:
             given = {name for side in sides for name in side.names}
             certain = [*job.columns_of(model)] if model else [*wanted.predictions]
             possible = [*dict.fromkeys([*copied, *(n for n in shared if n not in given)])]
+            possible = [name for name in possible if self._owners.get(name, model) == model]
             if number == len(self._inputs):  # so that its reader names what no source has
                 certain += [name for name in possible if name not in given]
             sides.append(self._with_any_of(source, certain, possible, model or job.models[0]))
@@ -205,17 +229,29 @@ class Sources:
             _refuse_the_truth_as_a_model(sides[0], sides[1:])
         return sides
 
-    def _filtered_first(self, sides: Sequence[Side]) -> tuple[list[Side], JobSpec]:
-        """Conditions on columns that all sources have hold before pairing: a key may repeat."""
+    def _read(
+        self, early: Sequence[str], ledger: Ledger, progress: Progress | None
+    ) -> tuple[list[Read], Seen]:
+        """The conditions on the columns `early` hold at once, in each source that has them."""
+        sides, jobs, seen = [], {}, Seen()
+        for side in self._sides([name for name in self.job.where_columns if name not in early]):
+            columns = [column for column in early if self._having(column, [side.input])]
+            conditions = tuple(one for one in self.job.where if one.column in columns)
+            jobs[side.input] = replace(self.job, where=conditions)
+            widened = self._side(side.input, [*side.names, *columns])
+            sides.append(side._replace(wanted=widened.wanted))
 
-        def is_everywhere(column: str) -> bool:
-            each = (self._with_any_of(s.input, [], [column]) for s in sides)
-            return all(side.names.get(column) == column for side in each)
+        def kept_of(side: Side, chunk: Chunk) -> Chunk:
+            ledger.doubts.extend(chunk.doubts)
+            if progress:
+                progress(len(chunk) if side is sides[0] else 0, chunk.file_bytes)
+            return kept_rows(chunk, job, seen) if (job := jobs[side.input]).where else chunk
 
-        columns = list(filter(is_everywhere, self.job.where_columns))
-        early = replace(self.job, where=tuple(c for c in self.job.where if c.column in columns))
-        widened = (self._side(side.input, [*side.names, *columns]).wanted for side in sides)
-        return [side._replace(wanted=w) for side, w in zip(sides, widened, strict=True)], early
+        try:
+            return read_sides(sides, readers(), kept_of), seen
+        except NoRowsError as error:
+            why = f"; {why_none_kept(self.job, seen)}" if early else ""
+            raise ValueError(f"{error}{why}") from None
 
     def _labels_to_compare(self, labels: Sequence[str], predictions: Sequence[str]) -> list[str]:
         """Those read from every source that has them. Without a key, only they show a bad order."""
@@ -257,25 +293,20 @@ class Sources:
 
     def count(self, progress: Progress | None = None) -> JobState:
         with unchanged(self.files), self._naming_all_sources(), advising(task_of(self.job)):
-            sides, early = self._filtered_first(self._sides())
-            ledger, seen = Ledger(), Seen()
-            for side in sides:
+            sources, ledger = [*filter(None, [self._truth]), *self._inputs.values()], Ledger()
+            for side in self._sides(()):
                 of_side = _ledger_of(side)
                 ledger.add(of_side.by_path.values(), ())
                 ledger.doubts += of_side.doubts
-
-            def kept_of(side: Side, chunk: Chunk) -> Chunk:
-                ledger.doubts.extend(chunk.doubts)
-                if progress:
-                    progress(len(chunk) if side is sides[0] else 0, chunk.file_bytes)
-                return kept_rows(chunk, early, seen) if early.where else chunk
-
-            try:
-                read = read_sides(sides, readers(), kept_of)
-            except NoRowsError as error:
-                why = f"; {why_none_kept(early, seen)}" if early.where else ""
-                raise ValueError(f"{error}{why}") from None
-        outer = self.job.query in self._on  # a ranking's items may lack their partners
+            # Only the rows that are kept need a key of their own, and a partner.
+            filters = self.job.where_columns
+            common = [name for name in filters if self._having(name, sources) == sources]
+            read, seen = self._read(early := common if self._on else [], ledger, progress)
+            outer = self.job.query in self._on  # a ranking's items may lack their partners
+            may_read_again = not (outer or any(is_read_once(source.table) for source in sources))
+            are_unequal = len({side.stored.rows for side in read}) > 1
+            if are_unequal and may_read_again and len(early) < len(filters):
+                read, seen = self._read(filters, ledger, None)
         rows = matching.by_keys(read, self._on, outer) if self._on else matching.by_position(read)
         ledger.doubts += rows.doubts
         pieces = Paired(read, rows, self._on, LISTED if self.job.label == LISTED else "").pieces()
@@ -284,7 +315,7 @@ class Sources:
             (counted := read_pieces(pieces, plan)).seen.merge(seen)
             return counted
 
-        return count_table(self.job, read_paired, False, sides[0].input.origin, ledger)
+        return count_table(self.job, read_paired, False, sources[0].origin, ledger)
 
 
 def _ledger_of(side: Side) -> Ledger:

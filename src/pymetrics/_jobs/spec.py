@@ -26,6 +26,9 @@ class Condition(NamedTuple):
     def __str__(self) -> str:
         return f"{self.column}{'=' if self.is_equal else '!='}{self.value}"
 
+    def __repr__(self) -> str:
+        return repr(str(self))
+
 
 @dataclass(frozen=True)
 class JobSpec:

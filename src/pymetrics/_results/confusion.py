@@ -195,8 +195,13 @@ class Confusion:
         return float(1 - fn.sum() * true.sum() / by_chance) if by_chance else math.nan
 
     def quadratic_kappa(self) -> float:
-        """Cohen's kappa for ordered classes: a miss costs the square of its places in `classes`."""
-        truth, prediction, weights = self._pairs
+        """Cohen's kappa for ordered classes: a miss costs the square of its distance.
+
+        That is the difference of whole numbers that ascend, and else of places in `classes`.
+        """
+        (truth, prediction, weights), classes = self._pairs, list(self.classes)
+        if all(type(one) is int for one in classes) and classes == sorted(classes):
+            truth, prediction = np.array(classes, float)[[truth, prediction]]
         if not weights.any():
             return math.nan
         shares = (weights := _near_one(weights)) / weights.sum()

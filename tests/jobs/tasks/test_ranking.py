@@ -199,7 +199,7 @@ def test_an_id_that_lost_its_zeros_is_no_miss(command):
 def test_the_copies_of_a_query_must_agree(command):
     job = "run.csv --truth truth.csv --in-order --query q --label y --score s --metrics map"
     write(truth="q,y 1,1 1,0 2,1 2,0", run="q,s 2,2 2,1 1,0 1,1")
-    assert "run.csv, line 2, column 'q': the query is '2', but '1' at truth" in command.error(job)
+    assert "run.csv, line 2, column 'q': the value is '2', but '1' at truth" in command.error(job)
     for run in ("q,s 1,0 1,1 2.0,2 2,1", "s 0 1 2 1"):
         write(run=run)
         assert command.rows(job)[0]["map"] == 0.75

@@ -37,7 +37,7 @@ class _View(NamedTuple):
 
 
 class Paired:
-    """A name that several sides give is a copy of the label or query, and the copies must agree.
+    """A name that several sides give is a copy of a label, query or filter. The copies must agree.
 
     The column `listed`, if any, tells whether the first side has the row.
     """
@@ -148,7 +148,7 @@ def _refuse_other_copy(
         return
     a, b = (_spellings(column, place, name) for column in (ours, copy))
     differ = a != b
-    what, remedy = "query", "since otherwise the wrong rows were paired"
+    what, remedy = "value", "since it decides which rows count, and which of them together"
     if view.names[name] in view.read.side.wanted.label_columns:
         what, remedy = "label", "or else name the right file as truth (--truth)"
         if has_truth:

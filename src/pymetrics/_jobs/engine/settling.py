@@ -13,6 +13,7 @@ from pymetrics._jobs.choice import Choice
 from pymetrics._jobs.engine.scan import Pass, Plan
 from pymetrics._jobs.slicing.bins import quantiles_in
 from pymetrics._jobs.slicing.quantiles import QuantileSurvey
+from pymetrics._jobs.slicing.where import are_disjoint
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.ledger import Ledger
 from pymetrics._jobs.state.store import JobState, Slices
@@ -20,6 +21,10 @@ from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.thresholds import Thresholded, job_to_choose_by, threshold_meaning
 
 _SLACK = 0.005  # of a bin's rows, by which an edge may move to be a round number
+_FILTERED_TOO = (
+    "The rows of choose_on (--choose-on) are filtered by where (--where) too; to choose on others, "
+    "evaluate those, and give their report or saved state"
+)
 
 
 def needs_more_passes(job: JobSpec) -> str | None:
@@ -63,7 +68,12 @@ def with_thresholds(
     if isinstance(state := getattr(source, "_state", None), JobState):  # a report
         _require_alike(state.job, job)
     else:
-        state = count(job_to_choose_by(job), source)
+        try:
+            state = count(job_to_choose_by(job), source)
+        except ValueError as error:
+            if job.where and source is not None:
+                error.args = (f"{error}. {_FILTERED_TOO}",)
+            raise
     task, theirs = task_of(replace(job, chosen=job.unthresholded)), task_of(state.job)
     assert isinstance(task, Thresholded)  # no other takes the option
     curves = {model: theirs.result("curve", Slices(state, model)) for model in job.unthresholded}
@@ -73,6 +83,7 @@ def with_thresholds(
         chosen_in_sample |= bool(ledger.require_apart(state.ledger))
     except ValueError:
         chosen_in_sample = True
+    chosen_in_sample &= not are_disjoint(job, state.job)
     metrics = job.metrics
     if metrics and choice.costs and "cost" not in metrics:
         metrics += ("cost",)

@@ -31,6 +31,8 @@ def example_sections(results: JobResults, longest: int) -> Iterator[Section]:
             verb = "broke" if kind == BROKEN else "fixed"
             title = f"Against {baseline}, {name} {verb} {count or 0:,} of {state.rows:,} {what}"
             title += "; the largest changes come first" if rows[1:] else ""
+        if (thresholds := state.job.thresholds.get(model, ()))[1:]:
+            title += f" (at the threshold {thresholds[0]:.6g})"
         grids = [_grid(state, model, shown_names(state, examples), rows, longest)] if rows else []
         yield Section(title, [*grids], is_folded=bool(best) and model not in best)
 
@@ -56,8 +58,10 @@ def _grid(
         "baseline": (f"{measure}{job.baseline}", [row.baseline for row in rows]),
     }
     columns = {key: column for key, column in columns.items() if {*column[1]} != {None}}
+    others = tuple(f"{other}: " for other in job.models if other not in (model, job.baseline))
     for at, name in enumerate(shown):
-        columns[f"shown {at}"] = name, [row.shown[at] for row in rows]
+        if not name.startswith(others):  # as each model's own file gives them
+            columns[f"shown {at}"] = name, [row.shown[at] for row in rows]
     lines = [{key: cell(own[at]) for key, (_, own) in columns.items()} for at in range(len(rows))]
     texts = [key for key, first in lines[0].items() if first.kind and key != "row"]
     return Grid({key: shortened(name) for key, (name, _) in columns.items()}, lines, texts=texts)

@@ -50,6 +50,18 @@ def range_condition(column: str, low: str, high: str) -> str:
     return f"{column}<{high}" if low == "-inf" else f"{low}<={column}<{high}"
 
 
+def condition_in(text: str) -> tuple[str, bool, str]:
+    """The column, whether it must be equal, and the value, of what `condition` writes or `a!=x`."""
+    number = rf"\s*({PLAIN_NUMBER})\s*"
+    if ends := re.fullmatch(rf"(?:{number}<=)?\s*([^=]+?)\s*(?:<{number}|>={number})", text):
+        low, column, high, least = ends.groups()
+        return column, True, f"[{low or least or '-inf'}, {high or 'inf'})"
+    if not (parts := re.fullmatch(r"(?s)\s*(.*?[^<>\s])\s*(!=|==?)\s*(.*?)\s*", text)):
+        raise ValueError(f"where (--where) takes A=X or A!=X, or the name of a bin, not {text!r}")
+    value = re.sub(r'^(?:"(.*,.*)"|\(missing\))$', r"\1", parts[3])
+    return parts[1], parts[2] != "!=", value
+
+
 def conditions(columns: Iterable[str], values: Iterable[str | None]) -> str:
     return ", ".join(starmap(condition, zip(columns, values, strict=True))) or "all rows"
 

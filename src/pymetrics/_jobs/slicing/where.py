@@ -77,4 +77,23 @@ def why_none_kept(job: JobSpec, seen: Seen) -> str:
         f"{column!r} has values such as {listing(sorted(seen[_OTHERS, column])[:_MOST_LISTED])}"
         for column in job.where_columns
     )
-    return f"no row that counts has {' and '.join(map(str, job.where))}; {'; '.join(held)}"
+    text = f"no row that counts has {' and '.join(map(str, job.where))}; {'; '.join(held)}"
+    is_range = any(condition.value.startswith("[") for condition in job.where)
+    return text + (". A range must be a bin, with its ends as edges (--bins)" if is_range else "")
+
+
+def are_disjoint(ours: JobSpec, theirs: JobSpec) -> bool:
+    """Whether the two jobs' conditions show that no row can count in both."""
+
+    def values(job: JobSpec, column: str, is_equal: bool) -> set[object]:
+        return {likeness(one.value) for one in job.where if one[:2] == (column, is_equal)}
+
+    def rules_out(job: JobSpec, column: str, needed: set[object]) -> bool:
+        allowed = values(job, column, True) or needed
+        return bool(needed) and needed.isdisjoint(allowed - values(job, column, False))
+
+    return any(
+        rules_out(one, column, values(other, column, True))
+        for one, other in ((ours, theirs), (theirs, ours))
+        for column in other.where_columns
+    )

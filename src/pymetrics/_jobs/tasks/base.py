@@ -142,6 +142,10 @@ class Task:
             known = ", ".join(cls.metric_names())
             if "@K" in known:
                 known += ". In place of K, write a number from 1 up, as in @5"
+            if find_metric(name, ["samples"]):
+                known += f". {name} needs values (--value) with query (--query)"
+            elif find_metric(name, ["estimates"]):
+                known += f'. {name} needs task="regression" (--task regression)'
             raise ValueError(f"a {cls.name} job has no metric {name!r}; it has {known}")
         return metric
 
@@ -263,7 +267,9 @@ class Task:
             keys=only_shown,
             nested=only_shown,
             labels=job.labels,
-            skippable=frozenset(self.skippable_columns if job.skip_missing else ()),
+            skippable=frozenset(self.skippable_columns if job.skip_missing else ()).union(
+                numbers if job.where else ()
+            ),
         )
 
     @property

@@ -94,6 +94,22 @@ class ValueRange(Facts):
 
 
 @dataclass(frozen=True)
+class Checksum(Facts):
+    """The sum of the bits of each row's label, as a float32."""
+
+    total: int
+
+    def merged(self, other: Checksum) -> Checksum:
+        return Checksum((self.total + other.total) % CHECKSUMS)
+
+    @classmethod
+    def restore(cls, saved: Any) -> Checksum:
+        if list(map(type, saved)) != [int]:
+            raise ValueError("its checksum of the labels is malformed")
+        return cls(*saved)
+
+
+@dataclass(frozen=True)
 class QueryFacts(Facts):
     """A ranking keeps no ids. These are over all queries, since a small slice's would tell one."""
 

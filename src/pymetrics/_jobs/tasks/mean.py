@@ -10,7 +10,7 @@ import numpy as np
 
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._io.columns import Wanted
-from pymetrics._io.spelling import spells
+from pymetrics._io.spelling import folded, spells
 from pymetrics._jobs.accumulate.accumulator import Arguments, Column, Rows
 from pymetrics._jobs.examples import Mistakes
 from pymetrics._jobs.note import LABELS, Note
@@ -93,7 +93,8 @@ class Graded(Task):
     def columns(self) -> Wanted:
         models = frozenset(self.job.models)
         may_be_missing = models if self.job.skip_missing or self.job.abstain else frozenset()
-        return super().columns._replace(grades=models, skippable=may_be_missing)
+        wanted = super().columns
+        return wanted._replace(grades=models, skippable=wanted.skippable | may_be_missing)
 
     def decode(self, chunk: Chunk, weights: Array | None, seen: Seen) -> Iterator[Decoded]:
         for model in self.job.models:
@@ -118,6 +119,18 @@ class Graded(Task):
         if self._has_words:
             grades = class_names(column, chunk.place, model)
             is_zero = is_zero | grades.look_up([text == job.abstain for text in grades.values])
+            named = {
+                folded(one): one
+                for one in (job.abstain, job.positive_label)
+                if isinstance(one, str)
+            }
+            is_close = [
+                folded(t) in named and not spells(t, named[folded(t)]) for t in grades.values
+            ]
+            if any(is_close) and (bad := grades.look_up(is_close) & ~is_missing).any():
+                text = grades.values[grades.codes[row := int(bad.argmax())]]
+                cause = f"the grade {text!r} is almost, but not quite, {named[folded(text)]!r}"
+                raise chunk.place.error(row, model, f"{cause}; spell each grade one way")
         if job.positive_label is not None:
             if (bad := is_missing & ~is_zero).any():
                 raise chunk.place.error(int(bad.argmax()), model, arrays.MISSING)
@@ -143,6 +156,14 @@ class Graded(Task):
         loss = grades if self.job.better == "lower" else -grades
         return Mistakes(loss, loss, lambda row: (None, float(grades[row])))
 
+    def validate(self, state: JobState, seen: Seen) -> None:
+        values = self.value_range(state)
+        if self.job.abstain is not None and values and values.low < values.high <= 0:
+            raise ValueError(
+                "abstain (--abstain) counts a grade as 0, which would flatter a model whose other "
+                "grades are negative; fill in the worst grade in its place"
+            )
+
     def doubts(self, state: JobState) -> Iterator[Note]:
         grade, values = self.job.positive_label, self.value_range(state)
         if grade is not None and values and not values.high:
@@ -161,6 +182,8 @@ class Graded(Task):
 
     def how_rows_differ(self, new: JobState, old: JobState) -> str | None:
         """Without labels, only their slices and units tell two sets of questions apart."""
+        if len(grades := {new.job.positive_label, old.job.positive_label} - {None}) > 1:
+            return f"they count other grades as right: {' and '.join(sorted(map(repr, grades)))}"
         for slicing in set(new.job.by).intersection(old.job.by):
             if new.rows_by_key(slicing) != old.rows_by_key(slicing):
                 return f"their slices by {', '.join(slicing)} differ in size"

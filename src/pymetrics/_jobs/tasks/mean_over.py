@@ -48,10 +48,6 @@ def mean_of_slices(runs: Sequence[Measurement]) -> Measurement:
         return total
     each = Replicates(*map(by_position, zip(*replicates, strict=True)))
     values = by_position([run.value for run in runs])
-    # A slice that one block alone defines would else leave the mean, and move it by far.
-    others = np.where(np.isnan(each.leave_one_out), values[..., None], each.leave_one_out)
-    has_none = np.isnan(each.leave_one_out).all(axis=2, keepdims=True)
-    each = each._replace(leave_one_out=np.where(has_none, np.nan, others))
     means = averaged_replicates(each, each.weights, each.weights, ~np.isnan(values))
     macro = Replicates(*(as_one_slice(field[:, 0]) for field in means))
     bias = np.nan_to_num(mean([part.bias for part in replicates]))

@@ -53,6 +53,11 @@ class Samples(OfQueries, Graded, HoldingRows):
     def _passes(self) -> list[Metric]:
         return [metric for metric in self._means if metric.per_row]
 
+    def how_rows_differ(self, new: JobState, old: JobState) -> str | None:
+        if (ours := self.all_rows(new)) != (theirs := Samples(old.job).all_rows(old)):
+            return f"they have {ours:,} and {theirs:,} samples"
+        return super().how_rows_differ(new, old)
+
     def hold(self, chunk: Chunk) -> Items:
         from pymetrics._jobs.tasks.ranking.items import items_of
 

@@ -66,6 +66,8 @@ class Thresholded(Task, ABC):
         if metric.name == "cost" and not self._cost:
             return _NEEDS_COSTS
         is_of_curves = self.source(metric).counter in (CURVE, CALIBRATION)
+        if is_of_curves and model in self.job.predicted:
+            return "it needs a score for each label, as class_scores (--class-scores)"
         return NEEDS_CURVES if is_of_curves and not self.job.curves else None
 
     def why_no_sums(self, state: JobState, model: str, metric: Metric) -> str:

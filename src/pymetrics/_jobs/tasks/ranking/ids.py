@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from pymetrics._io import arrays
 from pymetrics._io.casting import first_true, quoted
 from pymetrics._io.chunk import Chunk, Place
 from pymetrics._io.columns import SQL_RECIPES
+from pymetrics._io.missing import missing_rows
 from pymetrics._io.nested import is_list
 from pymetrics._jobs.slicing.units import units_of_rows
 
@@ -51,12 +53,15 @@ def read_lists(
 ) -> IdLists:
     """From lists, from text with spaces between the ids, or from one id a row."""
     column, place = arrays.without_dictionary(chunk.categories[name]), chunk.place
-    if arrays.is_text(column.type):
-        column = _split(column, place, name)
-    elif column.null_count and not may_be_missing:
+    if arrays.is_text(column.type):  # in which a blank is an empty list
+        text = pc.utf8_trim_whitespace(column)
+        is_missing = missing_rows(text.fill_null(""), [""])
+        column = _split(pc.if_else(pc.or_(pc.equal(text, ""), is_missing), None, text), place, name)
+    else:
         is_missing = column.is_null().to_numpy(zero_copy_only=False)
-        if (is_missing := is_missing if weights is None else is_missing & (weights != 0)).any():
-            raise place.error(int(is_missing.argmax()), name, arrays.MISSING)
+    is_missing = is_missing if weights is None else is_missing & (weights != 0)
+    if not may_be_missing and is_missing.any():
+        raise place.error(int(is_missing.argmax()), name, arrays.MISSING)
     if is_list(column.type):
         sizes, items = pc.list_value_length(column).fill_null(0).to_numpy(), column.flatten()
     else:
@@ -68,10 +73,29 @@ def read_lists(
     return IdLists(read_ids(items, of_items, name, "an id of the list is missing"), sizes)
 
 
+def refuse_spaces_beside_text(chunk: Chunk, names: Sequence[str]) -> None:
+    """Text is split at spaces, so it could never match an id of a list that has one."""
+    columns = {name: arrays.without_dictionary(chunk.categories[name]) for name in names}
+    split = next((name for name, own in columns.items() if arrays.is_text(own.type)), None)
+    for name, column in columns.items() if split else ():
+        if not is_list(column.type):
+            continue
+        items = arrays.without_dictionary(column.flatten())
+        if (
+            arrays.is_text(items.type)
+            and (item := first_true(pc.match_substring(items, " "))) is not None
+        ):
+            ends = pc.list_value_length(column).fill_null(0).to_numpy().cumsum()
+            raise chunk.place.error(
+                int(ends.searchsorted(item, "right")),
+                name,
+                f"the id {quoted(items[item].as_py())} has a space, at which the text of "
+                f"{split!r} is split; make that a column of lists, too",
+            )
+
+
 def _split(column: pa.Array, place: Place, name: str) -> pa.Array:
-    """An empty cell is an empty list."""
     if (row := first_true(pc.match_substring_regex(column, _WRITTEN_LIST))) is not None:
         cause = f"{quoted(column[row].as_py())} is not ids with only spaces between them"
         raise place.error(row, name, f"{cause}; write it so, or split it with {SQL_RECIPES}")
-    text = pc.utf8_trim_whitespace(column)
-    return pc.utf8_split_whitespace(pc.if_else(pc.equal(text, ""), None, text))
+    return pc.utf8_split_whitespace(column)

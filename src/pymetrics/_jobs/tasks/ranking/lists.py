@@ -14,6 +14,8 @@ from pymetrics._inputs.units import mixed
 from pymetrics._io.columns import Wanted
 from pymetrics._jobs.accumulate.accumulator import Arguments, Rows
 from pymetrics._jobs.examples import Mistakes
+from pymetrics._jobs.note import LABELS, Note
+from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Decoded
 from pymetrics._jobs.tasks.facts import CHECKSUMS, QueryFacts, Seen
 from pymetrics._jobs.tasks.ranking.task import RankingTask
@@ -48,8 +50,9 @@ class RankedLists(RankingTask):
 
     def decode(self, chunk: Chunk, weights: Array | None, seen: Seen) -> Iterator[Decoded]:
         """In place of a model's predictions, it gives the measures of each query."""
-        from pymetrics._jobs.tasks.ranking.ids import read_lists
+        from pymetrics._jobs.tasks.ranking.ids import read_lists, refuse_spaces_beside_text
 
+        refuse_spaces_beside_text(chunk, self.category_columns)
         relevant = read_lists(chunk, self.job.label, weights)
         hashes = mixed(np.zeros(len(relevant.ids), np.uint64), relevant.ids)
         hashes = hashes if weights is None else hashes[(weights != 0).repeat(relevant.sizes)]
@@ -57,6 +60,15 @@ class RankedLists(RankingTask):
         for model in self.job.models:
             ranked = read_lists(chunk, model, weights, may_be_missing=self.job.skip_missing)
             yield model, np.ones(len(chunk)), _measured(ranked, relevant, self.measures(model)).T
+
+    def doubts(self, state: JobState) -> Iterator[Note]:
+        for model in self.job.models:
+            if self.result("counts", Slices(state, model))["mrr"] == 0:
+                text = (
+                    f"no list of {model} has a relevant id, so every metric is 0; check that it "
+                    f"spells ids as {self.job.label} does"
+                )
+                yield Note(LABELS, model, text)
 
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         sizes, measured = rows.arrays

@@ -15,7 +15,8 @@ import pymetrics as pm
 from pymetrics._jobs.analysis.rows import ComparedRow
 from pymetrics._jobs.analysis.texts import change_texts, interval_text
 from pymetrics._jobs.tasks import registry
-from pymetrics._jobs.tasks.base import Source, Task
+from pymetrics._jobs.tasks.base import Task
+from pymetrics._jobs.tasks.reporting import Source
 
 CLASSES = {"label": "k", "class_scores": {"m": ["p0", "p1", "p2"]}}
 CLASS_OPTIONS = "--label k --class-scores m=p0,p1,p2"

@@ -13,8 +13,9 @@ from sklearn import metrics as sklearn
 
 import pymetrics as pm
 from pymetrics._jobs.analysis.texts import value_text
-from pymetrics._jobs.tasks.base import Source, Task
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import TASKS
+from pymetrics._jobs.tasks.reporting import Source
 from pymetrics._results import metrics as records
 from pymetrics._results.metrics import METRICS
 

@@ -19,8 +19,9 @@ from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.ledger import Ledger, refuse_overwriting
 from pymetrics._jobs.state.saving import dump_state, restore_state
 from pymetrics._jobs.state.store import JobState
-from pymetrics._jobs.tasks.base import ResultKind, Task
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._jobs.tasks.reporting import ResultKind
 from pymetrics._runtime import extras, locks
 from pymetrics._runtime.warnings import warn
 

@@ -19,9 +19,9 @@ from pymetrics._jobs.note import Note
 from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Position
 from pymetrics._jobs.tasks.measuring import why_infinite
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._jobs.tasks.reporting import Position
 from pymetrics._results.text import counted, listed
 from pymetrics._runtime.escaping import printable, shortened
 

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Position, Task
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._jobs.tasks.reporting import Position
 from pymetrics._stats.intervals import estimate
 
 

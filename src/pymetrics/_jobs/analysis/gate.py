@@ -32,7 +32,7 @@ from pymetrics._jobs.slicing.keys import as_record
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState
-from pymetrics._jobs.tasks.base import Position
+from pymetrics._jobs.tasks.reporting import Position
 from pymetrics._stats.intervals import holm
 from pymetrics._stats.jackknife import MIN_UNITS
 

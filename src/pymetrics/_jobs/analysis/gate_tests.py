@@ -17,8 +17,9 @@ from pymetrics._jobs.analysis.pairing import Pair, Sides
 from pymetrics._jobs.analysis.rules import DROP, RATIO, Rule
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Position, Task
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._jobs.tasks.reporting import Position
 from pymetrics._jobs.tasks.results import runs, summary
 from pymetrics._results.bounded import WIDEST_GAP
 from pymetrics._results.metrics import HIGHER, Metric

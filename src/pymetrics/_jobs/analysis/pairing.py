@@ -10,8 +10,9 @@ from pymetrics._jobs.slicing.keys import as_key, from_key
 from pymetrics._jobs.slicing.names import slice_name
 from pymetrics._jobs.spec import JobSpec, Slicing
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Position, Task
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._jobs.tasks.reporting import Position
 from pymetrics._jobs.tasks.results import summary
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.escaping import shortened

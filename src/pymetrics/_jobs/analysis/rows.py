@@ -17,8 +17,8 @@ from pymetrics._jobs.note import Note
 from pymetrics._jobs.slicing.keys import as_record, from_keys
 from pymetrics._jobs.slicing.names import Slice
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Position
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._jobs.tasks.reporting import Position
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.escaping import printable
 

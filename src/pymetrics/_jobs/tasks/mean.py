@@ -16,9 +16,10 @@ from pymetrics._jobs.examples import Mistakes
 from pymetrics._jobs.note import LABELS, Note
 from pymetrics._jobs.spec import MISSING_CLASS
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import SKIP_MISSING, Decoded, Source, Task, finite_numbers
+from pymetrics._jobs.tasks.base import SKIP_MISSING, Decoded, Task, finite_numbers
 from pymetrics._jobs.tasks.facts import Seen, ValueRange
 from pymetrics._jobs.tasks.measuring import mean_name, means
+from pymetrics._jobs.tasks.reporting import Source
 from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, UNIT, Metric
 from pymetrics._runtime.caching import cached_property
 from pymetrics._stats.jackknife import Measurement, Scale

@@ -10,8 +10,9 @@ import numpy as np
 from pymetrics._inputs.arrays import Array
 from pymetrics._jobs.accumulate.accumulator import Column
 from pymetrics._jobs.state.store import JobState
-from pymetrics._jobs.tasks.base import Decoded, Source, Task
+from pymetrics._jobs.tasks.base import Decoded, Task
 from pymetrics._jobs.tasks.facts import Checksum, Seen
+from pymetrics._jobs.tasks.reporting import Source
 
 if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk

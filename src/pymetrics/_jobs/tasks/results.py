@@ -11,8 +11,9 @@ from pymetrics._jobs.accumulate.curves import CURVE
 from pymetrics._jobs.note import BEYOND_NOISE, REVERSED, Note
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import Position, Task
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.measuring import THRESHOLD
+from pymetrics._jobs.tasks.reporting import Position
 from pymetrics._results.metrics import Metric
 from pymetrics._stats import delong
 from pymetrics._stats.jackknife import Measurement

@@ -11,11 +11,12 @@ import numpy as np
 from pymetrics._jobs.accumulate.accumulator import Arguments
 from pymetrics._jobs.examples import Examples
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import HoldingRows, Released, Source
+from pymetrics._jobs.tasks.base import HoldingRows, Released
 from pymetrics._jobs.tasks.facts import QueryFacts, Seen, ValueRange
 from pymetrics._jobs.tasks.mean import Graded, on_its_scale
 from pymetrics._jobs.tasks.measuring import mean_name
 from pymetrics._jobs.tasks.of_queries import ITEMS, OfQueries, query_facts
+from pymetrics._jobs.tasks.reporting import Source
 from pymetrics._results.metrics import HIGHER, Metric
 from pymetrics._stats.jackknife import Measurement
 

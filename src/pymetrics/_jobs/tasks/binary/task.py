@@ -22,9 +22,10 @@ from pymetrics._jobs.note import BEYOND_NOISE, CONFIDENCE, LABELS, REVERSED, Not
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import label_checks, measuring
-from pymetrics._jobs.tasks.base import Decoded, Position, ResultKind, Source
+from pymetrics._jobs.tasks.base import Decoded
 from pymetrics._jobs.tasks.facts import FewLabels, Seen, labels_in
 from pymetrics._jobs.tasks.measuring import AREAS, CALIBRATION, RATES, THRESHOLD
+from pymetrics._jobs.tasks.reporting import Position, ResultKind, Source
 from pymetrics._jobs.tasks.thresholds import OF_PROBABILITIES, Pick, Thresholded, costs, finest
 from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric

@@ -24,16 +24,7 @@ from pymetrics._jobs.note import SPELLING, Note
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import label_checks, logits
-from pymetrics._jobs.tasks.base import (
-    NEEDS_CURVES,
-    SKIP_MISSING,
-    Decoded,
-    Position,
-    ResultKind,
-    Source,
-    Task,
-    Templates,
-)
+from pymetrics._jobs.tasks.base import NEEDS_CURVES, SKIP_MISSING, Decoded, Task, Templates
 from pymetrics._jobs.tasks.facts import Labels, Seen, labels_in
 from pymetrics._jobs.tasks.measuring import AREAS, RATES, each_result
 from pymetrics._jobs.tasks.multiclass import checks, measuring
@@ -44,6 +35,7 @@ from pymetrics._jobs.tasks.multiclass.order import (
     class_order,
     confusions,
 )
+from pymetrics._jobs.tasks.reporting import Position, ResultKind, Source
 from pymetrics._jobs.tasks.results import reversed_class_scores
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property

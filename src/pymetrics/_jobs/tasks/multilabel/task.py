@@ -26,12 +26,13 @@ from pymetrics._jobs.note import Note
 from pymetrics._jobs.spec import MAX_CLASSES, JobSpec, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import measuring as binary
-from pymetrics._jobs.tasks.base import Decoded, Position, ResultKind, Source, Templates
+from pymetrics._jobs.tasks.base import Decoded, Templates
 from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.measuring import AREAS, CALIBRATION, RATES, THRESHOLD
 from pymetrics._jobs.tasks.multiclass.checks import check_label_columns
 from pymetrics._jobs.tasks.multilabel import measuring
 from pymetrics._jobs.tasks.multilabel.measuring import AVERAGES, of_each_label
+from pymetrics._jobs.tasks.reporting import Position, ResultKind, Source
 from pymetrics._jobs.tasks.results import reversed_class_scores
 from pymetrics._jobs.tasks.thresholds import OF_PROBABILITIES, Pick, Thresholded, costs
 from pymetrics._results.by_threshold import COLUMNS

@@ -15,10 +15,11 @@ from pymetrics._jobs.examples import Examples, Mistakes
 from pymetrics._jobs.note import BEYOND_NOISE, REVERSED, Note
 from pymetrics._jobs.spec import LISTED
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.base import HoldingRows, Released, ResultKind, Source, Templates
+from pymetrics._jobs.tasks.base import HoldingRows, Released, Templates
 from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.measuring import mean_name, means
 from pymetrics._jobs.tasks.of_queries import ITEMS, OfQueries, query_facts
+from pymetrics._jobs.tasks.reporting import ResultKind, Source
 from pymetrics._results import ranking
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property

@@ -90,6 +90,8 @@ def _rebatched(record_batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBa
             held.append(records.slice(start, most))
             rows += len(held[-1])
             size += records.get_total_buffer_size()
+            if size >= _CHUNK_BYTES:  # a buffer that several share then counts once
+                size = pa.Table.from_batches(held).get_total_buffer_size()
             if rows >= most * 3 // 4 or size >= _CHUNK_BYTES:
                 yield from _joined(held)
                 held, rows, size = [], 0, 0

@@ -61,13 +61,21 @@ class Columns(NamedTuple):
     def as_rows(self, groups: Categories) -> Iterator[Rows]:
         """With each score in the width that it came in."""
         if self.marks.max(initial=0) < _WIDENED:
-            yield Rows(self.marks, self.scores, self.weights, groups, self.units)
+            yield Rows(self.marks, self.scores, _narrowed(self.weights), groups, self.units)
             return
         is_narrow = self.marks >= _WIDENED
         for rows, dtype in ((is_narrow, np.float32), (~is_narrow, np.float64)):
             scores, marks, weights, units = self.take(rows)
             some = Categories(np.broadcast_to(groups.codes, len(rows))[rows], groups.values)
             yield Rows(marks & _POSITIVE, scores.astype(dtype), weights, some, units)
+
+
+@np.errstate(all="ignore")
+def _narrowed(weights: Floats | None) -> Array | None:
+    """As float32 if that loses nothing, since curves then sort rows of half the size."""
+    if weights is None or not np.array_equal(narrow := weights.astype(np.float32), weights):
+        return weights
+    return narrow
 
 
 class KeptRows(NamedTuple):

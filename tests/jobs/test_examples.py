@@ -131,7 +131,7 @@ def test_the_text_counts_broken_and_fixed_rows_and_names_their_files(rows, tmp_p
     for row in report.examples().to_pylist():
         verb = {"broken": "broke", "fixed": "fixed"}[row["kind"]]
         assert f"Against q, p {verb} {row['count']} of 900 rows" in str(report)
-        scores = (f"{row[name]:.6g}" for name in ("prediction", "baseline"))
+        scores = (f"{row[name]:.4f}" for name in ("baseline", "prediction"))
         assert [Path(row["file"]).name, str(row["row"]), row["label"], *scores] in lines
 
 

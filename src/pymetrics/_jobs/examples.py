@@ -33,14 +33,14 @@ class Origins(Protocol):
     def hashes(self, rows: Array) -> Array:
         """Of what they show, to break ties in the same way wherever the rows lie."""
 
-    def locate(self, row: int, model: str) -> tuple[str, int]:
-        """The file, and the row's number as an error would give it."""
+    def locate(self, row: int, model: str) -> tuple[str, int, str]:
+        """The file, the row's number as an error would give it, and whether that is a "line"."""
 
     def shown(self, row: int) -> tuple[str | None, ...]: ...
 
 
 class Example(NamedTuple):
-    order: tuple[float, int, str, int]  # minus its loss, its hash, its file and its row
+    order: tuple[float, int, str, int, str]  # minus its loss, its hash, and where it is
     label: Value
     prediction: Value
     baseline: Value

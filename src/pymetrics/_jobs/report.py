@@ -225,9 +225,10 @@ class Report(State):
         """
         extras.require("pyarrow", "files")
         from pymetrics._jobs.analysis.leaderboard import make_leaderboard
+        from pymetrics._jobs.render.notebook_tables import displayed
 
         with self._lock:
-            return make_leaderboard(self._state)
+            return displayed(make_leaderboard(self._state))
 
     def check(
         self,
@@ -288,9 +289,10 @@ class Report(State):
         """
         extras.require("pyarrow", "files")
         from pymetrics._jobs.analysis.example_table import example_table
+        from pymetrics._jobs.render.notebook_tables import displayed
 
         with self._lock:
-            return example_table(self._state)
+            return displayed(example_table(self._state))
 
     def metrics(self, where: Mapping[str, Any] | None = None) -> dict[str, float]:
         """The job's metrics on all rows or one slice, under keys such as "forest/roc_auc".

@@ -124,3 +124,74 @@ def test_a_notebook_shows_the_rows_of_our_tables_alone(monkeypatch):
     assert type(table) is pa.Table
     assert "&lt;b&gt;1<" in show(table) and "60 of 101 rows" in show(table)
     assert show(rows) is None
+
+
+def by_day(rng, shares, **more):
+    """Each day has 400 graded rows, with that share of right ones."""
+    day = np.arange(len(shares)).repeat(400)
+    columns = {"right": rng.random(len(day)) < np.take(shares, day)}
+    rows = pa.table(columns | {"day": np.datetime64("2026-01-01") + day})
+    return str(pm.evaluate(rows, values="right", better="higher", by="day", **more))
+
+
+@pytest.mark.parametrize("intervals", [True, False])
+@pytest.mark.parametrize(
+    ("shares", "headline"),
+    [
+        ([0.9] * 29 + [0.6], "fell over time, most clearly from day=2026-01-30"),
+        (
+            [0.9] * 20 + [0.6] * 3 + [0.9] * 7,
+            "was lower from day=2026-01-21 to day=2026-01-23, and",
+        ),
+        ([0.9] * 20 + [0.6] + [0.9] * 9, "was lower in day=2026-01-21, and has come back"),
+        ([0.6] * 10 + [0.8] * 20, "improved over time, most clearly from day=2026-01-11"),
+    ],
+)
+def test_a_spell_is_named_by_its_dates(rng, shares, headline, intervals):
+    assert by_day(rng, shares, intervals=intervals).startswith(f"The mean of right {headline}")
+
+
+def test_rare_errors_and_long_tails_make_no_spell(rng):
+    assert not any(by_day(rng, [0.9997] * 60).startswith("The ") for _ in range(30))
+    day = np.datetime64("2026-01-01") + np.arange(6000) % 60
+    tables = (pa.table({"v": rng.lognormal(0, 2, 6000), "day": day}) for _ in range(60))
+    texts = (str(pm.evaluate(rows, values="v", better="lower", by="day")) for rows in tables)
+    assert sum(text.startswith("The ") for text in texts) <= 4
+
+
+def scored(rng, skill, scale=1, **columns):
+    y = rng.random(30_000) < 0.2
+    p = scale / (1 + np.exp(1.4 + skill**2 / 2 - skill * (rng.normal(size=len(y)) + skill * y)))
+    rows = pa.table({"y": y, "p": p.clip(0, 1), **columns})
+    return str(pm.evaluate(rows, label="y", scores="p", by=[*columns], intervals=True))
+
+
+def test_the_deciding_metric_leads_a_rate_that_moves_over_time(rng):
+    day, group = rng.integers(30, size=30_000), rng.integers(5, size=30_000)
+    dates, is_late = np.datetime64("2026-01-01") + day, day >= 15
+    text = scored(rng, np.where(group, 1.5, 0.05), 1 + 0.5 * is_late, day=dates, group=group)
+    assert text.startswith("The ROC AUC of p is lower in group=0")
+    assert "Also, the false positive rate at 0.5 of p rose over time" in text
+    assert scored(rng, 0.8 + 0.8 * is_late, day=dates).startswith("The ROC AUC of p improved")
+
+
+def test_a_small_slice_is_judged_by_its_interval_or_counted_as_not_judged(rng, tmp_path):
+    assert "is lower in group=1" in str(report_of(grades(rng, [0.9, 0], [2000, 15])))
+    story = grades(rng, [0.8, 0.8, 0], [20_000, 20_000, 4])
+    assert "1 of 3 had too few rows to judge" in first_screen(report_of(story), tmp_path)
+
+
+def test_a_leaderboard_without_a_baseline_names_the_first(rng, tmp_path):
+    right = rng.random((3, 3000)) < [[0.5], [0.8], [0.6]]
+    for second, how in ((right[2], "beyond noise"), (right[1][::-1], "but it is unclear")):
+        rows = pa.table({"a": right[0], "b": right[1], "c": second})
+        report = pm.evaluate(rows, values=[*"abc"], better="higher", intervals=True)
+        assert f"<h1>b comes first in mean, {how}" in first_screen(report, tmp_path)
+
+
+def test_a_mean_over_slices_says_so_and_shows_them(rng, tmp_path):
+    old, new = rng.random((2, 3000)) < [[0.5], [0.7]]
+    rows = pa.table({"old": old, "new": new, "k": np.arange(3000) % 3})
+    report = pm.evaluate(rows, values="new", baseline="old", better="higher", mean_over="k")
+    assert report.verdict().sentences[0].startswith("Averaged over the 3 slices by k, the mean")
+    assert len(re.findall("<td>k=", first_screen(report, tmp_path))) == 3

@@ -28,7 +28,7 @@ def example_table(state: JobState) -> pa.Table:
             "report holds them, and a merged one only if all its parts have the same"
         )
     rows = [
-        (*which, examples.counts.get(which), *one.order[2:], *one[1:4], *one.shown)
+        (*which, examples.counts.get(which), *one.order[2:4], *one[1:4], *one.shown)
         for which in groups_of(state, examples)
         for one in examples.best.get(which, ())
     ]

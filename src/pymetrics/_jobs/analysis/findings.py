@@ -1,4 +1,4 @@
-"""What stands out in a model's own slices: a gap between two, or a turn for the worse in time."""
+"""What stands out in a model's own slices: a gap between two, or a worse spell of dates."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._jobs.analysis.by_slice import floats, times_of
 from pymetrics._jobs.analysis.criteria import deciding_metric, margins
 from pymetrics._jobs.analysis.rows import KEY
@@ -20,10 +21,13 @@ from pymetrics._results.by_threshold import COLUMNS
 from pymetrics._results.metrics import Metric
 from pymetrics._stats import student
 from pymetrics._stats.gaps import gap_interval
+from pymetrics._stats.jackknife import MIN_UNITS
 
 AUDITED = ("selection_rate", "recall", "fpr")  # in a job with thresholds
-LEAST_ROWS = 30  # behind a value, for its slice to be judged
-_LEAST_DATES = 3  # on each side of a turn
+_LEAST_ROWS = 30  # behind a value, for its slice to be judged without an interval
+_LEAST_OTHER_DATES = 5  # outside a spell
+_MOST_CUTS = 400  # at which a spell may begin or end
+_RECOVERY = 3**2  # in variances of a date
 
 
 class Finding(NamedTuple):
@@ -32,12 +36,20 @@ class Finding(NamedTuple):
     metric: Metric
     name: str  # of the metric, with any threshold or average
     judged: pa.Table  # a row for each slice that has enough rows
-    ends: Sequence[Mapping[str, Any]] = ()  # a gap's low and high row, or the first after a turn
-    values: Sequence[float] = ()  # at those ends, or the averages before and after a turn
-    size: float = 0  # which only orders those of one kind
+    slices: int  # judged or not
+    ends: Sequence[Mapping[str, Any]] = ()  # a gap's low and high row
+    spell: range = range(0)  # the worse dates, as rows of `judged`
+    values: Sequence[float] = ()  # at a gap's ends, or the averages outside and in a spell
+    size: float = 0  # if it is clear, in margins; else roughly in standard errors
     is_clear: bool = False  # beyond noise, among all that was looked at, and beyond the margin
     interval: tuple[float, float] | None = None  # of a gap
-    is_turn: bool = False
+    may_lead: bool = True  # unless a spell explains it
+    also: Finding | None = None  # a clear one in another slicing
+
+    @property
+    def is_gain(self) -> bool:
+        """Whether the worse dates are the first ones."""
+        return bool(self.spell) and self.spell.start == 0
 
 
 @np.errstate(all="ignore")
@@ -51,29 +63,43 @@ def findings_in(state: JobState, by_slice: Mapping[Slicing, Sequence[pa.Table]])
     for slicing, name, (at, model) in places:
         metric, total = task.metric(name), floats(by_slice[()][at], name)
         margin = margins(state, metric, total, metric.scale)[0]
-        if len(judged := _large_enough(by_slice[slicing][at], metric)) >= 2:
+        if len(judged := _large_enough(rows := by_slice[slicing][at], metric)) >= 2:
             label = f"macro {metric.label}" if task.has_class_values(metric) else metric.label
             if has_thresholds and task.is_rate(metric):
                 label += f" at {judged['threshold'][0].as_py():.4g}"
-            blank = Finding(model, slicing, metric, label, judged)
-            findings += _turn(blank, margin, (1 - job.level) / len(places))
+            blank = Finding(model, slicing, metric, label, judged, len(rows))
+            findings += _spell(blank, margin, (1 - job.level) / len(places))
             findings += _gap(blank, margin, job.level, len(places))
+
+    # Two dates say less than a spell, and rates trade against each other when a model gains.
+    spells = {(f.model, f.slicing) for f in findings if f.spell}
+    gains = {(f.model, f.slicing) for f in findings if f.is_gain and f.metric.name == deciding.name}
+
+    def may_lead(finding: Finding) -> bool:
+        if (place := (finding.model, finding.slicing)) in gains:
+            return finding.is_gain and finding.metric.name == deciding.name
+        return not finding.is_gain and (bool(finding.spell) or place not in spells)
 
     def order(finding: Finding) -> tuple[bool, bool, bool, float]:
         decides = (finding.is_clear or job.intervals) and finding.metric.name == deciding.name
-        return finding.is_clear, finding.is_turn, decides, np.nan_to_num(finding.size)
+        return finding.is_clear, not finding.is_gain, decides, np.nan_to_num(finding.size)
 
-    return sorted(findings, key=order, reverse=True)
+    return sorted((f._replace(may_lead=may_lead(f)) for f in findings), key=order, reverse=True)
 
 
-def _large_enough(rows: pa.Table, metric: Metric) -> pa.Table:
-    behind = rows["queries" if "queries" in rows.column_names else "rows"].to_numpy()
+def _rows_behind(rows: pa.Table, metric: Metric) -> Floats:
+    behind: Floats = 1.0 * rows["queries" if "queries" in rows.column_names else "rows"].to_numpy()
     if metric.denominator and {*COLUMNS} <= {*rows.column_names}:
         counts = np.array([floats(rows, column) for column in COLUMNS])
         behind = np.rint(behind * np.dot(metric.denominator, counts) / counts.sum(axis=0))
-    column = f"{metric.name}_ci_low"
-    is_known = np.isfinite(floats(rows, column if column in rows.column_names else metric.name))
-    return rows.filter(is_known & (behind >= LEAST_ROWS))
+    return behind
+
+
+def _large_enough(rows: pa.Table, metric: Metric) -> pa.Table:
+    behind = _rows_behind(rows, metric)
+    if (column := f"{metric.name}_ci_low") in rows.column_names:
+        return rows.filter(np.isfinite(floats(rows, column)) & (behind >= MIN_UNITS))
+    return rows.filter(np.isfinite(floats(rows, metric.name)) & (behind >= _LEAST_ROWS))
 
 
 def _gap(blank: Finding, margin: float, level: float, tests: int) -> Iterator[Finding]:
@@ -97,12 +123,14 @@ def _gap(blank: Finding, margin: float, level: float, tests: int) -> Iterator[Fi
     gaps = []
     for low, high in (widest, clearest):
         interval = gap_interval(sides[low], sides[high], slices, level)
-        gaps.append(between(low, high)._replace(interval=interval, is_clear=interval[0] > margin))
+        gaps.append(gap := between(low, high)._replace(interval=interval))
+        if interval[0] > margin:
+            gaps[-1] = gap._replace(is_clear=True, size=np.ptp(gap.values) / margin)
     yield max(gaps, key=lambda gap: gap.is_clear)
 
 
-def _turn(blank: Finding, margin: float, risk: float) -> Iterator[Finding]:
-    """By Student's test of the dates before against those after, corrected over all splits.
+def _spell(blank: Finding, margin: float, risk: float) -> Iterator[Finding]:
+    """By Student's test of a run of dates against all others, corrected over all runs.
 
     The noise is how the dates themselves scatter. So it needs no intervals, and it allows for what
     the rows of one date share, such as a weekday.
@@ -111,18 +139,41 @@ def _turn(blank: Finding, margin: float, risk: float) -> Iterator[Finding]:
     if blank.slicing[1:] or (times := times_of(rows[KEY].to_pylist())) is None:
         return
     rows = rows.take(np.argsort(times)[: np.count_nonzero(~np.isnan(times))])
-    if not len(splits := np.arange(_LEAST_DATES, len(rows) - _LEAST_DATES + 1)):
+    if (dates := len(rows)) <= _LEAST_OTHER_DATES:
         return
-    values, weights = floats(rows, metric.name), rows["rows"].to_numpy().astype(float)
+    cuts = np.linspace(0, dates, min(dates, _MOST_CUTS) + 1).round().astype(int)
+    runs = starts, stops = cuts[np.array(np.triu_indices(len(cuts), 1))]
+    is_step = (starts == 0) | (stops == dates)
+    is_tried = dates - (stops - starts) >= np.where(is_step, 3, _LEAST_OTHER_DATES)
+    is_tried &= (starts > 0) | (metric.direction != 0)  # else it is the other side of a step
+    runs, is_step = runs[:, is_tried], is_step[is_tried]
+
+    values, weights = floats(rows, metric.name), _rows_behind(rows, metric)
+    outside, inside, explained, scatter = _against_the_rest(values, weights, runs)
+    if 0 <= values.min() <= values.max() <= 1 and not metric.scale.has_long_tail:
+        # A share varies as much as its rows allow, however alike the other dates happen to be.
+        scatter = np.maximum(scatter, (inside + outside) / 2 * (1 - (inside + outside) / 2))
+    else:  # one row can carry off a date's mean
+        tamed = values.clip(*np.sort(values)[[2, -3]])
+        tamed = np.log(tamed) if tamed.min() > 0 else tamed
+        *_, explained, scatter = _against_the_rest(tamed, weights, runs)
+    loss = metric.direction * (outside - inside) if metric.direction else np.abs(outside - inside)
+    tails = student.upper_tail(np.sqrt(explained / scatter) * (1 - margin / loss), dates - 2)
+    tries = 4 * np.where(is_step, is_step.sum(), (~is_step).sum())  # steps get half of the risk
+    if (is_clear := (loss > margin) & (tails * tries < risk)).any():
+        # A spell counts as over only if that fits clearly better than one that lasts.
+        fits = np.where(is_clear, explained, -np.inf)
+        at = int(np.argmax(fits + is_step * scatter[fits.argmax()] * _RECOVERY))
+        found = blank._replace(judged=rows, spell=range(*runs[:, at]), is_clear=True)
+        yield found._replace(values=(outside[at], inside[at]), size=loss[at] / margin)
+
+
+def _against_the_rest(values: Floats, weights: Floats, runs: Array) -> list[Floats]:
+    """For each run: the means outside and in it, the squares that it explains, and the variance."""
     total, mean = weights.sum(), np.average(values, weights=weights)
-    early, excess = (np.cumsum(part)[splits - 1] for part in (weights, weights * (values - mean)))
-    before, after = mean + excess / early, mean - excess / (total - early)
-    explained = (before - after) * excess  # of the sum of squares
-    scatter = np.maximum(np.dot(weights, (values - mean) ** 2) - explained, 0) / (len(rows) - 2)
-    loss = metric.direction * (before - after) if metric.direction else np.abs(before - after)
-    at = int(np.argmax(np.sign(loss) * explained))
-    score = np.sqrt(explained[at] / scatter[at]) * (1 - margin / loss[at])
-    if loss[at] > margin and score > student.quantile(risk / 2 / len(splits), len(rows) - 2):
-        ends, sides = rows.slice(splits[at], 1).to_pylist(), (before[at], after[at])
-        size = loss[at] / margin
-        yield blank._replace(ends=ends, values=sides, size=size, is_clear=True, is_turn=True)
+    sums = np.pad(np.cumsum([weights, weights * (values - mean)], axis=1), [(0, 0), (1, 0)])
+    weight, excess = sums[:, runs[1]] - sums[:, runs[0]]
+    outside, inside = mean - excess / (total - weight), mean + excess / weight
+    explained = (inside - outside) * excess
+    rest = np.maximum(np.dot(weights, (values - mean) ** 2) - explained, 0)
+    return [outside, inside, explained, rest / (len(values) - 2)]

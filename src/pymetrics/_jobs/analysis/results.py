@@ -61,8 +61,11 @@ class JobResults:
         """On a leaderboard, that of the best. Groups may well differ in their selection rate."""
         board, is_named = self.leaderboard, "selection_rate" in (self.state.job.metrics or ())
         models = self.state.job.models if board is None else board["score"][:1].to_pylist()
-        notable = (f for f in findings if f.metric.name != "selection_rate" or is_named)
-        return next((finding for finding in notable if finding.model in models), None)
+        notable = [f for f in findings if f.metric.name != "selection_rate" or is_named]
+        if not (notable := [f for f in notable if f.model in models and f.may_lead]):
+            return None
+        others = (f for f in notable if f.is_clear and f.slicing != notable[0].slicing)
+        return notable[0]._replace(also=next(others, None))
 
     @cached_property
     def leaderboard(self) -> pa.Table | None:

@@ -6,6 +6,7 @@ import math
 
 from pymetrics._jobs.analysis.rows import ComparedRow
 from pymetrics._jobs.spec import Slicing
+from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._results.metrics import Metric
 from pymetrics._results.text import counted
@@ -30,6 +31,15 @@ def share_text(shown: int, total: int, noun: str) -> str:
 
 def slicing_text(slicing: Slicing) -> str:
     return " and ".join(map(shortened, slicing))
+
+
+def overall_text(state: JobState, rows: str) -> str:
+    """What a metric of all `rows` is of."""
+    if (column := state.job.mean_over) is None:
+        return f"on all {rows}"
+    return (
+        f"averaged over the {counted(len(state.keys((column,))), 'slice')} by {shortened(column)}"
+    )
 
 
 def count_text(value: float) -> str:

@@ -24,7 +24,13 @@ from pymetrics._jobs.analysis.losses import Loss, losses_of
 from pymetrics._jobs.analysis.notes import blocking_in
 from pymetrics._jobs.analysis.pairing import Pair
 from pymetrics._jobs.analysis.rows import ComparedRow, differences_in, select
-from pymetrics._jobs.analysis.texts import change_texts, level_text, metric_name, too_few
+from pymetrics._jobs.analysis.texts import (
+    change_texts,
+    level_text,
+    metric_name,
+    overall_text,
+    too_few,
+)
 from pymetrics._jobs.document.blocks import Block, Lead, note_blocks
 from pymetrics._jobs.document.notebook import as_html
 from pymetrics._jobs.note import Note
@@ -139,8 +145,9 @@ def _size(pair: Pair, row: ComparedRow, growth_needed: float | None) -> str:
     task, (model, baseline) = pair.tasks[0], pair.names
     *values, change, interval = change_texts(row)
     ours, theirs = ("undefined" if value == "-" else value for value in values)
+    where = overall_text(pair.new, task.counts_what)
     text = (
-        f"On all {task.counts_what}, the {metric_name(task, row)} of {model} is {ours} against "
+        f"{where[0].upper()}{where[1:]}, the {metric_name(task, row)} of {model} is {ours} against "
         f"{theirs} for {baseline}"
     )
     if not math.isnan(row.ci_low):

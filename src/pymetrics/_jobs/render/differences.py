@@ -45,7 +45,8 @@ def chief_differences(candidate: Candidate) -> Iterator[Section]:
         return Section(title, [Grid(headings, lines, [["p"], [spare]]), *footnotes])
 
     if totals:
-        title, verdicts = f"on all {counted(totals[0].rows, 'row')}", [r.verdict for r in totals]
+        title = texts.overall_text(pair.new, counted(totals[0].rows, "row"))
+        verdicts = [row.verdict for row in totals]
         yield section(title, ["metric", "verdict"], _fewer_totals(totals), verdicts, "rows")
     if losses := [row for row in candidate.losses if row.where.slicing]:
         shown, verdicts = losses[:SCREEN_ROWS], [row.verdict for row in losses]
@@ -111,7 +112,7 @@ def difference_line(task: Task, row: ComparedRow) -> Line:
     if verdict == TOO_FEW:
         verdict = texts.too_few(task, row.metric) if row.class_name is None else "too few rows"
     return {
-        "slice": Cell(where),
+        "slice": Cell("mean of slices" if task.job.mean_over and not row.where.slicing else where),
         "rows": Cell(f"{row.rows:,}"),
         "metric": Cell(metric, kind="name"),
         "verdict": Cell(verdict, kind=f"name {tone(row)}", title=f"adjusted p: {p_value}"),

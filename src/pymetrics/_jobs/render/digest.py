@@ -22,6 +22,7 @@ from pymetrics._jobs.analysis.texts import slicing_text
 from pymetrics._jobs.document.blocks import Block, Cell, Grid, Lead, Line, Section, note_blocks
 from pymetrics._jobs.render.differences import chief_differences
 from pymetrics._jobs.render.examples import example_sections
+from pymetrics._jobs.render.findings import finding_lead
 from pymetrics._jobs.render.grids import SCREEN_ROWS, grid_of, heading, value_cells, weakest, worst
 from pymetrics._jobs.render.views.layout import layout_of
 from pymetrics._jobs.search.found import HARD
@@ -83,30 +84,6 @@ def opening(results: JobResults, finding: Finding | None, draws: bool = False) -
         yield finding_lead(finding)
 
 
-def finding_lead(finding: Finding) -> Lead:
-    """It has a headline only if the finding is beyond noise."""
-    subject = f"The {finding.name} of {shortened(finding.model)}"
-    places = [Slice(finding.slicing, row[KEY]).name for row in finding.ends]
-    values = [texts.value_text(finding.metric, value) for value in finding.values]
-    if finding.is_turn:
-        verb = "fell" if finding.values[1] < finding.values[0] else "rose"
-        text = (
-            f"It averages {values[0]} before {places[0]}, and {values[1]} from then on. That is "
-            "beyond the noise from one date to the next."
-        )
-        return Lead(f"{subject} {verb} over time, most clearly from {places[0]}", [text], "mixed")
-    step = -1 if finding.metric.direction < 0 else 1  # the worse end comes first
-    (here, there), (ours, theirs) = places[::step], values[::step]
-    text = f"{subject} is {ours} in {here}, against {theirs} in {there}."
-    if not finding.is_clear:
-        untested = [text, "That gap was not tested, and may be noise; --intervals tests it."]
-        tested = [f"{subject} shows no gap between slices beyond noise and its margin."]
-        return Lead("", tested if finding.interval else untested)
-    headline = f"{subject} is {'lower' if step > 0 else 'higher'} in {here} than in {there}"
-    slices = counted(len(finding.judged), "slice")
-    return Lead(headline, [f"{text} Among {slices}, that gap is beyond noise."], "mixed")
-
-
 def _leaderboard(results: JobResults, board: pa.Table, draws: bool) -> Section:
     task, metric = task_of(results.state.job), deciding_metric(results.state)
     verdicts = [candidate.verdict for candidate in results.candidates]
@@ -128,7 +105,10 @@ def _leaderboard(results: JobResults, board: pa.Table, draws: bool) -> Section:
             "value": Cell(texts.value_text(metric, value)),
             "interval": Cell(texts.interval_text(metric, value, low, high)),
             "whisker": Cell.of_whisker(ends, [low, value, high, rows[0]["value"]]),
-            "tied": Cell(_TIED[row["tied_with_best"]], kind="name"),
+            "tied": Cell(
+                "itself" if row is rows[0] and row["rank"] else _TIED[row["tied_with_best"]],
+                kind="name",
+            ),
             "verdict": outcomes.get(row["score"], Cell("", kind="name")),
         }
         lines.append(line)

@@ -8,10 +8,12 @@ from collections.abc import Iterator, Sequence
 from pymetrics._jobs.analysis.criteria import deciding_metric
 from pymetrics._jobs.analysis.example_table import groups_of, shown_names
 from pymetrics._jobs.analysis.results import JobResults
+from pymetrics._jobs.analysis.texts import value_text
 from pymetrics._jobs.document.blocks import Cell, Grid, Section
 from pymetrics._jobs.examples import BROKEN, WORST, Example, Value
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._results.metrics import metric_named
 from pymetrics._runtime.escaping import shortened
 
 
@@ -42,7 +44,7 @@ def _grid(
 ) -> Grid:
     def cell(value: Value) -> Cell:
         if isinstance(value, float):
-            return Cell(f"{value:.6g}")
+            return Cell(value_text(metric_named("mean", "mean"), value))
         return Cell("-" if value is None else shortened(value, longest), kind="name")
 
     job, files = state.job, [row.order[2] for row in rows]
@@ -52,16 +54,27 @@ def _grid(
     measure = f"{deciding_metric(state).label} of " if job.query else ""
     columns: dict[str, tuple[str, Sequence[Value]]] = {
         "file": ("file", files if len(paths) > 1 else [None]),
-        "row": ("row", [str(row.order[3]) for row in rows]),
+        "row": (
+            " or ".join(sorted({row.order[4] for row in rows})),
+            [str(row.order[3]) for row in rows],
+        ),
         "label": (job.label or "labels", [row.label for row in rows]),
-        "prediction": (f"{measure}{model}", [row.prediction for row in rows]),
         "baseline": (f"{measure}{job.baseline}", [row.baseline for row in rows]),
+        "prediction": (f"{measure}{model}", [row.prediction for row in rows]),
     }
     columns = {key: column for key, column in columns.items() if {*column[1]} != {None}}
     others = tuple(f"{other}: " for other in job.models if other not in (model, job.baseline))
     for at, name in enumerate(shown):
-        if not name.startswith(others):  # as each model's own file gives them
-            columns[f"shown {at}"] = name, [row.shown[at] for row in rows]
+        if name.startswith(others):  # as each model's own file gives them
+            continue
+        values, plain = [row.shown[at] for row in rows], name.partition(": ")[2]
+        twins = (
+            key
+            for key, own in columns.items()
+            if own[0].endswith(f": {plain}") and own[1] == values
+        )
+        twin = next(twins, None)
+        columns[twin or f"shown {at}"] = plain if twin else name, values
     lines = [{key: cell(own[at]) for key, (_, own) in columns.items()} for at in range(len(rows))]
     texts = [key for key, first in lines[0].items() if first.kind and key != "row"]
     return Grid({key: shortened(name) for key, (name, _) in columns.items()}, lines, texts=texts)

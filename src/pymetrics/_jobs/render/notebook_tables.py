@@ -10,6 +10,7 @@ from pymetrics._jobs.document.blocks import Cell, Grid
 from pymetrics._jobs.document.notebook import as_html
 
 _MOST_ROWS = 60
+_OUR_FIRST_COLUMNS = NAME_COLUMNS, ("rank", "score", "value"), ("score", "kind", "count")
 
 
 def displayed(table: pa.Table) -> pa.Table:
@@ -22,7 +23,7 @@ def displayed(table: pa.Table) -> pa.Table:
 
 def _as_html(table: pa.Table) -> str | None:
     """None for a table that is not ours, which then displays as it did."""
-    if tuple(table.column_names[: len(NAME_COLUMNS)]) != NAME_COLUMNS:
+    if not any(tuple(table.column_names[: len(names)]) == names for names in _OUR_FIRST_COLUMNS):
         return None
     lines = [{n: _cell(v) for n, v in row.items()} for row in table[:_MOST_ROWS].to_pylist()]
     grid = Grid({name: name for name in table.column_names}, lines)

@@ -37,9 +37,9 @@ class RowOrigins(NamedTuple):
             hashes = mixed(hashes, np.where(is_missing, _MISSING, units_of_column(picked)))
         return hashes
 
-    def locate(self, row: int, model: str) -> tuple[str, int]:
+    def locate(self, row: int, model: str) -> tuple[str, int, str]:
         place, index, _ = self.place.source_of(row, model)
-        return place.origin, int(place.numbers[index])
+        return place.origin, int(place.numbers[index]), place.unit
 
     def shown(self, row: int) -> tuple[str | None, ...]:
         return tuple(text_at(column, row) for column in self.columns)

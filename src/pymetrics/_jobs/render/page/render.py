@@ -7,14 +7,16 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
+from pymetrics._jobs.analysis.criteria import deciding_metric
 from pymetrics._jobs.analysis.findings import Finding
 from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.rows import KEY
 from pymetrics._jobs.analysis.table import make_table
 from pymetrics._jobs.analysis.texts import level_text, share_text
 from pymetrics._jobs.document.blocks import Block, Cell, Grid, Lead, Section, note_blocks
-from pymetrics._jobs.render.digest import finding_lead, opening
+from pymetrics._jobs.render.digest import opening
 from pymetrics._jobs.render.examples import example_sections
+from pymetrics._jobs.render.findings import finding_lead
 from pymetrics._jobs.render.grids import PICTURE_ROWS, grid_of, heading, value_cell, weakest
 from pymetrics._jobs.render.page import OPENING
 from pymetrics._jobs.render.page.differences import all_differences
@@ -92,13 +94,20 @@ def _template(name: str) -> str:
 
 
 def _plain_lead(results: JobResults, finding: Finding | None) -> Lead:
-    """For a page on which nothing is beyond noise."""
+    """For a page without a verdict or a clear finding."""
     job = results.state.job
     sentences = [*finding_lead(finding).sentences] if finding else []
-    if job.models[1:] and results.leaderboard is None:
+    if (board := results.leaderboard) is not None and board["rank"][0].is_valid:
+        may_be_best = board["tied_with_best"].fill_null(True)
+        best, *tied = board.filter(may_be_best)["score"].to_pylist()
+        how = f"but it is unclear whether it beats {listed(tied)}" if tied else "beyond noise"
+        metric = deciding_metric(results.state).label
+        return Lead(f"{best} comes first in {metric}, {how}", sentences)
+    if job.models[1:] and board is None:
+        ranking = " For a leaderboard, pass --intervals." * bool(job.models[2:])
         sentences.append(
             "There is no verdict, and any difference here may be noise. To get one, name a "
-            "baseline (--baseline)."
+            f"baseline (--baseline).{ranking}"
         )
     return Lead(f"Evaluation of {listed(job.models)}", sentences)
 
@@ -107,7 +116,7 @@ def _picture(view: View, finding: Finding) -> list[Block]:
     """Its metric over time, or else as bars: for both ends of the gap and the weakest slices."""
     metric, slicing, rows = finding.metric, finding.slicing, finding.judged
     keys, ends = rows[KEY].to_pylist(), [row[KEY] for row in finding.ends]
-    shaded = keys[keys.index(ends[0]) :] if finding.is_turn else []
+    shaded = [keys[at] for at in finding.spell]
     if not slicing[1:] and (chart := over_time(view, slicing, [metric.name], shaded)):
         return chart
     places = dict.fromkeys([*map(keys.index, ends), *weakest(rows, metric, "rows").to_pylist()])

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from pymetrics._jobs.analysis.findings import AUDITED, LEAST_ROWS, Finding
+from pymetrics._jobs.analysis.findings import AUDITED, Finding
 from pymetrics._jobs.analysis.texts import count_text, level_text
 from pymetrics._jobs.document.blocks import Block, Cell, Grid, Line, Plots, Section
 from pymetrics._jobs.render.grids import PAGE_ROWS, Row, grid_of, heading, value_cell
@@ -59,7 +59,7 @@ class BinaryView(View):
             yield Section(title, ["No two slices have enough rows to judge."], is_folded=True)
             return
         text = (
-            f"Among the slices with at least {LEAST_ROWS} rows behind the rate. Chance alone "
+            "Among the slices with enough rows behind the rate. Chance alone "
             "makes some gap, the more so the more slices there are."
             + (" Each gap's interval allows for that." if self.job.intervals else "")
         )

@@ -160,7 +160,7 @@ class WholeQueries:
     def hashes(self, rows: Array) -> Array:
         return mixed(np.zeros(len(rows), np.uint64), self._ids[rows])
 
-    def locate(self, row: int, model: str) -> tuple[str, int]:
+    def locate(self, row: int, model: str) -> tuple[str, int, str]:
         part, at = self._part_of(int(self._first_rows[row]))
         return RowOrigins(part.place, part.shown).locate(at, model)
 

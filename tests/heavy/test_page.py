@@ -124,7 +124,7 @@ FIRST_SCREENS = {
         ("tr", r"country=br\s.*worse"),
     ],
     "leaderboard": [
-        ("tr:has(circle)", r"1\s+tuned\s.*yes\s+mixed"),
+        ("tr:has(circle)", r"1\s+tuned\s.*itself\s+mixed"),
         ("tr:has(circle)", r"2\s+large\s.*yes\s+better"),
         ("tr:has(circle)", r"5\s+small\s.*no\s+worse"),
         ("h1", "Mixed: tuned .* subject=maths"),

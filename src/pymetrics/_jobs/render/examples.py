@@ -44,7 +44,7 @@ def _grid(
 ) -> Grid:
     def cell(value: Value) -> Cell:
         if isinstance(value, float):
-            return Cell(value_text(metric_named("mean", "mean"), value))
+            return Cell(value_text(metric_named("mean", "mean"), value), kind="number")
         return Cell("-" if value is None else shortened(value, longest), kind="name")
 
     job, files = state.job, [row.order[2] for row in rows]
@@ -76,5 +76,5 @@ def _grid(
         twin = next(twins, None)
         columns[twin or f"shown {at}"] = plain if twin else name, values
     lines = [{key: cell(own[at]) for key, (_, own) in columns.items()} for at in range(len(rows))]
-    texts = [key for key, first in lines[0].items() if first.kind and key != "row"]
+    texts = [key for key, first in lines[0].items() if first.kind == "name" and key != "row"]
     return Grid({key: shortened(name) for key, (name, _) in columns.items()}, lines, texts=texts)

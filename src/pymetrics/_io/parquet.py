@@ -13,7 +13,7 @@ from pymetrics._io.nested import steps_into
 from pymetrics._io.refusals import refuse_joined_files
 from pymetrics._io.schema import Types, types_in
 from pymetrics._io.source import FileSource
-from pymetrics._io.typed import chunk_rows, range_indexes, typed_chunks, with_indexes
+from pymetrics._io.typed import CHUNK_ROWS, chunk_rows, range_indexes, typed_chunks, with_indexes
 
 # Spark's INT96 times are in microseconds, and as nanoseconds would wrap outside 1677 to 2262.
 _open = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us")
@@ -44,6 +44,8 @@ def pieces(source: FileSource) -> list[Piece]:
     repeating = [name for name in wanted.categories if name not in wanted.keys]
     categories = [p for name in repeating for p in paths.get(name, []) if p in leaves]
     rows_at_once = chunk_rows(_values_per_row(metadata, leaves, read))
+    if metadata.num_row_groups == 1 and rows_at_once < CHUNK_ROWS:
+        rows_at_once = rows_at_once // 2 + 1  # one thread reads it, so counting should start soon
 
     def chunks(row_groups: list[int], first_row: int) -> Chunks:
         # Arrow cannot read the DELTA encodings straight into a dictionary.
@@ -69,7 +71,9 @@ def pieces(source: FileSource) -> list[Piece]:
         ):
             batches = reader.iter_batches(rows_at_once, row_groups, read, use_threads=False)
             batches = with_indexes(batches, indexes, first_row - 1)
-            for chunk in typed_chunks(batches, wanted, file.name, file.partition, first_row):
+            for chunk in typed_chunks(
+                batches, wanted, file.name, file.partition, first_row, rows_at_once
+            ):
                 chunk.file_bytes = file.size * len(chunk) / metadata.num_rows
                 yield chunk
 

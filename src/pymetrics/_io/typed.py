@@ -13,7 +13,7 @@ from pymetrics._io.nested import follow, is_list, one_of_copies, steps_into
 from pymetrics._io.types import plain_column, without_views
 
 CHUNK_ROWS = 1 << 20  # counters are fastest at about this many
-_VALUES_PER_ROW = 4  # wider rows make for shorter chunks
+_VALUES_PER_ROW = 8  # wider rows make for shorter chunks
 _CHUNK_BYTES = 32 << 20
 
 
@@ -49,9 +49,10 @@ def typed_chunks(
     origin: str,
     partition: Mapping[str, str | None] | None = None,
     first_row: int = 1,
+    most_rows: int = 0,
 ) -> Chunks:
     """The batches should have few columns but the wanted ones, since short ones are joined."""
-    for records in _rebatched(record_batches):
+    for records in _rebatched(record_batches, most_rows):
         place = Place(origin, range(first_row, first_row + len(records)))
         layout = locate(origin, wanted.names, records.schema.names, partition)
         stored = {at: (records.field(at), without_views(records[at])) for at in layout.positions}
@@ -80,10 +81,10 @@ def _values_per_row(column: pa.Array) -> int:
     return len(column.flatten()) if is_list(column.type) else 1
 
 
-def _rebatched(record_batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Cut long record batches and join short ones."""
+def _rebatched(record_batches: Iterable[pa.RecordBatch], most: int) -> Iterator[pa.RecordBatch]:
+    """Cut long record batches and join short ones. Unless it is given, `most` suits their width."""
     held: list[pa.RecordBatch] = []
-    rows = size = most = 0
+    rows = size = 0
     for records in filter(len, record_batches):
         most = most or chunk_rows(sum(map(_values_per_row, records.columns)))
         for start in range(0, len(records), most):

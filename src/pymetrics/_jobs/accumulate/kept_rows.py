@@ -20,7 +20,7 @@ Sizes = NDArray[np.int64]
 
 # The bits of a mark. A score that was widened from float32 still meets thresholds as float32.
 _POSITIVE, _WIDENED = 1, 2
-_BATCH_ROWS = 1 << 20
+_BATCH_ROWS, _PACKED_ROWS = 1 << 20, 1 << 16
 
 
 class Columns(NamedTuple):
@@ -145,8 +145,8 @@ class KeptRows(NamedTuple):
 
         def packed(read: Callable[[slice], Array]) -> Packed:
             def write(sink: Sink) -> None:
-                for start in range(0, len(scores), _BATCH_ROWS):
-                    _core.pack(read(slice(start, start + _BATCH_ROWS)).astype(np.uint64), sink)
+                for start in range(0, len(scores), _PACKED_ROWS):
+                    _core.pack(read(slice(start, start + _PACKED_ROWS)).astype(np.uint64), sink)
 
             return Packed(len(scores), 1, write)
 

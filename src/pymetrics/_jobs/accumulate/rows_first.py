@@ -7,7 +7,7 @@ came with counters, as those of older states do, stays counted.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import compress
+from itertools import compress, count
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -154,10 +154,18 @@ class RowsFirst(Accumulator):
             self._count_large()
             return self._kept
 
+    def _number_in_order(self) -> None:
+        """That in which slices are saved, which then takes no copy of their rows."""
+        keys, self._numbers = list(self._numbers), dict(zip(sorted(self._numbers), count()))
+        numbers = self._numbers_of(keys)
+        self._sizes = self._sizes[numbers.argsort()]
+        self._kept = tuple(part._replace(slices=numbers[part.slices]) for part in self._kept)
+
     def _sorted(self, keys: Sequence[str]) -> KeptRows:
         """A piece for each of these slices, which are kept, numbered in their order."""
         with self._lock:
             if not self._is_sorted:
+                self._number_in_order()
                 self._gather(sorts=True)
             rows = self._kept[0].pieces(self._numbers_of(keys))
         return rows._replace(slices=np.arange(len(keys), dtype=np.uint32))

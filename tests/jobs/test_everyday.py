@@ -392,3 +392,9 @@ def test_a_models_quadratic_kappa_does_not_depend_on_the_others():
     for models in (["a"], ["a", "b"]):
         report = pm.evaluate(rows, label="y", predicted=models, metrics="quadratic_kappa")
         assert report.metrics()["a/quadratic_kappa"] == pytest.approx(expected)
+
+
+def test_a_sample_that_one_model_lacks_is_named_as_such():
+    new, old = (pa.table({"q": [0] * n, "n": range(n), "v": [1] * n}) for n in (3, 2))
+    with pytest.raises(ValueError, match="no partner"):
+        pm.evaluate({"new": new, "old": old}, values="v", query="q", on=["q", "n"])

@@ -33,7 +33,7 @@ from pymetrics._jobs.settings import make_job
 from pymetrics._jobs.state.ledger import refuse_overwriting
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import TASKS
-from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, metrics_from
+from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, Metric, metrics_from
 from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
 
@@ -63,17 +63,17 @@ def run(options: Namespace) -> int:
 
 
 def _list_metrics() -> int:
-    better = {HIGHER: "higher is better", LOWER: "lower is better", NEITHER: ""}
+    def better(metric: Metric) -> str:
+        texts = {HIGHER: "higher is better", LOWER: "lower is better", NEITHER: ""}
+        return "as --better says" if metric.name == "mean" else texts[metric.direction]
+
     with whole_stdout() as stdout:
         for number, task in enumerate(TASKS.values()):
             metrics = sorted(metrics_from(*task.sources), key=attrgetter("name"))
             name, label = (
                 max(len(getattr(m, field)) for m in metrics) for field in ("name", "label")
             )
-            lines = [
-                f"  {m.name:{name}}  {m.label:{label}}  {better[m.direction]}".rstrip()
-                for m in metrics
-            ]
+            lines = [f"  {m.name:{name}}  {m.label:{label}}  {better(m)}".rstrip() for m in metrics]
             print(
                 *([""] if number else []),
                 f"{task.name} ({task.takes}):",

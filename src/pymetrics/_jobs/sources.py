@@ -302,7 +302,8 @@ class Sources:
             filters = self.job.where_columns
             common = [name for name in filters if self._having(name, sources) == sources]
             read, seen = self._read(early := common if self._on else [], ledger, progress)
-            outer = self.job.query in self._on  # a ranking's items may lack their partners
+            # A ranking's items may lack their partners, but graded samples, without a label, not.
+            outer = self.job.query in self._on and bool(self.job.label)
             may_read_again = not (outer or any(is_read_once(source.table) for source in sources))
             are_unequal = len({side.stored.rows for side in read}) > 1
             if are_unequal and may_read_again and len(early) < len(filters):

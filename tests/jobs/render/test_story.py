@@ -195,3 +195,9 @@ def test_a_mean_over_slices_says_so_and_shows_them(rng, tmp_path):
     report = pm.evaluate(rows, values="new", baseline="old", better="higher", mean_over="k")
     assert report.verdict().sentences[0].startswith("Averaged over the 3 slices by k, the mean")
     assert len(re.findall("<td>k=", first_screen(report, tmp_path))) == 3
+
+
+def test_the_verdict_names_an_outage_by_its_dates():
+    verdict = report_of(stories.launch()).verdict()
+    assert verdict.headline.endswith("a lower ROC AUC from day=2026-03-18 to day=2026-03-21")
+    assert verdict.sentences[-1].endswith("1 other side loss: ROC AUC in country=br.")

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
+from pymetrics._jobs.analysis.by_slice import is_by_date
 from pymetrics._jobs.analysis.comparison import Comparison
 from pymetrics._jobs.analysis.criteria import F1, deciding_metric, margins
 from pymetrics._jobs.analysis.found_slices import found_in
@@ -16,6 +18,8 @@ from pymetrics._jobs.analysis.limits import Shortfall
 from pymetrics._jobs.analysis.pairing import Pair
 from pymetrics._jobs.analysis.rows import ComparedRow, differences_in, select
 from pymetrics._jobs.analysis.texts import change_texts, metric_name, value_text
+from pymetrics._jobs.slicing.keys import key_part
+from pymetrics._jobs.slicing.names import Slice
 from pymetrics._runtime.escaping import shortened
 
 
@@ -39,10 +43,30 @@ def losses_of(comparison: Comparison, model: str) -> list[Loss]:
         if row.metric.name == deciding.name != largest.metric.name:  # which the reader knows best
             by_place[place] = row._replace(size=largest.size)
     tested = list(by_place.values())
+    spell = _spell_around(pair, tested) if tested else []
     losses = [_tested(pair, row, is_first=row is tested[0]) for row in tested]
+    if spell[1:]:
+        others = (loss for loss, row in zip(losses, tested, strict=True) if row.where not in spell)
+        losses = [_over_dates(losses[0], spell), *others]
     losses += [_missed(pair, miss) for miss in comparison.missed_limits if miss.model == model]
     losses += _found(pair) if pair.old is pair.new else ()
     return sorted(losses, key=lambda loss: -loss.size)
+
+
+def _spell_around(pair: Pair, losses: Sequence[ComparedRow]) -> list[Slice]:
+    """If the first is on a date: the unbroken run of dates around it, with losses in its metric."""
+    first = losses[0]
+    slicing, alike = first.where.slicing, {r.where for r in losses if r.metric == first.metric}
+    if len(slicing) != 1 or not is_by_date(pair.new, slicing):
+        return []
+    dates = (Slice(slicing, key) for key in pair.new.keys(slicing) if key != key_part(None))
+    runs = (list(run) for is_lost, run in groupby(dates, alike.__contains__) if is_lost)
+    return next((run for run in runs if first.where in run), [])
+
+
+def _over_dates(worst: Loss, spell: Sequence[Slice]) -> Loss:
+    where = f"from {spell[0].name} to {spell[-1].name}"
+    return worst._replace(where=where, clause=worst.clause.replace(worst.where, where))
 
 
 def _where(pair: Pair, class_name: str | None, slice_name: str | None = None) -> str:

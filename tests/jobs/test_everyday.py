@@ -398,3 +398,26 @@ def test_a_sample_that_one_model_lacks_is_named_as_such():
     new, old = (pa.table({"q": [0] * n, "n": range(n), "v": [1] * n}) for n in (3, 2))
     with pytest.raises(ValueError, match="no partner"):
         pm.evaluate({"new": new, "old": old}, values="v", query="q", on=["q", "n"])
+
+
+def test_a_range_must_be_one_of_the_bins():
+    rows = pa.table({"v": [1, 2, 4], "u": [5, 50, 500], "<b>": [1, 1, 0]})
+    for where in ("u<100.0", "u<1e2", {"<b>": 1}):
+        assert first_row(rows, values="v", bins={"u": [100]}, where=where)["mean"] == 1.5
+    with pytest.raises(ValueError, match="one of the bins, 'u<100', 'u>=100'"):
+        pm.evaluate(rows, values="v", bins={"u": [100]}, where=["u>=10", "u<100"])
+
+
+def test_a_key_with_two_names_can_be_filtered():
+    truth, scores = pa.table({"key": [0, 1], "y": [1, 1]}), pa.table({"id": [1, 0], "p": [0.9, 0]})
+    options = {"label": "y", "scores": "p", "truth": truth, "on": {"id": "key"}}
+    assert first_row(scores, **options, where="id!=0")["recall"] == 1
+
+
+def test_bins_that_overlap_are_not_taken_for_other_rows(rng):
+    y = rng.random(200) < 0.5
+    pq.write_table(pa.table({"y": y, "p": rng.random(200) + y, "x": range(200)}), "all")
+    options = {"label": "y", "scores": "p"}
+    other = pm.evaluate("all", **options, where="x<150", bins={"x": [150]})
+    options |= {"where": "x<100", "bins": {"x": [100]}, "choose": "f1", "choose_on": other}
+    assert any("flatters" in note.text for note in pm.evaluate("all", **options).notes)

@@ -82,7 +82,9 @@ class Sources:
         self.job = replace(self.job, show=(*chain(*map(self._for_each_model, self.job.show)),))
 
     def _having(self, column: str, sources: Iterable[Input | None]) -> list[Input]:
-        return [s for s in sources if s and column in self._with_any_of(s, [], [column]).names]
+        """Under that very name."""
+        sides = (self._with_any_of(source, [], [column]) for source in sources if source)
+        return [side.input for side in sides if side.names.get(column) == column]
 
     def _for_each_model(self, shown: str) -> list[str]:
         """Unless the truth has the column, each model's file gives its own."""

@@ -201,3 +201,19 @@ def test_the_verdict_names_an_outage_by_its_dates():
     verdict = report_of(stories.launch()).verdict()
     assert verdict.headline.endswith("a lower ROC AUC from day=2026-03-18 to day=2026-03-21")
     assert verdict.sentences[-1].endswith("1 other side loss: ROC AUC in country=br.")
+
+
+@pytest.mark.parametrize("first", [0, 4])
+def test_an_outage_that_lasts_leads_a_longer_one_that_is_over(rng, first):
+    shares = [0.5 if first <= day < first + 7 or day >= 28 else 0.9 for day in range(30)]
+    assert "fell over time, most clearly from day=2026-01-29" in by_day(rng, shares)
+
+
+def test_few_dates_or_one_large_row_make_no_spell(rng):
+    def leads(values, dates):
+        day = np.datetime64("2026-01-01") + np.arange(len(values)) % dates
+        rows = pa.table({"v": values, "day": day})
+        return str(pm.evaluate(rows, values="v", better="lower", by="day")).startswith("The ")
+
+    assert sum(leads(rng.normal(size=240), 6) for _ in range(100)) <= 5
+    assert not any(leads(np.where(np.arange(1200) == row, 5000, 3), 20) for row in (1, 18))

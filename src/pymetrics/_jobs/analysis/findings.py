@@ -51,6 +51,10 @@ class Finding(NamedTuple):
         """Whether the worse dates are the first ones."""
         return bool(self.spell) and self.spell.start == 0
 
+    @property
+    def is_over(self) -> bool:
+        return self.spell.stop < len(self.judged)
+
 
 @np.errstate(all="ignore")
 def findings_in(state: JobState, by_slice: Mapping[Slicing, Sequence[pa.Table]]) -> list[Finding]:
@@ -150,22 +154,30 @@ def _spell(blank: Finding, margin: float, risk: float) -> Iterator[Finding]:
 
     values, weights = floats(rows, metric.name), _rows_behind(rows, metric)
     outside, inside, explained, scatter = _against_the_rest(values, weights, runs)
+    fit = explained / scatter
     if 0 <= values.min() <= values.max() <= 1 and not metric.scale.has_long_tail:
         # A share varies as much as its rows allow, however alike the other dates happen to be.
         scatter = np.maximum(scatter, (inside + outside) / 2 * (1 - (inside + outside) / 2))
-    else:  # one row can carry off a date's mean
+        fit = explained / scatter
+    else:  # one row can carry off a date's mean, so it must also hold without the extremes
         tamed = values.clip(*np.sort(values)[[2, -3]])
         tamed = np.log(tamed) if tamed.min() > 0 else tamed
-        *_, explained, scatter = _against_the_rest(tamed, weights, runs)
+        fit = np.minimum(fit, np.divide(*_against_the_rest(tamed - tamed[0], weights, runs)[2:]))
     loss = metric.direction * (outside - inside) if metric.direction else np.abs(outside - inside)
-    tails = student.upper_tail(np.sqrt(explained / scatter) * (1 - margin / loss), dates - 2)
+    tails = student.upper_tail(np.sqrt(fit) * (1 - margin / loss), dates - 2)
     tries = 4 * np.where(is_step, is_step.sum(), (~is_step).sum())  # steps get half of the risk
-    if (is_clear := (loss > margin) & (tails * tries < risk)).any():
-        # A spell counts as over only if that fits clearly better than one that lasts.
-        fits = np.where(is_clear, explained, -np.inf)
-        at = int(np.argmax(fits + is_step * scatter[fits.argmax()] * _RECOVERY))
-        found = blank._replace(judged=rows, spell=range(*runs[:, at]), is_clear=True)
-        yield found._replace(values=(outside[at], inside[at]), size=loss[at] / margin)
+    if not (is_clear := (loss > margin) & (tails * tries < risk)).any():
+        return
+    # A spell counts as over only if that fits clearly better than one that lasts.
+    fits = np.where(is_clear, explained, -np.inf)
+    at = int(np.argmax(fits + is_step * scatter[fits.argmax()] * _RECOVERY))
+    found = blank._replace(judged=rows, spell=range(*runs[:, at]), is_clear=True)
+    found = found._replace(values=(outside[at], inside[at]), size=loss[at] / margin)
+    if found.is_over:  # then one that lasts matters more, and any matters more than a gain
+        rest = blank._replace(judged=rows.take(np.delete(np.arange(dates), found.spell)))
+        others = _spell(rest, margin, risk)
+        found = next((f for f in others if not f.is_over or found.is_gain > f.is_gain), found)
+    yield found
 
 
 def _against_the_rest(values: Floats, weights: Floats, runs: Array) -> list[Floats]:

@@ -29,7 +29,7 @@ def _of_spell(finding: Finding, subject: str, values: list[str]) -> Lead:
     if finding.is_gain:
         headline = f"improved over time, most clearly from {dates[spell.stop]}"
         text = f"It averages {worse} before {dates[spell.stop]}, and {usual} from then on."
-    elif spell.stop == len(dates):
+    elif not finding.is_over:
         headline = f"{'fell' if is_lower else 'rose'} over time, most clearly from {first}"
         text = f"It averages {usual} before {first}, and {worse} from then on."
     else:

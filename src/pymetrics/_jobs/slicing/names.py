@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import starmap
 from typing import NamedTuple
 
+from pymetrics._io.values import as_text
 from pymetrics._jobs.slicing.keys import PLAIN_NUMBER, Values, from_key
 from pymetrics._runtime.escaping import printable, shortened
 
@@ -52,11 +53,13 @@ def range_condition(column: str, low: str, high: str) -> str:
 
 def condition_in(text: str) -> tuple[str, bool, str]:
     """The column, whether it must be equal, and the value, of what `condition` writes or `a!=x`."""
-    number = rf"\s*({PLAIN_NUMBER})\s*"
-    if ends := re.fullmatch(rf"(?:{number}<=)?\s*([^=]+?)\s*(?:<{number}|>={number})", text):
-        low, column, high, least = ends.groups()
-        return column, True, f"[{low or least or '-inf'}, {high or 'inf'})"
-    if not (parts := re.fullmatch(r"(?s)\s*(.*?[^<>\s])\s*(!=|==?)\s*(.*?)\s*", text)):
+    number = r"\s*([-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)\s*"
+    ends = re.fullmatch(rf"(?:{number}<=)?\s*([^=]+?)\s*(?:<{number}|>={number})", text)
+    if ends and not (ends[1] and ends[4]):
+        low, high = float(ends[1] or ends[4] or "-inf"), float(ends[3] or "inf")
+        return ends[2], True, f"[{as_text(low)}, {as_text(high)})"
+    parts = re.fullmatch(r"(?s)\s*(.+?)\s*(!=|==?)\s*(.*?)\s*", text)
+    if not parts or parts[1].endswith(("<", ">")):
         raise ValueError(f"where (--where) takes A=X or A!=X, or the name of a bin, not {text!r}")
     value = re.sub(r'^(?:"(.*,.*)"|\(missing\))$', r"\1", parts[3])
     return parts[1], parts[2] != "!=", value

@@ -14,6 +14,7 @@ from pymetrics._io.spelling import class_name, spells
 from pymetrics._io.values import as_text, likeness
 from pymetrics._jobs.slicing.grouping import column_keys
 from pymetrics._jobs.slicing.keys import from_keys
+from pymetrics._jobs.slicing.names import condition as condition_name
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.tasks.facts import DOUBTS, Seen
 
@@ -36,6 +37,9 @@ def kept_rows(chunk: Chunk, job: JobSpec, seen: Seen) -> Chunk:
         passes = np.full(len(texts), not any(condition.is_equal for condition in conditions))
         for condition in sorted(conditions, key=lambda one: not one.is_equal):
             matches = _matching(texts, condition.value, column, seen)
+            if not matches and isinstance(job.bins.get(column), tuple):
+                bins = [condition_name(column, text) for text in texts if text]
+                raise ValueError(f"where (--where) must name one of the bins, {listing(bins)}")
             passes[matches] = condition.is_equal
             if condition not in seen[_MET] and np.isin(codes, matches).any():
                 seen.add(_MET, [condition])
@@ -85,15 +89,16 @@ def why_none_kept(job: JobSpec, seen: Seen) -> str:
 def are_disjoint(ours: JobSpec, theirs: JobSpec) -> bool:
     """Whether the two jobs' conditions show that no row can count in both."""
 
-    def values(job: JobSpec, column: str, is_equal: bool) -> set[object]:
-        return {likeness(one.value) for one in job.where if one[:2] == (column, is_equal)}
-
-    def rules_out(job: JobSpec, column: str, needed: set[object]) -> bool:
-        allowed = values(job, column, True) or needed
-        return bool(needed) and needed.isdisjoint(allowed - values(job, column, False))
+    def rules_out(job: JobSpec, column: str, needed: set[str]) -> bool:
+        conditions = [one for one in job.where if one.column == column]
+        allowed = {likeness(one.value) for one in conditions if one.is_equal}
+        left = needed - {one.value for one in conditions if not one.is_equal}
+        return not left or (bool(allowed) and allowed.isdisjoint(map(likeness, left)))
 
     return any(
-        rules_out(one, column, values(other, column, True))
+        rules_out(one, column, needed)
         for one, other in ((ours, theirs), (theirs, ours))
         for column in other.where_columns
+        if (needed := {own.value for own in other.where if own[:2] == (column, True)})
+        and one.bins.get(column) == other.bins.get(column)
     )

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import partial
 
 import clusters
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pyarrow as pa
@@ -246,5 +247,6 @@ def test_labels_and_means(client, tmp_path, options):
 def test_examples_filters_and_means_over_slices(client, tmp_path, job, rng):
     rows = rows_of_every_task(rng)
     shuffled = rows.take(rng.permutation(len(rows)))
-    for source in (write_shards(shuffled, tmp_path, 5), dd.read_parquet(tmp_path)):
-        assert_same_with_examples(partial(pymetrics.dask.evaluate, source), rows, job)
+    with dask.config.set({"dataframe.convert-string": False}):  # or older Dask prints the lists
+        for source in (write_shards(shuffled, tmp_path, 5), dd.read_parquet(tmp_path)):
+            assert_same_with_examples(partial(pymetrics.dask.evaluate, source), rows, job)

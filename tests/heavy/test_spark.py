@@ -28,6 +28,7 @@ from pyspark.sql import SparkSession, functions
 
 import pymetrics as pm
 import pymetrics.spark
+from pymetrics._jobs.accumulate.swept_curves import MOST_KEPT_ROWS
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
 
@@ -125,9 +126,10 @@ def test_errors_are_those_of_one_machine(frame):
 
 
 def test_clustered_scores_are_refined_with_the_bits_of_one_machine(spark, tmp_path):
-    # Evenly spaced, so that the state packs into the driver's small limit.
-    scores = np.append(np.arange(70_000) / 2**17, 0.3 + np.arange(70_000) / 2**50)
-    labels = np.random.default_rng(0).random(140_000) < np.tile(np.linspace(0, 1, 70_000), 2)
+    # Too many to be kept as rows; evenly spaced, so that their cells pack into the driver's limit.
+    steps = np.arange(MOST_KEPT_ROWS // 2 + 10_000)
+    scores = np.append(steps / 2**18, 0.3 + steps / 2**50)
+    labels = np.random.default_rng(0).random(len(scores)) < np.tile(steps / len(steps), 2)
     table = pa.table({"y": labels, "p": scores})
     frame = spark.read.parquet(str(write_shards(table, tmp_path, 4))).repartition(18)
     report = pymetrics.spark.evaluate(frame, label="y", scores="p")

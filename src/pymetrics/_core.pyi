@@ -15,7 +15,7 @@ _Stored: TypeAlias = tuple[
 _Points: TypeAlias = tuple[_Floats, NDArray[np.bool_] | None, bool]
 _Keys: TypeAlias = tuple[_Array, _Indices | None, int]
 # Scores, marks, weights and units.
-_Columns: TypeAlias = tuple[_Array, NDArray[np.uint8], _Floats | None, NDArray[np.uint16] | None]
+_Columns: TypeAlias = tuple[_Array, NDArray[np.uint8], _Array | None, NDArray[np.uint16] | None]
 _S = TypeVar("_S")
 
 BLOCKS: int

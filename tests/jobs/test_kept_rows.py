@@ -90,6 +90,16 @@ def test_scores_of_both_widths_meet_thresholds_in_their_own(tmp_path, rng):
         assert (row["recall"], row["recall_ci_low"]) == (0.5, counter.estimate("recall").low[0])
 
 
+def test_weights_of_both_widths_give_the_same_bits(rng):
+    rows, options = table_of(rng, 900, "tied"), {"label": "y", "scores": "p", "weight": "w"}
+    narrow = rows[:500].set_column(4, "w", rows["w"][:500].cast("f4", safe=False))
+    widened = narrow.cast(rows.schema)
+    assert pm.evaluate(narrow, **options).to_bytes() == pm.evaluate(widened, **options).to_bytes()
+    total = pm.evaluate(narrow, **options) + pm.evaluate(rows[500:], **options)
+    whole = pm.evaluate(pa.concat_tables([widened, rows[500:]]), **options)
+    assert total.to_bytes() == whole.to_bytes()
+
+
 def test_many_small_chunks_of_many_slices_are_gathered(tmp_path, rng, monkeypatch):
     rows, options = table_of(rng, 6000, slices=900), {"label": "y", "scores": "p", "by": "k"}
     whole = pm.evaluate(rows, **options)

@@ -11,31 +11,35 @@ namespace {
 
 using Offsets = Contiguous<int64_t>;
 // Scores, marks, weights and units.
-using Arrays = std::tuple<py::array, Contiguous<uint8_t>, std::optional<Contiguous<double>>,
+using Arrays = std::tuple<py::array, Contiguous<uint8_t>, std::optional<py::array>,
                           std::optional<Contiguous<uint16_t>>>;
 // Some pieces of rows, by their starts and sizes, and the slice that each goes to.
 using Source = std::tuple<Arrays, Offsets, Offsets, Indices>;
 
+Reals reals_of(const py::array& array) {
+  const bool wide = Contiguous<double>::check_(array);
+  require(wide || Contiguous<float>::check_(array), "the columns do not fit");
+  return {const_cast<void*>(array.data()), wide};
+}
+
+py::array array_like(Reals reals, py::ssize_t size) {
+  return reals.wide ? py::array(Contiguous<double>(size)) : Contiguous<float>(size);
+}
+
 // Only arrays from `arrays_like` are written to.
 RowColumns columns_of(const Arrays& arrays) {
   const auto& [scores, marks, weights, units] = arrays;
-  const bool wide = Contiguous<double>::check_(scores);
-  require((wide || Contiguous<float>::check_(scores)) && marks.size() == scores.size() &&
-              (!weights || weights->size() == scores.size()) &&
+  require(marks.size() == scores.size() && (!weights || weights->size() == scores.size()) &&
               (!units || units->size() == scores.size()),
           "the columns do not fit");
-  return {size_t(scores.size()),
-          wide,
-          const_cast<void*>(scores.data()),
-          const_cast<uint8_t*>(marks.data()),
-          weights ? const_cast<double*>(weights->data()) : nullptr,
+  return {size_t(scores.size()), reals_of(scores), const_cast<uint8_t*>(marks.data()),
+          weights ? reals_of(*weights) : Reals{},
           units ? const_cast<uint16_t*>(units->data()) : nullptr};
 }
 
 Arrays arrays_like(const RowColumns& rows, py::ssize_t size) {
-  Arrays made{rows.wide ? py::array(Contiguous<double>(size)) : Contiguous<float>(size),
-              Contiguous<uint8_t>(size), std::nullopt, std::nullopt};
-  if (rows.weights) std::get<2>(made).emplace(size);
+  Arrays made{array_like(rows.scores, size), Contiguous<uint8_t>(size), std::nullopt, std::nullopt};
+  if (rows.weights.data) std::get<2>(made) = array_like(rows.weights, size);
   if (rows.units) std::get<3>(made).emplace(size);
   return made;
 }
@@ -69,9 +73,9 @@ py::tuple gather_rows(const std::vector<Source>& sources, size_t count, bool sor
   Buffer<int64_t> sizes = Buffer<int64_t>::zeros(count);
   for (const auto& [arrays, starts, lengths, slices] : sources) {
     const RowColumns rows = columns_of(arrays);
-    require(rows.wide == first.wide && !rows.weights == !first.weights &&
-                !rows.units == !first.units && slices.size() == starts.size() &&
-                destination(slices).groups <= count,
+    require(rows.scores.wide == first.scores.wide && rows.weights.wide == first.weights.wide &&
+                !rows.weights.data == !first.weights.data && !rows.units == !first.units &&
+                slices.size() == starts.size() && destination(slices).groups <= count,
             "the parts do not fit");
     parts.emplace_back(rows, pieces_of(rows, starts, lengths), slices.data());
     for (py::ssize_t i = 0; i < slices.size(); ++i) sizes[slices.data()[i]] += lengths.data()[i];

@@ -13,13 +13,24 @@
 
 namespace pm {
 
+// Floats, or if `wide` doubles.
+struct Reals {
+  void* data;
+  bool wide;
+
+  // Calls use(values), unless there are none.
+  template <class Use>
+  void visit(Use use) const {
+    if (data) wide ? use(static_cast<double*>(data)) : use(static_cast<float*>(data));
+  }
+};
+
 // Borrowed columns of rows that a counter has checked.
 struct RowColumns {
   size_t size;
-  bool wide;
-  void* scores;     // float, or if `wide` double
+  Reals scores;
   uint8_t* marks;   // the lowest bit is the label
-  double* weights;  // may be null
+  Reals weights;    // may be null
   uint16_t* units;  // likewise
 };
 

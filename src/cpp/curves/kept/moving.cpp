@@ -9,13 +9,9 @@ namespace {
 // Calls move(from, to) for each column.
 template <class Move>
 void for_each_column(const RowColumns& from, const RowColumns& to, Move move) {
-  if (from.wide) {
-    move(static_cast<const double*>(from.scores), static_cast<double*>(to.scores));
-  } else {
-    move(static_cast<const float*>(from.scores), static_cast<float*>(to.scores));
-  }
+  from.scores.visit([&](auto* own) { move(own, static_cast<decltype(own)>(to.scores.data)); });
   move(from.marks, to.marks);
-  if (from.weights) move(from.weights, to.weights);
+  from.weights.visit([&](auto* own) { move(own, static_cast<decltype(own)>(to.weights.data)); });
   if (from.units) move(from.units, to.units);
 }
 
@@ -29,8 +25,9 @@ void for_each_block(const RowColumns& rows, const uint32_t* slices, uint32_t cou
     alignas(64) uint32_t own[kBlock];
     for (size_t i = 0; i < n; ++i)
       own[i] = std::min(slices[first + i] | (0u - (marks[i] > 1)), count);
-    for (size_t i = 0; i < n && rows.weights; ++i)
-      own[i] = rows.weights[first + i] == 0 ? count : own[i];
+    rows.weights.visit([&](const auto* weights) {
+      for (size_t i = 0; i < n; ++i) own[i] = weights[first + i] == 0 ? count : own[i];
+    });
     use(first, own, n);
   }
 }
@@ -55,7 +52,10 @@ void split_by_slice(const RowColumns& rows, const uint32_t* slices, uint32_t cou
     for (size_t i = 0; i < n; ++i) places[i] = next[own[i]]++;
     for_each_column(rows, to, [&, size = to.size](const auto* from, auto* out) {
       for (size_t i = 0; i < n; ++i) {
-        if (places[i] < size) out[places[i]] = from[first + i];
+        if (places[i] >= size) continue;
+        out[places[i]] = from[first + i];
+        // The processor does not foresee so many streams of writes.
+        prefetch(out + std::min(places[i] + 64 / sizeof *out, size));
       }
     });
   });

@@ -49,13 +49,15 @@ void load_items(const RowColumns& rows, size_t start, size_t size, Buffer<Item>&
     } else {
       std::fill_n(tags, n, 0);
     }
-    const auto* const scores = static_cast<const typename Item::Score*>(rows.scores) + first;
+    const auto* const scores = static_cast<const typename Item::Score*>(rows.scores.data) + first;
     const uint8_t* const marks = rows.marks + first;
     Item* const out = &items[begin];
     for (size_t i = 0; i < n; ++i)
       out[i].score_key = ordered(scores[i]), out[i].tag = tags[i] | marks[i];
     if constexpr (Item::kWeighted) {
-      for (size_t i = 0; i < n; ++i) out[i].stored_weight = rows.weights[first + i];
+      rows.weights.visit([&](const auto* weights) {
+        for (size_t i = 0; i < n; ++i) out[i].stored_weight = weights[first + i];
+      });
     }
   }
 }
@@ -63,12 +65,15 @@ void load_items(const RowColumns& rows, size_t start, size_t size, Buffer<Item>&
 template <class Item>
 void store_items(const Item* items, size_t n, const RowColumns& rows, size_t start) {
   using F = typename Item::Score;
-  F* const scores = static_cast<F*>(rows.scores) + start;
+  F* const scores = static_cast<F*>(rows.scores.data) + start;
   uint8_t* const marks = rows.marks + start;
   for (size_t i = 0; i < n; ++i) scores[i] = from_ordered<F>(items[i].key());
   for (size_t i = 0; i < n; ++i) marks[i] = uint8_t(items[i].tag);
   for (size_t i = 0; i < n && rows.units; ++i) rows.units[start + i] = uint16_t(items[i].tag >> 8);
-  for (size_t i = 0; i < n && Item::kWeighted; ++i) rows.weights[start + i] = items[i].magnitude();
+  rows.weights.visit([&](auto* weights) {
+    using Weight = std::remove_pointer_t<decltype(weights)>;
+    for (size_t i = 0; i < n; ++i) weights[start + i] = Weight(items[i].magnitude());
+  });
 }
 
 // Calls visit(piece, scratch) with each piece's rows among the scratch's items.
@@ -86,8 +91,9 @@ void for_each_piece(const RowColumns& rows, Pieces pieces, Job& job, Visit visit
         },
         /*in_stretches=*/true);
   };
-  if (rows.weights) return rows.wide ? with(WeightedRow<double>{}) : with(WeightedRow<float>{});
-  rows.wide ? with(Row<double>{}) : with(Row<float>{});
+  const bool wide = rows.scores.wide;
+  if (rows.weights.data) return wide ? with(WeightedRow<double>{}) : with(WeightedRow<float>{});
+  wide ? with(Row<double>{}) : with(Row<float>{});
 }
 
 // The unit comes last, so that saving, which may coarsen it, keeps the order in which weights add

@@ -26,18 +26,17 @@ _BATCH_ROWS, _PACKED_ROWS = 1 << 20, 1 << 16
 class Columns(NamedTuple):
     scores: Array  # float32 or float64
     marks: Array  # uint8
-    weights: Floats | None
+    weights: Array | None  # float32 or float64
     units: NDArray[np.uint16] | None
 
     @staticmethod
     def of(rows: Rows) -> Columns:
         labels, scores = rows.arrays
-        is_narrow = scores.dtype in (np.float16, np.float32)
         with np.errstate(invalid="ignore"):  # a row without weight may have any label
             return Columns(
-                np.ascontiguousarray(scores, np.float32 if is_narrow else np.float64),
+                _as_reals(scores),
                 np.ascontiguousarray(labels, np.uint8),
-                None if rows.weights is None else np.ascontiguousarray(rows.weights, np.float64),
+                None if rows.weights is None else _as_reals(rows.weights),
                 rows.units,
             )
 
@@ -48,6 +47,9 @@ class Columns(NamedTuple):
         if self.scores.dtype == np.float64:
             return self
         return self._replace(scores=self.scores.astype(np.float64), marks=self.marks | _WIDENED)
+
+    def with_wide_weights(self) -> Columns:
+        return self._replace(weights=np.asarray(self.weights, np.float64))
 
     def snapped_to_thresholds(self, thresholds: Floats, inclusive: bool) -> Columns:
         """Of new rows. In place of each score, the lowest that passes the same thresholds."""
@@ -61,7 +63,7 @@ class Columns(NamedTuple):
     def as_rows(self, groups: Categories) -> Iterator[Rows]:
         """With each score in the width that it came in."""
         if self.marks.max(initial=0) < _WIDENED:
-            yield Rows(self.marks, self.scores, _narrowed(self.weights), groups, self.units)
+            yield Rows(self.marks, self.scores, self.weights, groups, self.units)
             return
         is_narrow = self.marks >= _WIDENED
         for rows, dtype in ((is_narrow, np.float32), (~is_narrow, np.float64)):
@@ -70,12 +72,9 @@ class Columns(NamedTuple):
             yield Rows(marks & _POSITIVE, scores.astype(dtype), weights, some, units)
 
 
-@np.errstate(all="ignore")
-def _narrowed(weights: Floats | None) -> Array | None:
-    """As float32 if that loses nothing, since curves then sort rows of half the size."""
-    if weights is None or not np.array_equal(narrow := weights.astype(np.float32), weights):
-        return weights
-    return narrow
+def _as_reals(values: Array) -> Array:
+    is_narrow = values.dtype in (np.float16, np.float32)
+    return np.ascontiguousarray(values, np.float32 if is_narrow else np.float64)
 
 
 class KeptRows(NamedTuple):
@@ -103,6 +102,8 @@ class KeptRows(NamedTuple):
         """A copy with one piece for each of so many slices."""
         if len({part.columns.scores.dtype for part in parts}) > 1:
             parts = [part._replace(columns=part.columns.widened()) for part in parts]
+        if len({np.asarray(part.columns.weights).dtype for part in parts}) > 1:
+            parts = [part._replace(columns=part.columns.with_wide_weights()) for part in parts]
         return KeptRows._in_turn(*_core.gather_rows(parts, slices, sorts))
 
     def pieces(self, which: Array | slice) -> KeptRows:
@@ -163,7 +164,7 @@ class KeptRows(NamedTuple):
             "marks": packed(lambda rows: marks[rows] | narrow),
         }
         if weights is not None:
-            arrays["weights"] = weights.view(np.uint64)
+            arrays["weights"] = np.asarray(weights, np.float64).view(np.uint64)
         if units is not None:
             arrays["blocks"] = packed(lambda rows: finer_blocks_of(units[rows]))
         return Saved("KeptRows", {"keys": keys}, arrays)

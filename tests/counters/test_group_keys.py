@@ -38,6 +38,18 @@ def test_times_are_keys_in_any_unit_and_zone():
 
 
 @pytest.mark.parametrize(
+    "column",
+    [pd.Series, pa.array, pl.Series, lambda times: pa.array(times).dictionary_encode()],
+)
+def test_zoned_times_are_the_same_keys_from_any_library(column):
+    times = pd.Series(pd.to_datetime(DAYS)).dt.tz_localize("Asia/Tokyo")
+    assert totals(column(times)) == {
+        datetime(2026, 2, 28, 15, tzinfo=timezone.utc): 2,
+        datetime(2026, 3, 1, 15, tzinfo=timezone.utc): 13,
+    }
+
+
+@pytest.mark.parametrize(
     "table", [dict, pd.DataFrame, pl.DataFrame, pa.table, lambda columns: tuple(columns.values())]
 )
 def test_several_columns(table):

@@ -59,13 +59,22 @@ def _read_column(column: Data, fit: Fit) -> Keys:
     ):
         return read_keys(values, fit)
     refuse_missing("groups", values.look_up([v is None or v != v for v in values.values], bool))
-    times = [_time(value) for value in values.values]
+    zone = timezone.utc if _is_zoned(column) else None
+    times = [_time(value, zone) for value in values.values]
     require_one_form(times)
     return Keys(read_keys(values.codes, fit).ids, times)
 
 
-def _time(value: Any) -> Any:
-    """A date, or a time without a zone or in UTC."""
+def _is_zoned(column: Any) -> bool:
+    """Arrow and Polars hand such times to NumPy in UTC, without saying so."""
+    kind = getattr(column, "type", getattr(column, "dtype", None))
+    for inner in ("pyarrow_dtype", "value_type"):
+        kind = getattr(kind, inner, kind)
+    return bool(getattr(kind, "tz", None) or getattr(kind, "time_zone", None))
+
+
+def _time(value: Any, zone: timezone | None) -> Any:
+    """A date, or a time without a zone or in UTC. `zone` is that of NumPy's times."""
     if isinstance(value, np.datetime64):
         is_day = np.datetime_data(value.dtype)[0] in "YMWD"
         time = value.astype("M8[D]" if is_day else "M8[us]")
@@ -76,7 +85,7 @@ def _time(value: Any) -> Any:
     if time != value:
         raise ValueError(f"groups has the time {value}, which is finer than microseconds; round it")
     if isinstance(time, np.datetime64):
-        return time.item()
+        return time.item().replace(tzinfo=zone) if zone else time.item()
     return time.astimezone(timezone.utc) if time.tzinfo else time
 
 

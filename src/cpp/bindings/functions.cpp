@@ -137,22 +137,26 @@ py::array_t<int64_t> best_places(const py::array& scores, size_t k) {
   return places;
 }
 
-IdLists lists_of(const Contiguous<int64_t>& ids, const Contiguous<int64_t>& starts) {
-  const int64_t *first = starts.data(), *end = first + starts.size();
+using Starts = std::optional<Contiguous<int64_t>>;
+
+IdLists lists_of(const Contiguous<int64_t>& ids, const Starts& starts) {
+  if (!starts) {
+    require(ids.ndim() == 2, "ids without starts need two axes");
+    return {ids.data(), size_t(ids.shape(0)), nullptr, size_t(ids.shape(1))};
+  }
+  const int64_t *first = starts->data(), *end = first + starts->size();
   require(first < end && !*first && std::is_sorted(first, end) && end[-1] == ids.size(),
           "the lists do not fit their ids");
-  return {ids.data(), first};
+  return {ids.data(), size_t(starts->size() - 1), first, 0};
 }
 
-py::array_t<uint8_t> match(const Contiguous<int64_t>& ids, const Contiguous<int64_t>& starts,
-                           const Contiguous<int64_t>& among,
-                           const Contiguous<int64_t>& among_starts) {
-  require(starts.size() == among_starts.size(), "the sets differ in rows");
+py::array_t<uint8_t> match(const Contiguous<int64_t>& ids, const Starts& starts,
+                           const Contiguous<int64_t>& among, const Starts& among_starts) {
   const IdLists lists = lists_of(ids, starts), others = lists_of(among, among_starts);
+  require(lists.rows == others.rows, "the sets differ in rows");
   py::array_t<uint8_t> codes(shape_of(ids));
   uint8_t* const out = codes.mutable_data();
-  const size_t rows = size_t(starts.size() - 1);
-  run(size_t(ids.size()), [&](Job& job) { match_sets(lists, others, rows, out, job); });
+  run(size_t(ids.size()), [&](Job& job) { match_sets(lists, others, out, job); });
   return codes;
 }
 

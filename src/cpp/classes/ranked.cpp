@@ -34,39 +34,41 @@ void top_k(const Batch& batch, size_t k, int64_t* out, Job& job) {
                       });
 }
 
-void match_sets(IdLists lists, IdLists among, size_t rows, uint8_t* out, Job& job) {
-  const size_t work = size_t(lists.starts[rows] + among.starts[rows]) + rows + 1;
+static void match_rows(IdLists lists, IdLists among, size_t begin, size_t end, uint8_t* out) {
+  std::vector<std::pair<int64_t, size_t>> own;
+  std::vector<int64_t> others;
+  const int64_t *row_ids = lists.ids + lists.start(begin),
+                *row_among = among.ids + among.start(begin);
+  uint8_t* codes = out + lists.start(begin);
+  for (size_t row = begin; row < end; ++row) {
+    const size_t width = lists.size(row), among_width = among.size(row);
+    if (width <= 128 && width * among_width <= 4096) {  // comparing all pairs beats sorting
+      for (size_t i = 0; i < width; ++i) {
+        const bool repeat = std::count(row_ids, row_ids + i, row_ids[i]);
+        codes[i] =
+            repeat ? kIgnored : std::count(row_among, row_among + among_width, row_ids[i]) != 0;
+      }
+    } else {
+      own.resize(width);
+      for (size_t i = 0; i < width; ++i) own[i] = {row_ids[i], i};
+      others.assign(row_among, row_among + among_width);
+      std::sort(own.begin(), own.end());
+      std::sort(others.begin(), others.end());
+      for (size_t i = 0; i < width; ++i) {
+        const bool repeat = i && own[i - 1].first == own[i].first;
+        codes[own[i].second] =
+            repeat ? kIgnored : std::binary_search(others.begin(), others.end(), own[i].first);
+      }
+    }
+    row_ids += width, codes += width, row_among += among_width;
+  }
+}
+
+void match_sets(IdLists lists, IdLists among, uint8_t* out, Job& job) {
+  const size_t rows = lists.rows, work = lists.start(rows) + among.start(rows) + rows + 1;
   job.parallel_ranges(
       rows, kPiece * rows / work + 1, Job::workers_for(8 * work),
-      [&](size_t begin, size_t end, size_t) {
-        std::vector<std::pair<int64_t, size_t>> own;
-        std::vector<int64_t> others;
-        for (size_t row = begin; row < end; ++row) {
-          const int64_t *row_ids = lists.ids + lists.starts[row],
-                        *row_among = among.ids + among.starts[row];
-          const auto width = size_t(lists.starts[row + 1] - lists.starts[row]),
-                     among_width = size_t(among.starts[row + 1] - among.starts[row]);
-          uint8_t* const codes = out + lists.starts[row];
-          if (width <= 128 && width * among_width <= 4096) {  // comparing all pairs beats sorting
-            for (size_t i = 0; i < width; ++i) {
-              const bool repeat = std::count(row_ids, row_ids + i, row_ids[i]);
-              codes[i] = repeat ? kIgnored
-                                : std::count(row_among, row_among + among_width, row_ids[i]) != 0;
-            }
-            continue;
-          }
-          own.resize(width);
-          for (size_t i = 0; i < width; ++i) own[i] = {row_ids[i], i};
-          others.assign(row_among, row_among + among_width);
-          std::sort(own.begin(), own.end());
-          std::sort(others.begin(), others.end());
-          for (size_t i = 0; i < width; ++i) {
-            const bool repeat = i && own[i - 1].first == own[i].first;
-            codes[own[i].second] =
-                repeat ? kIgnored : std::binary_search(others.begin(), others.end(), own[i].first);
-          }
-        }
-      });
+      [&](size_t begin, size_t end, size_t) { match_rows(lists, among, begin, end, out); });
 }
 
 }  // namespace pm

@@ -9,13 +9,19 @@ namespace pm {
 // The k best places on the scores' last axis, best first; ties go to the lower place.
 void top_k(const Batch& batch, size_t k, int64_t* out, Job& job);
 
-// The ids of row r run from starts[r] to starts[r + 1].
+// A list of ids for each row, one after the other.
 struct IdLists {
-  const int64_t *ids, *starts;
+  const int64_t* ids;
+  size_t rows;
+  const int64_t* starts;  // null if all rows have one width
+  size_t width;
+
+  size_t start(size_t row) const { return starts ? size_t(starts[row]) : row * width; }
+  size_t size(size_t row) const { return starts ? size_t(starts[row + 1] - starts[row]) : width; }
 };
 
 // For each id in a row of `lists`: 1 if that row of `among` has it, 0 if not, kIgnored for a
 // repeat.
-void match_sets(IdLists lists, IdLists among, size_t rows, uint8_t* out, Job& job);
+void match_sets(IdLists lists, IdLists among, uint8_t* out, Job& job);
 
 }  // namespace pm

@@ -194,8 +194,7 @@ class _AveragePrecision(MeanBacked):
 
 
 def _matches(ids: Array, among: Array) -> Array:
-    rows = np.arange(len(ids) + 1)
-    return _core.match_sets(ids, rows * ids.shape[1], among, rows * among.shape[1])
+    return _core.match_sets(ids, None, among, None)
 
 
 def precision_at_k(

@@ -108,7 +108,7 @@ class _SweptAreas(Selection):
 
     def result(self, index: int = 0, column: int = 0) -> Counts:
         counter = self._template.empty()
-        for rows in self._rows.pieces(slice(index, index + 1)).batches(None):
+        for rows in self._rows.rows_of(index):
             counter.update(*rows[:3])
         inclusive = counter.inclusive
         points, *facts = Groups.of(counter).from_curves(lambda core: core.points(0, inclusive))

@@ -20,7 +20,8 @@ from pymetrics._counters.saved.format import Saved
 from pymetrics._counters.state import restore
 from pymetrics._counters.streaming import Indices, S, Streaming
 from pymetrics._inputs.arrays import Floats
-from pymetrics._replicates.by_block import Align, Blocks, blocks_of
+from pymetrics._replicates.by_block import Align, Blocks
+from pymetrics._replicates.kinds import blocks_of
 
 T = TypeVar("T")
 

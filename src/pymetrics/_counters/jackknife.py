@@ -13,7 +13,7 @@ from pymetrics._counters.streaming import Handler, Indices
 from pymetrics._counters.wrapper import Wrapper
 from pymetrics._inputs.arrays import Data
 from pymetrics._inputs.units import read_units
-from pymetrics._replicates.by_block import blocks_of
+from pymetrics._replicates.kinds import blocks_of
 from pymetrics._replicates.sampling import as_floats, difference_of, require_comparable, sampled
 from pymetrics._results.by_threshold import OperatingPoint
 from pymetrics._results.choosing import Goal

@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pymetrics._inputs.arrays import Floats
-from pymetrics._replicates.by_block import Blocks, Split, blocks_of, pays_for_finer_blocks
+from pymetrics._replicates.by_block import Blocks, Split
+from pymetrics._replicates.kinds import blocks_of
+from pymetrics._replicates.of_counts import pays_for_finer_blocks
 from pymetrics._results.metrics import Formula, metric_named, resolve_metric
 from pymetrics._stats.differences import Contrast, coincide
 from pymetrics._stats.intervals import Difference, Estimate, checked_level

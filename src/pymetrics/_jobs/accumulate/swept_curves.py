@@ -18,7 +18,8 @@ from pymetrics._jobs.accumulate.curves import CURVE, Curves
 from pymetrics._jobs.accumulate.kept_rows import KeptRows
 from pymetrics._jobs.accumulate.rows_first import FEW_ROWS, Keeping, RowsFirst
 from pymetrics._jobs.accumulate.selection import Selection
-from pymetrics._replicates.by_block import Align, Blocks, SweptBlocks
+from pymetrics._replicates.by_block import Align, Blocks
+from pymetrics._replicates.of_counts import SweptBlocks
 from pymetrics._results.counts import Counts
 from pymetrics._runtime.caching import cached_property
 

@@ -15,7 +15,10 @@ from pymetrics._jobs.accumulate import swept_curves
 from pymetrics._jobs.accumulate.curves import COARSE_REMEDY, CURVE
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._replicates.by_block import average_of, needs_bins, of_table, pays_for_finer_blocks
+from pymetrics._replicates.by_block import of_table
+from pymetrics._replicates.of_classes import average_of
+from pymetrics._replicates.of_counts import pays_for_finer_blocks
+from pymetrics._replicates.of_sums import needs_bins
 from pymetrics._results.calibration import Sums
 from pymetrics._results.counts import Counts
 from pymetrics._results.mean import Mean

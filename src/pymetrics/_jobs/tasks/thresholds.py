@@ -28,7 +28,8 @@ from pymetrics._jobs.tasks import logits
 from pymetrics._jobs.tasks.base import NEEDS_CURVES, Task, Templates
 from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.measuring import CALIBRATION, LOSS, THRESHOLD, blocks, rates
-from pymetrics._replicates.by_block import Blocks, needs_bins, of_table
+from pymetrics._replicates.by_block import Blocks, of_table
+from pymetrics._replicates.of_sums import needs_bins
 from pymetrics._results.choosing import Goal
 from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Metric, metric_named

@@ -24,7 +24,9 @@ from pymetrics._jobs.tasks.measuring import (
     with_refined,
 )
 from pymetrics._jobs.tasks.multiclass.order import CONFUSION, class_order, confusions
-from pymetrics._replicates.by_block import Blocks, ConfusionBlocks, pays_for_finer_blocks
+from pymetrics._replicates.by_block import Blocks
+from pymetrics._replicates.of_classes import ConfusionBlocks
+from pymetrics._replicates.of_counts import pays_for_finer_blocks
 from pymetrics._results.confusion import Confusion
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.jackknife import Measurement, Replicates

@@ -1,0 +1,123 @@
+"""The replicates of calibration, means and rankings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pymetrics import _core
+from pymetrics._inputs.arrays import Floats
+from pymetrics._replicates.by_block import Blocks, Indices
+from pymetrics._results.calibration import Calibration, Sums
+from pymetrics._results.mean import Mean
+from pymetrics._results.metrics import Metric
+from pymetrics._runtime.caching import cached_property
+from pymetrics._stats.jackknife import (
+    Replicates,
+    most_bias_of_magnitudes,
+    without_each,
+)
+
+
+class CalibrationBlocks(Blocks):
+    _state: _core.CalibrationState
+
+    @cached_property
+    def _table(self) -> Floats:
+        """By sum, group, bin and block."""
+        sums = self._state.sums_of(self._in_blocks.ravel())
+        shape = len(self._groups), self.size, *sums.shape[1:]
+        return np.ascontiguousarray(sums.reshape(shape).transpose(3, 0, 2, 1))
+
+    @cached_property
+    def _totals_without_each(self) -> Sums:
+        return Sums(*without_each(self._table.sum(axis=2)))
+
+    def class_weights(self) -> Floats:
+        return np.asarray(self._table[:2].sum(axis=2).swapaxes(0, 1))
+
+    def without_each(self, index: int) -> Iterator[Calibration]:
+        for table in np.moveaxis(without_each(self._table[:, index]), -1, 0):
+            yield Calibration._of(self._options["edges"], table.copy())
+
+    def replicates(self, metric: Metric) -> Replicates:
+        if not needs_bins(metric):
+            replicates = self.on_sample(metric.of(self._totals_without_each), metric.sample)
+            is_infinite = Sums(*self._table).certain_and_wrong.any(axis=1)
+            return replicates._replace(infinite_blocks=is_infinite.sum(axis=1))
+        sums = Sums(*without_each(self._table))
+        with np.errstate(all="ignore"):
+            by_bin = (sums.positives - sums.probability) / sums.weight.sum(axis=1, keepdims=True)
+        return super().replicates(metric)._replace(bias=most_bias_of_magnitudes(by_bin))
+
+
+def needs_bins(metric: Metric) -> bool:
+    """Whether a metric of calibration needs more than the sums over all bins."""
+    return not hasattr(Sums, str(metric.method))
+
+
+class MeanBlocks(Blocks):
+    @property
+    def _means(self) -> tuple[_core.MeanState, Indices]:
+        """With their places, by group and block."""
+        return self._state, self._in_blocks
+
+    @cached_property
+    def _table(self) -> Floats:
+        """Means, totals and weights, by group and block."""
+        state, places = self._means
+        sums = state.sums_of(places.ravel())
+        return np.ascontiguousarray(sums.T).reshape(3, -1, self.size)
+
+    @cached_property
+    def _without_each(self) -> Floats:
+        """By group and block: the mean, total and weight of the other blocks."""
+        state, places = self._means
+        return state.without_each(places).reshape(-1, self.size, 3)
+
+    def class_weights(self) -> Floats:
+        return self._table[2, :, None]
+
+    def without_each(self, index: int) -> Iterator[Mean]:
+        return (Mean._of(*sums) for sums in self._without_each[index].tolist())
+
+    def replicates(self, metric: Metric) -> Replicates:
+        others = metric.of(Mean._of(*np.moveaxis(self._without_each, -1, 0))).copy()
+        replicates = self.on_sample(others, "all rows", is_proportion=bool(metric.denominator))
+        return replicates._replace(infinite_blocks=np.isinf(self._table[0]).sum(axis=1))
+
+
+class RankingBlocks(MeanBlocks):
+    """Its sample is the queries for which one metric is defined: by default, the first."""
+
+    _place = 1  # among each block's means
+
+    def _of_mean(self, place: int) -> RankingBlocks:
+        twin = RankingBlocks(self._split, self._groups, self._by_rows)
+        twin._place = place
+        return twin
+
+    @property
+    def _means(self) -> tuple[_core.MeanState, Indices]:
+        core = self._state
+        return core.means, self._in_blocks * np.uint32(core.width) + np.uint32(self._place)
+
+    @cached_property
+    def _rows(self) -> Floats:
+        state, places = self._means
+        return state.rows_by_group()[places].astype(np.float64)
+
+    def without_each(self, index: int) -> Iterator[Any]:
+        group = RankingBlocks(self._split, self._groups[index : index + 1], self._by_rows)
+        each = list(map(group._of_mean, range(self._state.width)))
+        means = np.transpose([one._without_each[0, :, 0] for one in each])
+        rows = np.transpose([without_each(one._rows[0]) for one in each]).astype(np.int64)
+        return map(self._state.result, means.tolist(), rows.tolist())
+
+    def replicates(self, metric: Metric) -> Replicates:
+        of_metric = self._of_mean(1 + self._state.metrics.index(metric.name))
+        return of_metric.on_sample(
+            of_metric._without_each[..., 0].copy(), "all rows", bool(metric.denominator)
+        )

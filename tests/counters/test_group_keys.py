@@ -39,7 +39,14 @@ def test_times_are_keys_in_any_unit_and_zone():
 
 @pytest.mark.parametrize(
     "column",
-    [pd.Series, pa.array, pl.Series, lambda times: pa.array(times).dictionary_encode()],
+    [
+        pd.Series,
+        pa.array,
+        pl.Series,
+        lambda times: pa.array(times).dictionary_encode(),
+        lambda times: pa.table({"time": times}),
+        lambda times: pl.DataFrame({"time": times}),
+    ],
 )
 def test_zoned_times_are_the_same_keys_from_any_library(column):
     times = pd.Series(pd.to_datetime(DAYS)).dt.tz_localize("Asia/Tokyo")
@@ -68,6 +75,7 @@ def test_a_tuple_of_keys_is_still_one_column():
     ("groups", "cause"),
     [
         (np.array(["2026-01-01", "NaT"] * 2, "M8[D]"), "missing"),
+        (np.full(4, 1772323200 * 10**9, "M8[s]"), "in no year from 1 to 9999"),
         (np.arange(4).astype("M8[ns]"), "finer than microseconds"),
         ([*DAYS[:3], datetime(2026, 1, 1)], "all times, not date, datetime"),
         ((CITIES, VALUES), "not floats"),

@@ -42,8 +42,11 @@ def _columns(groups: Any, row_shape: tuple[int, ...]) -> Sequence[Data]:
         least = 1 if row_shape[:1] == (1,) and groups[1:] else 2  # else they may be rows of one key
         is_of_columns = any(np.ndim(column) == 1 and len(column) >= least for column in groups[:8])
         return groups if is_of_columns else ()
-    names = getattr(groups, "column_names", getattr(groups, "columns", ()))
-    return [groups[name] for name in names] if len(names) > 1 else ()
+    return columns if len(columns := _columns_of_table(groups)) > 1 else ()
+
+
+def _columns_of_table(table: Any) -> list[Data]:
+    return [table[name] for name in getattr(table, "column_names", getattr(table, "columns", ()))]
 
 
 def _read_column(column: Data, fit: Fit) -> Keys:
@@ -67,8 +70,9 @@ def _read_column(column: Data, fit: Fit) -> Keys:
 
 def _is_zoned(column: Any) -> bool:
     """Arrow and Polars hand such times to NumPy in UTC, without saying so."""
+    column = next(iter(_columns_of_table(column)), column)
     kind = getattr(column, "type", getattr(column, "dtype", None))
-    for inner in ("pyarrow_dtype", "value_type"):
+    for inner in ("pyarrow_dtype", "value_type", "inner"):
         kind = getattr(kind, inner, kind)
     return bool(getattr(kind, "tz", None) or getattr(kind, "time_zone", None))
 
@@ -76,6 +80,10 @@ def _is_zoned(column: Any) -> bool:
 def _time(value: Any, zone: timezone | None) -> Any:
     """A date, or a time without a zone or in UTC. `zone` is that of NumPy's times."""
     if isinstance(value, np.datetime64):
+        if not isinstance(value.astype("M8[D]").item(), date):
+            raise ValueError(
+                f"groups has the time {value}, in no year from 1 to 9999; check its unit"
+            )
         is_day = np.datetime_data(value.dtype)[0] in "YMWD"
         time = value.astype("M8[D]" if is_day else "M8[us]")
     elif isinstance(value, datetime):
@@ -84,9 +92,9 @@ def _time(value: Any, zone: timezone | None) -> Any:
         return value
     if time != value:
         raise ValueError(f"groups has the time {value}, which is finer than microseconds; round it")
-    if isinstance(time, np.datetime64):
-        return time.item().replace(tzinfo=zone) if zone else time.item()
-    return time.astimezone(timezone.utc) if time.tzinfo else time
+    if isinstance(time, datetime):
+        return time.astimezone(timezone.utc) if time.tzinfo else time
+    return time.item().replace(tzinfo=zone) if zone else time.item()
 
 
 def form_of(key: object) -> object:

@@ -11,12 +11,7 @@ from pymetrics._replicates.by_block import Align, Blocks, Indices, Split
 from pymetrics._results.confusion import Abstaining, Confusion
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property
-from pymetrics._stats.jackknife import (
-    MIN_UNITS,
-    Replicates,
-    effective_sample_size,
-    without_each,
-)
+from pymetrics._stats.jackknife import MIN_UNITS, Replicates, effective_sample_size, without_each
 
 # Leaving out a whole block removes whole small classes, which overstates their average's standard
 # error by an eighth. With this part of it, that matched the spread among simulated samples.

@@ -13,10 +13,7 @@ from pymetrics._results.bounded import Bounded
 from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property
-from pymetrics._stats.jackknife import (
-    Replicates,
-    without_each,
-)
+from pymetrics._stats.jackknife import Replicates, without_each
 
 # Past these, so much of an area lies within the blocks' cells that its variance looks too small.
 _WIDEST_GAPS = {"roc_auc": 0.02, "average_precision": 0.1}

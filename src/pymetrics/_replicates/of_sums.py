@@ -14,11 +14,7 @@ from pymetrics._results.calibration import Calibration, Sums
 from pymetrics._results.mean import Mean
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property
-from pymetrics._stats.jackknife import (
-    Replicates,
-    most_bias_of_magnitudes,
-    without_each,
-)
+from pymetrics._stats.jackknife import Replicates, most_bias_of_magnitudes, without_each
 
 
 class CalibrationBlocks(Blocks):

@@ -15,13 +15,13 @@ from pymetrics._counters.streaming import Indices
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.categories import Categories
 from pymetrics._jobs.accumulate.accumulator import Rows
+from pymetrics._jobs.slicing.keys import NO_SLICES
 
 Sizes = NDArray[np.int64]
 
 # The bits of a mark. A score that was widened from float32 still meets thresholds as float32.
 _POSITIVE, _WIDENED = 1, 2
 _BATCH_ROWS, _PACKED_ROWS = 1 << 20, 1 << 16
-_NO_SLICES = Categories(np.zeros((), np.uint8), [""])
 
 
 class Columns(NamedTuple):
@@ -123,7 +123,7 @@ class KeptRows(NamedTuple):
         firsts = np.unique(self.sizes.cumsum() // _BATCH_ROWS, return_index=True)[1].tolist()
         for first, end in zip(firsts, [*firsts[1:], None], strict=False):
             columns, _, sizes, slices = self.pieces(slice(first, end)).compact()
-            groups = _NO_SLICES
+            groups = NO_SLICES
             if keys is not None:
                 codes = np.arange(len(sizes), dtype=np.min_scalar_type(len(sizes))).repeat(sizes)
                 groups = Categories(codes, [keys[number] for number in slices.tolist()])
@@ -131,7 +131,7 @@ class KeptRows(NamedTuple):
 
     def rows_of(self, piece: int) -> Iterator[Rows]:
         start = self.starts[piece]
-        return self.columns.take(slice(start, start + self.sizes[piece])).as_rows(_NO_SLICES)
+        return self.columns.take(slice(start, start + self.sizes[piece])).as_rows(NO_SLICES)
 
     def swept(self, by_block: bool) -> Floats:
         """Of sorted pieces, as `_core.sweep_rows` gives it."""

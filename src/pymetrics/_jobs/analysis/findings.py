@@ -154,7 +154,6 @@ def _spell(blank: Finding, margin: float, risk: float) -> Iterator[Finding]:
 
     values, weights = floats(rows, metric.name), _rows_behind(rows, metric)
     outside, inside, explained, scatter = _against_the_rest(values, weights, runs)
-    fit = explained / scatter
     if 0 <= values.min() <= values.max() <= 1 and not metric.scale.has_long_tail:
         # A share varies as much as its rows allow, however alike the other dates happen to be.
         scatter = np.maximum(scatter, (inside + outside) / 2 * (1 - (inside + outside) / 2))
@@ -162,7 +161,8 @@ def _spell(blank: Finding, margin: float, risk: float) -> Iterator[Finding]:
     else:  # one row can carry off a date's mean, so it must also hold without the extremes
         tamed = values.clip(*np.sort(values)[[2, -3]])
         tamed = np.log(tamed) if tamed.min() > 0 else tamed
-        fit = np.minimum(fit, np.divide(*_against_the_rest(tamed - tamed[0], weights, runs)[2:]))
+        *_, tamed_explained, tamed_scatter = _against_the_rest(tamed - tamed[0], weights, runs)
+        fit = np.minimum(explained / scatter, tamed_explained / tamed_scatter)
     loss = metric.direction * (outside - inside) if metric.direction else np.abs(outside - inside)
     tails = student.upper_tail(np.sqrt(fit) * (1 - margin / loss), dates - 2)
     tries = 4 * np.where(is_step, is_step.sum(), (~is_step).sum())  # steps get half of the risk

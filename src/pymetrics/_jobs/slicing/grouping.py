@@ -14,7 +14,7 @@ from pymetrics._io import arrays
 from pymetrics._io.chunk import Chunk
 from pymetrics._io.values import as_text
 from pymetrics._jobs.slicing.bins import binned
-from pymetrics._jobs.slicing.keys import check_slice_count, key_part
+from pymetrics._jobs.slicing.keys import NO_SLICES, check_slice_count, key_part
 from pymetrics._jobs.spec import JobSpec, Slicing
 
 Keys = tuple[NDArray[Any], list[str]]  # codes, and the slice keys that they index
@@ -30,7 +30,7 @@ def groups_of(chunk: Chunk, job: JobSpec) -> dict[Slicing, Categories]:
 
 def groups_from(keys: Mapping[str, Keys], job: JobSpec) -> dict[Slicing, Categories]:
     groups = {slicing: _groups(slicing, [keys[name] for name in slicing]) for slicing in job.by}
-    return groups or {(): Categories(np.zeros((), np.uint8), [""])}
+    return groups or {(): NO_SLICES}
 
 
 def column_keys(chunk: Chunk, name: str, job: JobSpec) -> Keys:

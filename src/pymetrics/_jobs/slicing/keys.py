@@ -11,9 +11,14 @@ import re
 from collections.abc import Iterable, Sequence
 from json.encoder import encode_basestring
 
+import numpy as np
+
+from pymetrics._inputs.categories import Categories
+
 Values = tuple[str | None, ...]
 
 MAX_SLICES = 100_000
+NO_SLICES = Categories(np.zeros((), np.uint8), [""])  # every row has the empty key
 
 PLAIN_NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?"
 _SORTED_BY_SIZE = re.compile(rf"({PLAIN_NUMBER})|[\[(]({PLAIN_NUMBER}|-inf), .*[\])]")

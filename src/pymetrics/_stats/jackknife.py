@@ -6,17 +6,19 @@ In all arrays of blocks, the block is the last axis.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Array, Floats
 
 MIN_UNITS = 10  # the least effective sample size that gives an interval or a test
 # The jackknife estimates a bias that falls as 1 / n. That of average precision falls more slowly.
 _BIAS_FACTOR = 1.5
 ROUNDING = 1e-13  # relative to the metric
+Join = Callable[[Sequence[Array]], Array]  # makes one array of the same field of several parts
 
 
 class Scale(NamedTuple):
@@ -55,6 +57,10 @@ class Replicates(NamedTuple):
         fields = (np.broadcast_to(field, shape[:-1]) for field in given[2:])
         return Replicates(leave_one_out, np.broadcast_to(weights, shape), *fields)
 
+    @staticmethod
+    def joined(parts: Sequence[Replicates], join: Join) -> Replicates:
+        return Replicates(*map(join, zip(*parts, strict=True)))
+
 
 class Measurement(NamedTuple):
     """A metric's values with all that is known of their error."""
@@ -72,6 +78,19 @@ class Measurement(NamedTuple):
             self.replicates and Replicates(*(part[index] for part in self.replicates)),
             self.bounds and (self.bounds[0][index], self.bounds[1][index]),
             None if self.withheld is None else self.withheld[index],
+        )
+
+    @staticmethod
+    def joined(parts: Sequence[Measurement], join: Join) -> Measurement:
+        replicates = [part.replicates for part in parts if part.replicates]
+        ends = [*zip(*(part.bounds for part in parts if part.bounds), strict=True)]
+        withheld = [part.withheld for part in parts if part.withheld is not None]
+        return Measurement(
+            join([part.value for part in parts]),
+            parts[0].scale,
+            Replicates.joined(replicates, join) if replicates else None,
+            (join(ends[0]), join(ends[1])) if ends else None,
+            join(withheld) if withheld else None,
         )
 
     @property

@@ -5,27 +5,23 @@ Each gives None if the state lacks the counter, and replicates if it has that co
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from pymetrics._core import BLOCKS
-from pymetrics._inputs.arrays import Array, Floats
+from pymetrics._inputs.arrays import Floats
 from pymetrics._jobs.accumulate import swept_curves
 from pymetrics._jobs.accumulate.curves import COARSE_REMEDY, CURVE
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._replicates.by_block import of_table
-from pymetrics._replicates.of_classes import average_of
 from pymetrics._replicates.of_counts import pays_for_finer_blocks
 from pymetrics._replicates.of_sums import needs_bins
 from pymetrics._results.calibration import Sums
 from pymetrics._results.counts import Counts
 from pymetrics._results.mean import Mean
 from pymetrics._results.metrics import Metric
-from pymetrics._results.rates import mean_of_defined
 from pymetrics._results.text import counted
-from pymetrics._stats.jackknife import Measurement, Replicates, without_each
+from pymetrics._stats.jackknife import Measurement, Replicates
 
 THRESHOLD, CALIBRATION, LOSS = "threshold", swept_curves.CALIBRATION, "loss"
 RATES, AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
@@ -92,15 +88,6 @@ def has_coarse_blocks(slices: Slices, column: int) -> bool:
     selection = selection.of_column(column) if selection.columns > 1 else selection
     [by_area] = selection.from_each_slices_blocks(lambda sums: [*map(sums.is_coarse, AREAS)], False)
     return any(is_coarse[0] for is_coarse in by_area)
-
-
-def stacked(columns: Sequence[Replicates]) -> Replicates:
-    """From some that are by slice, to one that is by slice and column."""
-    return Replicates(*(np.stack(field, axis=1) for field in zip(*columns, strict=True)))
-
-
-def side_by_side(*tables: Replicates) -> Replicates:
-    return Replicates(*(np.concatenate(field, axis=1) for field in zip(*tables, strict=True)))
 
 
 def threshold_table(slices: Slices) -> Floats:
@@ -180,43 +167,3 @@ def of_curve(slices: Slices, metric: Metric, name: str = CURVE) -> Measurement |
     replicates = replicates_from(slices, CURVE, metric)
     replicates = replicates and with_refined(slices, metric, replicates)
     return bounded(curve_values(slices, metric, name)[:, 0], metric, replicates)
-
-
-def as_averaged(metric: Metric, values: Floats, negatives: Floats, positives: Floats) -> Floats:
-    """Leaving out a rate that only the model's predictions leave undefined would flatter it."""
-    if THRESHOLD not in metric.needs:
-        return values
-    perfect = np.stack(np.broadcast_arrays(positives, 0, 0, negatives))
-    is_models_fault = np.isnan(values) & ~np.isnan(of_table(metric, perfect))
-    return np.where(is_models_fault, metric.undefined_in_average, values)
-
-
-def averages(by_class: Floats, support: Floats) -> list[Floats]:
-    """Macro and weighted, along the second axis, leaving out what is undefined."""
-    values, support = (np.moveaxis(each, 1, -1) for each in (by_class, support))
-    return [mean_of_defined(values, weights) for weights in (np.ones(1), support)]
-
-
-def averaged_replicates(
-    by_class: Replicates, support: Floats, sample: Floats, is_defined: Array
-) -> Replicates:
-    """As `averages`, by slice and average. The macro average rests on `sample`.
-
-    That and `support` are by slice, class and block.
-    """
-
-    def defined(field: Array, otherwise: float = 0) -> Array:
-        return np.where(
-            is_defined.reshape(*is_defined.shape, *[1] * (field.ndim - 2)), field, otherwise
-        )
-
-    others, support = defined(by_class.leave_one_out, np.nan), defined(support)
-    macro, weighted = averages(others, without_each(support))
-    # A class whose curve is too coarse has no replicates, and then neither has an average.
-    lacks_any = (np.isnan(others).all(axis=2) & is_defined).any(axis=1)
-    macro[lacks_any] = weighted[lacks_any] = np.nan
-    by_class = Replicates(*map(defined, by_class))
-    return stacked([
-        average_of(macro, by_class, defined(sample), "macro"),
-        average_of(weighted, by_class, support, "weighted"),
-    ])  # fmt: skip

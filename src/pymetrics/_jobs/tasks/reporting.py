@@ -10,7 +10,7 @@ from pymetrics._inputs.arrays import Floats
 from pymetrics._jobs.note import Note
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.store import JobState, Slices
-from pymetrics._jobs.tasks.mean_over import counted_in_mean, mean_of_slices
+from pymetrics._jobs.tasks.averages import counted_in_mean, mean_of_slices
 from pymetrics._jobs.tasks.measuring import blocks, mean_name, means
 from pymetrics._results.metrics import Metric, find_metric, names_from
 from pymetrics._stats.jackknife import Measurement

@@ -13,16 +13,8 @@ from pymetrics._io.spelling import number_in
 from pymetrics._jobs.accumulate.curves import CURVE
 from pymetrics._jobs.accumulate.selection import Selection
 from pymetrics._jobs.state.store import Slices
-from pymetrics._jobs.tasks.measuring import (
-    averaged_replicates,
-    averages,
-    blocks,
-    bounded,
-    curve_values,
-    side_by_side,
-    stacked,
-    with_refined,
-)
+from pymetrics._jobs.tasks.averages import AVERAGES, as_columns, averages_of, side_by_side
+from pymetrics._jobs.tasks.measuring import blocks, bounded, curve_values, with_refined
 from pymetrics._jobs.tasks.multiclass.order import CONFUSION, class_order, confusions
 from pymetrics._replicates.by_block import Blocks
 from pymetrics._replicates.of_classes import ConfusionBlocks
@@ -31,7 +23,6 @@ from pymetrics._results.confusion import Confusion
 from pymetrics._results.metrics import Metric
 from pymetrics._stats.jackknife import Measurement, Replicates
 
-AVERAGES = ("macro", "weighted")
 OF_ORDERED_CLASSES = "quadratic_kappa"
 
 
@@ -85,9 +76,8 @@ def of_each_class(slices: Slices, metric: Metric) -> Measurement:
     def read(sums: Blocks) -> Replicates:
         assert isinstance(sums, ConfusionBlocks)
         by_class = sums.replicates(metric)
-        return side_by_side(
-            by_class, stacked([sums.averaged(metric, by_class, a) for a in AVERAGES])
-        )
+        averages = [sums.averaged(metric, by_class, name) for name in AVERAGES]
+        return Replicates.joined([by_class, Replicates.joined(averages, as_columns)], side_by_side)
 
     return Measurement(np.column_stack([values, *means]), metric.scale, _replicates(slices, read))
 
@@ -104,7 +94,7 @@ def of_each_curve(slices: Slices, metric: Metric) -> Measurement | None:
         table[:, places] = columns
         return table
 
-    values, replicates = by_class(by_column, [np.nan, np.nan, np.nan, 0]), None
+    replicates = by_block = None
     if slices.has(blocks(CURVE)):
         names = blocks(CURVE), blocks(CONFUSION)
         if not pays_for_finer_blocks(metric, slices.state.rows):
@@ -112,9 +102,8 @@ def of_each_curve(slices: Slices, metric: Metric) -> Measurement | None:
         fields = _from_blocks(slices, slices.finest(*names), lambda sums: sums.replicates(metric))
         columns = Replicates(*(a.reshape(len(weights), -1, *a.shape[1:]) for a in fields))
         others, *fields = with_refined(slices, metric, columns)
-        each = Replicates(by_class(others, np.nan), *map(by_class, fields))
+        replicates = Replicates(by_class(others, np.nan), *map(by_class, fields))
         by_block = class_weights(slices, slices.finest(*names[::-1]))
-        is_defined = ~np.isnan(values[..., 0])
-        replicates = side_by_side(each, averaged_replicates(each, by_block, by_block, is_defined))
-    means = np.stack(averages(values, weights[..., None]), axis=1)
-    return bounded(np.concatenate([values, means], axis=1), metric, replicates)
+    classes = bounded(by_class(by_column, [np.nan, np.nan, np.nan, 0]), metric, replicates)
+    averages = averages_of(classes, weights, by_block, by_block)
+    return Measurement.joined([classes, averages], side_by_side)

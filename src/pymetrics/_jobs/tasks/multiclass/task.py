@@ -24,6 +24,7 @@ from pymetrics._jobs.note import SPELLING, Note
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, too_many_classes
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks import label_checks, logits
+from pymetrics._jobs.tasks.averages import AVERAGES
 from pymetrics._jobs.tasks.base import NEEDS_CURVES, SKIP_MISSING, Decoded, Task, Templates
 from pymetrics._jobs.tasks.facts import Labels, Seen, labels_in
 from pymetrics._jobs.tasks.measuring import AREAS, RATES, each_result
@@ -333,7 +334,7 @@ class Multiclass(Task):
 
     def positions(self, state: JobState, model: str) -> Sequence[Position]:
         classes = [Position(class_name=name) for name in class_order(state).names]
-        return classes + [Position(average=average) for average in measuring.AVERAGES]
+        return classes + [Position(average=average) for average in AVERAGES]
 
     def count_columns(self, slices: Slices) -> dict[str, Floats]:
         return {"support": measuring.support(slices)}

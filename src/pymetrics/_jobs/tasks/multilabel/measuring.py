@@ -6,21 +6,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from pymetrics._core import BLOCKS
 from pymetrics._inputs.arrays import Floats
 from pymetrics._jobs.accumulate.selection import Selection
 from pymetrics._jobs.state.store import Slices
-from pymetrics._jobs.tasks.measuring import (
-    THRESHOLD,
-    as_averaged,
-    averaged_replicates,
-    averages,
-    blocks,
-    side_by_side,
-    stacked,
-    threshold_table,
-)
+from pymetrics._jobs.tasks.averages import as_averaged, as_columns, averages_of, side_by_side
+from pymetrics._jobs.tasks.measuring import THRESHOLD, blocks, threshold_table
 from pymetrics._results.metrics import Metric
-from pymetrics._stats.jackknife import Measurement, Replicates, without_each
+from pymetrics._stats.jackknife import Measurement, without_each
 
 AVERAGES = ("macro", "weighted", "micro")
 
@@ -83,41 +76,17 @@ def of_each_label(measure: Measure, slices: Slices, metric: Metric) -> Measureme
         each.append(measured.at((slice(None), 0)) if measured.value.ndim > 1 else measured)
     if not each:  # without rows, there are no labels either
         return Measurement(np.full((len(slices.keys), len(AVERAGES)), np.nan), metric.scale)
-    tp, fp, fn, tn = count_table(slices)[..., :-1]
-
-    def with_averages(columns: Sequence[Floats], averaged: Floats | None = None) -> Floats:
-        table = np.stack(columns, axis=1)
-        means = averages(table[:, :-1] if averaged is None else averaged, tp + fn)
-        return np.column_stack([table[:, :-1], *means, table[:, -1]])
-
-    values = np.stack([column.value for column in each[:-1]], axis=1)
-    values = as_averaged(metric, values, fp + tn, tp + fn)
-    measured = Measurement(with_averages([column.value for column in each], values), each[0].scale)
-    if each[0].bounds:
-        low, high = zip(*(column.bounds for column in each if column.bounds), strict=True)
-        measured = measured._replace(bounds=(with_averages(low), with_averages(high)))
-    if each[0].withheld is not None:
-        withheld = with_averages([np.asarray(column.withheld, float) for column in each]) > 0
-        shown = np.where(withheld, np.nan, measured.value)
-        measured = measured._replace(value=shown, withheld=withheld)
-    if replicates := [column.replicates for column in each if column.replicates]:
-        measured = measured._replace(replicates=_with_averages(slices, metric, replicates, values))
-    return measured
+    labels, micro = (Measurement.joined(part, as_columns) for part in (each[:-1], each[-1:]))
+    return Measurement.joined([labels, _averages(slices, metric, labels), micro], side_by_side)
 
 
 @np.errstate(all="ignore")
-def _with_averages(
-    slices: Slices, metric: Metric, each: Sequence[Replicates], values: Floats
-) -> Replicates:
-    labels, weights = stacked(each[:-1]), class_weights(slices)
-    if weights.shape[-1] != labels.weights.shape[-1]:
-        weights = class_weights(slices, finest=True)
-    others, is_defined = (
-        as_averaged(metric, labels.leave_one_out, *without_each(weights)),
-        ~np.isnan(values),
-    )
-    counted = labels._replace(leave_one_out=others)
-    means = averaged_replicates(counted, weights[1], labels.weights, is_defined)
-    bias = averages(np.where(is_defined, labels.bias, np.nan), weights[1].sum(axis=2))
-    means = means._replace(bias=np.nan_to_num(np.stack(bias, axis=1)))
-    return side_by_side(labels, means, stacked(each[-1:]))
+def _averages(slices: Slices, metric: Metric, labels: Measurement) -> Measurement:
+    tp, fp, fn, tn = count_table(slices)[..., :-1]
+    counted = labels._replace(value=as_averaged(metric, labels.value, fp + tn, tp + fn))
+    if not labels.replicates:
+        return averages_of(counted, tp + fn)
+    by_block = class_weights(slices, finest=labels.blocks != BLOCKS)
+    others = as_averaged(metric, labels.replicates.leave_one_out, *without_each(by_block))
+    counted = counted._replace(replicates=labels.replicates._replace(leave_one_out=others))
+    return averages_of(counted, tp + fn, by_block[1])

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 
@@ -21,10 +25,38 @@ from pymetrics._io.spelling import (
     spells,
 )
 from pymetrics._io.values import as_text
-from pymetrics._jobs.spec import JobSpec
+from pymetrics._jobs.spec import MISSING_CLASS, JobSpec
 
 # Left for the counters to refuse, since they know which rows have weight 0 and are not looked at.
 REFUSED = IGNORED + 1
+
+
+class Refused(str):
+    """Why a value is no label, class or grade."""
+
+
+def decoded(
+    texts: Categories,
+    chunk: Chunk,
+    name: str,
+    meaning: Callable[[str | None], object],
+    is_counted: Callable[[], Array | bool] = lambda: True,
+    filler: object = 0,
+) -> Categories:
+    """The `meaning` of a column's spellings. In a row that is not counted, any will do."""
+    meanings = list(map(meaning, texts.values))
+    if any(are_refused := [isinstance(each, Refused) for each in meanings]):
+        if (bad := texts.look_up(are_refused) & is_counted()).any():
+            row = int(bad.argmax())
+            raise chunk.place.error(row, name, str(meanings[texts.codes[row]]))
+        meanings = [filler if isinstance(each, Refused) else each for each in meanings]
+    return Categories(texts.codes, meanings)
+
+
+def misspelled(text: str, *labels: Label | None) -> str | None:
+    """The one of these that it is almost, but not quite."""
+    alike = (label for label in labels if label is not None and folded(str(label)) == folded(text))
+    return next((str(label) for label in alike if not spells(text, label)), None)
 
 
 def spellings(column: pa.Array, place: Place, name: str) -> Categories:
@@ -43,13 +75,8 @@ def read_labels(chunk: Chunk, name: str, job: JobSpec) -> Array:
     """1 for a positive, 0 for a negative, `IGNORED`, or something that the counters refuse."""
     column, place = chunk.categories[name], chunk.place
     if arrays.is_text(arrays.value_type(column)):
-        texts = spellings(column, place, name)
-        if None in texts.values and not job.labels:
-            missing = texts.look_up([text is None for text in texts.values])
-            if missing.any():
-                raise place.error(int(missing.argmax()), name, arrays.MISSING)
-        meanings = [REFUSED if text is None else _meaning(text, job) for text in texts.values]
-        return texts.look_up(meanings, np.int8)
+        meanings = decoded(spellings(column, place, name), chunk, name, partial(_meaning, job))
+        return meanings.look_up(meanings.values, np.int8)
 
     arrays.refuse_nested(column, place, name)
     numbers = arrays.numbers(column, place, name)
@@ -105,7 +132,9 @@ def why_refused(value: object, job: JobSpec) -> str:
     )
 
 
-def _meaning(text: str, job: JobSpec) -> int:
+def _meaning(job: JobSpec, text: str | None) -> int | Refused:
+    if text is None:
+        return REFUSED if job.labels else Refused(arrays.MISSING)
     if spells(text, job.ignore_label):
         return IGNORED
     if job.positive_label is None:
@@ -116,10 +145,26 @@ def _meaning(text: str, job: JobSpec) -> int:
         return 1
     if class_name(text) in (job.classes or ()):
         return 0
-    named = [label for label in (job.positive_label, job.ignore_label) if isinstance(label, str)]
-    if folded(text) in (*SPELLINGS_OF_MISSING, *map(folded, named)):
+    is_missing = folded(text) in SPELLINGS_OF_MISSING
+    if is_missing or misspelled(text, job.positive_label, job.ignore_label):
         return REFUSED
     return 0 if isinstance(job.positive_label, str) or number_in(text) is not None else REFUSED
+
+
+def grade_of(job: JobSpec, text: str | None) -> float | Refused:
+    """In a job that names some grades. NaN stands for any that must then be a number."""
+    is_named = text in {job.positive_label, job.abstain} - {MISSING_CLASS}
+    if text is None or (text.strip().lower() in SPELLINGS_OF_MISSING and not is_named):
+        if job.abstain == MISSING_CLASS:
+            return 0
+        return math.nan if job.positive_label is None else Refused(arrays.MISSING)
+    if word := misspelled(name := class_name(text), job.positive_label, job.abstain):
+        return Refused(
+            f"the grade {name!r} is almost, but not quite, {word!r}; spell each grade one way"
+        )
+    if job.positive_label is None:
+        return 0 if name == job.abstain else math.nan
+    return spells(name, job.positive_label)
 
 
 def _as_number(argument: str, chunk: Chunk, job: JobSpec) -> float:

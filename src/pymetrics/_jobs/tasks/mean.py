@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._io.columns import Wanted
-from pymetrics._io.spelling import folded, spells
 from pymetrics._jobs.accumulate.accumulator import Arguments, Column, Rows
 from pymetrics._jobs.examples import Mistakes
 from pymetrics._jobs.note import LABELS, Note
@@ -107,35 +107,20 @@ class Graded(Task):
             yield model, values, values
 
     def values(self, chunk: Chunk, model: str, weights: Array | None) -> Array:
-        from pymetrics._io import arrays
         from pymetrics._io.missing import missing_rows
-        from pymetrics._jobs.tasks.labels import class_names
+        from pymetrics._jobs.tasks.labels import decoded, grade_of, spellings
 
         job = self.job
         if job.abstain is None and job.positive_label is None:
             return finite_numbers(chunk, model, weights)
-        column = (chunk.categories if self._has_words else chunk.numbers)[model]
-        is_missing = missing_rows(column, self.values_never_missing)
-        is_zero = is_missing if job.abstain == MISSING_CLASS else np.zeros(len(chunk), bool)
-        if self._has_words:
-            grades = class_names(column, chunk.place, model)
-            is_zero = is_zero | grades.look_up([text == job.abstain for text in grades.values])
-            named = {
-                folded(one): one
-                for one in (job.abstain, job.positive_label)
-                if isinstance(one, str)
-            }
-            is_close = [
-                folded(t) in named and not spells(t, named[folded(t)]) for t in grades.values
-            ]
-            if any(is_close) and (bad := grades.look_up(is_close) & ~is_missing).any():
-                text = grades.values[grades.codes[row := int(bad.argmax())]]
-                cause = f"the grade {text!r} is almost, but not quite, {named[folded(text)]!r}"
-                raise chunk.place.error(row, model, f"{cause}; spell each grade one way")
-        if job.positive_label is not None:
-            if (bad := is_missing & ~is_zero).any():
-                raise chunk.place.error(int(bad.argmax()), model, arrays.MISSING)
-            return grades.look_up([spells(text, job.positive_label) for text in grades.values])
+        if not self._has_words:
+            is_zero = missing_rows(column := chunk.numbers[model])
+        else:
+            texts = spellings(column := chunk.categories[model], chunk.place, model)
+            grades = decoded(texts, chunk, model, partial(grade_of, job))
+            if job.positive_label is not None:
+                return grades.look_up(grades.values, bool)
+            is_zero = grades.look_up([grade == 0 for grade in grades.values])
         values, rows = np.zeros(len(chunk)), np.flatnonzero(~is_zero)
         if len(rows):
             present = replace(chunk, numbers={model: column}, categories={}).take(rows)

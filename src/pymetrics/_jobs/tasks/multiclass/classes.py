@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,22 +20,17 @@ from pymetrics._io.spelling import (
     SPELLINGS_OF_MISSING,
     WORDS,
     class_name,
-    folded,
     is_whole,
     number_in,
     spells,
 )
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, too_many_classes
 from pymetrics._jobs.tasks.facts import Seen
-from pymetrics._jobs.tasks.labels import read_label_columns, spellings
+from pymetrics._jobs.tasks.labels import Refused, decoded, misspelled, read_label_columns, spellings
 from pymetrics._jobs.tasks.multiclass.order import IGNORED_NAME, IGNORED_POSITION
 from pymetrics._jobs.tasks.multilabel.labels import read_lists
 
 _AS_SCORE = "if the column holds a model's scores, give it as scores (--score)"
-
-
-class _Refused(str):
-    """Why a value is no class. That matters only in a row that is counted."""
 
 
 class ClassReader:
@@ -45,7 +40,7 @@ class ClassReader:
         self._job = job
         self._positions = _positions_of(job.classes or ())
         self._widths: dict[str, int] = {}
-        self._meanings: dict[tuple[int | None, bool], dict[str | None, int | str]] = {}
+        self._meaning = lru_cache(2 * MAX_CLASSES)(self._meaning_of)
 
     def read_scores(self, chunk: Chunk, model: str, weights: Array | None) -> tuple[Array, Array]:
         """The labels as positions, and the model's scores. Logits are left as they are."""
@@ -121,22 +116,9 @@ class ClassReader:
         texts = spellings(chunk.categories[column], chunk.place, column)
         if len(texts.values) > MAX_CLASSES + 2:
             raise too_many_classes(column)
-        known = self._meanings.setdefault((width, is_label), {})
-        if len(known) > 2 * MAX_CLASSES:
-            known.clear()
-        meanings = []
-        for text in texts.values:
-            if (meaning := known.get(text)) is None:
-                meaning = known[text] = self._meaning(text, width, is_label)
-            meanings.append(meaning)
-        refused = [isinstance(meaning, _Refused) for meaning in meanings]
-        if any(refused):
-            if (bad := texts.look_up(refused) & counted()).any():
-                index = int(bad.argmax())
-                raise chunk.place.error(index, column, str(meanings[texts.codes[index]]))
-            harmless = 0 if width else (self._job.classes or [IGNORED_NAME])[0]
-            meanings = [harmless if no else m for m, no in zip(meanings, refused, strict=True)]
-        return Categories(texts.codes, meanings)
+        filler = 0 if width else (self._job.classes or [IGNORED_NAME])[0]
+        meaning = partial(self._meaning, width, is_label)
+        return decoded(texts, chunk, column, meaning, counted, filler)
 
     def _abstains(self, text: str | None) -> bool:
         if self._job.abstain != MISSING_CLASS:
@@ -145,12 +127,12 @@ class ClassReader:
             text.strip().casefold() in SPELLINGS_OF_MISSING and text not in self._positions
         )
 
-    def _meaning(self, text: str | None, width: int | None, is_label: bool) -> int | str:
+    def _meaning_of(self, width: int | None, is_label: bool, text: str | None) -> int | str:
         job = self._job
         if not is_label and job.abstain is not None and self._abstains(text):
             return job.abstain
         if text is None:
-            return _Refused(arrays.MISSING)
+            return Refused(arrays.MISSING)
         name, shown = class_name(text), quoted(text)
         position = self._positions.get(name)
         if job.classes and position is not None:
@@ -158,52 +140,46 @@ class ClassReader:
         if is_label and (spells(text, job.ignore_label) or spells(name, job.ignore_label)):
             return IGNORED_NAME if width is None else IGNORED_POSITION
         if job.abstain not in (None, MISSING_CLASS) and self._abstains(text):
-            return _Refused(
+            return Refused(
                 f"the label {shown} is the value of abstain (--abstain), which is no class; to "
                 "leave such rows out, name it as ignore_label (--ignore-label)"
             )
         if position is not None:
             return position if width else name
-        if job.abstain not in (None, MISSING_CLASS) and folded(text) == folded(str(job.abstain)):
-            return _Refused(
+        if job.abstain != MISSING_CLASS and misspelled(text, job.abstain):
+            return Refused(
                 f"{shown} is almost, but not quite, the value of abstain; spell it one way"
             )
-        if (
-            is_label
-            and folded(text) == folded(str(job.ignore_label))
-            and job.ignore_label is not None
-        ):
-            return _Refused(
-                f"{shown} is almost, but not quite, the ignored label; spell it one way"
-            )
+        if is_label and misspelled(text, job.ignore_label):
+            return Refused(f"{shown} is almost, but not quite, the ignored label; spell it one way")
         if text.strip().casefold() in SPELLINGS_OF_MISSING:
             ignore = "To leave out only this label, name it as ignore_label (--ignore-label). "
-            return _Refused(
+            return Refused(
                 f"{shown} is a missing value; {IF_MISSING}. {ignore if is_label else ''}If it is "
                 "a class, list it in classes (--classes)"
             )
         if job.classes:
-            return _Refused(f"{shown} is not among the classes, which are {listing(job.classes)}")
+            return Refused(f"{shown} is not among the classes, which are {listing(job.classes)}")
         if width is not None:
             position = WORDS.get(name, int(name) if is_whole(name) else -1)
             return (
                 position
                 if 0 <= position < width
-                else _Refused(
+                else Refused(
                     f"{shown} is not the position of a class score, from 0 to {width - 1}; name "
                     "the classes in the order of their scores with classes (--classes)"
                 )
             )
         if isinstance(number_in(name.replace(",", ".")), float):
             remedy = f"for a cut-off on the truth, use {SQL_RECIPES}" if is_label else _AS_SCORE
-            return _Refused(
+            return Refused(
                 f"{shown} is not a whole number; {remedy}; if it is a class, list it in classes "
                 "(--classes)"
             )
         if re.fullmatch(r"""(?s)\[\s*(["'\d-].*)?\]""", name):
-            return _Refused(f"{shown} is a list written as text; take it apart with {SQL_RECIPES}")
+            return Refused(f"{shown} is a list written as text; take it apart with {SQL_RECIPES}")
         if re.fullmatch(r":?-{3,}:?", name):
-            return _Refused(f"{shown} is a rule under a header; remove its line")
+            return Refused(f"{shown} is a rule under a header; remove its line")
         return name
 
 

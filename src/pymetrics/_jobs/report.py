@@ -18,7 +18,7 @@ from pymetrics._jobs.settings import checked_margins
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.state.ledger import Ledger, refuse_overwriting
 from pymetrics._jobs.state.saving import dump_state, restore_state
-from pymetrics._jobs.state.store import JobState
+from pymetrics._jobs.state.store import JobState, added
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.reporting import ResultKind
@@ -135,9 +135,7 @@ class Report(State):
             state = self._showing(metrics).copy()
         task = task_of(state.job)
         task.check_metrics()
-        for place, needed in task.new_accumulators().items():
-            needed.merge(state.accumulators[place])  # which leaves the counters that both have
-            state.accumulators[place] = needed
+        state.accumulators = added(task.new_accumulators(), state.accumulators)
         return self._of(state)
 
     def _showing(

@@ -67,7 +67,7 @@ class TooManyError(ValueError):
 
 
 class Accumulator:
-    """It pickles. Several threads may update it at once.
+    """It pickles. Several threads may update it at once, until reports hold it, which share it.
 
     `optional` counters may be absent from a saved state. `limit` stops an update that meets more
     slices or classes than that.
@@ -89,7 +89,6 @@ class Accumulator:
         }
         self._sliced, self._optional, self._limit = sliced, frozenset(optional), limit
         self._with_blocks = {name for name, t in templates.items() if isinstance(t, Jackknife)}
-        self._is_shared = False
         self._totals: dict[str, Streaming] = {}  # of all slices, once they are read
 
     @property
@@ -105,9 +104,7 @@ class Accumulator:
         return twin
 
     def update(self, rows: Rows) -> None:
-        if self._is_shared:
-            self._counters = {name: sum([c]) for name, c in self._counters.items()}  # copies
-        self._is_shared, self._totals = False, {}
+        self._totals = {}
         for name, counter in self._counters.items():
             more: dict[str, Column] = {"groups": rows.groups} if self._sliced else {}
             if rows.units is not None and name in self._with_blocks:
@@ -123,21 +120,14 @@ class Accumulator:
             if self._limit is not None and (too_many := groups.has_more_than(self._limit, counter)):
                 raise TooManyError(too_many)
 
-    def merge(self: A, other: A) -> None:
-        """In place. A counter that the other lacks is dropped, as it would lack those rows."""
-        pairs = {n: (c, other._counters[n]) for n, c in self._counters.items() if n in other.names}
-        if not self._is_shared:
-            for ours, theirs in pairs.values():
-                ours.merge(theirs)
+    def plus(self: A, other: A) -> A:
+        """A counter that the other lacks is dropped, as it would lack those rows."""
+        shared = (name for name in self.names if name in other.names)
         # Unlike a copy and a merge, `+` keeps a long chain of sums linear.
-        self._counters = {n: a + b if self._is_shared else a for n, (a, b) in pairs.items()}
-        self._is_shared, self._totals = False, {}
-
-    def copy(self: A) -> A:
-        """The two share their counters until one of them changes."""
-        self._is_shared, twin = True, object.__new__(type(self))
-        vars(twin).update(vars(self), _totals={})
-        return twin
+        counters = {name: self._counters[name] + other._counters[name] for name in shared}
+        total = object.__new__(type(self))
+        vars(total).update(vars(self), _counters=counters, _totals={})
+        return total
 
     def rows_by_key(self, name: str) -> dict[str, int]:
         """Without slices, the one key is empty."""

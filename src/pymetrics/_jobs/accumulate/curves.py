@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import index as as_index
 from operator import methodcaller
+from typing import TypeVar
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from pymetrics._jobs.accumulate.refining import (
 from pymetrics._jobs.accumulate.selection import Selection
 from pymetrics._results.counts import Counts
 
+C = TypeVar("C", bound="Curves")
 CURVE = "curve"  # the counter's name
 COARSE_REMEDY = (
     "the scores cluster too tightly for one pass. Evaluate all the rows in one job, from files or "
@@ -58,12 +60,13 @@ class Curves(Accumulator):
         self._facts, self._rows = {}, None
         super().update(rows)
 
-    def merge(self, other: Curves) -> None:
-        super().merge(other)
-        self._facts, self._rows = {}, None
+    def plus(self: C, other: C) -> C:
+        total = super().plus(other)
+        total._facts, total._rows = {}, None
         if other._refined:
-            self._refined = {**other._refined, **self._refined}
-            self._ranked = {**other._ranked, **self._ranked}
+            total._refined = {**other._refined, **self._refined}
+            total._ranked = {**other._ranked, **self._ranked}
+        return total
 
     def _valid(self, which: CurveId) -> _core.RefinedCurve | None:
         if (curve := self._refined.get(which)) is None:
@@ -73,8 +76,7 @@ class Curves(Accumulator):
     def _rows_in(self, which: CurveId) -> int:
         if self._rows is None:
             sizes = self.rows_by_key(CURVE)
-            self._rows = {None: sum(sizes.values())}
-            self._rows.update(sizes.items() if self._sliced else ())
+            self._rows = dict([(None, sum(sizes.values())), *sizes.items()])
         return self._rows.get(which[0], -1)
 
     def _valid_ranks(self, which: CurveId) -> Jackknife | None:

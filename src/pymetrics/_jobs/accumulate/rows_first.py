@@ -134,18 +134,13 @@ class RowsFirst(Accumulator):
             self._kept = (KeptRows.gathered(self._kept, len(self._sizes), sorts),)
         self._pieces, self._is_sorted = len(self._sizes), sorts
 
-    def merge(self: R, other: R) -> None:
+    def plus(self: R, other: R) -> R:
         with locks.both(self._lock, other._lock):
-            super().merge(other)
-            self._counted |= other._counted
-            self._keep(other._kept, list(other._numbers))
-
-    def copy(self: R) -> R:
-        with self._lock:
-            twin = super().copy()
-            twin._lock, twin._counted = locks.new_lock(), set(self._counted)
-            twin._numbers = dict(self._numbers)
-            return twin
+            total = super().plus(other)
+            total._lock, total._numbers = locks.new_lock(), dict(self._numbers)
+            total._counted = self._counted | other._counted
+            total._keep(other._kept, list(other._numbers))
+            return total
 
     # Reading
 

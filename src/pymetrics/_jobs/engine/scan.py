@@ -28,7 +28,7 @@ from pymetrics._jobs.slicing.origins import RowOrigins
 from pymetrics._jobs.slicing.units import blocks_of_rows
 from pymetrics._jobs.slicing.where import kept_rows
 from pymetrics._jobs.spec import JobSpec, Slicing, too_many_classes
-from pymetrics._jobs.state.store import Place
+from pymetrics._jobs.state.store import Place, added
 from pymetrics._jobs.tasks.base import Held, HoldingRows, Task
 from pymetrics._jobs.tasks.facts import DOUBTS, Seen
 from pymetrics._jobs.tasks.measuring import blocks
@@ -213,8 +213,7 @@ class Pass:
         return chunk.place.error(fault.index[0], self.job.weight, cause)
 
     def merge(self, other: Pass) -> None:
-        for place, accumulator in self.accumulators.items():
-            accumulator.merge(other.accumulators[place])
+        self.accumulators = added(self.accumulators, other.accumulators)
         for place, wide in self.wide.items():
             wide.merge(other.wide[place])
         if self.survey:

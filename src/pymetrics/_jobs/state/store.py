@@ -35,6 +35,12 @@ F = TypeVar("F", bound="Facts")
 Place = tuple[str, Slicing, str]
 
 
+def added(
+    ours: Mapping[Place, Accumulator], theirs: Mapping[Place, Accumulator]
+) -> dict[Place, Accumulator]:
+    return {place: accumulator.plus(theirs[place]) for place, accumulator in ours.items()}
+
+
 class Remembering:
     def __init__(self) -> None:
         self._remembered: dict[object, Any] = {}
@@ -133,12 +139,8 @@ class JobState(Remembering):
         notes = [Note(INPUT, None, text) for text in sorted(self.noticed)]
         return notes + [Note(SPELLING, None, text) for text in look_alikes(self._known_spellings())]
 
-    def _copied_accumulators(self) -> dict[Place, Accumulator]:
-        return {place: accumulator.copy() for place, accumulator in self.accumulators.items()}
-
     def copy(self) -> JobState:
         twin = self.showing(None)
-        twin.accumulators = self._copied_accumulators()
         twin.ledger, twin._remembered = self.ledger.copy(), {}
         twin._sizes = {slicing: sizes.copy() for slicing, sizes in self._sizes.items()}
         twin._spellings = None if self._spellings is None else self._spellings.copy()
@@ -173,19 +175,17 @@ class JobState(Remembering):
                     "result as margin (--margin)"
                 )
         twins = self.ledger.require_apart(other.ledger)
-        added = {s: [k for k in other._sizes[s] if k not in self._sizes[s]] for s in job.by}
-        for slicing, keys in added.items():
+        new_keys = {s: [k for k in other._sizes[s] if k not in self._sizes[s]] for s in job.by}
+        for slicing, keys in new_keys.items():
             check_slice_count(slicing, len(self._sizes[slicing]) + len(keys))
-        spellings = new_spellings(self._known_spellings(), added)
+        spellings = new_spellings(self._known_spellings(), new_keys)
         for doubt in (*twins, *look_alikes(spellings if self.rows else {})):
             warn(doubt)
         # A state without rows need not have the other's optional counters.
         starts_from_other = not self.rows and (other.rows or not job.metrics)
-        merged = (other if starts_from_other else self)._copied_accumulators()
+        merged = (other if starts_from_other else self).accumulators
         if self.rows and other.rows:
-            for place, accumulator in merged.items():
-                accumulator.merge(other.accumulators[place])
-
+            merged = added(merged, other.accumulators)
         self.job = replace(
             job,
             unthresholded=tuple(m for m in job.unthresholded if m in other.job.unthresholded),

@@ -15,9 +15,9 @@ from pymetrics._counters.counters import CurveCounter
 from pymetrics._counters.pairs import PairCore
 from pymetrics._counters.plain import Counter, KeyCodes, nested
 from pymetrics._counters.saved.format import Saved
-from pymetrics._counters.streaming import Indices, Settings
+from pymetrics._counters.streaming import Settings
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Array
+from pymetrics._inputs.arrays import Array, Indices
 
 # With this many, the error of a paired difference is right for models that are nearly the same.
 BLOCK_POINTS = 4096

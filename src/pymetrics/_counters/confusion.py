@@ -14,9 +14,9 @@ from pymetrics import _core
 from pymetrics._counters.pairs import MAX_CLASSES, PairCore, SeenClasses
 from pymetrics._counters.plain import UNGROUPED, Counter, Grouping
 from pymetrics._counters.saved.format import Saved
-from pymetrics._counters.streaming import Indices, Settings
+from pymetrics._counters.streaming import Settings
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Array, Data, in_place
+from pymetrics._inputs.arrays import Array, Data, Indices, in_place
 from pymetrics._inputs.categories import plain
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._inputs.options import Label

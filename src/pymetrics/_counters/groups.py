@@ -18,8 +18,8 @@ from pymetrics._counters.per_group import PerGroup
 from pymetrics._counters.plain import nested
 from pymetrics._counters.saved.format import Saved
 from pymetrics._counters.state import restore
-from pymetrics._counters.streaming import Indices, S, Streaming
-from pymetrics._inputs.arrays import Floats
+from pymetrics._counters.streaming import S, Streaming
+from pymetrics._inputs.arrays import Floats, Indices
 from pymetrics._replicates.by_block import Align, Blocks
 from pymetrics._replicates.kinds import blocks_of
 

@@ -9,9 +9,9 @@ from pymetrics._counters.counters import CountsCounter
 from pymetrics._counters.per_class import PerClass, template_of
 from pymetrics._counters.plain import Counter, R, Template
 from pymetrics._counters.saved.format import Saved
-from pymetrics._counters.streaming import Handler, Indices
+from pymetrics._counters.streaming import Handler
 from pymetrics._counters.wrapper import Wrapper
-from pymetrics._inputs.arrays import Data
+from pymetrics._inputs.arrays import Data, Indices
 from pymetrics._inputs.units import read_units
 from pymetrics._replicates.kinds import blocks_of
 from pymetrics._replicates.sampling import as_floats, difference_of, require_comparable, sampled

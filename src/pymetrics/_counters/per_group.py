@@ -15,11 +15,10 @@ from pymetrics._counters.jackknife import Jackknife
 from pymetrics._counters.per_class import PerClass, template_of
 from pymetrics._counters.plain import Counter, R, Template, nested
 from pymetrics._counters.saved.format import Saved
-from pymetrics._counters.streaming import Indices
 from pymetrics._counters.wrapper import Keyed, Results, by_class
-from pymetrics._inputs.arrays import Data, Floats
+from pymetrics._inputs.arrays import Data, Floats, Indices
 from pymetrics._inputs.group_keys import (
-    Key,
+    GroupKey,
     as_json,
     form_of,
     from_json,
@@ -35,7 +34,7 @@ from pymetrics._stats.intervals import Difference, Estimate
 from pymetrics._stats.jackknife import Measurement
 
 
-class PerGroup(Keyed[Key, R]):
+class PerGroup(Keyed[GroupKey, R]):
     """A counter for each group, such as a country or a day. Groups may appear in any batch.
 
     The template is any other counter, a `PerClass` or a `Jackknife` included.
@@ -60,7 +59,7 @@ class PerGroup(Keyed[Key, R]):
     def _clear(self) -> None:
         super()._clear()
         # A key gets its number before its rows are counted, and shows only once it has some.
-        self._numbers: dict[Key, int] = {}
+        self._numbers: dict[GroupKey, int] = {}
         self._groups_per_key = 1
 
     @property
@@ -71,17 +70,17 @@ class PerGroup(Keyed[Key, R]):
         with self._lock:
             return np.asarray(self._core.rows_by_group().reshape(-1, self._groups_per_key).sum(1))
 
-    def _sorted_keys(self) -> list[Key]:
+    def _sorted_keys(self) -> list[GroupKey]:
         return sorted(itertools.compress(self._numbers, self._rows_by_number().astype(bool)))
 
-    def _sorted_numbers(self) -> dict[Key, int]:
+    def _sorted_numbers(self) -> dict[GroupKey, int]:
         return {key: self._numbers[key] for key in self._sorted_keys()}
 
     def _as_in_counts(self, by_group: Floats) -> Floats:
         by_key = by_group.reshape(-1, self._groups_per_key) if self._by_class else by_group
         return by_key[list(map(self._numbers.__getitem__, self._sorted_keys()))]
 
-    def _require_type(self, key: Key) -> None:
+    def _require_type(self, key: GroupKey) -> None:
         known = next(iter(self._numbers), key)
         if form_of(key) != form_of(known) and self._core.rows:
             raise TypeError(
@@ -93,7 +92,7 @@ class PerGroup(Keyed[Key, R]):
         if other._core.rows:
             self._require_type(next(iter(other._numbers)))
 
-    def _targets_for(self, keys: list[Key], classes: int) -> Indices:
+    def _targets_for(self, keys: list[GroupKey], classes: int) -> Indices:
         if not self._core.rows:  # nothing is fixed yet
             self._clear()
             self._groups_per_key = classes
@@ -104,7 +103,7 @@ class PerGroup(Keyed[Key, R]):
         _core.check_group_count(len(self._numbers) * classes)
         return nested(numbers, classes)
 
-    def _groups_of(self, keys: Sequence[Key]) -> Indices:
+    def _groups_of(self, keys: Sequence[GroupKey]) -> Indices:
         numbers = np.fromiter(map(self._numbers.__getitem__, keys), np.uint32, len(keys))
         return nested(numbers, self._groups_per_key)
 
@@ -144,12 +143,12 @@ class PerGroup(Keyed[Key, R]):
                 raise TypeError(f"this needs a Jackknife as template, not a {self._template._kind}")
             return self._core
 
-    def _sampled(self, key: Key, metric: str | Formula) -> Measurement:
+    def _sampled(self, key: GroupKey, metric: str | Formula) -> Measurement:
         with self._lock:
             groups = self._groups_of([key]).tolist()
             return sampled(self._require_blocks(), groups, self._by_class, metric, finest=False)
 
-    def estimate(self, metric: str | Formula, level: float = 0.95) -> dict[Key, Estimate]:
+    def estimate(self, metric: str | Formula, level: float = 0.95) -> dict[GroupKey, Estimate]:
         """`Jackknife.estimate` for each key."""
         self._require_blocks()
         level = intervals.checked_level(level)
@@ -158,7 +157,7 @@ class PerGroup(Keyed[Key, R]):
 
     def difference(
         self, other: PerGroup, metric: str | Formula, level: float = 0.95
-    ) -> dict[Key, Difference]:
+    ) -> dict[GroupKey, Difference]:
         """`Jackknife.difference` for each key that both have. No p-value allows for the others."""
         if not isinstance(other, PerGroup):
             raise TypeError(f"the other must be a PerGroup too, not {type(other).__name__}")
@@ -172,7 +171,7 @@ class PerGroup(Keyed[Key, R]):
             differences[key] = difference_of(new, old, (ours[key], theirs[key]), level)
         return differences
 
-    def counts(self) -> Mapping[Key, R]:
+    def counts(self) -> Mapping[GroupKey, R]:
         """Each key's counts, sorted by key and made when asked for. Later updates do not show."""
         with self._lock:
             read = self._snapshot()
@@ -180,7 +179,7 @@ class PerGroup(Keyed[Key, R]):
                 read = partial(by_class, read, self._groups_per_key)
             return Results(self._sorted_numbers(), read)
 
-    def rows_by_group(self) -> dict[Key, int]:
+    def rows_by_group(self) -> dict[GroupKey, int]:
         """The rows counted for each key, sorted by key."""
         with self._lock:
             rows = self._rows_by_number().tolist()

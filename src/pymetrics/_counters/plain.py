@@ -10,8 +10,8 @@ import numpy as np
 from pymetrics import _core
 from pymetrics._counters.saved.format import Saved
 from pymetrics._counters.state import kind_named
-from pymetrics._counters.streaming import Handler, Indices, SavedSettings, Settings
-from pymetrics._inputs.arrays import Array, Data
+from pymetrics._counters.streaming import Handler, SavedSettings, Settings
+from pymetrics._inputs.arrays import Array, Data, Indices
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.options import Label
 

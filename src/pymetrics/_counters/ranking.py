@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pymetrics import _core
 from pymetrics._counters.plain import UNGROUPED, Counter, Grouping, nested
 from pymetrics._counters.saved.format import Saved
-from pymetrics._counters.streaming import Indices, Settings
+from pymetrics._counters.streaming import Settings
 from pymetrics._inputs import shapes
-from pymetrics._inputs.arrays import Array, Data, Floats, as_numbers, to_numpy
+from pymetrics._inputs.arrays import Array, Data, Floats, Indices, as_numbers, to_numpy
 from pymetrics._inputs.batch import Rules
 from pymetrics._inputs.keys import read_keys
 from pymetrics._inputs.queries import Queries, refuse_bad_weights

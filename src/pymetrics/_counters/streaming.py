@@ -8,11 +8,10 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pymetrics._counters.saved.format import Packed, Saved, Sink
 from pymetrics._counters.state import State
-from pymetrics._inputs.arrays import Floats
+from pymetrics._inputs.arrays import Floats, Indices
 from pymetrics._runtime import locks
 
 if TYPE_CHECKING:
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 S = TypeVar("S", bound="Streaming")
 K = TypeVar("K", bound="KernelState")
 
-Indices = NDArray[np.uint32]
 Settings = dict[str, Any]  # keyword arguments
 SavedSettings = tuple[Settings, dict[str, Floats]]  # for the header, and the arrays among them
 

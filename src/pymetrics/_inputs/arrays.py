@@ -18,6 +18,7 @@ from pymetrics._inputs.foreign import BFLOAT16, Values, from_foreign, stack, vie
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
+Indices = NDArray[np.uint32]  # of groups in the kernel
 
 
 class _Indexable(Protocol):

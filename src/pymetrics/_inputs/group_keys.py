@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._inputs.arrays import Array, Data, as_stored
+from pymetrics._inputs.arrays import Array, Data, as_stored, in_place
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.faults import refuse_missing
 from pymetrics._inputs.keys import Keys, read_keys
 
-Key = Any  # which of those it is, only the batches tell
+GroupKey = Any  # which of those it is, only the batches tell
 Fit = Callable[[Array, str], Array]
 
 
 def read_group_keys(groups: Any, fit: Fit, row_shape: tuple[int, ...]) -> Keys:
+    if in_place(groups) is not None:  # looking for columns and times would slow a small batch
+        return read_keys(groups, fit)
     if not (columns := _columns(groups, row_shape)):
         return _read_column(groups, fit)
     each = [_read_column(column, fit) for column in columns]
@@ -28,7 +30,7 @@ def read_group_keys(groups: Any, fit: Fit, row_shape: tuple[int, ...]) -> Keys:
         codes, distinct = _core.encode(np.ascontiguousarray(column))
         joined, first_rows = _core.encode(joined.astype(np.int64) * len(distinct) + codes)
     names = (keys.decode(column.flat[first_rows]) for keys, column in zip(each, ids, strict=True))
-    tuples: list[Key] = list(zip(*names, strict=True))
+    tuples: list[GroupKey] = list(zip(*names, strict=True))
     return Keys(joined, tuples)
 
 

@@ -16,7 +16,7 @@ BLOCK_BYTES = 8 << 20
 MOST_ROW_BYTES = 256 << 20
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     data: bytes
     first_line: int
     file_bytes: int
@@ -42,7 +42,7 @@ def blocks(
     line: int,
     row_end: Callable[[bytearray], int],
     too_long: Callable[[int], Exception],
-) -> Iterator[Block]:
+) -> Iterator[TextBlock]:
     """`start` has been read already, and begins on `line`. `too_long` is told the line."""
     (stream, raw), held, shown = opened, bytearray(start), 0
     while more := stream.read_buffer(BLOCK_BYTES):
@@ -51,16 +51,16 @@ def blocks(
             with memoryview(held) as view:
                 data = bytes(view[:end])
             del held[:end]
-            yield Block(data, line, raw.tell() - shown, False)
+            yield TextBlock(data, line, raw.tell() - shown, False)
             line, shown = line + count_lines(data), raw.tell()
         held += more
         if len(held) > MOST_ROW_BYTES and not row_end(held):
             raise too_long(line)
-    yield Block(bytes(held), line, raw.tell() - shown, True)
+    yield TextBlock(bytes(held), line, raw.tell() - shown, True)
 
 
 def parsed(
-    parse: Callable[[Block], T], text_blocks: Iterable[Block], threads: int
+    parse: Callable[[TextBlock], T], text_blocks: Iterable[TextBlock], threads: int
 ) -> Generator[T, None, None]:
     """Yields the results in the order of the blocks."""
     if threads == 1:

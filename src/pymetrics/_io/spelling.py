@@ -6,7 +6,7 @@ import math
 import re
 from unicodedata import normalize
 
-Label = str | float
+from pymetrics._inputs.options import Label
 
 _SPREADSHEET_ERRORS = "#n/a #value! #ref! #div/0! #name? #num! #null! #spill! #calc! #error!"
 SPELLINGS_OF_MISSING = ("", "na", "<na>", "n/a", "nan", "null", "\\n", *_SPREADSHEET_ERRORS.split())

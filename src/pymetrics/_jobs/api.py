@@ -8,8 +8,8 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from pymetrics._counters.counters import DEFAULT_POINTS
+from pymetrics._inputs.options import Label
 from pymetrics._io.columns import Wanted
-from pymetrics._io.spelling import Label
 from pymetrics._io.stores.input_file import InputFile
 from pymetrics._jobs.option_values import By, Names
 from pymetrics._jobs.options import PAIRING

@@ -11,7 +11,8 @@ import numpy as np
 
 from pymetrics._inputs import options
 from pymetrics._inputs.categories import plain
-from pymetrics._io.spelling import Label, class_name
+from pymetrics._inputs.options import Label
+from pymetrics._io.spelling import class_name
 from pymetrics._io.values import as_text
 from pymetrics._jobs.slicing.bins import Bins, checked_bins
 from pymetrics._jobs.slicing.names import condition_in

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pymetrics._counters.counters import DEFAULT_POINTS
-from pymetrics._io.spelling import Label
+from pymetrics._inputs.options import Label
 from pymetrics._jobs.slicing.bins import Bins
 
 Slicing = tuple[str, ...]

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pymetrics._inputs.arrays import Array, Floats
+from pymetrics._inputs.arrays import Array, Floats, Indices
 from pymetrics._results.by_threshold import OperatingPoint
 from pymetrics._results.choosing import Goal
 from pymetrics._results.confusion import Confusion
@@ -27,7 +27,6 @@ from pymetrics._stats.jackknife import (
 )
 from pymetrics._stats.safe_threshold import safe_thresholds
 
-Indices = NDArray[np.uint32]
 Align = Callable[[Confusion], Confusion]
 
 

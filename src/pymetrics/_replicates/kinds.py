@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from pymetrics._replicates.by_block import Align, Blocks, Indices, Split
+from pymetrics._inputs.arrays import Indices
+from pymetrics._replicates.by_block import Align, Blocks, Split
 from pymetrics._replicates.of_classes import ConfusionBlocks
 from pymetrics._replicates.of_counts import CurveBlocks, ThresholdBlocks
 from pymetrics._replicates.of_sums import CalibrationBlocks, MeanBlocks, RankingBlocks

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pymetrics._inputs.arrays import Floats
-from pymetrics._replicates.by_block import Align, Blocks, Indices, Split
+from pymetrics._inputs.arrays import Floats, Indices
+from pymetrics._replicates.by_block import Align, Blocks, Split
 from pymetrics._results.confusion import Abstaining, Confusion
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.caching import cached_property

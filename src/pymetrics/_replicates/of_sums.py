@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pymetrics import _core
-from pymetrics._inputs.arrays import Floats
-from pymetrics._replicates.by_block import Blocks, Indices
+from pymetrics._inputs.arrays import Floats, Indices
+from pymetrics._replicates.by_block import Blocks
 from pymetrics._results.calibration import Calibration, Sums
 from pymetrics._results.mean import Mean
 from pymetrics._results.metrics import Metric

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pymetrics._io.blocks import MOST_ROW_BYTES, Block, blocks, parsed
+from pymetrics._io.blocks import MOST_ROW_BYTES, TextBlock, blocks, parsed
 from pymetrics._io.casting import decoded
 from pymetrics._io.chunk import Chunk, Chunks, Place
 from pymetrics._io.columns import no_lists_error
@@ -49,7 +49,7 @@ def chunks(source: FileSource) -> Chunks:
 
 def blocks_below(
     header: Header, start: bytes, opened: tuple[pa.NativeFile, pa.NativeFile], origin: str
-) -> Iterator[Block]:
+) -> Iterator[TextBlock]:
     """`start` has been read already."""
 
     def too_long(line: int) -> ValueError:
@@ -62,7 +62,9 @@ def blocks_below(
     return blocks(opened, start[header.end :], header.last_line + 1, ends, too_long)
 
 
-def _parse(source: FileSource, header: Header, block: Block) -> tuple[Chunk | None, NumberReader]:
+def _parse(
+    source: FileSource, header: Header, block: TextBlock
+) -> tuple[Chunk | None, NumberReader]:
     wanted, numbers = source.wanted, NumberReader(header.separator)
     entries, place = csv_rows.data_rows(block, header, source)
     if not len(place.numbers):

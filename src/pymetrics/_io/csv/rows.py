@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from pymetrics._io.blocks import Block, count_lines
+from pymetrics._io.blocks import TextBlock, count_lines
 from pymetrics._io.casting import first_true, quoted
 from pymetrics._io.chunk import Chunk, Place
 from pymetrics._io.columns import Wanted
@@ -29,7 +29,7 @@ _NUMBER = r"[+-]?[.,]?\d[\d.,eE+-]*"
 _TOTALS = re.compile(rb"\s*(grand |sub)?(totals?|sum):?\s*", re.IGNORECASE)
 
 
-def data_rows(block: Block, header: Header, source: FileSource) -> tuple[Entries, Place]:
+def data_rows(block: TextBlock, header: Header, source: FileSource) -> tuple[Entries, Place]:
     """Returns all but the blank rows, and refuses a row that cannot be a prediction."""
     origin, wanted, matches = source.file.name, source.wanted, header.layout.matches
     entries, skipped, bad_row = _split(block, header)
@@ -83,7 +83,7 @@ def data_rows(block: Block, header: Header, source: FileSource) -> tuple[Entries
 
 
 def _split(
-    block: Block, header: Header
+    block: TextBlock, header: Header
 ) -> tuple[Entries, list[int], tuple[pyarrow.csv.InvalidRow, int] | None]:
     """Returns the entries, the row count before each skipped line, and the first malformed row."""
     skipped: list[int] = []
@@ -201,7 +201,7 @@ def _refuse_totals_row(entries: Entries, place: Place, of_values: set[int]) -> N
         raise place.error(len(column) - 1, None, "this is a totals row; remove it")
 
 
-def refuse_headers(chunk: Chunk, header: Header, block: Block, wanted: Wanted) -> None:
+def refuse_headers(chunk: Chunk, header: Header, block: TextBlock, wanted: Wanted) -> None:
     """Where no column holds numbers, a header would pass for a row of two more classes."""
     matches = header.layout.matches
     if any(name in matches and name not in wanted.optional for name in wanted.numbers):

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from pymetrics._io.blocks import Block, blocks, count_lines, parsed
+from pymetrics._io.blocks import TextBlock, blocks, count_lines, parsed
 from pymetrics._io.chunk import Chunk, Chunks, Place
 from pymetrics._io.json import objects as json_objects
 from pymetrics._io.json.document import rows_of
@@ -65,7 +65,7 @@ def chunks(source: FileSource) -> Chunks:
 
 def blocks_of(
     opened: tuple[pa.NativeFile, pa.NativeFile], origin: str
-) -> tuple[Iterator[Block], bool]:
+) -> tuple[Iterator[TextBlock], bool]:
     """The file's blocks, and whether it has a row on each line."""
     start = opened[0].read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
     body = blocks(
@@ -81,7 +81,7 @@ def blocks_of(
     return _put_back(first, body), bool(is_lines)
 
 
-def document_in(body: Iterator[Block], origin: str) -> tuple[list[Json], Place]:
+def document_in(body: Iterator[TextBlock], origin: str) -> tuple[list[Json], Place]:
     document = bytearray()
     for block in body:
         document += block.data
@@ -97,12 +97,12 @@ def _too_large(origin: str) -> ValueError:
     )
 
 
-def _put_back(first: list[Block], later: Iterator[Block]) -> Iterator[Block]:
+def _put_back(first: list[TextBlock], later: Iterator[TextBlock]) -> Iterator[TextBlock]:
     """Empties `first` as it goes, so that those blocks can be freed."""
     return chain((first.pop(0) for _ in range(len(first))), later)
 
 
-def _line_chunks(source: FileSource, body: Iterator[Block]) -> Chunks:
+def _line_chunks(source: FileSource, body: Iterator[TextBlock]) -> Chunks:
     first = [next(body)]
     fields = Fields.among(*_first_rows(first[0], source, json_objects.SAMPLE_ROWS), source)
     body, rows = _put_back(first, body), 0
@@ -112,7 +112,7 @@ def _line_chunks(source: FileSource, body: Iterator[Block]) -> Chunks:
             yield fields.with_absent(chunk)
 
 
-def _first_rows(block: Block, source: FileSource, lines: int) -> tuple[list[Json], Place]:
+def _first_rows(block: TextBlock, source: FileSource, lines: int) -> tuple[list[Json], Place]:
     start = b"".join(islice(io.BytesIO(block.data), lines))
     if not start.strip():
         start = block.data
@@ -122,7 +122,7 @@ def _first_rows(block: Block, source: FileSource, lines: int) -> tuple[list[Json
         return json_objects.decode(block.data, source.file.name, block.first_line)
 
 
-def _parse(fields: Fields, block: Block) -> Chunk:
+def _parse(fields: Fields, block: TextBlock) -> Chunk:
     """Uses Arrow if each field keeps one type, and else Python, which takes mixed types."""
     try:
         chunk = _by_arrow(fields, block)
@@ -132,7 +132,7 @@ def _parse(fields: Fields, block: Block) -> Chunk:
     return chunk
 
 
-def _by_arrow(fields: Fields, block: Block) -> Chunk:
+def _by_arrow(fields: Fields, block: TextBlock) -> Chunk:
     sample, _ = _first_rows(block, fields.source, _SAMPLE_LINES)
     if not sample or not isinstance(sample[0], dict):  # pyarrow 18 crashes on a leading null
         raise TypeError
@@ -160,7 +160,9 @@ def _by_arrow(fields: Fields, block: Block) -> Chunk:
     return Chunk.of(place, columns, fields.layout, fields.source.wanted)
 
 
-def arrow_table(block: Block, schema: pa.Schema | None, other_fields: str = "infer") -> pa.Table:
+def arrow_table(
+    block: TextBlock, schema: pa.Schema | None, other_fields: str = "infer"
+) -> pa.Table:
     return pyarrow.json.read_json(
         pa.BufferReader(block.data),
         pyarrow.json.ReadOptions(use_threads=False, block_size=len(block.data) + 1),
@@ -199,7 +201,7 @@ def _type_of(node: dict[Any, Any]) -> pa.DataType:
 class _Lines:
     """Each row's line, which Arrow does not tell. Only an error asks for one."""
 
-    def __init__(self, block: Block, origin: str, rows: int) -> None:
+    def __init__(self, block: TextBlock, origin: str, rows: int) -> None:
         self._block, self._origin, self._rows = block, origin, rows
 
     def __len__(self) -> int:

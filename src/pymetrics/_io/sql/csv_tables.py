@@ -8,7 +8,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from pymetrics._io.blocks import Block, parsed
+from pymetrics._io.blocks import TextBlock, parsed
 from pymetrics._io.chunk import Chunk
 from pymetrics._io.columns import NameIndex
 from pymetrics._io.csv import reader as csv
@@ -59,7 +59,7 @@ def tables(source: FileSource, header: Header, known: Set[str]) -> Generator[pa.
             yield from results
 
 
-def _table(source: FileSource, header: Header, known: Set[str], block: Block) -> pa.Table:
+def _table(source: FileSource, header: Header, known: Set[str], block: TextBlock) -> pa.Table:
     entries, place = csv_rows.data_rows(block, header, source)
     # To DuckDB, names in another letter case are copies too.
     positions: dict[str, list[int]] = {}

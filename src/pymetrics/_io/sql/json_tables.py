@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pymetrics._io.blocks import Block, parsed
+from pymetrics._io.blocks import TextBlock, parsed
 from pymetrics._io.chunk import Place
 from pymetrics._io.columns import match
 from pymetrics._io.json import objects as json_objects
@@ -45,7 +45,7 @@ def leaves(column: pa.Array, path: str) -> Iterator[tuple[str, pa.Array]]:
         yield path, column
 
 
-def _of_lines(source: FileSource, block: Block) -> pa.Table:
+def _of_lines(source: FileSource, block: TextBlock) -> pa.Table:
     """Uses Arrow if each field keeps one type, and else Python, which takes mixed types."""
     if block.data.lstrip().startswith(b"{"):  # pyarrow 18 crashes on a leading null
         with suppress(pa.ArrowInvalid):

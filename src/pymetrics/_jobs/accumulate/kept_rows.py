@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from pymetrics import _core
 from pymetrics._counters.blocks import FINER_BLOCKS, LEAST_UNITS, finer_blocks_of
 from pymetrics._counters.saved.format import Packed, Saved, Sink, ordered_bits, scores_of_bits
-from pymetrics._counters.streaming import Indices
-from pymetrics._inputs.arrays import Array, Floats
+from pymetrics._inputs.arrays import Array, Floats, Indices
 from pymetrics._inputs.categories import Categories
 from pymetrics._jobs.accumulate.accumulator import Rows
 from pymetrics._jobs.slicing.keys import NO_SLICES

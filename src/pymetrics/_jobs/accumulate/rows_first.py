@@ -16,8 +16,8 @@ from pymetrics._counters.blocks import MOST_FINER_ROWS, without_finer_blocks
 from pymetrics._counters.groups import Groups
 from pymetrics._counters.per_group import PerGroup
 from pymetrics._counters.saved.format import Saved
-from pymetrics._counters.streaming import Indices, Streaming
-from pymetrics._inputs.arrays import Array, Floats
+from pymetrics._counters.streaming import Streaming
+from pymetrics._inputs.arrays import Array, Floats, Indices
 from pymetrics._inputs.keys import numbered
 from pymetrics._jobs.accumulate.accumulator import Accumulator, Rows
 from pymetrics._jobs.accumulate.kept_rows import KeptRows, Sizes

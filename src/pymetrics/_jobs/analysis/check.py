@@ -121,12 +121,12 @@ def _vanished(outcome: Outcome) -> Iterator[Failure]:
 
 
 def _at(position: Position, old_threshold: float | None) -> str:
+    average = f" ({position.average} average)" if position.average else ""
     if position.threshold is None:
-        return f" ({position.average} average)" if position.average else ""
+        return average
     before = (
         "" if old_threshold in (None, position.threshold) else f" (before, at {old_threshold:.12g})"
     )
-    average = f" ({position.average} average)" if position.average else ""
     return f"{average} at {position.threshold:.12g}{before}"
 
 

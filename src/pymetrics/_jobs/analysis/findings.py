@@ -14,6 +14,7 @@ from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._jobs.analysis.by_slice import floats, times_of
 from pymetrics._jobs.analysis.criteria import deciding_metric, margins
 from pymetrics._jobs.analysis.rows import KEY
+from pymetrics._jobs.analysis.texts import summary_label
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
@@ -68,7 +69,7 @@ def findings_in(state: JobState, by_slice: Mapping[Slicing, Sequence[pa.Table]])
         metric, total = task.metric(name), floats(by_slice[()][at], name)
         margin = margins(state, metric, total, metric.scale)[0]
         if len(judged := _large_enough(rows := by_slice[slicing][at], metric)) >= 2:
-            label = f"macro {metric.label}" if task.has_class_values(metric) else metric.label
+            label = summary_label(task, metric)
             if has_thresholds and task.is_rate(metric):
                 label += f" at {judged['threshold'][0].as_py():.4g}"
             blank = Finding(model, slicing, metric, label, judged, len(rows))

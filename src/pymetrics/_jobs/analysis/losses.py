@@ -32,7 +32,8 @@ class Loss(NamedTuple):
     is_harm: bool = True  # or else it is a change in a metric that has no better side
 
 
-def losses_of(comparison: Comparison, model: str) -> list[Loss]:
+def largest_losses(comparison: Comparison, model: str) -> list[ComparedRow]:
+    """Each one on all rows, and one for each slice or class."""
     pair = comparison.pairs[model]
     deciding, by_place = deciding_metric(pair.new, pair.old), dict[object, ComparedRow]()
     rows = select(comparison.losses, score=model).sort_by([("size", "descending")])
@@ -42,7 +43,11 @@ def losses_of(comparison: Comparison, model: str) -> list[Loss]:
         largest = by_place.setdefault(place if is_part else id(row), row)
         if row.metric.name == deciding.name != largest.metric.name:  # which the reader knows best
             by_place[place] = row._replace(size=largest.size)
-    tested = list(by_place.values())
+    return list(by_place.values())
+
+
+def losses_of(comparison: Comparison, model: str) -> list[Loss]:
+    pair, tested = comparison.pairs[model], largest_losses(comparison, model)
     spell = _spell_around(pair, tested) if tested else []
     losses = [_tested(pair, row, is_first=row is tested[0]) for row in tested]
     if spell[1:]:

@@ -13,6 +13,7 @@ from pymetrics._jobs.analysis.comparison import UNCLEAR, VERDICTS, Comparison, c
 from pymetrics._jobs.analysis.criteria import deciding_metric
 from pymetrics._jobs.analysis.findings import Finding
 from pymetrics._jobs.analysis.leaderboard import leads, make_leaderboard
+from pymetrics._jobs.analysis.losses import largest_losses
 from pymetrics._jobs.analysis.pairing import Pair
 from pymetrics._jobs.analysis.rows import ComparedRow, differences_in, select
 from pymetrics._jobs.analysis.table import make_table
@@ -29,7 +30,7 @@ class Candidate(NamedTuple):
     verdict: Verdict
     totals: list[ComparedRow]  # on all rows; the first is the metric that decides
     slices: pa.Table  # in that metric, the worse first; there may be too many for a list
-    losses: list[ComparedRow]  # a side loss for each place, the largest first, as in the verdict
+    losses: list[ComparedRow]  # as in the verdict, the largest first
 
 
 class JobResults:
@@ -92,17 +93,12 @@ def _candidate(comparison: Comparison, model: str) -> Candidate:
     others = table.filter(of_model & ~is_sliced & (~decides | pc.field("class").is_valid()))
     if not (pair.new.job.metrics or pair.has_chosen_thresholds() or name == "f1"):
         others = others.filter(pc.field("threshold").is_null())  # rates that decide nothing
-    losses: dict[object, ComparedRow] = {}
-    by_size = select(comparison.losses, score=model).sort_by([("size", "descending")])
-    for row in differences_in(by_size, pair):
-        if (place := (row.where, row.class_name)) not in losses or row.metric.name == name:
-            losses[place] = row
     return Candidate(
         pair,
         verdict_on(comparison, model),
         [*deciding, *differences_in(others, pair)],
         _worse_first(table.filter(of_model & is_sliced & decides)),
-        list(losses.values()),
+        largest_losses(comparison, model),
     )
 
 

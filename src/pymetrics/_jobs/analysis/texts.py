@@ -52,10 +52,14 @@ def level_text(task: Task) -> str:
     return f"{100 * task.job.level:g}%"
 
 
+def summary_label(task: Task, metric: Metric) -> str:
+    """Of the one value that stands for all classes."""
+    return f"macro {metric.label}" if task.has_class_values(metric) else metric.label
+
+
 def metric_name(task: Task, row: ComparedRow, with_class: bool = True) -> str:
-    name, ours, theirs = row.metric.label, row.threshold, row.baseline_threshold
-    if row.class_name is None and task.has_class_values(row.metric):
-        name = f"macro {name}"
+    name = summary_label(task, row.metric) if row.class_name is None else row.metric.label
+    ours, theirs = row.threshold, row.baseline_threshold
     if ours is not None:
         if task.job.choose and {*map(len, task.job.thresholds.values())} == {1}:
             return name  # a note gives them once

@@ -25,14 +25,14 @@ from pymetrics._jobs.tasks.measuring import has_coarse_blocks
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._runtime.warnings import warn
 
-Read = Callable[[Plan], Pass]
+Reading = Callable[[Plan], Pass]
 
 
 class _OtherRowsError(Exception):
     """A later pass did not see the rows of the first."""
 
 
-def count_files(job: JobSpec, inputs: Sequence[InputFile], read: Read) -> JobState:
+def count_files(job: JobSpec, inputs: Sequence[InputFile], read: Reading) -> JobState:
     origin = origin_of(inputs)
 
     def read_unchanged(plan: Plan) -> Pass:
@@ -52,7 +52,7 @@ def count_files(job: JobSpec, inputs: Sequence[InputFile], read: Read) -> JobSta
 
 def count_table(
     job: JobSpec,
-    read: Read,
+    read: Reading,
     once: bool = False,
     origin: str = "the table",
     ledger: Ledger | None = None,
@@ -91,7 +91,7 @@ def count_source(job: JobSpec, source: Input) -> JobState:
 
 
 def _counted(
-    job: JobSpec, read: Read, origin: str, ledger: Ledger, again: Callable[[JobSpec], JobState]
+    job: JobSpec, read: Reading, origin: str, ledger: Ledger, again: Callable[[JobSpec], JobState]
 ) -> JobState:
     """`again` runs another job on the same rows."""
 
@@ -136,7 +136,7 @@ def _checked(first: Pass, origin: str, ledger: Ledger, doubts: Sequence[str]) ->
     return state
 
 
-def _refined(state: JobState, read: Read) -> JobState:
+def _refined(state: JobState, read: Reading) -> JobState:
     def needs_ranks(model: str, slicing: Slicing, which: CurveId) -> bool:
         key, column = which
         slices = Slices(state, model) if key is None else Slices(state, model, slicing, [key])

@@ -28,7 +28,7 @@ from pymetrics._jobs.slicing.origins import RowOrigins
 from pymetrics._jobs.slicing.units import blocks_of_rows
 from pymetrics._jobs.slicing.where import kept_rows
 from pymetrics._jobs.spec import JobSpec, Slicing, too_many_classes
-from pymetrics._jobs.state.store import Place, added
+from pymetrics._jobs.state.store import AccumulatorKey, added
 from pymetrics._jobs.tasks.base import Held, HoldingRows, Task
 from pymetrics._jobs.tasks.facts import DOUBTS, Seen
 from pymetrics._jobs.tasks.measuring import blocks
@@ -52,7 +52,7 @@ class Plan(NamedTuple):
     """What a pass counts. One that has `wide` cells refines the curves of an earlier one."""
 
     job: JobSpec
-    wide: Mapping[Place, WideRows | RankedRows] = {}
+    wide: Mapping[AccumulatorKey, WideRows | RankedRows] = {}
     survey: Survey | None = None
     counts: bool = True  # or else it is only for the survey
 
@@ -90,7 +90,9 @@ class Pass:
         self.job, self.task, self.seen = plan.job, task_of(plan.job), Seen()
         self.skipped, self.missing = 0, Counter[str]()  # rows; and those that each model lacks
         self.held: list[Held] = []  # until `finish`
-        self.wide: dict[Place, Any] = {place: sums.empty() for place, sums in plan.wide.items()}
+        self.wide: dict[AccumulatorKey, Any] = {
+            place: sums.empty() for place, sums in plan.wide.items()
+        }
         self.accumulators = self.task.new_accumulators()
         self.survey: Any = plan.survey and plan.survey.empty()
         self._counts = plan.counts
@@ -158,7 +160,7 @@ class Pass:
         groups: Mapping[Slicing, Categories],
         derive: Callable[[Rows], Mapping[str, Arguments]],
     ) -> None:
-        fed: list[tuple[Place, Accumulator | WideRows | RankedRows]] = [
+        fed: list[tuple[AccumulatorKey, Accumulator | WideRows | RankedRows]] = [
             *self.accumulators.items(),
             *self.wide.items(),
         ]

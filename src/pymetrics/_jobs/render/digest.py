@@ -88,7 +88,7 @@ def _leaderboard(results: JobResults, board: pa.Table, draws: bool) -> Section:
     task, metric = task_of(results.state.job), deciding_metric(results.state)
     verdicts = [candidate.verdict for candidate in results.candidates]
     outcomes = {each.score: Cell(each.outcome, kind=f"name {each.outcome}") for each in verdicts}
-    name = f"macro {metric.label}" if task.has_class_values(metric) else metric.label
+    name = texts.summary_label(task, metric)
     headings = {"rank": "rank", "model": "model", "value": name}
     headings["interval"] = f"{texts.level_text(task)} interval"
     headings |= {"whisker": "lower \u2190 \u2192 higher"} if draws else {}

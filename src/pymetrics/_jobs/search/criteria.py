@@ -19,10 +19,8 @@ from pymetrics._jobs.slicing.bins import ranks_among
 from pymetrics._results.metrics import HIGHER, Metric
 from pymetrics._runtime import locks
 
-Entry = tuple[
-    Array | int, Array | None
-]  # by row: its slot, and unless that is 1 what it adds from there on
-
+# By row: its slot, and unless that is 1 what it adds from there on.
+Addition = tuple[Array | int, Array | None]
 _SCORE_BINS = 16
 # The quantiles that cut a candidate's bins. They are finer towards both ends, where the scores of a
 # slice with a very high or low base rate crowd.
@@ -90,7 +88,7 @@ class Criterion:
             shares = shares * (sample.weights.astype(np.float64) / self._heaviest)
         return np.asarray(shares * self._unit, np.int64)
 
-    def entries(self, sample: Sample) -> Iterator[Entry]:
+    def entries(self, sample: Sample) -> Iterator[Addition]:
         raise NotImplementedError
 
     def badness(self, sums: Floats, totals: Floats) -> tuple[Floats, Floats]:
@@ -148,7 +146,7 @@ class LowAuc(Criterion):
                 probabilities=halves[::2] if profile.are_probabilities[model] else None,
             )
 
-    def entries(self, sample: Sample) -> Iterator[Entry]:
+    def entries(self, sample: Sample) -> Iterator[Addition]:
         amounts = None if sample.weights is None else self._amounts(sample, 1.0)
         first = sample.labels.view(np.uint8) * np.uint8(_SCORE_BINS)
         for at, (model, cuts) in enumerate(zip(self.models, self._cuts, strict=True)):
@@ -199,7 +197,7 @@ class MoreLogLoss(Criterion):
 
     slots, metric_method = 2, "log_loss"
 
-    def entries(self, sample: Sample) -> Iterator[Entry]:
+    def entries(self, sample: Sample) -> Iterator[Addition]:
         both = []
         for model in self.models:
             of_truth = np.abs(sample.values[model].astype(np.float64) - ~sample.labels)
@@ -225,7 +223,7 @@ class LowMean(Criterion):
         self._best = profile.high if self._sign == HIGHER else profile.low
         self._half_range = profile.high / 2 - profile.low / 2 or 1.0
 
-    def entries(self, sample: Sample) -> Iterator[Entry]:
+    def entries(self, sample: Sample) -> Iterator[Addition]:
         ours, *theirs = (sample.values[model].astype(np.float64) for model in self.models)
         shortfall = self._sign * ((theirs[0] if theirs else self._best) / 2 - ours / 2)
         both = shortfall / self._half_range, np.ones(len(ours))

@@ -17,7 +17,7 @@ from pymetrics._jobs.slicing.bins import binned
 from pymetrics._jobs.slicing.keys import NO_SLICES, check_slice_count, key_part
 from pymetrics._jobs.spec import JobSpec, Slicing
 
-Keys = tuple[NDArray[Any], list[str]]  # codes, and the slice keys that they index
+SliceCodes = tuple[NDArray[Any], list[str]]  # codes, and the slice keys that they index
 
 _DENSE_COMBINATIONS = 1 << 22
 _MOST_FRACTIONS = 2000
@@ -28,12 +28,12 @@ def groups_of(chunk: Chunk, job: JobSpec) -> dict[Slicing, Categories]:
     return groups_from({name: column_keys(chunk, name, job) for name in job.slice_columns}, job)
 
 
-def groups_from(keys: Mapping[str, Keys], job: JobSpec) -> dict[Slicing, Categories]:
+def groups_from(keys: Mapping[str, SliceCodes], job: JobSpec) -> dict[Slicing, Categories]:
     groups = {slicing: _groups(slicing, [keys[name] for name in slicing]) for slicing in job.by}
     return groups or {(): NO_SLICES}
 
 
-def column_keys(chunk: Chunk, name: str, job: JobSpec) -> Keys:
+def column_keys(chunk: Chunk, name: str, job: JobSpec) -> SliceCodes:
     bins, place = job.bins.get(name), chunk.place
     if bins is None:
         codes, values = arrays.categories(chunk.categories[name], place, name)
@@ -68,7 +68,7 @@ def _refuse_measurements(name: str, values: Sequence[Any]) -> None:
         )
 
 
-def _groups(slicing: Slicing, columns: Sequence[Keys]) -> Categories:
+def _groups(slicing: Slicing, columns: Sequence[SliceCodes]) -> Categories:
     codes, keys = columns[0]
     for more_codes, more_keys in columns[1:]:
         width, combinations = len(more_keys), len(keys) * len(more_keys)

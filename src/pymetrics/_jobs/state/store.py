@@ -32,12 +32,12 @@ from pymetrics._runtime.warnings import warn
 
 T = TypeVar("T")
 F = TypeVar("F", bound="Facts")
-Place = tuple[str, Slicing, str]
+AccumulatorKey = tuple[str, Slicing, str]
 
 
 def added(
-    ours: Mapping[Place, Accumulator], theirs: Mapping[Place, Accumulator]
-) -> dict[Place, Accumulator]:
+    ours: Mapping[AccumulatorKey, Accumulator], theirs: Mapping[AccumulatorKey, Accumulator]
+) -> dict[AccumulatorKey, Accumulator]:
     return {place: accumulator.plus(theirs[place]) for place, accumulator in ours.items()}
 
 
@@ -73,7 +73,7 @@ class JobState(Remembering):
     """The first counter of the first accumulator has every row."""
 
     def __init__(
-        self, job: JobSpec, accumulators: dict[Place, Accumulator], ledger: Ledger
+        self, job: JobSpec, accumulators: dict[AccumulatorKey, Accumulator], ledger: Ledger
     ) -> None:
         super().__init__()
         self.job, self.accumulators, self.ledger = job, accumulators, ledger

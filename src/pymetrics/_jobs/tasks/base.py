@@ -20,7 +20,7 @@ from pymetrics._jobs.accumulate.accumulator import Accumulator, Arguments, Colum
 from pymetrics._jobs.examples import Examples, Mistakes
 from pymetrics._jobs.slicing.bins import PERIODS
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, Slicing
-from pymetrics._jobs.state.store import Facts, JobState, Place
+from pymetrics._jobs.state.store import AccumulatorKey, Facts, JobState
 from pymetrics._jobs.tasks import logits
 from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.measuring import blocks, mean_name
@@ -209,8 +209,8 @@ class Task(Reporting):
         optional = templates.keys() - {*always, *map(blocks, always)}
         return {MEANS: Accumulator(templates, sliced, optional, MAX_CLASSES)}
 
-    def new_accumulators(self) -> dict[Place, Accumulator]:
-        by_place: dict[Place, Accumulator] = {}
+    def new_accumulators(self) -> dict[AccumulatorKey, Accumulator]:
+        by_place: dict[AccumulatorKey, Accumulator] = {}
         for model, slicing in product(self.job.models, self.job.counted_slicings):
             for name, accumulator in self.accumulators(model, bool(slicing)).items():
                 accumulator.has_totals = slicing == self.job.counted_slicings[0]

@@ -10,7 +10,7 @@ from pymetrics._jobs.spec import MAX_CLASSES
 
 NONE = "None"  # as Python writes a missing value
 
-Example = tuple[str, str, bool]  # a shard, one of its values, and whether that is a word
+ShardLabel = tuple[str, str, bool]  # a shard, one of its values, and whether that is a word
 
 
 @lru_cache(MAX_CLASSES)
@@ -18,13 +18,13 @@ def _is_word(text: str) -> bool:
     return number_in(text) is None
 
 
-def examples(shard: str, values: Iterable[str]) -> list[Example]:
+def examples(shard: str, values: Iterable[str]) -> list[ShardLabel]:
     """A number and a word, as far as there are any among the values."""
     by_kind = {_is_word(value): value for value in values if value}
     return [(shard, value, is_word) for is_word, value in by_kind.items()]
 
 
-def refuse_ids_beside_names(met: Collection[Example], column: str, remedy: str) -> None:
+def refuse_ids_beside_names(met: Collection[ShardLabel], column: str, remedy: str) -> None:
     """A shard that has both shows that the classes really are of both kinds."""
     numbered, named = ({s: v for s, v, is_word in met if is_word == kind} for kind in (False, True))
     if numbered and named and numbered.keys().isdisjoint(named):

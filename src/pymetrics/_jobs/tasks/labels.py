@@ -12,18 +12,12 @@ import pyarrow as pa
 from pymetrics._inputs.arrays import Array
 from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
+from pymetrics._inputs.options import Label
 from pymetrics._io import arrays
 from pymetrics._io.casting import quoted
 from pymetrics._io.chunk import Chunk, Place
 from pymetrics._io.columns import IF_MISSING, SQL_RECIPES
-from pymetrics._io.spelling import (
-    SPELLINGS_OF_MISSING,
-    Label,
-    class_name,
-    folded,
-    number_in,
-    spells,
-)
+from pymetrics._io.spelling import SPELLINGS_OF_MISSING, class_name, folded, number_in, spells
 from pymetrics._io.values import as_text
 from pymetrics._jobs.spec import MISSING_CLASS, JobSpec
 
@@ -35,7 +29,7 @@ class Refused(str):
     """Why a value is no label, class or grade."""
 
 
-def decoded(
+def meanings_of(
     texts: Categories,
     chunk: Chunk,
     name: str,
@@ -75,7 +69,7 @@ def read_labels(chunk: Chunk, name: str, job: JobSpec) -> Array:
     """1 for a positive, 0 for a negative, `IGNORED`, or something that the counters refuse."""
     column, place = chunk.categories[name], chunk.place
     if arrays.is_text(arrays.value_type(column)):
-        meanings = decoded(spellings(column, place, name), chunk, name, partial(_meaning, job))
+        meanings = meanings_of(spellings(column, place, name), chunk, name, partial(_meaning, job))
         return meanings.look_up(meanings.values, np.int8)
 
     arrays.refuse_nested(column, place, name)

@@ -108,7 +108,7 @@ class Graded(Task):
 
     def values(self, chunk: Chunk, model: str, weights: Array | None) -> Array:
         from pymetrics._io.missing import missing_rows
-        from pymetrics._jobs.tasks.labels import decoded, grade_of, spellings
+        from pymetrics._jobs.tasks.labels import grade_of, meanings_of, spellings
 
         job = self.job
         if job.abstain is None and job.positive_label is None:
@@ -117,7 +117,7 @@ class Graded(Task):
             is_zero = missing_rows(column := chunk.numbers[model])
         else:
             texts = spellings(column := chunk.categories[model], chunk.place, model)
-            grades = decoded(texts, chunk, model, partial(grade_of, job))
+            grades = meanings_of(texts, chunk, model, partial(grade_of, job))
             if job.positive_label is not None:
                 return grades.look_up(grades.values, bool)
             is_zero = grades.look_up([grade == 0 for grade in grades.values])

@@ -11,7 +11,7 @@ import numpy as np
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._jobs.document.blocks import Plot
 
-Line = tuple[Floats, Floats]
+Polyline = tuple[Floats, Floats]
 
 WIDTH, HEIGHT = 600, 440  # of the axes, which the page stretches to fit
 
@@ -42,7 +42,7 @@ class Axis(NamedTuple):
 class Trace(NamedTuple):
     model: int
     kind: str  # "line", "dots", or "spans" between each two points
-    line: Line
+    line: Polyline
 
 
 def plot_of(title: str, x: Axis, y: Axis, traces: Sequence[Trace], diagonal: bool = False) -> Plot:
@@ -68,7 +68,7 @@ def plot_of(title: str, x: Axis, y: Axis, traces: Sequence[Trace], diagonal: boo
     return Plot(title, x.name, y.name, x_ticks, y_ticks, paths, diagonal, WIDTH, HEIGHT)
 
 
-def _pixels(line: Line, x: Axis, y: Axis) -> tuple[Array, Array]:
+def _pixels(line: Polyline, x: Axis, y: Axis) -> tuple[Array, Array]:
     defined = ~np.isnan(line[0]) & ~np.isnan(line[1])
     columns, rows = x.share(line[0][defined]) * WIDTH, (1 - y.share(line[1][defined])) * HEIGHT
     return np.rint(columns).astype(int), np.rint(rows).astype(int)

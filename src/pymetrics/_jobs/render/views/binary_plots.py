@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pymetrics._jobs.document.blocks import Plot
-from pymetrics._jobs.render.page.plots import Axis, Line, Trace, plot_of
+from pymetrics._jobs.render.page.plots import Axis, Polyline, Trace, plot_of
 from pymetrics._results.calibration import Calibration
 from pymetrics._results.counts import Counts
 
@@ -40,7 +40,7 @@ def curve_plots(finest: Sequence[Counts], is_curve: bool) -> list[Plot]:
     ]
 
 
-def _steps(line: Line, inclusive: bool) -> Line:
+def _steps(line: Polyline, inclusive: bool) -> Polyline:
     """A rate holds up to the next threshold under `>`, and from the one before under `>=`."""
     x, y = line[0].repeat(2), line[1].repeat(2)
     return (x[:-1], y[1:]) if inclusive else (x[1:], y[:-1])
@@ -59,7 +59,7 @@ def reliability_plots(calibrations: Sequence[Calibration | None], rows: int) -> 
     return [plot_of("Calibration", *axes, traces, True)]
 
 
-def _pooled_bins(calibration: Calibration, rows: int) -> Line:
+def _pooled_bins(calibration: Calibration, rows: int) -> Polyline:
     bins = calibration.to_dict()
     weight = bins["weight"]
     dots = np.clip(rows // _LEAST_ROWS, 1, _MOST_DOTS)

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import Task
-from pymetrics._jobs.tasks.measuring import CALIBRATION
+from pymetrics._jobs.tasks.measuring import AREAS, CALIBRATION, RATES
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._results.by_threshold import COLUMNS
 
-_RATES, _AREAS = ("precision", "recall", "f1"), ("roc_auc", "average_precision")
 _LOSSES = ("log_loss", "brier")
 
 
@@ -46,8 +45,8 @@ def _binary(task: Task, state: JobState) -> Layout:
     losses = (*_LOSSES, "calibration_ratio") if _has_losses(state) else ()
     first, cost = task.deciding_metric, _if_default(task, "cost")
     return Layout(
-        terminal=["threshold", *COLUMNS, *_RATES, *cost, *_AREAS],
-        summary=[*_AREAS, *cost, *losses, "base_rate"],
+        terminal=["threshold", *COLUMNS, *RATES, *cost, *AREAS],
+        summary=[*AREAS, *cost, *losses, "base_rate"],
         by_slice=[*dict.fromkeys([first, *cost, "selection_rate", "recall", "fpr", "precision"])],
         charted=[first, "selection_rate", "recall"],
         shared=["base_rate"],
@@ -56,18 +55,18 @@ def _binary(task: Task, state: JobState) -> Layout:
 
 
 def _multiclass(task: Task, state: JobState) -> Layout:
-    areas, coverage = _AREAS if state.job.curves else (), _if_default(task, "coverage")
+    areas, coverage = AREAS if state.job.curves else (), _if_default(task, "coverage")
     return Layout(
-        terminal=["accuracy", *coverage, "class", "support", *_RATES, *areas],
-        summary=["rows", "accuracy", *coverage, *_RATES, *areas],
+        terminal=["accuracy", *coverage, "class", "support", *RATES, *areas],
+        summary=["rows", "accuracy", *coverage, *RATES, *areas],
         by_slice=["accuracy", *coverage, "f1", "precision", "recall"],
         charted=["accuracy", "f1"],
     )
 
 
 def _multilabel(task: Task, state: JobState) -> Layout:
-    metrics = [*_RATES, *_if_default(task, "cost"), *(_AREAS if state.job.curves else ())]
-    by_slice = list(dict.fromkeys([task.deciding_metric, *_RATES[::-1]]))
+    metrics = [*RATES, *_if_default(task, "cost"), *(AREAS if state.job.curves else ())]
+    by_slice = list(dict.fromkeys([task.deciding_metric, *RATES[::-1]]))
     return Layout(
         terminal=["class", "threshold", "support", *metrics],
         summary=["rows", *metrics, *(_LOSSES if _has_losses(state) else ())],

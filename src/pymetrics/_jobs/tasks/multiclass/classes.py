@@ -26,7 +26,13 @@ from pymetrics._io.spelling import (
 )
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, too_many_classes
 from pymetrics._jobs.tasks.facts import Seen
-from pymetrics._jobs.tasks.labels import Refused, decoded, misspelled, read_label_columns, spellings
+from pymetrics._jobs.tasks.labels import (
+    Refused,
+    meanings_of,
+    misspelled,
+    read_label_columns,
+    spellings,
+)
 from pymetrics._jobs.tasks.multiclass.order import IGNORED_NAME, IGNORED_POSITION
 from pymetrics._jobs.tasks.multilabel.labels import read_lists
 
@@ -118,7 +124,7 @@ class ClassReader:
             raise too_many_classes(column)
         filler = 0 if width else (self._job.classes or [IGNORED_NAME])[0]
         meaning = partial(self._meaning, width, is_label)
-        return decoded(texts, chunk, column, meaning, counted, filler)
+        return meanings_of(texts, chunk, column, meaning, counted, filler)
 
     def _abstains(self, text: str | None) -> bool:
         if self._job.abstain != MISSING_CLASS:

@@ -14,7 +14,7 @@ from pymetrics._inputs.batch import Rules
 from pymetrics._inputs.queries import DisagreementError, Queries
 from pymetrics._inputs.units import mixed
 from pymetrics._jobs.accumulate.accumulator import Arguments, Rows
-from pymetrics._jobs.slicing.grouping import Keys, groups_from
+from pymetrics._jobs.slicing.grouping import SliceCodes, groups_from
 from pymetrics._jobs.slicing.keys import check_slice_count, key_part
 from pymetrics._jobs.slicing.origins import RowOrigins
 from pymetrics._jobs.spec import LISTED, JobSpec
@@ -113,7 +113,7 @@ class WholeQueries:
             self._groups,
         )
 
-    def _slices(self, name: str) -> Keys:
+    def _slices(self, name: str) -> SliceCodes:
         numbers = {key_part(None): 0}
         for part in self._parts:
             table = [numbers.setdefault(key, len(numbers)) for key in part.keys[name]]

@@ -64,6 +64,26 @@ def test_lists_and_named_values():
     assert (report.skipped, report.confusion("p").matrix.tolist()) == (4, [[1, 0], [0, 1]])
 
 
+@pytest.mark.parametrize("kind", [pa.string(), pa.binary(), pa.large_binary()])
+@pytest.mark.parametrize(
+    ("options", "metric"),
+    [
+        ({"values": "word", "positive_label": "pass"}, "word/mean"),
+        ({"label": "word", "predicted": "guess"}, "guess/accuracy"),
+        ({"label": "word", "scores": "p", "positive_label": "pass"}, "p/precision"),
+    ],
+)
+def test_text_that_is_stored_as_bytes_is_missing_alike(kind, options, metric):
+    words = pa.array(["pass", "NA", "fail"]).cast(kind)
+    rows = pa.table({"word": words, "guess": ["pass"] * 3, "p": [0.9, 0.8, 0.7]})
+    with pytest.raises(ValueError, match=r"row 2.*missing.*skip_missing"):
+        pm.evaluate(rows, **options)
+    report = pm.evaluate(rows, **options, skip_missing=True)
+    assert (report.skipped, report.metrics()[metric]) == (1, 0.5)
+    with pytest.raises(ValueError, match="row 3, column 'word': the text is not UTF-8"):
+        pm.evaluate(rows.set_column(0, "word", [[b"pass", b"fail", b"\xff"]]), **options)
+
+
 def test_skipping_hides_no_other_fault(command):
     job = "a.csv --label y --score p --weight w --skip-missing"
     for last, message in {"1,0.5,": "line 3, column 'w'", "7,0.5,1": "line 3, column 'y'"}.items():

@@ -53,6 +53,11 @@ def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string())
 
 
+def is_bytes(kind: pa.DataType) -> bool:
+    """As some writers of Parquet store text."""
+    return kind in (pa.binary(), pa.large_binary())
+
+
 def without_dictionary(column: pa.Array) -> pa.Array:
     if not pa.types.is_dictionary(column.type):
         return column

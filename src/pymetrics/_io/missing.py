@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pymetrics._io.arrays import is_text
+from pymetrics._io.arrays import is_bytes, is_text
 from pymetrics._io.casting import without_missing
 from pymetrics._io.nested import is_list
 
@@ -21,6 +22,9 @@ def missing_rows(column: pa.Array, meant: Collection[str] = ()) -> NDArray[np.bo
         return _flags(by_value.take(column.indices).fill_null(True))
     if pa.types.is_floating(column.type):
         return np.asarray(np.isnan(column.to_numpy(zero_copy_only=False)))
+    if is_bytes(column.type):
+        with suppress(pa.ArrowInvalid):  # any other bytes, such as hashes, spell nothing
+            column = column.cast(pa.large_string())
     if is_text(column.type):
         is_meant = pc.is_in(column, pa.array(meant, column.type))
         return _flags(

@@ -135,6 +135,7 @@ class Report(State):
             state = self._showing(metrics).copy()
         task = task_of(state.job)
         task.check_metrics()
+        # A sum has only the counters that both sides have.
         state.accumulators = added(task.new_accumulators(), state.accumulators)
         return self._of(state)
 

@@ -44,6 +44,17 @@ def test_a_fall_over_time_leads_and_the_dates_stay_in_order(intervals):
     assert (len(days), days) == (20, sorted(days))
 
 
+def test_a_worse_slice_shows_the_loss_that_the_verdict_names(rng):
+    group, y = rng.integers(8, size=8000), rng.integers(2, size=8000)
+    old = (0.25 + 0.5 * y + rng.normal(0, 0.15, 8000)).clip(0, 1)
+    rows = pa.table({"group": group, "y": y, "old": old, "new": old * np.where(group, 1, 0.6)})
+    options = {"by": "group", "thresholds": [0.3, 0.5], "metrics": "recall"}
+    report = pm.evaluate(rows, label="y", scores="new", baseline="old", **options)
+    assert sum(report.comparison()["side_loss"].to_pylist()) > 2  # also that at 0.3
+    assert "In group=0, the recall at 0.5 of new fell" in str(report.verdict())
+    assert re.findall(r"^group=0 +(recall at \S+)", str(report), re.M) == ["recall at 0.5"]
+
+
 def test_healthy_jobs_seldom_get_a_headline():
     texts = [str(report_of(stories.drift(seed, False, 18_000))) for seed in range(30)]
     assert sum(text.startswith("The ") for text in texts) <= 1

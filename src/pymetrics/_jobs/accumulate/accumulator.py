@@ -67,7 +67,9 @@ class TooManyError(ValueError):
 
 
 class Accumulator:
-    """It pickles. Several threads may update it at once, until reports hold it, which share it.
+    """It pickles. Several threads may update it at once.
+
+    Once a report holds it, it must not be updated, because reports share it.
 
     `optional` counters may be absent from a saved state. `limit` stops an update that meets more
     slices or classes than that.
@@ -122,12 +124,12 @@ class Accumulator:
 
     def plus(self: A, other: A) -> A:
         """A counter that the other lacks is dropped, as it would lack those rows."""
-        shared = (name for name in self.names if name in other.names)
+        common = (name for name in self.names if name in other.names)
         # Unlike a copy and a merge, `+` keeps a long chain of sums linear.
-        counters = {name: self._counters[name] + other._counters[name] for name in shared}
-        total = object.__new__(type(self))
-        vars(total).update(vars(self), _counters=counters, _totals={})
-        return total
+        counters = {name: self._counters[name] + other._counters[name] for name in common}
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _counters=counters, _totals={})
+        return twin
 
     def rows_by_key(self, name: str) -> dict[str, int]:
         """Without slices, the one key is empty."""

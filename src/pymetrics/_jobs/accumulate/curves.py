@@ -61,12 +61,12 @@ class Curves(Accumulator):
         super().update(rows)
 
     def plus(self: C, other: C) -> C:
-        total = super().plus(other)
-        total._facts, total._rows = {}, None
+        twin = super().plus(other)
+        twin._facts, twin._rows = {}, None
         if other._refined:
-            total._refined = {**other._refined, **self._refined}
-            total._ranked = {**other._ranked, **self._ranked}
-        return total
+            twin._refined = {**other._refined, **self._refined}
+            twin._ranked = {**other._ranked, **self._ranked}
+        return twin
 
     def _valid(self, which: CurveId) -> _core.RefinedCurve | None:
         if (curve := self._refined.get(which)) is None:

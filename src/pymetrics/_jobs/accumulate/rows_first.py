@@ -136,11 +136,11 @@ class RowsFirst(Accumulator):
 
     def plus(self: R, other: R) -> R:
         with locks.both(self._lock, other._lock):
-            total = super().plus(other)
-            total._lock, total._numbers = locks.new_lock(), dict(self._numbers)
-            total._counted = self._counted | other._counted
-            total._keep(other._kept, list(other._numbers))
-            return total
+            twin = super().plus(other)
+            twin._lock, twin._numbers = locks.new_lock(), dict(self._numbers)
+            twin._counted = self._counted | other._counted
+            twin._keep(other._kept, list(other._numbers))
+            return twin
 
     # Reading
 

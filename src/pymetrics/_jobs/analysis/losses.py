@@ -33,7 +33,10 @@ class Loss(NamedTuple):
 
 
 def largest_losses(comparison: Comparison, model: str) -> list[ComparedRow]:
-    """Each one on all rows, and one for each slice or class."""
+    """Every loss on all rows, and one for each slice or class, the largest first.
+
+    A place shows its largest loss in the deciding metric, if it has one there.
+    """
     pair = comparison.pairs[model]
     deciding, by_place = deciding_metric(pair.new, pair.old), dict[object, ComparedRow]()
     rows = select(comparison.losses, score=model).sort_by([("size", "descending")])

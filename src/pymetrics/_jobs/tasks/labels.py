@@ -14,7 +14,7 @@ from pymetrics._inputs.batch import IGNORED
 from pymetrics._inputs.categories import Categories
 from pymetrics._inputs.options import Label
 from pymetrics._io import arrays
-from pymetrics._io.casting import quoted
+from pymetrics._io.casting import decoded, quoted
 from pymetrics._io.chunk import Chunk, Place
 from pymetrics._io.columns import IF_MISSING, SQL_RECIPES
 from pymetrics._io.spelling import SPELLINGS_OF_MISSING, class_name, folded, number_in, spells
@@ -22,7 +22,7 @@ from pymetrics._io.values import as_text
 from pymetrics._jobs.spec import MISSING_CLASS, JobSpec
 
 # Left for the counters to refuse, since they know which rows have weight 0 and are not looked at.
-REFUSED = IGNORED + 1
+BAD_LABEL = IGNORED + 1
 
 
 class Refused(str):
@@ -55,6 +55,8 @@ def misspelled(text: str, *labels: Label | None) -> str | None:
 
 def spellings(column: pa.Array, place: Place, name: str) -> Categories:
     """The values as text, with None for a missing one. Only the distinct ones are looked at."""
+    if arrays.is_bytes(arrays.value_type(column)):
+        column = decoded(arrays.without_dictionary(column), place, name)
     codes, values = arrays.categories(column, place, name)
     return Categories(codes, list(map(as_text, values)))
 
@@ -68,7 +70,7 @@ def class_names(column: pa.Array, place: Place, name: str) -> Categories:
 def read_labels(chunk: Chunk, name: str, job: JobSpec) -> Array:
     """1 for a positive, 0 for a negative, `IGNORED`, or something that the counters refuse."""
     column, place = chunk.categories[name], chunk.place
-    if arrays.is_text(arrays.value_type(column)):
+    if arrays.is_text(kind := arrays.value_type(column)) or arrays.is_bytes(kind):
         meanings = meanings_of(spellings(column, place, name), chunk, name, partial(_meaning, job))
         return meanings.look_up(meanings.values, np.int8)
 
@@ -78,11 +80,11 @@ def read_labels(chunk: Chunk, name: str, job: JobSpec) -> Array:
         return numbers
     if job.positive_label is None:
         labels = np.asarray(numbers == 1).view(np.int8)
-        labels[(numbers != 0) & (numbers != 1)] = REFUSED
+        labels[(numbers != 0) & (numbers != 1)] = BAD_LABEL
     else:
         labels = np.asarray(numbers == _as_number("positive_label", chunk, job)).view(np.int8)
         if numbers.dtype.kind == "f":
-            labels[np.isnan(numbers)] = REFUSED
+            labels[np.isnan(numbers)] = BAD_LABEL
     if job.ignore_label is not None:
         labels[numbers == _as_number("ignore_label", chunk, job)] = IGNORED
     return labels
@@ -128,25 +130,25 @@ def why_refused(value: object, job: JobSpec) -> str:
 
 def _meaning(job: JobSpec, text: str | None) -> int | Refused:
     if text is None:
-        return REFUSED if job.labels else Refused(arrays.MISSING)
+        return BAD_LABEL if job.labels else Refused(arrays.MISSING)
     if spells(text, job.ignore_label):
         return IGNORED
     if job.positive_label is None:
         number = number_in(text)
         allowed = (0, 1, -1) if job.ignore_label is None else (0, 1)
-        return int(number or 0) if number in allowed else REFUSED
+        return int(number or 0) if number in allowed else BAD_LABEL
     if spells(text, job.positive_label):
         return 1
     if class_name(text) in (job.classes or ()):
         return 0
     is_missing = folded(text) in SPELLINGS_OF_MISSING
     if is_missing or misspelled(text, job.positive_label, job.ignore_label):
-        return REFUSED
-    return 0 if isinstance(job.positive_label, str) or number_in(text) is not None else REFUSED
+        return BAD_LABEL
+    return 0 if isinstance(job.positive_label, str) or number_in(text) is not None else BAD_LABEL
 
 
 def grade_of(job: JobSpec, text: str | None) -> float | Refused:
-    """In a job that names some grades. NaN stands for any that must then be a number."""
+    """In a job that names some grades. NaN means that it is to be read as a number."""
     is_named = text in {job.positive_label, job.abstain} - {MISSING_CLASS}
     if text is None or (text.strip().lower() in SPELLINGS_OF_MISSING and not is_named):
         if job.abstain == MISSING_CLASS:

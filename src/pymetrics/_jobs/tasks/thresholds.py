@@ -18,6 +18,7 @@ from pymetrics._counters.per_class import PerClass
 from pymetrics._counters.plain import Template
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._inputs.batch import IGNORED
+from pymetrics._inputs.categories import plain
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._jobs.accumulate.accumulator import counted_rows
 from pymetrics._jobs.accumulate.curves import CURVE
@@ -145,7 +146,7 @@ class Thresholded(Task, ABC):
         if fault.argument != "labels":
             return super().explain(fault, chunk, model)
         row, name = fault.index[0], self.label_columns[fault.index[1] if self.job.labels else 0]
-        cause = why_refused(chunk.categories[name][row].as_py(), self.job)
+        cause = why_refused(plain(chunk.categories[name][row].as_py()), self.job)
         return chunk.place.error(row, name, cause)
 
     @abstractmethod

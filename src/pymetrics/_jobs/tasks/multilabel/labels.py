@@ -16,7 +16,7 @@ from pymetrics._io.columns import listing, no_lists_error
 from pymetrics._io.nested import is_list
 from pymetrics._io.spelling import number_in
 from pymetrics._jobs.tasks.facts import Seen
-from pymetrics._jobs.tasks.labels import REFUSED, class_names
+from pymetrics._jobs.tasks.labels import BAD_LABEL, class_names
 
 _FLAGS, _NAMES = "lists of flags", "lists of names"
 
@@ -61,7 +61,9 @@ def read_lists(
     items = column.flatten()
     texts = class_names(items.cast(pa.int8()) if items.type == pa.bool_() else items, place, name)
     numbers = map(number_in, texts.values)
-    flags = texts.look_up([number if number in (0, 1) else REFUSED for number in numbers], np.int8)
+    flags = texts.look_up(
+        [number if number in (0, 1) else BAD_LABEL for number in numbers], np.int8
+    )
 
     def refuse(bad: Array, cause: str) -> None:
         if (bad := bad if counted is None else bad & counted).any():
@@ -78,7 +80,7 @@ def read_lists(
         return by_row
 
     # Three or more flags hold a repeat, which a list of names does not.
-    has_others = any_of(flags == REFUSED)
+    has_others = any_of(flags == BAD_LABEL)
     are_flags = (lengths == width) & ~has_others
     if counted is not None:
         are_flags &= counted

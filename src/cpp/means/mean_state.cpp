@@ -44,53 +44,36 @@ struct MeasuredRows {
 
 // Up to this many, a block's sums by group cost less than adding each row to the limbs.
 constexpr size_t kFewGroups = kBlock / 8;
-// Neighbouring rows take turns among two tables, since they often have one group.
-using ByGroup = int64_t[2 * kFewGroups];
 
-// As `Kernels::extract_digit`, but adds each value's digit to that of its group.
-bool extract_digits(double* values, const uint32_t* groups, size_t n, int unit, ByGroup digits) {
-  const uint64_t shifter_bits = uint64_t(unit + 1075) << 52 | uint64_t{1} << 51;
-  const auto shifter = bit_cast<double>(shifter_bits);
-  uint64_t own[kBlock], rests = 0;
-  for (size_t i = 0; i < n; ++i) {
-    const double shifted = values[i] + shifter;
-    own[i] = bit_cast<uint64_t>(shifted) - shifter_bits;
-    rests |= bit_cast<uint64_t>(values[i] -= shifted - shifter) << 1;
-  }
-  for (size_t i = 0; i < n; ++i) {
-    int64_t& digit = digits[2 * groups[i] + i % 2];
-    digit = int64_t(uint64_t(digit) + own[i]);  // unsigned, since a value may have become NaN
-  }
-  return rests;
-}
-
-// Uses up `values`, which are padded, and none of which is larger than `greatest`.
+// Uses up `values`, which are padded, and none of which is larger than `greatest`. Any `rows` get
+// the number of each group's.
 void add_sum(double* values, const Block& block, double greatest, MeanSums::Place place,
-             MeanSums& sums) {
+             MeanSums& sums, size_t* rows = nullptr) {
   for (int unit = decompose(greatest).exponent + 2;; unit = std::max(unit - 52, -1074)) {
-    const size_t groups = block.groups ? sums.groups() : 1;
-    ByGroup digits;
-    std::fill_n(digits, 2 * groups, 0);
-    const bool more = block.groups ? extract_digits(values, block.groups, block.size, unit, digits)
-                                   : kernels().extract_digit(values, block.size, unit, digits);
-    if (more && unit == -1074) throw InputChanged{};  // to NaN
-    for (size_t group = 0; group < groups; ++group)
-      sums.add_digit(group, place,
-                     int64_t(uint64_t(digits[2 * group]) + uint64_t(digits[2 * group + 1])), unit);
+    bool more;
+    if (block.groups) {
+      Digits by_group[2 * kFewGroups];
+      std::fill_n(by_group, 2 * sums.groups(), Digits{});
+      const int high_unit = std::exchange(unit, std::max(unit - 40, -1074));
+      more =
+          kernels().extract_by_group(values, block.groups, block.size, high_unit, unit, by_group);
+      for (size_t group = 0; group < sums.groups(); ++group) {
+        // Unsigned, since a value may have become NaN.
+        const Digits &even = by_group[2 * group], &odd = by_group[2 * group + 1];
+        const uint64_t low = uint64_t(even.low) + uint64_t(odd.low);
+        const uint64_t count = (low + (uint64_t{1} << (kRowBit - 1))) >> kRowBit;
+        sums.add_digit(group, place, int64_t(uint64_t(even.high) + uint64_t(odd.high)), high_unit);
+        sums.add_digit(group, place, int64_t(low - (count << kRowBit)), unit);
+        if (rows) rows[group] = count;
+      }
+    } else {
+      int64_t digit;
+      more = kernels().extract_digit(values, block.size, unit, &digit);
+      sums.add_digit(0, place, digit, unit);
+      if (rows) rows[0] = block.size;
+    }
     if (!more) return;
-  }
-}
-
-void add_counts(const Block& block, bool as_weights, MeanSums& sums) {
-  const size_t groups = block.groups ? sums.groups() : 1;
-  ByGroup rows;
-  std::fill_n(rows, 2 * groups, 0);
-  if (!block.groups) rows[0] = int64_t(block.size);
-  for (size_t i = 0; block.groups && i < block.size; ++i) ++rows[2 * block.groups[i] + i % 2];
-  for (size_t group = 0; group < groups; ++group) {
-    const int64_t count = rows[2 * group] + rows[2 * group + 1];
-    sums.add_summed_rows(group, size_t(count));
-    if (as_weights) sums.add_digit(group, MeanSums::kWeight, count, 0);
+    if (unit == -1074) throw InputChanged{};  // to NaN
   }
 }
 
@@ -103,7 +86,6 @@ void add_block(const Block& block, BlockFormat format, MeanSums& sums) {
     sums.grow(0, rows.range(block, rows.weighted));
     return sums.add_rows(block.groups, rows.values, rows.weighted ? rows.weights : nullptr, n);
   }
-  add_counts(block, !rows.weighted, sums);
   const double greatest = rows.greatest * block.greatest_weight;
   if (rows.weighted) {
     alignas(64) double errors[kBlock];
@@ -112,7 +94,12 @@ void add_block(const Block& block, BlockFormat format, MeanSums& sums) {
     if (rounds) add_sum(errors, block, greatest * 0x1p-53, MeanSums::kAdded, sums);
     add_sum(rows.weights, block, block.greatest_weight, MeanSums::kWeight, sums);
   }
-  add_sum(rows.values, block, greatest, MeanSums::kAdded, sums);
+  size_t counts[kFewGroups];
+  add_sum(rows.values, block, greatest, MeanSums::kAdded, sums, counts);
+  for (size_t group = 0; group < (block.groups ? sums.groups() : 1); ++group) {
+    sums.add_summed_rows(group, counts[group]);
+    if (!rows.weighted) sums.add_digit(group, MeanSums::kWeight, int64_t(counts[group]), 0);
+  }
 }
 
 }  // namespace

@@ -71,6 +71,30 @@ inline bool extract_digit(double* values, size_t n, int unit, int64_t* digit) {
   return any_bits(magnitude(rests));
 }
 
+inline bool extract_by_group(double* values, const uint32_t* groups, size_t n, int unit,
+                             int low_unit, Digits* sums) {
+  const auto shifter_bits = [](int of) { return uint64_t(of + 1075) << 52 | uint64_t{1} << 51; };
+  const Vector high_shifter = splat(shifter_bits(unit)),
+               low_shifter = splat(shifter_bits(low_unit));
+  const Vector leaving_a_row = splat(shifter_bits(low_unit) - (uint64_t{1} << kRowBit));
+  Vector rests = splat(0u);
+  alignas(64) Digits digits[kBlock];
+  for (size_t i = 0; i < n; i += kDoubles) {
+    Vector rest = load(values + i);
+    const Vector high = add<double>(rest, high_shifter);
+    rest = subtract<double>(rest, subtract<double>(high, high_shifter));
+    const Vector low = add<double>(rest, low_shifter);
+    rest = subtract<double>(rest, subtract<double>(low, low_shifter));
+    store(values + i, rest), rests = either(rests, rest);
+    store_interleaved(digits + i, subtract<uint64_t>(low, leaving_a_row),
+                      subtract<uint64_t>(high, high_shifter));
+  }
+  for_each_row(groups, n, {}, [&](size_t row, size_t group, size_t copy) {
+    add_pair(sums + 2 * group + copy % 2, digits + row);
+  });
+  return any_bits(magnitude(rests));
+}
+
 // Dekker's product, which needs no fused multiply-add.
 inline void multiply_exactly(double* values, const double* factors, size_t n, double* errors) {
   const auto times = [](Vector a, Vector b) { return multiply<double>(a, b); };

@@ -154,6 +154,8 @@ struct FloatKernels {
   double (*copy_padded)(const F* in, size_t n, double* out);
 };
 
+constexpr int kRowBit = 52;
+
 struct Kernels {
   const char* name;
   // Returns `out`, or `in` if it can serve as it is. `*seen` is the OR of the results.
@@ -191,11 +193,15 @@ struct Kernels {
                       uint32_t copy_stride, uint32_t* counts, const Lookahead&);
   // 1 for equal values, and kBadLabel for a NaN, which the result then has too. No 16-bit floats.
   uint8_t (*match)(DType, const void* a, const void* b, size_t n, uint8_t* out);
-  // The next three take padded arrays. This leaves out zeros, and is at most 2^1023.
+  // The next four take padded arrays. This leaves out zeros, and is at most 2^1023.
   double (*least_magnitude)(const double* values, size_t n);
   // Takes its nearest multiple of 2^unit from each value, none of which exceeds 2^(unit + 51), and
   // sums those in `digit`. True if anything is left.
   bool (*extract_digit)(double* values, size_t n, int unit, int64_t* digit);
+  // The same for two digits, at most 40 bits apart. A row adds them to one of its group's two
+  // `sums`, and also 2^kRowBit to the low one, which so counts the rows.
+  bool (*extract_by_group)(double* values, const uint32_t* groups, size_t n, int unit, int low_unit,
+                           Digits* sums);
   // Replaces each value by its product, and writes what that rounds off to any `errors`.
   void (*multiply_exactly)(double* values, const double* factors, size_t n, double* errors);
   // Adds one step of the average precision without each of n blocks, whose own weights are given.

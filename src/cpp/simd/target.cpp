@@ -49,6 +49,7 @@ const Kernels kKernels = {
     match,
     least_magnitude,
     extract_digit,
+    extract_by_group,
     multiply_exactly,
     add_precisions,
     kFloatKernels<float>,

@@ -102,7 +102,7 @@ class Graded(Task):
             values = self.values(chunk, model, weights)
             if len(counted := values if weights is None else values[weights != 0]):
                 low, high = (float(end) + 0.0 for end in (counted.min(), counted.max()))
-                is_binary = {low, high} <= {0, 1} and not ((counted != 0) & (counted != 1)).any()
+                is_binary = {low, high} <= {0, 1} and bool((counted == counted.astype(bool)).all())
                 seen.add_facts(ValueRange(low, high, is_binary))
             yield model, values, values
 

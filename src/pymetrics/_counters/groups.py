@@ -6,13 +6,14 @@ each class of a `PerClass`, and else one.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
 from pymetrics import _core
 from pymetrics._counters.blocks import FINER_BLOCKS, BlockCore
+from pymetrics._counters.counters import CurveCounter
 from pymetrics._counters.pairs import PairCore
 from pymetrics._counters.per_group import PerGroup
 from pymetrics._counters.plain import nested
@@ -125,6 +126,14 @@ def pooled_columns(counter: S, columns: int) -> S:
         if isinstance(counter, PerGroup) and isinstance(pooled, PerGroup):
             pooled._numbers = dict(counter._numbers)
     return pooled
+
+
+def points_of(template: CurveCounter, batches: Iterable[Sequence[Any]]) -> _core._Points:
+    """Of the curve of these checked labels, scores and weights, without the cost of a counter."""
+    core = template._new_core(1)
+    for labels, scores, weights, *_ in batches:
+        core.update(labels, scores, weights, template._rules.core)
+    return core.points(0, template.inclusive)
 
 
 def dump(counter: Streaming) -> Saved:

@@ -61,6 +61,7 @@ class RowsFirst(Accumulator):
         self._kept: tuple[KeptRows, ...] = ()
         self._sizes: Sizes = np.zeros(0, np.int64)  # of the kept rows, by number
         self._pieces, self._is_sorted = 0, False
+        self._is_settled = True  # whether no kept rows can be waiting to be counted
 
     # Taking rows
 
@@ -75,6 +76,7 @@ class RowsFirst(Accumulator):
         with self._lock:
             is_large = self._are_counted(keys) | (part.sizes > self._keeping.most_rows)
             self._counted.update(compress(keys, is_large))
+            self._is_settled = False
         self._count(part.pieces(is_large & (part.sizes > 0)), keys)
         if len((part := part.pieces(~is_large & (part.sizes > 0))).sizes):
             part = part.compact()
@@ -103,6 +105,7 @@ class RowsFirst(Accumulator):
     def _keep(self, parts: Iterable[KeptRows], keys: Collection[str]) -> None:
         """`keys` are those of the parts' numbers. Hold the lock."""
         numbers, self._totals = numbered(keys, self._numbers), {}
+        self._is_settled = False
         self._sizes = np.pad(self._sizes, (0, len(self._numbers) - len(self._sizes)))
         for part in parts:
             self._kept = (*self._kept, part._replace(slices=numbers[part.slices]))
@@ -146,7 +149,9 @@ class RowsFirst(Accumulator):
 
     def _settled(self) -> tuple[KeptRows, ...]:
         with self._lock:
-            self._count_large()
+            if not self._is_settled:
+                self._count_large()
+                self._is_settled = True
             return self._kept
 
     def _number_in_order(self) -> None:
@@ -167,7 +172,7 @@ class RowsFirst(Accumulator):
 
     def _kept_sizes(self) -> dict[str, int]:
         with self._lock:
-            self._count_large()
+            self._settled()
             sizes = self._sizes.tolist()
             return dict(compress(zip(self._numbers, sizes, strict=True), sizes))
 
@@ -237,7 +242,7 @@ class RowsFirst(Accumulator):
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            self._count_large()
+            self._settled()
             return super().__getstate__() | {"_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from pymetrics._counters.calibration import CalibrationCounter
 from pymetrics._counters.counters import DEFAULT_POINTS, CurveCounter
-from pymetrics._counters.groups import Groups
+from pymetrics._counters.groups import Groups, points_of
 from pymetrics._counters.per_group import PerGroup
 from pymetrics._counters.streaming import Streaming
 from pymetrics._inputs.arrays import Array, Floats
@@ -108,12 +108,8 @@ class _SweptAreas(Selection):
         return self._areas[:, None, [int(name != "roc_auc")] * 3]
 
     def result(self, index: int = 0, column: int = 0) -> Counts:
-        counter = self._template.empty()
-        for rows in self._rows.rows_of(index):
-            counter.update(*rows[:3])
-        inclusive = counter.inclusive
-        points, *facts = Groups.of(counter).from_curves(lambda core: core.points(0, inclusive))
-        return Counts._of_curve(points, inclusive, (*facts, self._is_default, None))
+        points, *facts = points_of(self._template, self._rows.rows_of(index))
+        return Counts._of_curve(points, self._template.inclusive, (*facts, self._is_default, None))
 
 
 class _SweptReplicates(Selection):

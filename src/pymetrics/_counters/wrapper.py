@@ -154,9 +154,11 @@ class Keyed(Wrapper, Generic[Key, R]):
         A class that has positives but is never predicted counts, with a precision of 0. For groups
         of classes, a method gives each class's mean, and a function gets each group's mapping.
         """
-        formula = resolve_metric(metric, self._plain._sources)
+        formula: Formula
         if isinstance(metric, str):
             formula = metric_named(metric, *self._plain._sources).for_average
+        else:
+            formula = resolve_metric(metric, self._plain._sources)
         values = self._areas(metric)
         if values is None:
             values = self._values(formula, callable(metric))

@@ -180,10 +180,9 @@ class Confusion:
     def mcc(self) -> float:
         """Matthews' correlation coefficient, in Gorodkin's form for any number of classes."""
         tp, fp, fn, true, predicted = _near_one(self._table)
-        covariance = (tp * (_of_others(true) - fp) - fp * fn).sum()
-        scale = math.sqrt((true * _of_others(true)).sum()) * math.sqrt(
-            (predicted * _of_others(predicted)).sum()
-        )
+        not_true, not_predicted = _of_others(np.array([true, predicted]))
+        covariance = (tp * (not_true - fp) - fp * fn).sum()
+        scale = math.sqrt((true * not_true).sum()) * math.sqrt((predicted * not_predicted).sum())
         if scale and not fn.any():
             return 1.0
         return min(max(float(covariance / scale), -1.0), 1.0) if scale else math.nan
@@ -329,8 +328,9 @@ def _near_one(weights: Floats) -> Floats:
 
 def _of_others(weights: Floats) -> Floats:
     """The total without each class. Only the heaviest could cancel it, so that one is summed."""
-    is_heaviest = weights == weights.max(axis=-1, keepdims=True, initial=0)
-    is_heaviest &= is_heaviest.cumsum(axis=-1) == 1
+    if not weights.size:
+        return weights
+    is_heaviest = np.arange(weights.shape[-1]) == weights.argmax(axis=-1, keepdims=True)
     rest, total = (each.sum(axis=-1, keepdims=True) for each in (weights * ~is_heaviest, weights))
     others: Floats = np.where(is_heaviest, rest, total - weights)
     return others

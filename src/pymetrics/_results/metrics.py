@@ -85,7 +85,7 @@ class Metric:
     def for_average(self, result: Any) -> Any:
         """As `of`, but NaN only where a perfect model's value would be undefined too."""
         values = self.of(result)
-        if _OF_COUNTS.isdisjoint(self.needs) or not np.isnan(values).any():
+        if _OF_COUNTS.isdisjoint(self.needs) or not np.count_nonzero(np.isnan(values)):
             return values
         is_models_fault = np.isnan(values) & ~np.isnan(self.of(result._if_perfect()))
         return np.where(is_models_fault, self.undefined_in_average, values)

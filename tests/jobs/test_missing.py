@@ -84,6 +84,31 @@ def test_text_that_is_stored_as_bytes_is_missing_alike(kind, options, metric):
         pm.evaluate(rows.set_column(0, "word", [[b"pass", b"fail", b"\xff"]]), **options)
 
 
+@pytest.mark.parametrize("kind", [pa.binary(), pa.binary(2)])
+def test_bytes_that_are_no_text_do_not_hide_a_missing_value_beside_them(kind):
+    ids = pa.array([[b"ab"], [b"NA"], [b"\xff\xff"]], pa.list_(kind))
+    rows, options = pa.table({"y": ids, "top": ids}), {"task": "ranking", "skip_missing": True}
+    reports = [
+        pm.evaluate(part, label="y", predicted="top", **options)
+        for part in (rows, rows[:2], rows[2:])
+    ]
+    assert [report.skipped for report in reports] == [1, 1, 0]
+
+
+def test_ids_that_are_stored_as_bytes_follow_the_rules_of_text():
+    options = {"label": "y", "predicted": "top", "task": "ranking"}
+    rows = pa.table({"y": [[b"7"], [b"\xff"]], "top": [[b"007", b"7"], [b"0\xff", b"\xff"]]})
+    assert pm.evaluate(rows, **options).metrics()["top/mrr"] == 0.5
+    with pytest.raises(ValueError, match=r"row 2.*an id of the list is missing"):
+        pm.evaluate(pa.table({"y": [[b"a"], [b""]], "top": [[b"a"], [b"a"]]}), **options)
+
+
+def test_a_label_in_a_list_that_is_no_text_is_refused_in_its_own_row():
+    rows = pa.table({"y": [[b"a", b"b"], [b"a", b"\xff"]], "a": [0.9, 0.1], "b": [0.1, 0.9]})
+    with pytest.raises(ValueError, match="row 2, column 'y': the text is not UTF-8"):
+        pm.evaluate(rows, label="y", class_scores=["a", "b"], task="multilabel")
+
+
 def test_skipping_hides_no_other_fault(command):
     job = "a.csv --label y --score p --weight w --skip-missing"
     for last, message in {"1,0.5,": "line 3, column 'w'", "7,0.5,1": "line 3, column 'y'"}.items():

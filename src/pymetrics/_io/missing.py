@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -23,8 +22,7 @@ def missing_rows(column: pa.Array, meant: Collection[str] = ()) -> NDArray[np.bo
     if pa.types.is_floating(column.type):
         return np.asarray(np.isnan(column.to_numpy(zero_copy_only=False)))
     if is_bytes(column.type):
-        with suppress(pa.ArrowInvalid):  # any other bytes, such as hashes, spell nothing
-            column = column.cast(pa.large_string())
+        column = _as_lossy_text(column)
     if is_text(column.type):
         is_meant = pc.is_in(column, pa.array(meant, column.type))
         return _flags(
@@ -35,6 +33,16 @@ def missing_rows(column: pa.Array, meant: Collection[str] = ()) -> NDArray[np.bo
         ends = pc.list_value_length(column).fill_null(0).to_numpy().cumsum()
         missing[ends.searchsorted(np.flatnonzero(items), "right")] = True
     return missing
+
+
+def _as_lossy_text(column: pa.Array) -> pa.Array:
+    """A value that is not UTF-8, such as a hash, must not change how the others are read."""
+    try:
+        return column.cast(pa.large_string())
+    except pa.ArrowInvalid:
+        values = column.to_numpy(zero_copy_only=False)
+        texts = [value and value.decode(errors="replace") for value in values]
+        return pa.array(texts, pa.large_string())
 
 
 def _flags(mask: pa.Array) -> NDArray[np.bool_]:

@@ -44,8 +44,8 @@ def _encoded_units(
     is_encoded = pa.types.is_dictionary(column.type)
     values = column.dictionary if is_encoded else column
     missing = values.is_null(nan_is_null=True)
-    if arrays.is_text(values.type):
-        missing = pc.or_kleene(missing, pc.equal(values, ""))
+    if arrays.is_text(values.type) or arrays.is_bytes(values.type):
+        missing = pc.or_kleene(missing, pc.equal(pc.binary_length(values), 0))
     if missing.true_count or column.null_count:
         by_row = missing.take(column.indices).fill_null(True) if is_encoded else missing
         if (index := first_true(by_row)) is not None:
@@ -68,7 +68,7 @@ def _units(values: pa.Array) -> NDArray[Any]:
         )
     if arrays.is_text(values.type):
         return units_of_text(_column(values))
-    if values.type.id in _BYTES:
+    if arrays.is_bytes(values.type):
         return _column(values.cast(pa.large_binary())).units()[0]
     encoded = values.dictionary_encode(null_encoding="encode")
     units = units_of_values(map(as_text, arrays.python_values(encoded.dictionary)))
@@ -78,6 +78,3 @@ def _units(values: pa.Array) -> NDArray[Any]:
 def _column(values: pa.Array) -> _core.TextColumn:
     present = values.fill_null("") if values.null_count else values
     return Text.of_arrow(pa.chunked_array([present])).column
-
-
-_BYTES = {pa.binary().id, pa.large_binary().id, pa.binary(1).id}

@@ -35,7 +35,7 @@ def width_of(chunk: Chunk, name: str) -> int:
     """Of lists of flags, when nothing else tells how many labels there are."""
     if not is_list((column := chunk.numbers[name]).type):
         raise no_lists_error(chunk.place.origin, name)
-    items = class_names(column.flatten(), chunk.place, name)
+    items = class_names(column.flatten(), arrays.place_of_items(column, chunk.place), name)
     used = sorted({items.values[code] for code in np.unique(items.codes).tolist()})
     width = int(pc.max(pc.list_value_length(column)).as_py() or 0)
     if width < 2 or any(number_in(text) not in (0, 1) for text in used):
@@ -59,7 +59,8 @@ def read_lists(
     lengths = pc.list_value_length(column).to_numpy()
     rows = np.arange(len(chunk), dtype=np.int32).repeat(lengths)
     items = column.flatten()
-    texts = class_names(items.cast(pa.int8()) if items.type == pa.bool_() else items, place, name)
+    items = items.cast(pa.int8()) if items.type == pa.bool_() else items
+    texts = class_names(items, arrays.place_of_items(column, place), name)
     numbers = map(number_in, texts.values)
     flags = texts.look_up(
         [number if number in (0, 1) else BAD_LABEL for number in numbers], np.int8

@@ -25,7 +25,9 @@ _WRITTEN_LIST = r"^\s*[\[({]|[,;|]"
 
 def read_ids(column: pa.Array, place: Place, name: str, if_missing: str) -> Array:
     """Whole numbers as they are, and a 64-bit hash of anything else."""
-    if arrays.is_text(arrays.value_type(column)):
+    if arrays.is_bytes(kind := arrays.value_type(column)):
+        column = arrays.without_dictionary(column).cast(pa.large_binary())
+    if arrays.is_text(kind) or arrays.is_bytes(kind):
         values = column.dictionary if pa.types.is_dictionary(column.type) else column
         if any(pc.starts_with(values, first).true_count for first in "+-0") or _are_long(values):
             encoded = column if values is not column else column.dictionary_encode()
@@ -85,9 +87,8 @@ def refuse_spaces_beside_text(chunk: Chunk, names: Sequence[str]) -> None:
             arrays.is_text(items.type)
             and (item := first_true(pc.match_substring(items, " "))) is not None
         ):
-            ends = pc.list_value_length(column).fill_null(0).to_numpy().cumsum()
-            raise chunk.place.error(
-                int(ends.searchsorted(item, "right")),
+            raise arrays.place_of_items(column, chunk.place).error(
+                item,
                 name,
                 f"the id {quoted(items[item].as_py())} has a space, at which the text of "
                 f"{split!r} is split; make that a column of lists, too",

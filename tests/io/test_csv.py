@@ -139,7 +139,7 @@ REFUSED = {
         "y\tp\tw\tcity\n1\t3\t1,234\tX\n",
         r"line 2, column 'w': '1,234' could have a decimal comma or a thousands",
     ),
-    "UTF-16": (CLEAN.encode("utf-16"), r"save a text file as UTF-8"),
+    "UTF-16": (CLEAN.encode("utf-16"), r"save it as UTF-8"),
     "Latin-1": ((CLEAN + "1,0,1,Köln\n").encode("latin-1"), r"line 6, column 'city': .*UTF-8"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-12], r"rows.csv: the file is damaged or cut"),
     "workbook": (b"PK\x03\x04" + bytes(30), r"damaged or cut short.*zip"),

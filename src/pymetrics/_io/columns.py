@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pymetrics._io.spelling import caseless
 
 SQL_RECIPES = "a query (--sql; docs/reference/sql.md has recipes)"
-NOT_UTF8 = "save a text file as UTF-8, or name its encoding (--encoding)"
+NOT_UTF8 = "save it as UTF-8, or name a text file's encoding (--encoding)"
 IF_MISSING = "fill it in"  # to which a job adds what else its task allows
 ELSEWHERE = (
     f"Labels in another file go in as truth (--truth); to compute a column, use {SQL_RECIPES}"

@@ -136,17 +136,7 @@ def lists(column: pa.Array, place: Place, name: str, width: int | None) -> Array
         index = int(wrong.argmax())
         need = f"there are {size} classes" if size > 1 else "each class needs one"
         raise place.error(index, name, f"the list has {lengths[index]} scores, but {need}")
-    return numbers(column.flatten(), place_of_items(column, place), name).reshape(-1, size)
-
-
-def place_of_items(column: pa.Array, place: Place) -> Place:
-    """Of `column.flatten()`, so that an error about an item names the row of its list."""
-
-    def row_of(item: int) -> Array:
-        ends: Array = pc.list_value_length(column).fill_null(0).to_numpy().cumsum()
-        return np.asarray(ends.searchsorted(item, "right"))
-
-    return place.picked(len(column.flatten()), row_of)
+    return numbers(column.flatten(), place.of_items(lengths), name).reshape(-1, size)
 
 
 def times(column: pa.Array, place: Place, name: str) -> NDArray[np.datetime64]:

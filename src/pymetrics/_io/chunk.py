@@ -74,6 +74,11 @@ class Place(NamedTuple):
 
         return self._replace(numbers=Elsewhere(size, source_of, (self, row_of)))
 
+    def of_items(self, sizes: NDArray[np.integer[Any]]) -> Place:
+        """Of the items of lists of these sizes, so that an error about one names its list's row."""
+        count = int(sizes.sum())
+        return self.picked(count, lambda item: sizes.cumsum().searchsorted(item, "right"))
+
 
 class Spot(NamedTuple):
     """A row of a place that has the rows' own numbers, and a column under its name there."""

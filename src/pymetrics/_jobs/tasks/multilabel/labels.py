@@ -35,9 +35,10 @@ def width_of(chunk: Chunk, name: str) -> int:
     """Of lists of flags, when nothing else tells how many labels there are."""
     if not is_list((column := chunk.numbers[name]).type):
         raise no_lists_error(chunk.place.origin, name)
-    items = class_names(column.flatten(), arrays.place_of_items(column, chunk.place), name)
+    lengths = pc.list_value_length(column).fill_null(0).to_numpy()
+    items = class_names(column.flatten(), chunk.place.of_items(lengths), name)
     used = sorted({items.values[code] for code in np.unique(items.codes).tolist()})
-    width = int(pc.max(pc.list_value_length(column)).as_py() or 0)
+    width = int(lengths.max(initial=0))
     if width < 2 or any(number_in(text) not in (0, 1) for text in used):
         raise ValueError(
             f"{chunk.place.origin}, column {name!r}: its lists have items such as {listing(used)}; "
@@ -60,7 +61,7 @@ def read_lists(
     rows = np.arange(len(chunk), dtype=np.int32).repeat(lengths)
     items = column.flatten()
     items = items.cast(pa.int8()) if items.type == pa.bool_() else items
-    texts = class_names(items, arrays.place_of_items(column, place), name)
+    texts = class_names(items, place.of_items(lengths), name)
     numbers = map(number_in, texts.values)
     flags = texts.look_up(
         [number if number in (0, 1) else BAD_LABEL for number in numbers], np.int8

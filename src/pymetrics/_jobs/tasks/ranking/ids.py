@@ -71,8 +71,8 @@ def read_lists(
     sizes = sizes.astype(np.int64)
     if not len(items):
         return IdLists(np.zeros(0, np.int64), sizes)
-    of_items = place.picked(len(items), lambda item: sizes.cumsum().searchsorted(item, "right"))
-    return IdLists(read_ids(items, of_items, name, "an id of the list is missing"), sizes)
+    ids = read_ids(items, place.of_items(sizes), name, "an id of the list is missing")
+    return IdLists(ids, sizes)
 
 
 def refuse_spaces_beside_text(chunk: Chunk, names: Sequence[str]) -> None:
@@ -87,7 +87,8 @@ def refuse_spaces_beside_text(chunk: Chunk, names: Sequence[str]) -> None:
             arrays.is_text(items.type)
             and (item := first_true(pc.match_substring(items, " "))) is not None
         ):
-            raise arrays.place_of_items(column, chunk.place).error(
+            sizes = pc.list_value_length(column).fill_null(0).to_numpy()
+            raise chunk.place.of_items(sizes).error(
                 item,
                 name,
                 f"the id {quoted(items[item].as_py())} has a space, at which the text of "

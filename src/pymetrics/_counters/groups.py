@@ -6,7 +6,7 @@ each class of a `PerClass`, and else one.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +20,7 @@ from pymetrics._counters.plain import nested
 from pymetrics._counters.saved.format import Saved
 from pymetrics._counters.state import restore
 from pymetrics._counters.streaming import S, Streaming
-from pymetrics._inputs.arrays import Floats, Indices
+from pymetrics._inputs.arrays import Array, Floats, Indices
 from pymetrics._replicates.by_block import Align, Blocks
 from pymetrics._replicates.kinds import blocks_of
 
@@ -128,11 +128,10 @@ def pooled_columns(counter: S, columns: int) -> S:
     return pooled
 
 
-def points_of(template: CurveCounter, batches: Iterable[Sequence[Any]]) -> _core._Points:
+def points_of(template: CurveCounter, *rows: Array | None) -> _core._Points:
     """Of the curve of these checked labels, scores and weights, without the cost of a counter."""
     core = template._new_core(1)
-    for labels, scores, weights, *_ in batches:
-        core.update(labels, scores, weights, template._rules.core)
+    core.update(*rows, template._rules.core)
     return core.points(0, template.inclusive)
 
 

@@ -109,6 +109,12 @@ class KeptRows(NamedTuple):
     def pieces(self, which: Array | slice) -> KeptRows:
         return KeptRows(self.columns, self.starts[which], self.sizes[which], self.slices[which])
 
+    def picked(self, pieces: Sequence[int]) -> KeptRows:
+        """Those pieces, as slices that are numbered in turn."""
+        return self.pieces(np.array(pieces))._replace(
+            slices=np.arange(len(pieces), dtype=np.uint32)
+        )
+
     def compact(self) -> KeptRows:
         """With its pieces one after the other, and no other rows."""
         is_whole = self.sizes.sum() == len(self.columns.marks)
@@ -128,9 +134,11 @@ class KeptRows(NamedTuple):
                 groups = Categories(codes, [keys[number] for number in slices.tolist()])
             yield from columns.as_rows(groups)
 
-    def rows_of(self, piece: int) -> Iterator[Rows]:
-        start = self.starts[piece]
-        return self.columns.take(slice(start, start + self.sizes[piece])).as_rows(NO_SLICES)
+    def rows_of(self, piece: int) -> tuple[Array, Array, Array | None]:
+        """Labels, scores and weights for a curve, to which the width of a score means nothing."""
+        scores, marks, weights, _ = self.columns
+        rows = slice(start := self.starts.item(piece), start + self.sizes.item(piece))
+        return marks[rows] & _POSITIVE, scores[rows], None if weights is None else weights[rows]
 
     def swept(self, by_block: bool) -> Floats:
         """Of sorted pieces, as `_core.sweep_rows` gives it."""

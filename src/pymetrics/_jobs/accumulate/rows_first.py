@@ -161,14 +161,13 @@ class RowsFirst(Accumulator):
         self._sizes = self._sizes[numbers.argsort()]
         self._kept = tuple(part._replace(slices=numbers[part.slices]) for part in self._kept)
 
-    def _sorted(self, keys: Sequence[str]) -> KeptRows:
-        """A piece for each of these slices, which are kept, numbered in their order."""
+    def _sorted(self, keys: Sequence[str]) -> tuple[KeptRows, list[int]]:
+        """All kept rows, and which piece of them each of these slices is."""
         with self._lock:
             if not self._is_sorted:
                 self._number_in_order()
                 self._gather(sorts=True)
-            rows = self._kept[0].pieces(self._numbers_of(keys))
-        return rows._replace(slices=np.arange(len(keys), dtype=np.uint32))
+            return self._kept[0], [self._numbers[key] for key in keys]
 
     def _kept_sizes(self) -> dict[str, int]:
         with self._lock:
@@ -198,10 +197,10 @@ class RowsFirst(Accumulator):
         """The kept ones among them are counted now, so ask for a thousand or so at a time."""
         if not self._settled() or keys is None or self._counted.issuperset(keys):
             return self._selection(name, keys)
+        if self._counted.isdisjoint(keys):
+            return self._kept_selection(name, keys)
         is_counted = self._are_counted(keys)
         kept = self._kept_selection(name, list(compress(keys, ~is_counted)))
-        if not is_counted.any():
-            return kept
         return Joined(kept, self._selection(name, list(compress(keys, is_counted))), is_counted)
 
     def _kept_selection(self, name: str, keys: Sequence[str]) -> Selection:
@@ -209,7 +208,7 @@ class RowsFirst(Accumulator):
 
     def _counted_now(self, name: str, keys: Sequence[str], into: Streaming | None = None) -> Groups:
         counters = self._holding(name, into or self._counters[name].empty())
-        for batch in self._sorted(keys).batches(keys):
+        for batch in KeptRows.picked(*self._sorted(keys)).batches(keys):
             counters.update(batch)
         return counters.locate(name, keys)
 
@@ -218,7 +217,7 @@ class RowsFirst(Accumulator):
     def dump(self) -> Saved:
         if not (keys := sorted(self._kept_sizes())):
             return super().dump()
-        rows, saved = self._sorted(keys), super().dump()
+        rows, saved = KeptRows.picked(*self._sorted(keys)), super().dump()
         size = sum(self.rows_by_key(next(iter(self.names))).values())
         if size > MOST_FINER_ROWS or not self.has_totals:  # they will never be read
             rows = rows.without_finer_blocks()

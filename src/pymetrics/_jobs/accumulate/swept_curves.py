@@ -67,9 +67,10 @@ class SweptCurves(Curves, RowsFirst):
 
     def _kept_selection(self, name: str, keys: Sequence[str]) -> Selection:
         if name == CURVE:
-            return _SweptAreas(self._sorted(keys), self._curve_of_rows, self._curve)
+            return _SweptAreas(*self._sorted(keys), self._curve_of_rows, self._curve)
         if name == f"{CURVE} blocks":
-            return _SweptReplicates(self._sorted(keys), partial(self._counted_now, name, keys))
+            rows = KeptRows.picked(*self._sorted(keys))
+            return _SweptReplicates(rows, partial(self._counted_now, name, keys))
         if name == CALIBRATION:
             return _Losses(partial(self._counted_now, name, keys))
         return super()._kept_selection(name, keys)
@@ -94,21 +95,23 @@ class _Losses(Selection):
 class _SweptAreas(Selection):
     columns = 1
 
-    def __init__(self, rows: KeptRows, template: CurveCounter, of_job: CurveCounter) -> None:
-        self._rows, self._template = rows, template
+    def __init__(
+        self, rows: KeptRows, pieces: list[int], template: CurveCounter, of_job: CurveCounter
+    ) -> None:
+        self._rows, self._pieces, self._template = rows, pieces, template
         self._is_default = of_job.max_points == DEFAULT_POINTS
 
     @cached_property
     def _areas(self) -> Floats:
-        areas = self._rows.swept(by_block=False)
-        areas[self._rows.sizes > (self._template.max_points or np.inf)] = np.nan
+        areas = (rows := self._rows.picked(self._pieces)).swept(by_block=False)
+        areas[rows.sizes > (self._template.max_points or np.inf)] = np.nan
         return areas
 
     def plain_areas(self, name: str) -> Floats:
         return self._areas[:, None, [int(name != "roc_auc")] * 3]
 
     def result(self, index: int = 0, column: int = 0) -> Counts:
-        points, *facts = points_of(self._template, self._rows.rows_of(index))
+        points, *facts = points_of(self._template, *self._rows.rows_of(self._pieces[index]))
         return Counts._of_curve(points, self._template.inclusive, (*facts, self._is_default, None))
 
 

@@ -83,17 +83,9 @@ class Choice(NamedTuple):
         def recall_within(counts: Counts) -> Floats:
             return np.where(counts.selection_rate() <= self.limit, counts.recall(), np.nan)
 
-        if self.kind == "precision>=":
-            return Goal.of("recall", self.limit, None, None)
-        if self.kind == "recall>=":
-            return Goal.of("precision", None, self.limit, None)
-        if self.kind == "fpr<=":
-            return Goal.of("recall", None, None, self.limit)
-        if self.kind == "selection_rate<=":
-            return Goal.of(recall_within, None, None, None)
-        return Goal.of(
-            (lambda counts: -self.cost(counts)) if self.costs else "f1", None, None, None
-        )
+        formulas = {"selection_rate<=": recall_within, "cost:": lambda counts: -self.cost(counts)}
+        limits = (self.limit if self.limited == n else None for n in ("precision", "recall", "fpr"))
+        return Goal.of(formulas.get(self.kind, self.optimised), *limits)
 
     def threshold(self, curve: Counts, whose: str, doubt: Callable[[str], None]) -> float:
         """Among equals, the highest."""

@@ -17,7 +17,7 @@ from pymetrics._jobs.note import LABELS, Note
 from pymetrics._jobs.spec import MISSING_CLASS
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.base import SKIP_MISSING, Decoded, Task, finite_numbers
-from pymetrics._jobs.tasks.facts import Seen, ValueRange
+from pymetrics._jobs.tasks.facts import QueryFacts, Seen, ValueRange
 from pymetrics._jobs.tasks.measuring import mean_name, means
 from pymetrics._jobs.tasks.reporting import Source
 from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, UNIT, Metric
@@ -30,11 +30,16 @@ if TYPE_CHECKING:
 _DIRECTIONS = {"higher": HIGHER, "lower": LOWER, None: NEITHER}
 
 
-def on_its_scale(
-    slices: Slices, metric: Metric, values: ValueRange | None = None
-) -> Measurement | None:
+def _value_range(state: JobState) -> ValueRange | None:
+    """Of the rows' values, or of the means of questions that have several samples."""
+    if isinstance(facts := state.facts, QueryFacts):
+        return ValueRange(facts.least_grade, facts.greatest_grade, False)
+    return facts if isinstance(facts, ValueRange) else None
+
+
+def _on_its_scale(slices: Slices, metric: Metric) -> Measurement | None:
     """The values' range says how far a row that is yet unseen could move the mean."""
-    measured, values = means(slices, metric), values or Graded.value_range(slices.state)
+    measured, values = means(slices, metric), _value_range(slices.state)
     if measured is None or measured.replicates is None or values is None:
         return measured
     if not values.is_binary:
@@ -51,11 +56,7 @@ class Graded(Task):
     name, takes = "mean", "graded values"
     options = ("values", "scores", "better", "positive_label", "abstain", "find_slices")
     searched_metric, facts_type = "mean", ValueRange
-    sources: ClassVar[Mapping[str, Source]] = {"mean": Source(on_its_scale)}
-
-    @staticmethod
-    def value_range(state: JobState) -> ValueRange | None:
-        return state.facts if isinstance(state.facts, ValueRange) else None
+    sources: ClassVar[Mapping[str, Source]] = {"mean": Source(_on_its_scale)}
 
     def check_settings(self) -> None:
         if self.job.label:
@@ -143,7 +144,7 @@ class Graded(Task):
         return Mistakes(loss, loss, lambda row: (None, float(grades[row])))
 
     def validate(self, state: JobState, seen: Seen) -> None:
-        values = self.value_range(state)
+        values = _value_range(state)
         if self.job.abstain is not None and values and values.low < values.high <= 0:
             raise ValueError(
                 "abstain (--abstain) counts a grade as 0, which would flatter a model whose other "
@@ -151,7 +152,7 @@ class Graded(Task):
             )
 
     def doubts(self, state: JobState) -> Iterator[Note]:
-        grade, values = self.job.positive_label, self.value_range(state)
+        grade, values = self.job.positive_label, _value_range(state)
         if grade is not None and values and not values.high:
             yield Note(LABELS, None, f"no row has the positive label {grade!r}")
 

@@ -10,15 +10,14 @@ import numpy as np
 
 from pymetrics._jobs.accumulate.accumulator import Arguments
 from pymetrics._jobs.examples import Examples
-from pymetrics._jobs.state.store import JobState, Slices
+from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.base import HoldingRows, Released
-from pymetrics._jobs.tasks.facts import QueryFacts, Seen, ValueRange
-from pymetrics._jobs.tasks.mean import Graded, on_its_scale
+from pymetrics._jobs.tasks.facts import QueryFacts, Seen
+from pymetrics._jobs.tasks.mean import Graded
 from pymetrics._jobs.tasks.measuring import mean_name
-from pymetrics._jobs.tasks.of_queries import ITEMS, OfQueries, query_facts
+from pymetrics._jobs.tasks.of_queries import ITEMS, OfQueries
 from pymetrics._jobs.tasks.reporting import Source
 from pymetrics._results.metrics import HIGHER, Metric
-from pymetrics._stats.jackknife import Measurement
 
 if TYPE_CHECKING:
     from pymetrics._io.chunk import Chunk
@@ -26,14 +25,10 @@ if TYPE_CHECKING:
     from pymetrics._jobs.tasks.ranking.queries import WholeQueries
 
 
-def _mean(slices: Slices, metric: Metric) -> Measurement | None:
-    return on_its_scale(slices, metric, Samples.value_range(slices.state))
-
-
 class Samples(OfQueries, Graded, HoldingRows):
     name, takes = "samples", "graded samples of questions"
     options = ("values", "scores", "query", "better", "positive_label", "abstain")
-    sources: ClassVar[Mapping[str, Source]] = {"mean": Source(_mean), "samples": Source()}
+    sources: ClassVar[Mapping[str, Source]] = {**Graded.sources, "samples": Source()}
     facts_type = QueryFacts  # type: ignore[assignment]  # they have the range of values too
     counts_what = "questions"
 
@@ -44,11 +39,6 @@ class Samples(OfQueries, Graded, HoldingRows):
     @property
     def category_columns(self) -> Sequence[str]:
         return [*super().category_columns, str(self.job.query)]
-
-    @staticmethod
-    def value_range(state: JobState) -> ValueRange:
-        facts = query_facts(state)
-        return ValueRange(facts.least_grade, facts.greatest_grade, False)
 
     @property
     def _passes(self) -> list[Metric]:

@@ -71,7 +71,8 @@ class Criterion:
     baseline.
     """
 
-    slots: int
+    slots = 2  # unless it says otherwise, its badness is the first sum over the second
+    least_null: ClassVar[float]  # the badness of a model that is no worse
     miscalibration: Miscalibration | None = None  # a second measure of the same sums
     metric_method: ClassVar[str]  # it reads the metric from the counts of a `counter`
 
@@ -95,7 +96,7 @@ class Criterion:
         return sums[..., 0] / sums[..., 1], sums[..., 1]
 
     def null(self, cells: Floats) -> float:
-        raise NotImplementedError
+        return max(float(cells[:, 0].sum() / cells[:, 1].sum()), self.least_null)
 
     def priority(self, sums: Floats, by_block: Floats, null: float) -> Floats:
         value, weight = self.badness(sums, by_block.sum(axis=0))
@@ -195,7 +196,7 @@ def _misranked(sums: Floats) -> tuple[Floats, Floats]:
 class MoreLogLoss(Criterion):
     """The log loss over the baseline's. Their difference would grow with the base rate."""
 
-    slots, metric_method = 2, "log_loss"
+    least_null, metric_method = 1, "log_loss"
 
     def entries(self, sample: Sample) -> Iterator[Addition]:
         both = []
@@ -205,9 +206,6 @@ class MoreLogLoss(Criterion):
             both.append(self._amounts(sample, losses))
         yield 0, np.stack(both, axis=1)
 
-    def null(self, cells: Floats) -> float:
-        return max(float(cells[:, 0].sum() / cells[:, 1].sum()), 1)
-
     def counter(self, model: str) -> Any:
         return CalibrationCounter([0, 1])
 
@@ -215,7 +213,7 @@ class MoreLogLoss(Criterion):
 class LowMean(Criterion):
     """How far the mean of each row's value falls short of any baseline's, or of the best one."""
 
-    slots, metric_method = 2, "mean"
+    least_null, metric_method = 0, "mean"
 
     def __init__(self, metric: Metric, models: Sequence[str], profile: ValuesProfile) -> None:
         super().__init__(metric.name, models, profile)
@@ -228,9 +226,6 @@ class LowMean(Criterion):
         shortfall = self._sign * ((theirs[0] if theirs else self._best) / 2 - ours / 2)
         both = shortfall / self._half_range, np.ones(len(ours))
         yield 0, np.stack([self._amounts(sample, model) for model in both], axis=1)
-
-    def null(self, cells: Floats) -> float:
-        return max(float(cells[:, 0].sum() / cells[:, 1].sum()), 0)
 
     def counter(self, model: str) -> Any:
         return MeanCounter()

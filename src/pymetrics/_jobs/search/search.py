@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
@@ -11,7 +11,7 @@ import numpy as np
 from pymetrics._inputs.arrays import Array
 from pymetrics._jobs.search.calibration import Miscalibration
 from pymetrics._jobs.search.criteria import Criterion, LowAuc, criterion_of
-from pymetrics._jobs.search.features import MOST_ALONE, Feature, features_within
+from pymetrics._jobs.search.features import MOST_ALONE, features_within
 from pymetrics._jobs.search.found import HARD, MISCALIBRATED, WORSE, Found, Search
 from pymetrics._jobs.search.surveys import Profile, Round, Suspect
 from pymetrics._jobs.tasks.base import Task
@@ -26,10 +26,6 @@ _MOST_BYTES = 160 << 20  # of a round's sums
 _TOO_FEW = "there are too few rows or units, or too few of one class"
 
 Test = tuple[discovery.Measure, float]  # with its p-value on the confirming half
-
-
-class TooFewError(Exception):
-    pass
 
 
 def search(task: Task, profile: Profile, read: Callable[[Round], Round]) -> Search:
@@ -51,11 +47,10 @@ def search(task: Task, profile: Profile, read: Callable[[Round], Round]) -> Sear
         criterion = criterion_of(task.metric(str(task.searched_metric)), models, profile.values)
         most_cells = _MOST_BYTES // (8 * discovery.HALF * criterion.slots)
         features = features_within(profile.columns, most_cells)
-        try:
-            findings += islice(
-                _confirmed_slices(criterion, features, risk, read_same_rows), _MOST_FOUND
-            )
-        except TooFewError:
+        first = read_same_rows(Round(criterion, features))
+        if first.seeking and discovery.has_enough_rows(first.seeking[(0,)], criterion):
+            findings += islice(_confirmed_slices(first, risk, read_same_rows), _MOST_FOUND)
+        else:
             obstacle = _TOO_FEW
     findings.sort(key=lambda one: (job.candidates.index(one.score), one.kind == HARD))
     notes = [
@@ -67,17 +62,13 @@ def search(task: Task, profile: Profile, read: Callable[[Round], Round]) -> Sear
     return Search(job.find_slices, findings, obstacle, notes)
 
 
-def _confirmed_slices(
-    criterion: Criterion, features: Sequence[Feature], risk: float, read: Callable[[Round], Round]
-) -> Iterator[Found]:
+def _confirmed_slices(first: Round, risk: float, read: Callable[[Round], Round]) -> Iterator[Found]:
     """The seeking half alone fixes the sequence of candidates, and of the tests of each.
 
     A test that fails uses up the risk that it was made at. That bounds the risk of any false slice.
     """
-    tables, taken = read(Round(criterion, features)).seeking, list[Suspect]()
-    if not tables or not discovery.has_enough_rows(tables[(0,)], criterion):
-        raise TooFewError
-    groups = list(tables)
+    criterion, features, tables = first.criterion, first.features, first.seeking
+    groups, taken = list(tables), list[Suspect]()
     members = [[features[at].members for at in group] for group in groups]
     while risk > 0 and len(taken) < _MOST_TRIED:
         seek = partial(discovery.most_promising, [*tables.values()], members)

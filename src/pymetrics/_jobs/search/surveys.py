@@ -70,7 +70,7 @@ class Round:
         taken: Sequence[Suspect] = (),
         candidate: Suspect | None = None,
     ) -> None:
-        self._criterion, self._features = criterion, features
+        self.criterion, self.features = criterion, features
         self._taken, self._candidate = taken, candidate
         self.checksums: list[int] = []
         self.seeking: dict[Group, Array] = {}
@@ -79,10 +79,10 @@ class Round:
         self.counters = {model: PerGroup(criterion.counter(model)) for model in criterion.models}
 
     def empty(self) -> Round:
-        return Round(self._criterion, self._features, self._taken, self._candidate)
+        return Round(self.criterion, self.features, self._taken, self._candidate)
 
     def add(self, chunk: Chunk, task: Task, weights: Array | None) -> None:
-        sample, models = Sample.of(chunk, task, weights), self._criterion.models
+        sample, models = Sample.of(chunk, task, weights), self.criterion.models
         self.checksums.append(sample.checksum())
         sample = sample._replace(values={model: sample.values[model] for model in models})
         if self._candidate:
@@ -92,21 +92,21 @@ class Round:
             )
             is_left = ~np.any(earlier, axis=0) if earlier else True
             groups = is_inside.astype(np.uint8)
-            if isinstance(self._criterion, LowAuc):
+            if isinstance(self.criterion, LowAuc):
                 groups += 2 * np.where(is_left, sample.blocks, _core.BLOCKS).astype(np.uint8)
             # Against a baseline, no other rows are shown.
             shown = sample.where(is_inside) if models[1:] else sample
             groups = groups[is_inside] if models[1:] else groups
             for model, counter in self.counters.items():
-                counter.update(*self._criterion.arguments(shown, model), groups=groups)
+                counter.update(*self.criterion.arguments(shown, model), groups=groups)
             confirming = sample.where(is_left & (sample.blocks >= HALF))
             self._sum(chunk, confirming, [self._candidate.group], self.confirming)
             sample = sample.where(is_inside & is_left)
         seeking = sample.where(sample.blocks < HALF)
-        self._sum(chunk, seeking, groups_of(self._features), self.seeking)
+        self._sum(chunk, seeking, groups_of(self.features), self.seeking)
 
     def _holds(self, candidate: Suspect, chunk: Chunk, sample: Sample) -> Array:
-        each = ((self._features[at], member) for at, member in zip(*candidate, strict=True))
+        each = ((self.features[at], member) for at, member in zip(*candidate, strict=True))
         tests = [one.members[member].take(one.codes(chunk, sample.rows)) for one, member in each]
         return np.asarray(tests[0] & tests[-1])
 
@@ -115,10 +115,10 @@ class Round:
     ) -> None:
         if not len(sample.labels):
             return
-        features, slots = self._features, self._criterion.slots
+        features, slots = self.features, self.criterion.slots
         codes = {at: features[at].codes(chunk, sample.rows) for at in {*sum(groups, ())}}
         starts = (sample.blocks % HALF).astype(np.uint16) * np.uint16(slots)
-        entries = [(starts + slot, amounts) for slot, amounts in self._criterion.entries(sample)]
+        entries = [(starts + slot, amounts) for slot, amounts in self.criterion.entries(sample)]
         for number, group in enumerate(groups):
             first, last = codes[group[0]], codes[group[-1]]
             widths = [features[at].width for at in group]

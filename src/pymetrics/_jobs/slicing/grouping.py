@@ -33,25 +33,30 @@ def groups_from(keys: Mapping[str, SliceCodes], job: JobSpec) -> dict[Slicing, C
     return groups or {(): NO_SLICES}
 
 
-def column_keys(chunk: Chunk, name: str, job: JobSpec) -> SliceCodes:
+def column_values(chunk: Chunk, name: str, job: JobSpec) -> tuple[NDArray[Any], Sequence[Any]]:
+    """Codes, and the values that they index, or the names of the column's bins."""
     bins, place = job.bins.get(name), chunk.place
     if bins is None:
-        codes, values = arrays.categories(chunk.categories[name], place, name)
-        _refuse_measurements(name, values)
-    elif isinstance(bins, str):
-        codes, values = binned(arrays.times(chunk.categories[name], place, name), bins)
-    else:
-        numbers, rows = arrays.present_numbers(chunk.numbers[name], place, name)
-        of_numbers, values = binned(numbers, bins)
-        codes = np.full(len(chunk), values.index(None))
-        codes[rows] = of_numbers
+        return arrays.categories(chunk.categories[name], place, name)
+    if isinstance(bins, str):
+        return binned(arrays.times(chunk.categories[name], place, name), bins)
+    numbers, rows = arrays.present_numbers(chunk.numbers[name], place, name)
+    of_numbers, names = binned(numbers, bins)
+    codes = np.full(len(chunk), names.index(None))
+    codes[rows] = of_numbers
+    return codes, names
+
+
+def column_keys(chunk: Chunk, name: str, job: JobSpec) -> SliceCodes:
+    codes, values = column_values(chunk, name, job)
+    _refuse_measurements(name, values)
     check_slice_count([name], len(values))
     try:
         return codes, [
             key_part(v if type(v) is str and v.isascii() else as_text(v)) for v in values
         ]
     except UnicodeDecodeError:
-        where = f"{place.origin}, column {name!r}"
+        where = f"{chunk.place.origin}, column {name!r}"
         raise ValueError(f"{where}: it holds bytes that are not UTF-8 text") from None
 
 

@@ -6,14 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pymetrics._inputs.arrays import Array
-from pymetrics._io import arrays
 from pymetrics._io.chunk import Chunk
 from pymetrics._io.columns import listing
 from pymetrics._io.spelling import class_name, spells
 from pymetrics._io.values import as_text, likeness
-from pymetrics._jobs.slicing.grouping import column_keys
-from pymetrics._jobs.slicing.keys import from_keys
+from pymetrics._jobs.slicing.grouping import column_values
 from pymetrics._jobs.slicing.names import condition as condition_name
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.tasks.facts import DOUBTS, Seen
@@ -32,7 +29,8 @@ def kept_rows(chunk: Chunk, job: JobSpec, seen: Seen) -> Chunk:
                 f"this item is not in the source of {column!r}, so where (--where) cannot tell "
                 "whether to keep it; give every source that column, or filter the files first",
             )
-        codes, texts = _spellings(chunk, column, job)
+        codes, values = column_values(chunk, column, job)
+        texts = [as_text(value) or "" for value in values]  # a missing one is empty text
         conditions = [condition for condition in job.where if condition.column == column]
         passes = np.full(len(texts), not any(condition.is_equal for condition in conditions))
         for condition in sorted(conditions, key=lambda one: not one.is_equal):
@@ -47,15 +45,6 @@ def kept_rows(chunk: Chunk, job: JobSpec, seen: Seen) -> Chunk:
             seen.add((_OTHERS, column), map(texts.__getitem__, codes[:256].tolist()))
         is_kept &= passes.take(codes)
     return chunk if is_kept.all() else chunk.take(np.flatnonzero(is_kept))
-
-
-def _spellings(chunk: Chunk, column: str, job: JobSpec) -> tuple[Array, list[str]]:
-    """As the column's slices would have them, with a missing value as empty text."""
-    if column in job.bins:
-        codes, keys = column_keys(chunk, column, job)
-        return codes, [text or "" for [text] in from_keys(keys)]
-    codes, values = arrays.categories(chunk.categories[column], chunk.place, column)
-    return codes, [as_text(value) or "" for value in values]
 
 
 def _matching(texts: list[str], value: str, column: str, seen: Seen) -> list[int]:

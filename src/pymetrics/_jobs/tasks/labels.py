@@ -90,11 +90,6 @@ def read_labels(chunk: Chunk, name: str, job: JobSpec) -> Array:
     return labels
 
 
-def read_label_columns(chunk: Chunk, job: JobSpec) -> Array:
-    """Each column stays in one piece, which is how the kernel reads fastest."""
-    return np.stack([read_labels(chunk, name, job) for name in job.labels]).T
-
-
 def why_refused(value: object, job: JobSpec) -> str:
     ignore = "ignore_label (--ignore-label)"
     is_missing = value is None or folded(str(value)) in SPELLINGS_OF_MISSING

@@ -117,12 +117,9 @@ class Thresholded(Task, ABC):
     def _by_label(self, template: CurveCounter | CalibrationCounter) -> Template[object]:
         return PerClass(template) if self.has_several_labels else template
 
-    def _plain_curve(self, points: int | None) -> CurveCounter:
+    def _curve(self, points: int | None) -> CurveCounter:
         inclusive, ignored = self.job.inclusive, self._ignored
         return CurveCounter(max_points=points, inclusive=inclusive, ignore_label=ignored)
-
-    def _curve(self, points: int | None) -> Template[object]:
-        return self._by_label(self._plain_curve(points))
 
     def _details(self) -> Templates:
         """What a job with curves counts beside those: the calibration, and both by block."""
@@ -131,7 +128,7 @@ class Thresholded(Task, ABC):
             return {}
         binned = self._by_label(CalibrationCounter(ignore_label=self._ignored))
         by_block = {
-            CURVE: self._curve(job.max_points and BLOCK_POINTS),
+            CURVE: self._by_label(self._curve(job.max_points and BLOCK_POINTS)),
             LOSS: self._by_label(CalibrationCounter([0, 1], ignore_label=self._ignored)),
         }
         # Every bin in every block takes half a megabyte a slice, so only on request.

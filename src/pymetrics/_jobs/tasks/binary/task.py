@@ -134,7 +134,7 @@ class Binary(Thresholded):
         if job.curves:
             details |= self._details()
             details = {CALIBRATION: details[CALIBRATION]} | details  # saved states have it first
-            curve = self._plain_curve(job.max_points)
+            curve = self._curve(job.max_points)
             by_name["details"] = SweptCurves(curve, details, sliced, OF_PROBABILITIES, weighted)
         else:
             keeping = Keeping(FEW_ROWS, weighted, (counts.thresholds, job.inclusive))

@@ -26,15 +26,9 @@ from pymetrics._io.spelling import (
 )
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, too_many_classes
 from pymetrics._jobs.tasks.facts import Seen
-from pymetrics._jobs.tasks.labels import (
-    Refused,
-    meanings_of,
-    misspelled,
-    read_label_columns,
-    spellings,
-)
+from pymetrics._jobs.tasks.labels import Refused, meanings_of, misspelled, spellings
 from pymetrics._jobs.tasks.multiclass.order import IGNORED_NAME, IGNORED_POSITION
-from pymetrics._jobs.tasks.multilabel.labels import read_lists
+from pymetrics._jobs.tasks.multilabel.labels import has_weight, read_flags
 
 _AS_SCORE = "if the column holds a model's scores, give it as scores (--score)"
 
@@ -53,25 +47,18 @@ class ClassReader:
         scores = self._scores(chunk, model)
         if scores.shape[1] > MAX_CLASSES:
             raise too_many_classes(model)
-        has_weight = partial(_has_weight, chunk, weights)
-        job, width = self._job, scores.shape[1]
+        job, width, counted = self._job, scores.shape[1], partial(has_weight, chunk, weights)
         if job.labels:
-            positions = self._one_hot(chunk, width, has_weight())
+            positions = self._one_hot(chunk, width, counted())
         else:
-            positions = _positions(
-                self._classes(chunk, job.label, width, has_weight, is_label=True)
-            )
+            positions = _positions(self._classes(chunk, job.label, width, counted, is_label=True))
         return positions, scores if job.from_logits else _with_lowest(scores)
 
     def _one_hot(self, chunk: Chunk, width: int, counted: NDArray[np.bool_]) -> Array:
-        names = self._job.labels
-        if len(names) == 1:
-            classes = self._job.classes or list(map(str, range(width)))
-            flags = read_lists(chunk, names[0], classes, counted, Seen())
-        elif len(names) == width:
-            flags = read_label_columns(chunk, self._job)
-        else:
-            raise ValueError(f"label has {len(names)} columns, but there are {width} class scores")
+        if (columns := len(self._job.labels)) not in (1, width):
+            raise ValueError(f"label has {columns} columns, but there are {width} class scores")
+        classes = self._job.classes or list(map(str, range(width)))
+        flags = read_flags(chunk, self._job, classes, counted, Seen())
         is_one_hot = ((flags == 1).sum(axis=1) == 1) & ((flags != 0).sum(axis=1) == 1)
         if (bad := counted & ~is_one_hot).any():
             raise chunk.place.error(
@@ -86,12 +73,12 @@ class ClassReader:
         self, chunk: Chunk, model: str, weights: Array | None
     ) -> tuple[Categories, Categories]:
         """The true and the predicted ones, by name."""
-        has_weight = partial(_has_weight, chunk, weights)
-        labels = self._classes(chunk, self._job.label, None, has_weight, is_label=True)
+        counted = partial(has_weight, chunk, weights)
+        labels = self._classes(chunk, self._job.label, None, counted, is_label=True)
 
         def is_counted() -> NDArray[np.bool_]:
             ignored = [meaning in (IGNORED_NAME, IGNORED_POSITION) for meaning in labels.values]
-            return np.asarray(has_weight() & ~labels.look_up(ignored))
+            return np.asarray(counted() & ~labels.look_up(ignored))
 
         return labels, self._classes(chunk, model, None, is_counted, is_label=False)
 
@@ -187,10 +174,6 @@ class ClassReader:
         if re.fullmatch(r":?-{3,}:?", name):
             return Refused(f"{shown} is a rule under a header; remove its line")
         return name
-
-
-def _has_weight(chunk: Chunk, weights: Array | None) -> NDArray[np.bool_]:
-    return np.ones(len(chunk), bool) if weights is None else weights != 0
 
 
 def _with_lowest(scores: Array) -> Array:

@@ -15,10 +15,15 @@ from pymetrics._io.chunk import Chunk
 from pymetrics._io.columns import listing, no_lists_error
 from pymetrics._io.nested import is_list
 from pymetrics._io.spelling import number_in
+from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.tasks.facts import Seen
-from pymetrics._jobs.tasks.labels import BAD_LABEL, class_names
+from pymetrics._jobs.tasks.labels import BAD_LABEL, class_names, read_labels
 
 _FLAGS, _NAMES = "lists of flags", "lists of names"
+
+
+def has_weight(chunk: Chunk, weights: Array | None) -> Array:
+    return np.ones(len(chunk), bool) if weights is None else weights != 0
 
 
 def read_scores(chunk: Chunk, names: Sequence[str], width: int | None) -> Array:
@@ -48,8 +53,17 @@ def width_of(chunk: Chunk, name: str) -> int:
     return width
 
 
+def read_flags(
+    chunk: Chunk, job: JobSpec, classes: Sequence[str], counted: Array, seen: Seen
+) -> Array:
+    """The job's labels. Each column stays in one piece, which is how the kernel reads fastest."""
+    if len(job.labels) == 1:
+        return read_lists(chunk, job.label, classes, counted, seen)
+    return np.stack([read_labels(chunk, name, job) for name in job.labels]).T
+
+
 def read_lists(
-    chunk: Chunk, name: str, classes: Sequence[str], counted: Array | None, seen: Seen
+    chunk: Chunk, name: str, classes: Sequence[str], counted: Array, seen: Seen
 ) -> Array:
     """Each list has a 0 or 1 for each label, or else the labels that apply: by name or position."""
     column, place, width = chunk.numbers[name], chunk.place, len(classes)
@@ -68,7 +82,7 @@ def read_lists(
     )
 
     def refuse(bad: Array, cause: str) -> None:
-        if (bad := bad if counted is None else bad & counted).any():
+        if (bad := bad & counted).any():
             row = int(bad.argmax())
             raise place.error(row, name, f"the list {column[row].as_py()!r:.200} {cause}")
 
@@ -83,9 +97,7 @@ def read_lists(
 
     # Three or more flags hold a repeat, which a list of names does not.
     has_others = any_of(flags == BAD_LABEL)
-    are_flags = (lengths == width) & ~has_others
-    if counted is not None:
-        are_flags &= counted
+    are_flags = (lengths == width) & ~has_others & counted
     labels = np.zeros((len(chunk), width), np.int8)
     if are_flags.any():
         note(_FLAGS, are_flags)
@@ -108,10 +120,10 @@ def read_lists(
         labels.sum(axis=1) < lengths,
         f"has a label twice; if it is meant to have a 0 or 1 for each label, it needs {width}",
     )
-    if (is_counted := np.ones(len(chunk), bool) if counted is None else counted).any():
-        note(_NAMES, is_counted)
-        seen.add(("beyond flags", name), [bool((has_others & is_counted).any())])
-        seen.add(("empty", name), [not lengths[is_counted].any()])
+    if counted.any():
+        note(_NAMES, counted)
+        seen.add(("beyond flags", name), [bool((has_others & counted).any())])
+        seen.add(("empty", name), [not lengths[counted].any()])
     return labels
 
 

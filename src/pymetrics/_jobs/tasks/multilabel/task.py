@@ -155,14 +155,14 @@ class Multilabel(Thresholded):
     def decode(self, chunk: Chunk, weights: Array | None, seen: Seen) -> Iterator[Decoded]:
         from pymetrics._jobs.tasks.multilabel import labels as reader
 
-        job, labels, counted = self.job, None, None if weights is None else weights != 0
-        for model in job.predicted:
+        job, labels, counted = self.job, None, reader.has_weight(chunk, weights)
+        if job.predicted:
             names = self._given_names or self._names(
                 self._met.setdefault("width", reader.width_of(chunk, job.label))
             )
-            if labels is None:
-                labels = self._labels(chunk, names, counted, seen)
-            yield model, labels, reader.read_lists(chunk, model, names, counted, seen)
+            labels = self._labels(chunk, names, counted, seen)
+            for model in job.predicted:
+                yield model, labels, reader.read_lists(chunk, model, names, counted, seen)
         for model, columns in job.class_scores.items():
             width = len(self._given_names) or self._met.get("width")
             scores = reader.read_scores(chunk, columns, width)
@@ -177,34 +177,22 @@ class Multilabel(Thresholded):
                 scores = self._probabilities(chunk, model, labels, scores, weights, seen)
             yield model, labels, scores
 
-    def _labels(
-        self, chunk: Chunk, names: Sequence[str], counted: Array | None, seen: Seen
-    ) -> Array:
-        from pymetrics._jobs.tasks.labels import read_label_columns
-        from pymetrics._jobs.tasks.multilabel.labels import read_lists
+    def _labels(self, chunk: Chunk, names: Sequence[str], counted: Array, seen: Seen) -> Array:
+        from pymetrics._jobs.tasks.multilabel.labels import read_flags
 
-        if len((job := self.job).labels) > 1:
-            labels = read_label_columns(chunk, job)
-        else:
-            labels = read_lists(chunk, job.label, names, counted, seen)
-        if not (job.is_task_named or seen[_NOT_ONE_HOT]):
-            rows = labels if counted is None else labels[counted]
-            seen.add(_NOT_ONE_HOT, np.flatnonzero(rows.sum(axis=1) != 1)[:1].tolist())
+        labels = read_flags(chunk, self.job, names, counted, seen)
+        if not (self.job.is_task_named or seen[_NOT_ONE_HOT]):
+            seen.add(_NOT_ONE_HOT, np.flatnonzero((labels.sum(axis=1) != 1) & counted)[:1].tolist())
         return labels
 
-    def _refuse_infinite(
-        self, chunk: Chunk, model: str, scores: Array, counted: Array | None
-    ) -> None:
+    def _refuse_infinite(self, chunk: Chunk, model: str, scores: Array, counted: Array) -> None:
         """The first counter gets only whether each score passes its threshold."""
         if scores.dtype.kind != "f" or (is_finite := np.isfinite(scores)).all():
             return
-        if len(
-            bad := np.argwhere(~is_finite if counted is None else ~is_finite & counted[:, None])
-        ):
+        if len(bad := np.argwhere(~is_finite & counted[:, None])):
             index = tuple(bad[0].tolist())
-            raise self.explain(
-                BadValueError("scores", index, scores[index], "must be finite"), chunk, model
-            )
+            fault = BadValueError("scores", index, scores[index], "must be finite")
+            raise self.explain(fault, chunk, model)
 
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         from pymetrics._jobs.tasks.multilabel.labels import are_narrow
@@ -232,7 +220,7 @@ class Multilabel(Thresholded):
         passes: Templates = {THRESHOLD: PerClass(ThresholdCounter([0.5]))}
         by_name: dict[str, Accumulator] = {"counts": LabelCounters(passes, sliced, (), MAX_CLASSES)}
         if self.job.curves:
-            by_name["curve"] = LabelCurves(self._curve(self.job.max_points), sliced)
+            by_name["curve"] = LabelCurves(PerClass(self._curve(self.job.max_points)), sliced)
         details = self.with_blocks(passes) | self._details()
         return by_name | {"details": LabelCounters(details, sliced, OF_PROBABILITIES)}
 

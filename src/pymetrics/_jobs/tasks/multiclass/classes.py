@@ -25,6 +25,7 @@ from pymetrics._io.spelling import (
     spells,
 )
 from pymetrics._jobs.spec import MAX_CLASSES, MISSING_CLASS, JobSpec, too_many_classes
+from pymetrics._jobs.tasks import logits
 from pymetrics._jobs.tasks.facts import Seen
 from pymetrics._jobs.tasks.labels import Refused, meanings_of, misspelled, spellings
 from pymetrics._jobs.tasks.multiclass.order import IGNORED_NAME, IGNORED_POSITION
@@ -42,8 +43,10 @@ class ClassReader:
         self._widths: dict[str, int] = {}
         self._meaning = lru_cache(2 * MAX_CLASSES)(self._meaning_of)
 
-    def read_scores(self, chunk: Chunk, model: str, weights: Array | None) -> tuple[Array, Array]:
-        """The labels as positions, and the model's scores. Logits are left as they are."""
+    def read_scores(
+        self, chunk: Chunk, model: str, weights: Array | None, seen: Seen, has_losses: bool
+    ) -> tuple[Array, Array]:
+        """The labels as positions, and the model's scores, or from logits its probabilities."""
         scores = self._scores(chunk, model)
         if scores.shape[1] > MAX_CLASSES:
             raise too_many_classes(model)
@@ -52,7 +55,15 @@ class ClassReader:
             positions = self._one_hot(chunk, width, counted())
         else:
             positions = _positions(self._classes(chunk, job.label, width, counted, is_label=True))
-        return positions, scores if job.from_logits else _with_lowest(scores)
+        if not job.from_logits:
+            return positions, _with_lowest(scores)
+        rows, probabilities = counted() & (positions != IGNORED_POSITION), logits.softmax(scores)
+        logits.note_form(seen, model, scores, rows)
+        if fault := logits.class_fault(
+            positions, scores, probabilities, rows, job.curves, has_losses
+        ):
+            raise chunk.place.error(fault[0], model[:60], fault[1])
+        return positions, probabilities
 
     def _one_hot(self, chunk: Chunk, width: int, counted: NDArray[np.bool_]) -> Array:
         if (columns := len(self._job.labels)) not in (1, width):

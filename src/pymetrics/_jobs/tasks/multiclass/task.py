@@ -158,10 +158,8 @@ class Multiclass(Task):
         shard = chunk.place.origin
         for model in self.job.models:
             if model in self.job.class_scores:
-                positions, scores = self._reader.read_scores(chunk, model, weights)
-                if self.job.from_logits:
-                    scores = self._probabilities(chunk, model, positions, scores, weights, seen)
-                yield model, positions, scores
+                has_losses = bool(self.row_metrics(model))
+                yield model, *self._reader.read_scores(chunk, model, weights, seen, has_losses)
                 continue
             labels, predictions = self._reader.read_classes(chunk, model, weights)
             if model in self._found_classes:
@@ -173,25 +171,6 @@ class Multiclass(Task):
                         examples = label_checks.examples(shard, used)
                     seen.add(("examples", column), examples)
             yield model, labels, predictions
-
-    def _probabilities(
-        self,
-        chunk: Chunk,
-        model: str,
-        labels: Array,
-        given: Array,
-        weights: Array | None,
-        seen: Seen,
-    ) -> Floats:
-        counted = labels != IGNORED_POSITION
-        if weights is not None:
-            counted &= weights != 0
-        logits.note_form(seen, model, given, counted)
-        probabilities, curves = logits.softmax(given), self.job.curves
-        has_losses = bool(self.row_metrics(model))
-        if fault := logits.class_fault(labels, given, probabilities, counted, curves, has_losses):
-            raise chunk.place.error(fault[0], model[:60], fault[1])
-        return probabilities
 
     def graded(self, labels: Column, predictions: Column) -> tuple[Array, Array]:
         if isinstance(labels, Categories) and isinstance(predictions, Categories):
@@ -226,20 +205,19 @@ class Multiclass(Task):
             loss = surprise(scores[np.arange(len(labels)), labels.clip(0, scores.shape[1] - 1)])
         return Mistakes(~is_right, loss, outcome, marks == 0)
 
-    def _chosen(self, model: str) -> list[Metric]:
-        return [] if model in self.job.predicted else list(map(self.metric, self.job.metrics or ()))
+    def _needs(self, model: str) -> set[str]:
+        """Of the metrics that the job names."""
+        names = () if model in self.job.predicted else self.job.metrics or ()
+        return {need for name in names for need in self.metric(name).needs}
 
     def mean_counters(self, model: str) -> Templates:
-        has_top = any(_TOP_CLASS in metric.needs for metric in self._chosen(model))
-        return super().mean_counters(model) | (
-            {_TOP_CLASS: CalibrationCounter()} if has_top else {}
-        )
+        of_top = {_TOP_CLASS: CalibrationCounter()} if _TOP_CLASS in self._needs(model) else {}
+        return super().mean_counters(model) | of_top
 
     def derived(self, chunk: Chunk, model: str, rows: Rows) -> dict[str, Arguments]:
         rows = rows.without_ignored(IGNORED_POSITION)
         (labels, scores), weights = rows.arrays, rows.weights
-        needs = {need for metric in self._chosen(model) for need in metric.needs}
-        if needs & _OF_PROBABILITIES:
+        if (needs := self._needs(model)) & _OF_PROBABILITIES:
             bad = logits.are_not_probabilities(scores)
             if (bad := bad if weights is None else bad & (weights != 0)).any():
                 raise chunk.place.error(

@@ -40,6 +40,14 @@ def test_the_worst_rows_have_the_highest_loss(rows, tmp_path):
     ]  # fmt: skip
 
 
+@pytest.mark.parametrize("options", [{"weight": "w"}, {"ignore_label": 2}])
+def test_a_missing_score_in_a_row_that_does_not_count_changes_no_order(options):
+    scores = [-1, -2, -5, -3, -4, np.nan]
+    rows = pa.table({"y": [1, 1, 1, 1, 1, 2], "z": scores, "w": [1, 1, 1, 1, 1, 0]})
+    report = pm.evaluate(rows, label="y", scores="z", thresholds=[0], examples=2, **options)
+    assert report.examples()["prediction"].to_pylist() == [-5, -4]
+
+
 def test_broken_and_fixed_rows(rows):
     found = pm.evaluate(
         rows, **JOBS["binary"], baseline="q", examples=4, where="kind!=1"

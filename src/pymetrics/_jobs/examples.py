@@ -148,7 +148,7 @@ def surprise(right: Array) -> Array:
     """The log loss of the probability of what happened, which goes on rising below 0."""
     loss: Array = np.maximum(right, np.finfo(right.dtype).tiny)
     np.negative(np.log(loss, out=loss), out=loss)
-    return loss - np.minimum(right, 0) if right.min() < 0 else loss
+    return loss - np.minimum(right, 0) if (right < 0).any() else loss
 
 
 @np.errstate(all="ignore")

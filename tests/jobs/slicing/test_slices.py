@@ -222,3 +222,10 @@ def test_a_slice_with_a_stray_full_stop_is_named():
     rows = pa.table({"y": [0, 1], "p": [0.1, 0.9], "k": ["large", "large."]})
     with pytest.warns(pm.MetricsWarning, match="look like one value"):
         pm.evaluate(rows, label="y", scores="p", by="k")
+
+
+@pytest.mark.parametrize("options", [{"by": "b"}, {"where": "b=a"}, {"find_slices": ["b"]}])
+def test_bytes_that_are_no_text_are_refused_by_their_column(options):
+    rows = pa.table({"y": [0, 1], "p": [0.1, 0.9], "b": [b"a", b"\xff"]})
+    with pytest.raises(ValueError, match="column 'b': it holds bytes that are not UTF-8"):
+        pm.evaluate(rows, label="y", scores="p", **options)

@@ -15,6 +15,7 @@ from pymetrics._io import arrays
 from pymetrics._io.chunk import Chunk, Place
 from pymetrics._io.values import as_text
 from pymetrics._jobs.slicing.bins import PERIODS, Bins, binned
+from pymetrics._jobs.slicing.grouping import as_texts
 from pymetrics._jobs.slicing.keys import reading_order
 from pymetrics._jobs.slicing.names import condition, range_condition
 from pymetrics._jobs.slicing.quantiles import Quantiles
@@ -39,10 +40,11 @@ def _column(chunk: Chunk, name: str, rows: Array | None) -> tuple[pa.Array, Plac
     return column.take(rows), chunk.place.picked(len(rows), rows.__getitem__), name
 
 
-def _levels(column: pa.Array, place: Place, name: str, bins: Bins) -> tuple[Array, list[object]]:
+def _levels(
+    column: pa.Array, place: Place, name: str, bins: Bins
+) -> tuple[Array, Sequence[object]]:
     if bins in PERIODS:
-        codes, texts = binned(arrays.times(column, place, name), bins)
-        return codes, [*texts]
+        return binned(arrays.times(column, place, name), bins)
     return arrays.categories(column, place, name)
 
 
@@ -80,7 +82,8 @@ class Feature(NamedTuple):
         column = _column(chunk, self.column, rows)
         if self.levels:
             codes, values = _levels(*column, self.bins)
-            by_value = [self.levels.get(as_text(value), len(self.levels)) for value in values]
+            texts = as_texts(values, chunk.place, self.column)
+            by_value = [self.levels.get(text, len(self.levels)) for text in texts]
             return np.array(by_value, np.uint8).take(codes)
         numbers, present = (_seconds if self.are_times else arrays.present_numbers)(*column)
         codes = np.full(len(column[0]), len(self.bins) + 1, np.uint8)
@@ -108,8 +111,9 @@ class ColumnProfile:
             sizes = np.bincount(codes.astype(np.intp, copy=False))
             if len(used := np.flatnonzero(sizes)) <= most:
                 levels = Counter[str | None]()
-                for code in used.tolist():
-                    levels[as_text(values[code])] += int(sizes[code])
+                texts = as_texts(map(values.__getitem__, used.tolist()), place, name)
+                for text, size in zip(texts, sizes[used].tolist(), strict=True):
+                    levels[text] += size
         self._add_levels(levels)
         if levels is not None and not self.period:
             column, repeats = pa.array(levels, pa.string()), np.array([*levels.values()])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pymetrics._inputs.categories import Categories
 from pymetrics._io import arrays
-from pymetrics._io.chunk import Chunk
+from pymetrics._io.chunk import Chunk, Place
 from pymetrics._io.values import as_text
 from pymetrics._jobs.slicing.bins import binned
 from pymetrics._jobs.slicing.keys import NO_SLICES, check_slice_count, key_part
@@ -51,12 +51,14 @@ def column_keys(chunk: Chunk, name: str, job: JobSpec) -> SliceCodes:
     codes, values = column_values(chunk, name, job)
     _refuse_measurements(name, values)
     check_slice_count([name], len(values))
+    return codes, list(map(key_part, as_texts(values, chunk.place, name)))
+
+
+def as_texts(values: Iterable[Any], place: Place, name: str) -> list[str | None]:
     try:
-        return codes, [
-            key_part(v if type(v) is str and v.isascii() else as_text(v)) for v in values
-        ]
+        return [v if type(v) is str and v.isascii() else as_text(v) for v in values]
     except UnicodeDecodeError:
-        where = f"{chunk.place.origin}, column {name!r}"
+        where = f"{place.origin}, column {name!r}"
         raise ValueError(f"{where}: it holds bytes that are not UTF-8 text") from None
 
 

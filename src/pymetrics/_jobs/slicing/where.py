@@ -9,8 +9,8 @@ import numpy as np
 from pymetrics._io.chunk import Chunk
 from pymetrics._io.columns import listing
 from pymetrics._io.spelling import class_name, spells
-from pymetrics._io.values import as_text, likeness
-from pymetrics._jobs.slicing.grouping import column_values
+from pymetrics._io.values import likeness
+from pymetrics._jobs.slicing.grouping import as_texts, column_values
 from pymetrics._jobs.slicing.names import condition as condition_name
 from pymetrics._jobs.spec import JobSpec
 from pymetrics._jobs.tasks.facts import DOUBTS, Seen
@@ -30,7 +30,7 @@ def kept_rows(chunk: Chunk, job: JobSpec, seen: Seen) -> Chunk:
                 "whether to keep it; give every source that column, or filter the files first",
             )
         codes, values = column_values(chunk, column, job)
-        texts = [as_text(value) or "" for value in values]  # a missing one is empty text
+        texts = [text or "" for text in as_texts(values, chunk.place, column)]  # "" is missing
         conditions = [condition for condition in job.where if condition.column == column]
         passes = np.full(len(texts), not any(condition.is_equal for condition in conditions))
         for condition in sorted(conditions, key=lambda one: not one.is_equal):

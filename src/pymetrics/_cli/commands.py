@@ -7,7 +7,8 @@ import io
 import os
 from argparse import Namespace
 from collections.abc import Sequence
-from functools import partial
+from contextlib import ExitStack
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any
 
@@ -16,13 +17,15 @@ from pymetrics._cli.progress import progress_bar
 from pymetrics._cli.streams import say, share_a_file, whole_stdout
 from pymetrics._counters.saved.format import MAGIC
 from pymetrics._counters.state import check_save_path
+from pymetrics._io import tables
+from pymetrics._io.columns import Wanted
 from pymetrics._io.inputs import Input
 from pymetrics._io.stores.finding import find_files
 from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.table import check_min_precision
-from pymetrics._jobs.api import evaluate_files, evaluate_query
 from pymetrics._jobs.document import terminal
 from pymetrics._jobs.document.markdown import as_markdown
+from pymetrics._jobs.engine.local import read_files, read_table
 from pymetrics._jobs.note import WARNED_IN_JOB
 from pymetrics._jobs.options import OPTIONS, PAIRING, Option
 from pymetrics._jobs.patterns import completed
@@ -30,9 +33,9 @@ from pymetrics._jobs.render import files
 from pymetrics._jobs.render.digest import digest
 from pymetrics._jobs.report import Report
 from pymetrics._jobs.settings import make_job
-from pymetrics._jobs.state.ledger import refuse_overwriting
+from pymetrics._jobs.state.ledger import ledger_of, refuse_overwriting
 from pymetrics._jobs.state.store import JobState
-from pymetrics._jobs.tasks.registry import TASKS
+from pymetrics._jobs.tasks.registry import TASKS, task_of
 from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, Metric, metrics_from
 from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
@@ -162,24 +165,22 @@ def _once_each(option: str, pairs: Sequence[tuple[str, Any]] | None) -> dict[str
 
 
 def _evaluate(options: Namespace) -> Report:
-    run = _evaluate_paired if options.pairs else _evaluate_alone
-    return run(options, _settings(options))
+    from pymetrics._jobs.engine.passes import count_files
 
-
-def _evaluate_alone(options: Namespace, settings: dict[str, Any]) -> Report:
-    check_job = partial(check_min_precision, options.min_precision)
+    settings = _settings(options)
+    if options.pairs:
+        return _evaluate_paired(options, settings)
     if options.sql is not None:
-        from pymetrics._io.sql import files_named_in
-
-        _check_outputs(options, files_named_in(options.sql))
-        return evaluate_query(options.sql, settings, check_job)
+        return _evaluate_query(options, settings)
     source = Input(options.files)
-    check_job(job := make_job(**completed(settings, source.schemas)))
+    job = make_job(**completed(settings, source.schemas))
+    check_min_precision(options.min_precision, job)
     input_files = source.files
     _check_outputs(options, [file.path for file in input_files])
     with progress_bar(sum(file.size for file in input_files)) as progress:
         if options.scheduler is None:
-            return evaluate_files(input_files, job, progress)
+            read = partial(read_files, input_files, progress=progress)
+            return Report._of(count_files(job, input_files, read))
         distributed = require("distributed", "dask")
         from pymetrics.dask import _evaluate_files
 
@@ -188,6 +189,25 @@ def _evaluate_alone(options: Namespace, settings: dict[str, Any]) -> Report:
                 return _evaluate_files(input_files, job, progress)
             except distributed.KilledWorker as error:
                 raise OSError(f"workers keep dying, perhaps for lack of memory: {error}") from error
+
+
+def _evaluate_query(options: Namespace, settings: dict[str, Any]) -> Report:
+    from pymetrics._io.sql import ORIGIN, files_named_in, result_of
+    from pymetrics._jobs.engine.passes import count_table
+
+    @lru_cache(1)  # so that the files are parsed again only if the schema changes what is wanted
+    def result(wanted: Wanted) -> Any:
+        session.close()
+        return session.enter_context(
+            result_of(options.sql, wanted, settings["bins"], check_files=ledger_of)
+        )
+
+    _check_outputs(options, files_named_in(options.sql))
+    with ExitStack() as session:
+        job = make_job(**completed(settings, lambda w: [tables.schema(result(w), w, ORIGIN)]))
+        check_min_precision(options.min_precision, job)
+        read = partial(read_table, result(task_of(job).columns), origin=ORIGIN)
+        return Report._of(count_table(job, read, origin=ORIGIN))
 
 
 def _evaluate_paired(options: Namespace, settings: dict[str, Any]) -> Report:

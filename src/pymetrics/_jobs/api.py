@@ -2,29 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from functools import lru_cache, partial
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pymetrics._counters.counters import DEFAULT_POINTS
 from pymetrics._inputs.options import Label
-from pymetrics._io.columns import Wanted
-from pymetrics._io.stores.input_file import InputFile
 from pymetrics._jobs.option_values import By, Names
 from pymetrics._jobs.options import PAIRING
 from pymetrics._jobs.patterns import completed
 from pymetrics._jobs.report import Report
 from pymetrics._jobs.settings import make_job
-from pymetrics._jobs.spec import DEFAULT_LEVEL, JobSpec
-from pymetrics._jobs.state.ledger import ledger_of
-from pymetrics._jobs.tasks.registry import task_of
+from pymetrics._jobs.spec import DEFAULT_LEVEL
 from pymetrics._runtime.extras import require
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-    from pymetrics._jobs.engine.local import Progress
 
 
 def evaluate(
@@ -147,10 +139,6 @@ def evaluate(
     require("pyarrow", "files")
     if choose_on is source:
         settings["choose_on"] = None
-    return _evaluate(source, settings)
-
-
-def _evaluate(source: Any, settings: dict[str, Any]) -> Report:
     from pymetrics._io.inputs import Input
     from pymetrics._jobs.engine.passes import count_source
 
@@ -161,36 +149,3 @@ def _evaluate(source: Any, settings: dict[str, Any]) -> Report:
         return Report._of(Sources(source, settings, **pairing).count())
     rows = Input(source)
     return Report._of(count_source(make_job(**completed(settings, rows.schemas)), rows))
-
-
-def evaluate_files(
-    input_files: Sequence[InputFile], job: JobSpec, progress: Progress | None = None
-) -> Report:
-    from pymetrics._jobs.engine.local import read_files
-    from pymetrics._jobs.engine.passes import count_files
-
-    return Report._of(
-        count_files(job, input_files, partial(read_files, input_files, progress=progress))
-    )
-
-
-def evaluate_query(
-    query: str, settings: Mapping[str, Any], check: Callable[[JobSpec], None]
-) -> Report:
-    from pymetrics._io import tables
-    from pymetrics._io.sql import ORIGIN, result_of
-    from pymetrics._jobs.engine.local import read_table
-    from pymetrics._jobs.engine.passes import count_table
-
-    @lru_cache(1)  # so that the files are parsed again only if the schema changes what is wanted
-    def result(wanted: Wanted) -> Any:
-        session.close()
-        return session.enter_context(
-            result_of(query, wanted, settings["bins"], check_files=ledger_of)
-        )
-
-    with ExitStack() as session:
-        job = make_job(**completed(settings, lambda w: [tables.schema(result(w), w, ORIGIN)]))
-        check(job)
-        read = partial(read_table, result(task_of(job).columns), origin=ORIGIN)
-        return Report._of(count_table(job, read, origin=ORIGIN))

@@ -1,4 +1,4 @@
-"""What `pymetrics evaluate` and `pymetrics merge` do."""
+"""What each command does."""
 
 from __future__ import annotations
 
@@ -12,15 +12,16 @@ from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any
 
-from pymetrics._cli.check import load_report, run_check
-from pymetrics._cli.progress import progress_bar
-from pymetrics._cli.streams import say, share_a_file, whole_stdout
+from pymetrics._cli.streams import progress_bar, say, share_a_file, whole_stdout
 from pymetrics._counters.saved.format import MAGIC
-from pymetrics._counters.state import check_save_path
+from pymetrics._counters.state import check_save_path, load
 from pymetrics._io import tables
 from pymetrics._io.columns import Wanted
 from pymetrics._io.inputs import Input
 from pymetrics._io.stores.finding import find_files
+from pymetrics._jobs.analysis import gate
+from pymetrics._jobs.analysis.check import in_words
+from pymetrics._jobs.analysis.gate_scope import Scope
 from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.table import check_min_precision
 from pymetrics._jobs.document import terminal
@@ -35,10 +36,13 @@ from pymetrics._jobs.report import Report
 from pymetrics._jobs.settings import make_job
 from pymetrics._jobs.state.ledger import ledger_of, refuse_overwriting
 from pymetrics._jobs.state.store import JobState
+from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import TASKS, task_of
 from pymetrics._results.metrics import HIGHER, LOWER, NEITHER, Metric, metrics_from
 from pymetrics._runtime.escaping import printable
 from pymetrics._runtime.extras import require
+
+_FAILED = 3  # the exit status of a check
 
 
 def run(options: Namespace) -> int:
@@ -46,7 +50,7 @@ def run(options: Namespace) -> int:
     if options.command == "metrics":
         return _list_metrics()
     if options.command == "check":
-        return run_check(options)
+        return _check(options)
     check_min_precision(options.min_precision)
     if (
         options.out
@@ -70,20 +74,14 @@ def _list_metrics() -> int:
         texts = {HIGHER: "higher is better", LOWER: "lower is better", NEITHER: ""}
         return "as --better says" if metric.name == "mean" else texts[metric.direction]
 
+    def of_task(task: type[Task]) -> str:
+        metrics = sorted(metrics_from(*task.sources), key=attrgetter("name"))
+        name, label = max(len(m.name) for m in metrics), max(len(m.label) for m in metrics)
+        lines = [f"  {m.name:{name}}  {m.label:{label}}  {better(m)}".rstrip() for m in metrics]
+        return "\n".join([f"{task.name} ({task.takes}):", *lines])
+
     with whole_stdout() as stdout:
-        for number, task in enumerate(TASKS.values()):
-            metrics = sorted(metrics_from(*task.sources), key=attrgetter("name"))
-            name, label = (
-                max(len(getattr(m, field)) for m in metrics) for field in ("name", "label")
-            )
-            lines = [f"  {m.name:{name}}  {m.label:{label}}  {better(m)}".rstrip() for m in metrics]
-            print(
-                *([""] if number else []),
-                f"{task.name} ({task.takes}):",
-                *lines,
-                sep="\n",
-                file=stdout,
-            )
+        print(*map(of_task, TASKS.values()), sep="\n\n", file=stdout)
     return 0
 
 
@@ -98,9 +96,7 @@ def _show(state: JobState, options: Namespace) -> None:
             files.write_json(main, stdout.buffer)
         elif options.format == "csv" and stdout.isatty():
             files.write_csv(main, text := io.BytesIO())
-            print(
-                *map(printable, text.getvalue().decode().split("\n")), sep="\n", end="", file=stdout
-            )
+            stdout.write("\n".join(map(printable, text.getvalue().decode().split("\n"))))
         elif options.format == "csv":
             files.write_csv(main, stdout.buffer)
         elif options.format == "markdown":
@@ -152,7 +148,7 @@ def _choose_on(paths: list[str] | None) -> list[str] | Report | None:
     if paths and len(paths) == 1 and os.path.isfile(paths[0]):
         with open(paths[0], "rb") as file:
             if file.read(len(MAGIC)) == MAGIC:
-                return load_report(paths[0])
+                return _load_report(paths[0])
     return paths
 
 
@@ -246,7 +242,7 @@ def _merge(options: Namespace) -> Report:
 
 def _identified(path: str) -> Report:
     """A state that lists no files is known by its bytes, in the newest format."""
-    report = load_report(path)
+    report = _load_report(path)
     if not (ledger := report._state.ledger):
         ledger.add([], [hashlib.sha256(report.to_bytes()).hexdigest()[:32]])
     return report
@@ -271,3 +267,31 @@ def _refuse_losing(path: str, total: JobState) -> None:
 
 def _outputs(options: Namespace) -> list[str]:
     return [path for path in (options.save, options.out) if path is not None]
+
+
+def _load_report(path: str) -> Report:
+    report = load(path)
+    if not isinstance(report, Report):
+        raise ValueError(f"{path}: this holds a {type(report).__name__}, not a report")
+    return report
+
+
+def _check(options: Namespace) -> int:
+    new = _load_report(options.state)._state
+    old = None
+    if options.against is not None:
+        old = _load_report(options.against)._state
+        old = new if os.path.samefile(options.state, options.against) else old
+    slicings = [] if options.overall_only else options.by or None
+    scope = Scope(
+        options.score, options.threshold, slicings, options.other_rows, options.beyond_noise
+    )
+    outcome = gate.check(new, old, [*options.require, *options.max_drop], scope)
+    worded = in_words(outcome, new, old)
+    with whole_stdout() as stdout:
+        if options.format == "markdown":
+            stdout.write(as_markdown(worded._blocks()))
+        else:
+            lines = terminal.wrapped(worded._lines(), terminal.width_of(stdout))
+            print(*lines, sep="\n", file=stdout)
+    return 0 if worded.passed else _FAILED

@@ -19,8 +19,7 @@ from pymetrics._io import tables
 from pymetrics._io.columns import Wanted
 from pymetrics._io.inputs import Input
 from pymetrics._io.stores.finding import find_files
-from pymetrics._jobs.analysis import gate
-from pymetrics._jobs.analysis.check import in_words
+from pymetrics._jobs.analysis.check import run_gate
 from pymetrics._jobs.analysis.gate_scope import Scope
 from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.table import check_min_precision
@@ -286,8 +285,7 @@ def _check(options: Namespace) -> int:
     scope = Scope(
         options.score, options.threshold, slicings, options.other_rows, options.beyond_noise
     )
-    outcome = gate.check(new, old, [*options.require, *options.max_drop], scope)
-    worded = in_words(outcome, new, old)
+    worded = run_gate(new, old, [*options.require, *options.max_drop], scope)
     with whole_stdout() as stdout:
         if options.format == "markdown":
             stdout.write(as_markdown(worded._blocks()))

@@ -249,8 +249,8 @@ class Report(State):
         slices and classes. A check that cannot judge what it was asked to raises a `ValueError`.
         """
         extras.require("pyarrow", "files")
-        from pymetrics._jobs.analysis import gate, gate_scope, rules
-        from pymetrics._jobs.analysis.check import in_words
+        from pymetrics._jobs.analysis import gate_scope, rules
+        from pymetrics._jobs.analysis.check import run_gate
 
         if not isinstance(max_drop, Mapping | None):
             raise TypeError(f"max_drop takes a dict, not {type(max_drop).__name__}")
@@ -266,8 +266,7 @@ class Report(State):
             options.flag(beyond_noise, "beyond_noise"),
         )
         with locks.both(self._lock, (_report(against, "against") or self)._lock):
-            new, old = self._state, against._state if against else None
-            return in_words(gate.check(new, old, wanted, scope), new, old)
+            return run_gate(self._state, against._state if against else None, wanted, scope)
 
     def found_slices(self) -> pa.Table:
         """The slices that `find_slices` found and confirmed, by model and worst first.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pymetrics._jobs.analysis.gate import Breach, Coverage, Outcome
+from pymetrics._jobs.analysis.gate import Breach, Coverage, Outcome, check
+from pymetrics._jobs.analysis.gate_scope import Scope
 from pymetrics._jobs.analysis.pairing import row_counts
 from pymetrics._jobs.analysis.rules import DROP, GAP, Rule
 from pymetrics._jobs.analysis.texts import too_few
@@ -73,11 +74,12 @@ class Check:
         return as_html(self._blocks())
 
 
-def in_words(outcome: Outcome, new: JobState, old: JobState | None) -> Check:
-    by_cause = defaultdict(list)
+def run_gate(new: JobState, old: JobState | None, rules: Sequence[Rule], scope: Scope) -> Check:
+    outcome, by_cause = check(new, old, rules, scope), defaultdict(list)
     for breach in outcome.breaches:
         by_cause[breach.model, breach.rule].append(breach)
-    failures = [*_vanished(outcome), *(_failure(breaches, new) for breaches in by_cause.values())]
+    failures = [*_vanished(outcome)]
+    failures += [_failure(each, outcome.coverage[cause], new) for cause, each in by_cause.items()]
     judged = list(_judged(outcome, new, old))
     return Check(failures, judged, [note for note in outcome.notes if note.text not in judged])
 
@@ -120,13 +122,12 @@ def _vanished(outcome: Outcome) -> Iterator[Failure]:
         yield failure([name + rest for name, rest in zip(names, rests, strict=True)], None, names)
 
 
-def _at(position: Position, old_threshold: float | None) -> str:
+def _at(position: Position, old_thresholds: Mapping[Any, float]) -> str:
     average = f" ({position.average} average)" if position.average else ""
     if position.threshold is None:
         return average
-    before = (
-        "" if old_threshold in (None, position.threshold) else f" (before, at {old_threshold:.12g})"
-    )
+    old = old_thresholds.get(position.threshold, position.threshold)
+    before = "" if old == position.threshold else f" (before, at {old:.12g})"
     return f"{average} at {position.threshold:.12g}{before}"
 
 
@@ -136,27 +137,27 @@ def _some(texts: Sequence[str]) -> str:
 
 
 def _coverage(model: str, rule: Rule, coverage: Coverage, state: JobState) -> str:
-    is_same = coverage.old_model in (None, model)
-    against = "" if is_same else f" against {shortened(str(coverage.old_model))}"
+    pair, old, task = coverage.pair, coverage.old_thresholds(), task_of(state.job)
+    against = f" against {shortened(pair.old_model)}" if pair and pair.old_model != model else ""
+    unequal = {ours for ours, theirs in old.items() if ours != theirs}
     # A pairing of unequal thresholds is never among those left out.
-    pairings = sorted(
-        coverage.positions.items(), key=lambda pairing: pairing[1] in (None, pairing[0].threshold)
-    )
-    at = _some([_at(*pairing) for pairing in pairings])
-    if coverage.old_unpaired and pairings and pairings[0][0].threshold is not None:
-        lacking = _some([f" {threshold:.12g}" for threshold in coverage.old_unpaired])
+    positions = sorted(coverage.positions, key=lambda position: position.threshold not in unequal)
+    at = _some([_at(position, old) for position in positions])
+    unpaired = pair.reversed().unpaired_thresholds() if pair else []
+    if unpaired and positions and positions[0].threshold is not None:
+        lacking = _some([f" {threshold:.12g}" for threshold in unpaired])
         at += f", but not at{lacking}, which only the other side has"
     places = [] if rule.over else ["all rows"]
     if coverage.classes:
         judged, classes = coverage.classes
-        places.append(f"{judged:,} of {counted(classes, task_of(state.job).class_noun)}")
+        places.append(f"{judged:,} of {counted(classes, task.class_noun)}")
     places += [
         f"{judged:,} of {len(state.rows_by_key(slicing)):,} slices by {as_record(slicing)}"
         + (f" (the widest {rule.over} is {gap})" if (gap := coverage.widest.get(slicing)) else "")
         for slicing, judged in coverage.slices.items()
     ]
     text = f"judged {shortened(model)}{against}: {rule}{at}, on {', '.join(places)}"
-    if rule.relation == DROP and not task_of(state.job).metric(rule.metric).direction:
+    if rule.relation == DROP and not task.metric(rule.metric).direction:
         text += "; that limits a fall, and if lower is better, evaluate with --better lower"
     if coverage.least_seen is None:
         return text
@@ -164,35 +165,30 @@ def _coverage(model: str, rule: Rule, coverage: Coverage, state: JobState) -> st
     return f"{text}; the smallest {miss} on all rows that it could see is {coverage.least_seen:.2g}"
 
 
-def _failure(breaches: list[Breach], state: JobState) -> Failure:
+def _failure(breaches: list[Breach], coverage: Coverage, state: JobState) -> Failure:
+    task = task_of(state.job)
+
     def is_of_class(breach: Breach) -> bool:
         return breach.rule.class_name is None and breach.position.class_name is not None
 
     def order(breach: Breach) -> tuple[bool, float]:
         miss = abs(breach.value - (breach.rule.limit if breach.before is None else breach.before))
-        return bool(breach.where[0] or is_of_class(breach)), -math.inf if math.isnan(
-            miss
-        ) else -miss
+        is_part = bool(breach.where[0] or is_of_class(breach))
+        return is_part, -math.inf if math.isnan(miss) else -miss
 
     def place(breach: Breach) -> str:
         if not is_of_class(breach):
             return slice_name(*breach.where)
-        return f"the {task_of(state.job).class_noun} {shortened(str(breach.position.class_name))}"
+        return f"the {task.class_noun} {shortened(str(breach.position.class_name))}"
 
     first, *others = sorted(breaches, key=order)
     names = list(
         {(b.where, is_of_class(b) and b.position): place(b) for b in (first, *others)}.values()
     )
-    name = first.rule.metric + (
-        "" if first.rule.class_name is None else f"[{first.rule.class_name}]"
-    )
-    name += _at(first.position, first.old_threshold)
+    name = first.rule.subject + _at(first.position, coverage.old_thresholds())
     message = f"{shortened(first.model)} on {names[0]}: {name} {_miss(first)}"
     if math.isinf(first.value):
-        task, slices = (
-            task_of(state.job),
-            Slices(state, first.model, first.where[0], first.where[1:]),
-        )
+        slices = Slices(state, first.model, first.where[0], first.where[1:])
         message += f", since {why_infinite(slices, task.metric(first.rule.metric))}"
     if not math.isnan(first.p_value):
         message += f" (beyond noise, adjusted p = {first.p_value:.2g})"

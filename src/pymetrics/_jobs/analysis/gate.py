@@ -48,7 +48,6 @@ class Breach(NamedTuple):
     value: float
     before: float | None  # for a drop
     p_value: float  # adjusted; NaN if no test decided
-    old_threshold: float | None
     bounds: tuple[float, float] | None  # where they leave the rule open
     other: str | None  # for a gap, the key of the slice whose value is `before`
 
@@ -57,13 +56,15 @@ class Breach(NamedTuple):
 class Coverage:
     """Where one rule was judged for one model."""
 
-    old_model: str | None = None
-    positions: dict[Position, float | None] = field(default_factory=dict)  # with old thresholds
-    old_unpaired: Sequence[float] = ()  # thresholds that only the other side has
+    pair: Pair | None  # for a drop
+    positions: Sequence[Position] = ()
     slices: dict[Slicing, int] = field(default_factory=lambda: defaultdict(int))
     widest: dict[Slicing, str] = field(default_factory=dict)  # for a gap, its size and two slices
     classes: tuple[int, int] | None = None  # those that were judged as a slice is, and all
     least_seen: float | None = None  # beyond noise on all rows: the least miss that would fail
+
+    def old_thresholds(self) -> Mapping[Any, float]:
+        return self.pair.thresholds() if self.pair else {}
 
 
 @dataclass
@@ -99,12 +100,9 @@ def check(new: JobState, old: JobState | None, rules: Sequence[Rule], scope: Sco
         pair = pairs.get(model)
         for rule in rules:
             check_rule(rule, new, model, pair, scope)
-            coverage = outcome.coverage[model, rule] = Coverage()
+            outcome.coverage[model, rule] = Coverage(pair if rule.relation == DROP else None)
             if rule.is_of_two_slices and not outcome.slicings:
                 raise ValueError(f"the rule '{rule}' needs a slicing (--by), and none is checked")
-            if pair and rule.relation == DROP:
-                coverage.old_model = pair.old_model
-                coverage.old_unpaired = pair.reversed().unpaired_thresholds()
         for slicing in [(), *outcome.slicings]:
             tested += limit_tests(new, model, pair, slicing, rules, scope)
             tested += drop_tests(pair, slicing, rules, scope) if pair and has_drops else ()
@@ -169,10 +167,8 @@ def _find_vanished(pair: Pair, outcome: Outcome) -> None:
         ]
         for slices in old.runs(old_model, old_slicing, theirs.slices_at_once(old), gone + shrunk):
             # Among fewer rows, a small slice may be absent by chance.
-            units = effective_units(theirs, slices, of_each_class=False) * min(
-                new.rows / old.rows, 1
-            )
-            are_large = (units[:, 0] >= MIN_UNITS).tolist()
+            units = effective_units(theirs, slices, of_each_class=False)[:, 0]
+            are_large = (units * min(new.rows / old.rows, 1) >= MIN_UNITS).tolist()
             outcome.vanished_slices.update(
                 zip(product([old_slicing], slices.keys), are_large, strict=True)
             )
@@ -205,17 +201,8 @@ def _widest(one: Tested, is_kept: Any) -> str:
 
 
 def _decide(tested: list[Tested], scope: Scope, outcome: Outcome) -> None:
-    wanted = scope.thresholds
-    chosen = [
-        np.array(
-            [not wanted or position.threshold in (None, *wanted) for position in one.positions]
-        )
-        for one in tested
-    ]
-    raw = [
-        np.where(is_chosen, one.p_values, np.nan)
-        for one, is_chosen in zip(tested, chosen, strict=True)
-    ]
+    chosen = [one.is_at(scope.thresholds) for one in tested]
+    raw = [np.where(at, one.p_values, np.nan) for one, at in zip(tested, chosen, strict=True)]
     together = holm(np.concatenate([p_values.ravel() for p_values in raw]))
     least_tail = RISK / max(int(np.sum(~np.isnan(together))), 1)
     adjusted = np.split(together, np.cumsum([p_values.size for p_values in raw]))
@@ -223,28 +210,20 @@ def _decide(tested: list[Tested], scope: Scope, outcome: Outcome) -> None:
         p_values, slicing = flat.reshape(one.values.shape), one.slicing
         fails = is_chosen & (one.fails | (p_values <= RISK))
         for row, place in np.argwhere(fails).tolist():
-            position, where = one.positions[place], (slicing, one.keys[row])
-            before = None if one.before is None else float(one.before[row, place])
-            bounds = one.bounds and (one.bounds[0][row, place], one.bounds[1][row, place])
-            evidence = float(one.values[row, place]), before, p_values[row, place]
-            old_threshold = one.old_thresholds.get(position.threshold)
+            at, where, position = (row, place), (slicing, one.keys[row]), one.positions[place]
+            before = None if one.before is None else float(one.before[at])
             other = one.others[place] if one.others else None
-            if one.others and one.fails[row, place]:
-                evidence, other = (evidence[0], None, evidence[2]), None
-            outcome.breaches.append(
-                Breach(
-                    one.rule, one.model, where, position, *evidence, old_threshold, bounds, other
-                )
-            )
+            if one.others and one.fails[at]:  # it has no value, and so no gap
+                before, other = None, None
+            bounds = one.bounds and (one.bounds[0][at], one.bounds[1][at])
+            evidence = float(one.values[at]), before, p_values[at], bounds, other
+            outcome.breaches.append(Breach(one.rule, one.model, where, position, *evidence))
         coverage = outcome.coverage[one.model, one.rule]
         is_open = (np.isnan(p_values) & ~(fails | one.judged))[:, is_chosen]
         if one.is_of_each_class:
             coverage.classes = int((~is_open).sum()), is_open.size
             continue
-        judged = compress(one.positions, is_chosen)
-        coverage.positions = {
-            position: one.old_thresholds.get(position.threshold) for position in judged
-        }
+        coverage.positions = list(dict.fromkeys(compress(one.positions, is_chosen)))
         if one.rule.is_of_two_slices:
             coverage.widest[slicing] = _judged_gap(one, is_chosen)
         if slicing:

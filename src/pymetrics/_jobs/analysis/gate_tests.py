@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
@@ -47,7 +47,6 @@ class Tested(NamedTuple):
     p_values: Floats
     bounds: tuple[Floats, Floats] | None  # of the value, or of the drop
     before: Floats | None = None
-    old_thresholds: Mapping[Any, float] = {}
     # For a gap, whose test stands with its lower slice: the slices that took part, and for each
     # position the key of the higher one.
     judged: Any = False
@@ -57,6 +56,11 @@ class Tested(NamedTuple):
     @property
     def is_of_each_class(self) -> bool:
         return self.rule.class_name is None and self.positions[0].class_name is not None
+
+    def is_at(self, thresholds: Sequence[float]) -> Any:
+        """By position. Without any thresholds, all are meant."""
+        wanted = None, *thresholds
+        return np.array([not thresholds or at.threshold in wanted for at in self.positions])
 
 
 def limit_tests(
@@ -74,15 +78,13 @@ def limit_tests(
         metric, classes = task.metric(rule.metric), rule.class_name and [rule.class_name]
         classes = list(task.class_support(state)) if rule.over else classes or None
         measured, positions = summary(task, slices, metric, classes)
-        fails = (
-            _undefined_despite_enough_rows(task, slices, measured)
-            if slicing or rule.over
-            else ~np.isfinite(measured.value)
-        )
-        if pair and (slicing or rule.over) and np.isnan(measured.value).any():
+        fails, is_part = ~np.isfinite(measured.value), slicing or rule.over
+        if is_part:
+            fails = _undefined_despite_enough_rows(task, slices, measured)
+        if is_part and pair and np.isnan(measured.value).any():
             fails |= _undefined_since(pair, slices, metric, positions, classes)
         p_values, bounds, noise = np.full(measured.value.shape, np.nan), None, None
-        if slicing or rule.over or scope.beyond_noise:
+        if is_part or scope.beyond_noise:
             _require_replicates(task, slices, rule, measured)
             sign, uncertainty = 1 if ">" in rule.relation else -1, Uncertainty(measured)
             p_values = uncertainty.p_value(sign, rule.limit)
@@ -113,9 +115,8 @@ def drop_tests(
         fails = ~np.isfinite(ours.value)
         if is_part:
             was_judged = np.isfinite(theirs.value) & (theirs.effective_n >= MIN_UNITS)
-            fails = (
-                _undefined_despite_enough_rows(task, new, ours) & was_judged
-            ) | _is_made_undefined(task, sides)
+            fails = _undefined_despite_enough_rows(task, new, ours) & was_judged
+            fails |= _is_made_undefined(task, sides)
         p_values, bounds, noise = np.full(ours.value.shape, np.nan), None, None
         if is_part or scope.beyond_noise:
             _require_replicates(task, new, rule, ours, theirs)
@@ -127,7 +128,7 @@ def drop_tests(
                 least, most = np.sort([sign * (before - now) for before, now in ends], axis=0)
             fails |= ~(most <= rule.limit + _ROUNDING)
             bounds = (least, most) if (fails & (least <= rule.limit)).any() else None
-        tests = ours.value, fails, p_values, bounds, theirs.value, pair.thresholds()
+        tests = ours.value, fails, p_values, bounds, theirs.value
         yield Tested(rule, pair.model, slicing, new.keys, positions, *tests, noise=noise)
 
 
@@ -141,13 +142,8 @@ def gap_test(state: JobState, model: str, slicing: Slicing, rule: Rule) -> Teste
             extremes[position].add(measured.at((slice(None), at)))
             for at, position in enumerate(positions)
         ]
-        parts.append(
-            (
-                measured.value,
-                _undefined_despite_enough_rows(task, slices, measured),
-                np.transpose(known),
-            )
-        )
+        is_lost = _undefined_despite_enough_rows(task, slices, measured)
+        parts.append((measured.value, is_lost, np.transpose(known)))
     values, fails, judged = map(np.vstack, zip(*parts, strict=True))
     p_values, before = np.full((2, *values.shape), np.nan)
     limits = (0, rule.limit) if rule.over == RATIO else (rule.limit, 1)

@@ -27,11 +27,15 @@ class Rule(NamedTuple):
     def is_of_two_slices(self) -> bool:
         return self.over in (GAP, RATIO)
 
+    @property
+    def subject(self) -> str:
+        return self.metric if self.class_name is None else f"{self.metric}[{self.class_name}]"
+
     def __str__(self) -> str:
         if self.relation == DROP:
             return f"{self.metric} worse by at most {self.limit:g}"
-        name = self.metric if self.class_name is None else f"{self.metric}[{self.class_name}]"
-        return f"{f'{self.over}({name})' if self.over else name} {self.relation} {self.limit:g}"
+        name = f"{self.over}({self.subject})" if self.over else self.subject
+        return f"{name} {self.relation} {self.limit:g}"
 
 
 def requirement(text: str) -> Rule:

@@ -158,13 +158,12 @@ class Report(State):
         """
         extras.require("pyarrow", "files")
         from pymetrics._jobs.analysis.table import make_table
-        from pymetrics._jobs.render.notebook_tables import displayed
 
         with self._lock:
             table = make_table(self._showing(metrics), min_precision)
         # With other curves or none, coarse values are what was asked for.
         _warn_of(note for note in table.notes if note.kind != WITHHELD or self._job.default_curves)
-        return displayed(table.rows)
+        return _displayed(table.rows)
 
     def comparison(
         self,
@@ -180,10 +179,8 @@ class Report(State):
         of rows, or of any class, is refused unless `other_rows` is set.
         """
         extras.require("pyarrow", "files")
-        from pymetrics._jobs.render.notebook_tables import displayed
-
         with locks.both(self._lock, (_report(older, "older") or self)._lock):
-            return displayed(self._compared(older, other_rows, metrics).table)
+            return _displayed(self._compared(older, other_rows, metrics).table)
 
     def _compared(
         self,
@@ -224,10 +221,9 @@ class Report(State):
         """
         extras.require("pyarrow", "files")
         from pymetrics._jobs.analysis.leaderboard import make_leaderboard
-        from pymetrics._jobs.render.notebook_tables import displayed
 
         with self._lock:
-            return displayed(make_leaderboard(self._state))
+            return _displayed(make_leaderboard(self._state))
 
     def check(
         self,
@@ -286,11 +282,10 @@ class Report(State):
         `count` is how many rows of that kind there are in all, and `row` is numbered as in errors.
         """
         extras.require("pyarrow", "files")
-        from pymetrics._jobs.analysis.example_table import example_table
-        from pymetrics._jobs.render.notebook_tables import displayed
+        from pymetrics._jobs.render.examples import example_table
 
         with self._lock:
-            return displayed(example_table(self._state))
+            return _displayed(example_table(self._state))
 
     def metrics(self, where: Mapping[str, Any] | None = None) -> dict[str, float]:
         """The job's metrics on all rows or one slice, under keys such as "forest/roc_auc".
@@ -405,6 +400,17 @@ def _report(report: object, name: str) -> Report | None:
     if not isinstance(report, Report | None):
         raise TypeError(f"{name} must be a Report, not {type(report).__name__}")
     return report
+
+
+def _displayed(table: pa.Table) -> pa.Table:
+    """A `pyarrow.Table` takes no new method to show its rows in a notebook, so IPython gets one."""
+    if shell := "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
+        from pymetrics._jobs.render.grids import table_as_html
+
+        formatter = shell.display_formatter.formatters["text/html"]
+        if type(table) not in formatter:
+            formatter.for_type(type(table), table_as_html)
+    return table
 
 
 def _warn_of(notes: Iterable[Note]) -> None:

@@ -11,7 +11,7 @@ from jobs import stories
 
 import pymetrics as pm
 from pymetrics._jobs.analysis.texts import interval_text, value_text
-from pymetrics._jobs.render.notebook_tables import displayed
+from pymetrics._jobs.report import _displayed
 from pymetrics._jobs.tasks.registry import TASKS
 
 
@@ -130,7 +130,7 @@ def test_a_notebook_shows_the_rows_of_our_tables_alone(monkeypatch):
     shell = SimpleNamespace(display_formatter=SimpleNamespace(formatters=formatters))
     monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
     rows = pa.table({"y": [0, 1] * 50, "p": [0.25] * 100, "k": [f"<b>{n}" for n in range(100)]})
-    table = displayed(pm.evaluate(rows, label="y", scores="p", by="k").table())
+    table = _displayed(pm.evaluate(rows, label="y", scores="p", by="k").table())
     show = formatters["text/html"][pa.Table]
     assert type(table) is pa.Table
     assert "&lt;b&gt;1<" in show(table) and "60 of 101 rows" in show(table)

@@ -10,8 +10,14 @@ import pyarrow as pa
 
 from pymetrics._inputs.arrays import Floats
 from pymetrics._jobs.analysis.artefacts import p_values_without_artefacts
-from pymetrics._jobs.analysis.criteria import DEFAULT_MARGIN, Criteria, criteria_of, margins
-from pymetrics._jobs.analysis.limits import Shortfall, shortfalls
+from pymetrics._jobs.analysis.criteria import (
+    DEFAULT_MARGIN,
+    Criteria,
+    Shortfall,
+    criteria_of,
+    margins,
+    shortfalls,
+)
 from pymetrics._jobs.analysis.notes import blocking_in, notes_of
 from pymetrics._jobs.analysis.pairing import Pair, Sides, pairs_of
 from pymetrics._jobs.analysis.rows import KEY, NAME_COLUMNS, TableRows, position_columns, with_notes

@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from pymetrics._jobs.analysis.artefacts import p_values_without_artefacts
-from pymetrics._jobs.analysis.criteria import deciding_metric
-from pymetrics._jobs.analysis.limits import shortfalls
+from pymetrics._jobs.analysis.criteria import deciding_metric, shortfalls
 from pymetrics._jobs.analysis.notes import blocking, notes_of
 from pymetrics._jobs.analysis.pairing import Pair
 from pymetrics._jobs.analysis.rows import with_notes

@@ -12,9 +12,8 @@ import numpy as np
 
 from pymetrics._jobs.analysis.by_slice import is_by_date
 from pymetrics._jobs.analysis.comparison import Comparison
-from pymetrics._jobs.analysis.criteria import F1, deciding_metric, margins
+from pymetrics._jobs.analysis.criteria import F1, Shortfall, deciding_metric, margins
 from pymetrics._jobs.analysis.found_slices import found_in
-from pymetrics._jobs.analysis.limits import Shortfall
 from pymetrics._jobs.analysis.pairing import Pair
 from pymetrics._jobs.analysis.rows import ComparedRow, differences_in, select
 from pymetrics._jobs.analysis.texts import change_texts, metric_name, value_text

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pymetrics._jobs.analysis.criteria import criteria_of, deciding_metric
+from pymetrics._jobs.analysis.criteria import criteria_of, deciding_metric, shortfalls
 from pymetrics._jobs.analysis.found_slices import search_sentences
-from pymetrics._jobs.analysis.limits import shortfalls
 from pymetrics._jobs.analysis.model_notes import model_notes
 from pymetrics._jobs.analysis.pairing import Pair, pairs_of, row_counts
 from pymetrics._jobs.note import BEYOND_NOISE, FOUND_SLICE, IN_SAMPLE, LACKING, WITHHELD, Note

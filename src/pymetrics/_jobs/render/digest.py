@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pymetrics._jobs.analysis import texts
 from pymetrics._jobs.analysis.by_slice import by_slice_in, is_by_date
 from pymetrics._jobs.analysis.criteria import deciding_metric
-from pymetrics._jobs.analysis.findings import Finding, findings_in
+from pymetrics._jobs.analysis.findings import Finding, finding_lead, findings_in
 from pymetrics._jobs.analysis.found_slices import search_leads
 from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.rows import KEY, select
@@ -22,7 +22,6 @@ from pymetrics._jobs.analysis.texts import slicing_text
 from pymetrics._jobs.document.blocks import Block, Cell, Grid, Lead, Line, Section, note_blocks
 from pymetrics._jobs.render.differences import chief_differences
 from pymetrics._jobs.render.examples import example_sections
-from pymetrics._jobs.render.findings import finding_lead
 from pymetrics._jobs.render.grids import SCREEN_ROWS, grid_of, heading, value_cells, weakest, worst
 from pymetrics._jobs.render.views.layout import layout_of
 from pymetrics._jobs.search.found import HARD

@@ -9,8 +9,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pymetrics._jobs.analysis.texts import count_text, interval_text, value_text
+from pymetrics._jobs.analysis.rows import NAME_COLUMNS
+from pymetrics._jobs.analysis.texts import count_text, interval_text, share_text, value_text
 from pymetrics._jobs.document.blocks import Cell, Grid, Line
+from pymetrics._jobs.document.notebook import as_html
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.thresholds import BEST_COLUMNS
 from pymetrics._results.by_threshold import COLUMNS
@@ -21,6 +23,8 @@ Row = Mapping[str, Any]  # of the report's table, whose columns depend on the jo
 
 SCREEN_ROWS, PAGE_ROWS = 20, 1000  # the most in any one table; the other formats hold them all
 PICTURE_ROWS = 8  # which fit the page's first screen
+_NOTEBOOK_ROWS = 60
+_OUR_FIRST_COLUMNS = NAME_COLUMNS, ("rank", "score", "value"), ("score", "kind", "count")
 
 _HEADINGS = {
     **{name: name.upper() for name in COLUMNS},
@@ -100,3 +104,18 @@ def grid_of(
         for name, row in zip(names, rows, strict=True)
     ]
     return Grid({column: heading(task, column) for column in (first, *columns)}, lines)
+
+
+def table_as_html(table: pa.Table) -> str | None:
+    """None for a table that is not ours, which then displays as it did."""
+    if not any(tuple(table.column_names[: len(names)]) == names for names in _OUR_FIRST_COLUMNS):
+        return None
+    lines = [
+        {n: _plain_cell(v) for n, v in row.items()} for row in table[:_NOTEBOOK_ROWS].to_pylist()
+    ]
+    grid = Grid({name: name for name in table.column_names}, lines)
+    return as_html([grid, f"{share_text(len(lines), len(table), 'row')}."])
+
+
+def _plain_cell(value: object) -> Cell:
+    return Cell("" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from pymetrics._jobs.analysis.criteria import deciding_metric
-from pymetrics._jobs.analysis.findings import Finding
+from pymetrics._jobs.analysis.findings import Finding, finding_lead
 from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.rows import KEY
 from pymetrics._jobs.analysis.table import make_table
@@ -16,7 +16,6 @@ from pymetrics._jobs.analysis.texts import level_text, share_text
 from pymetrics._jobs.document.blocks import Block, Cell, Grid, Lead, Section, note_blocks
 from pymetrics._jobs.render.digest import opening
 from pymetrics._jobs.render.examples import example_sections
-from pymetrics._jobs.render.findings import finding_lead
 from pymetrics._jobs.render.grids import PICTURE_ROWS, grid_of, heading, value_cell, weakest
 from pymetrics._jobs.render.page import OPENING
 from pymetrics._jobs.render.page.differences import all_differences

@@ -10,16 +10,17 @@ import pyarrow as pa
 
 from pymetrics._jobs.analysis.findings import AUDITED, Finding
 from pymetrics._jobs.analysis.texts import count_text, level_text
-from pymetrics._jobs.document.blocks import Block, Cell, Grid, Line, Plots, Section
+from pymetrics._jobs.document.blocks import Block, Cell, Grid, Line, Plot, Plots, Section
 from pymetrics._jobs.render.grids import PAGE_ROWS, Row, grid_of, heading, value_cell
+from pymetrics._jobs.render.page.plots import Axis, Polyline, Trace, plot_of
 from pymetrics._jobs.render.views.base import View, slice_cell
-from pymetrics._jobs.render.views.binary_plots import curve_plots, reliability_plots
 from pymetrics._jobs.spec import Slicing
 from pymetrics._jobs.state.store import Slices
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.measuring import CALIBRATION
 from pymetrics._jobs.tasks.thresholds import finest
 from pymetrics._results.by_threshold import COLUMNS
+from pymetrics._results.calibration import Calibration
 from pymetrics._results.choosing import Goal
 from pymetrics._results.counts import Counts
 from pymetrics._results.text import counted
@@ -31,6 +32,7 @@ _COUNTS = {
     "fn": "false negatives",
     "tn": "true negatives",
 }
+_LEAST_ROWS, _MOST_DOTS = 50, 25  # of a reliability diagram, whose dots would else be noise
 
 
 class BinaryView(View):
@@ -41,7 +43,7 @@ class BinaryView(View):
         models = [Slices(self.state, model) for model in job.models]
         curves = [model[finest(model)].result() for model in models]
         calibrations = [m[CALIBRATION].result() if m.has(CALIBRATION) else None for m in models]
-        plots = curve_plots(curves, job.curves) + reliability_plots(calibrations, self.state.rows)
+        plots = _curve_plots(curves, job.curves) + _reliability_plots(calibrations, self.state.rows)
         yield Plots(plots, job.models)
         text = _about_thresholds(task, self.totals, self.min_precision)
         tables = (t for ts in self.by_slice.values() for t in ts if "is_exact" in t.column_names)
@@ -139,3 +141,61 @@ def _gap_line(task: Task, gap: Finding, slices: int) -> Line:
         line[f"{end} in"] = slice_cell(gap.slicing, row)._replace(kind="name")
         line[end] = value_cell(task, row, gap.metric.name)
     return {**line, "slices judged": Cell(f"{len(gap.judged):,} of {slices:,}")}
+
+
+def _curve_plots(finest: Sequence[Counts], is_curve: bool) -> list[Plot]:
+    """ROC, precision against recall, and F1 against the threshold."""
+    roc, precise, by_threshold = [], [], []
+    kind = "line" if is_curve else "dots"
+    for model, counts in enumerate(finest):
+        order = np.argsort(counts.thresholds, kind="stable")[::-1]
+        precision, recall = counts.precision()[order], counts.recall()[order]
+        pr, f1 = (recall, precision), (counts.thresholds[order][::-1], counts.f1()[order][::-1])
+        if is_curve:
+            # Steps, as the metrics are defined: a straight line would overstate the precision.
+            pr = np.append(0, recall).repeat(2)[1:-1], precision.repeat(2)
+            f1 = _steps(f1, counts.inclusive)
+        roc.append(Trace(model, kind, (counts.fpr()[order], recall)))
+        precise.append(Trace(model, kind, pr))
+        by_threshold.append(Trace(model, kind, f1))
+    thresholds = np.concatenate([counts.thresholds for counts in finest])
+    finite = thresholds[np.isfinite(thresholds)]
+    across = Axis.around("threshold", *((finite.min(), finite.max()) if len(finite) else ()))
+    recalls = Axis.around("recall")
+    return [
+        plot_of("ROC curve", Axis.around("false positive rate"), recalls, roc, diagonal=True),
+        plot_of("Precision-recall curve", recalls, Axis.around("precision"), precise),
+        plot_of("F1 at each threshold", across, Axis.around("F1"), by_threshold),
+    ]
+
+
+def _steps(line: Polyline, inclusive: bool) -> Polyline:
+    """A rate holds up to the next threshold under `>`, and from the one before under `>=`."""
+    x, y = line[0].repeat(2), line[1].repeat(2)
+    return (x[:-1], y[1:]) if inclusive else (x[1:], y[:-1])
+
+
+def _reliability_plots(calibrations: Sequence[Calibration | None], rows: int) -> list[Plot]:
+    """One, or none if no model gives probabilities."""
+    lines = {at: _pooled_bins(bins, rows) for at, bins in enumerate(calibrations) if bins and rows}
+    if not lines:
+        return []
+    top = max(float(np.max(line)) for line in lines.values()) or 1
+    traces = [
+        Trace(model, kind, line) for model, line in lines.items() for kind in ("line", "dots")
+    ]
+    axes = Axis.around("predicted probability", 0, top), Axis.around("observed rate", 0, top)
+    return [plot_of("Calibration", *axes, traces, True)]
+
+
+def _pooled_bins(calibration: Calibration, rows: int) -> Polyline:
+    bins = calibration.to_dict()
+    weight = bins["weight"]
+    dots = np.clip(rows // _LEAST_ROWS, 1, _MOST_DOTS)
+    pools = ((weight.cumsum() - weight / 2) / weight.sum() * dots).astype(int)
+    total = np.bincount(pools, weight)
+    predicted, observed = (
+        np.bincount(pools, np.nan_to_num(bins[name]) * weight)[total > 0] / total[total > 0]
+        for name in ("predicted", "observed")
+    )
+    return predicted, observed

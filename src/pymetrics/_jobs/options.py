@@ -288,8 +288,5 @@ OPTIONS = {
 
 def alike(name: str) -> str:
     """The advice for two reports that differ in this setting, if it is an option."""
-    return (
-        f"; evaluate both alike in {OPTIONS[name].flag}"
-        if name in OPTIONS and OPTIONS[name].help
-        else ""
-    )
+    has_flag = name in OPTIONS and OPTIONS[name].help
+    return f"; evaluate both alike in {OPTIONS[name].flag}" if has_flag else ""

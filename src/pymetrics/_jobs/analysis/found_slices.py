@@ -33,11 +33,8 @@ def found_table(search: Search | None) -> pa.Table:
 
 
 def found_in(state: JobState, model: str) -> list[Found]:
-    return (
-        [finding for finding in state.search.found if finding.score == model]
-        if state.search
-        else []
-    )
+    found = state.search.found if state.search else ()
+    return [finding for finding in found if finding.score == model]
 
 
 def search_sentences(state: JobState, model: str) -> Iterator[str]:

@@ -18,12 +18,6 @@ from pymetrics._jobs.tasks.results import runs, summary
 from pymetrics._results.metrics import HIGHER, Metric
 from pymetrics._stats.intervals import estimate
 
-_LEAST_LEADING = 3  # models, from which the leaderboard leads every output
-
-
-def leads(state: JobState) -> bool:
-    return bool(state.rows) and state.job.intervals and len(state.job.models) >= _LEAST_LEADING
-
 
 def make_leaderboard(state: JobState) -> pa.Table:
     job, metric, notes = state.job, deciding_metric(state), notes_of(state)

@@ -129,12 +129,8 @@ class Pair(NamedTuple):
         }
 
     def unpaired_thresholds(self) -> list[float]:
-        paired = self.thresholds()
-        return [
-            threshold
-            for threshold in self.new.job.thresholds.get(self.model, ())
-            if threshold not in paired
-        ]
+        ours, paired = self.new.job.thresholds.get(self.model, ()), self.thresholds()
+        return [threshold for threshold in ours if threshold not in paired]
 
     def has_chosen_thresholds(self) -> bool:
         return (
@@ -162,10 +158,8 @@ class Pair(NamedTuple):
             new, old = new.without_finer_blocks(), old.without_finer_blocks()
             return self.sides(new, old, metric, classes)
         places = _counterparts(our_positions, others)
-        ours, theirs = (
-            ours.at((slice(None), [*places])),
-            theirs.at((slice(None), [*places.values()])),
-        )
+        ours = ours.at((slice(None), [*places]))
+        theirs = theirs.at((slice(None), [*places.values()]))
         return Sides(metric, ours, theirs, [our_positions[place] for place in places], new, old)
 
     def differences(

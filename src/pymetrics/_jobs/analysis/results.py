@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pymetrics._jobs.analysis.comparison import UNCLEAR, VERDICTS, Comparison, compare
 from pymetrics._jobs.analysis.criteria import deciding_metric
 from pymetrics._jobs.analysis.findings import Finding
-from pymetrics._jobs.analysis.leaderboard import leads, make_leaderboard
+from pymetrics._jobs.analysis.leaderboard import make_leaderboard
 from pymetrics._jobs.analysis.losses import largest_losses
 from pymetrics._jobs.analysis.pairing import Pair
 from pymetrics._jobs.analysis.rows import ComparedRow, differences_in, select
@@ -21,6 +21,8 @@ from pymetrics._jobs.analysis.verdict import Verdict, verdict_on
 from pymetrics._jobs.note import FOUND_SLICE, Note
 from pymetrics._jobs.state.store import JobState
 from pymetrics._runtime.caching import cached_property
+
+_LEAST_LEADING = 3  # models, from which the leaderboard leads every output
 
 
 class Candidate(NamedTuple):
@@ -70,7 +72,8 @@ class JobResults:
 
     @cached_property
     def leaderboard(self) -> pa.Table | None:
-        return make_leaderboard(self.state) if leads(self.state) else None
+        leads = self.state.job.intervals and len(self.state.job.models) >= _LEAST_LEADING
+        return make_leaderboard(self.state) if leads and self.state.rows else None
 
     @cached_property
     def candidates(self) -> list[Candidate]:

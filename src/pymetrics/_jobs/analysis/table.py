@@ -62,9 +62,8 @@ def make_table(state: JobState, min_precision: float | None, in_full: bool = Fal
             columns: dict[str, Array | pa.Array] = position_columns(positions, task.key_columns)
             if has_defaults or task.essential_columns:
                 counts = task.count_columns(slices)
-                columns |= (
-                    counts if has_defaults else {n: counts[n] for n in task.essential_columns}
-                )
+                kept = counts if has_defaults else task.essential_columns
+                columns |= {name: counts[name] for name in kept}
             remarks: Remarks = []
             values, intervals, withheld = _metric_columns(task, slices, metrics)
             best = {} if min_precision is None else best_columns(slices, min_precision, remarks)
@@ -95,16 +94,12 @@ def _metric_columns(
         ends = bounds
         values[name] = null
         if measured is not None:
-            withheld = (
-                np.zeros(measured.value.shape, bool)
-                if measured.withheld is None
-                else measured.withheld
-            )
+            withheld = np.zeros(measured.value.shape, bool)
+            if measured.withheld is not None:
+                withheld = measured.withheld
             any_withheld |= withheld.reshape(count, -1).any(axis=1)
-            values[name], bounds = (
-                np.ma.array(measured.value, mask=withheld),
-                measured.bounds or bounds,
-            )
+            values[name] = np.ma.array(measured.value, mask=withheld)
+            bounds = measured.bounds or bounds
             if measured.replicates:
                 _, low, high, _ = estimate(measured, job.level)
                 ends = np.ma.array(low, mask=withheld), np.ma.array(high, mask=withheld)

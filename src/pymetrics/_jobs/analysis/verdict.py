@@ -31,7 +31,7 @@ from pymetrics._jobs.analysis.texts import (
     overall_text,
     too_few,
 )
-from pymetrics._jobs.document.blocks import Block, Lead, note_blocks
+from pymetrics._jobs.document.blocks import Lead, note_blocks
 from pymetrics._jobs.document.notebook import as_html
 from pymetrics._jobs.note import Note
 from pymetrics._results.metrics import Metric
@@ -58,11 +58,8 @@ class Verdict:
         notes = ["", *note_blocks(self.notes)] if self.notes else []
         return "\n".join(map(printable, [f"{self.headline}.", *self.sentences, *notes]))
 
-    def _blocks(self) -> list[Block]:
-        return [Lead(self.headline, self.sentences), *note_blocks(self.notes)]
-
     def _repr_html_(self) -> str:
-        return as_html(self._blocks())
+        return as_html([Lead(self.headline, self.sentences), *note_blocks(self.notes)])
 
 
 def verdict_on(comparison: Comparison, score: str | None) -> Verdict:
@@ -171,12 +168,9 @@ def _side_losses(model: str, losses: Sequence[Loss]) -> list[str]:
     if others := losses[1:]:
         noun = "other side loss" if losses[0].is_harm else "other such change"
         names = listed([f"{loss.name} {loss.where}" for loss in others[:3]], len(others), most=3)
-        sentences.append(f"For {model} there {_is(others)} {counted(len(others), noun)}: {names}.")
+        verb = "are" if others[1:] else "is"
+        sentences.append(f"For {model} there {verb} {counted(len(others), noun)}: {names}.")
     return sentences
-
-
-def _is(things: Sequence[object]) -> str:
-    return "is" if len(things) == 1 else "are"
 
 
 def _without_losses(comparison: Comparison, pair: Pair, kind: str) -> list[str]:

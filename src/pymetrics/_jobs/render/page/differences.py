@@ -64,14 +64,10 @@ def all_differences(view: View, candidate: Candidate) -> tuple[list[Block], ...]
     listing = Section("", [text, table], is_searchable=True)
     rest: list[Block] = [Section(f"Each slice, {title}", [listing], is_folded=True)] * bool(slices)
 
-    if not losses and (
-        parts := [row for row in slices if row.where.slicing == (task.job.mean_over,)]
-    ):
-        return (
-            [grid(["slice", "metric"], [totals[0], *parts][:PICTURE_ROWS]), legend],
-            worse,
-            [overall, *rest],
-        )
+    parts = [row for row in slices if row.where.slicing == (task.job.mean_over,)]
+    if parts and not losses:
+        table = grid(["slice", "metric"], [totals[0], *parts][:PICTURE_ROWS])
+        return [table, legend], worse, [overall, *rest]
     if not losses or losses[0] is not candidate.losses[0]:
         return [overall], worse, rest
     if chart := _chart_of_loss(view, pair.model, losses):

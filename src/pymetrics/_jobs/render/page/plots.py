@@ -51,14 +51,14 @@ def plot_of(title: str, x: Axis, y: Axis, traces: Sequence[Trace], diagonal: boo
     paths = [(0, "shade", shade)] * bool(shade)
     for model, kind, line in traces:
         columns, rows = _pixels(line, x, y)
-        points = (
-            _thinned(columns, rows) if kind != "spans" else list(map("{},{}".format, columns, rows))
-        )
+        if kind == "spans":
+            points = list(map("{},{}".format, columns, rows))
+            starts, ends = points[::2], points[1::2]
+        else:
+            starts = ends = points = _thinned(columns, rows)
         if kind == "line":
             path = "M" + " ".join(points)
         else:
-            ends = points[1::2] if kind == "spans" else points
-            starts = points[::2] if kind == "spans" else points
             path = "".join(dict.fromkeys(map("M{} {}".format, starts, ends)))
         paths += [(model, kind, path)] * bool(points)
     x_ticks, y_ticks = (

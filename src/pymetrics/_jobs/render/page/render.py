@@ -123,7 +123,7 @@ def _picture(view: View, finding: Finding) -> list[Block]:
     shown = rows.take(weakest(rows, metric, "rows")).to_pylist()
     names = (Cell(Slice(slicing, row[KEY]).name) for row in shown)
     grid = grid_of(view.task, "slice", names, shown, ["rows", metric.name], metric.name)
-    slices = share_text(len(shown), len(view.by_slice[slicing][0]), "slice")
+    slices = share_text(len(shown), finding.slices, "slice")
     return [grid, f"The {finding.name} of {finding.model} in {slices}."]
 
 

@@ -57,7 +57,7 @@ class BinaryView(View):
         gaps = [f for f in self.findings if f.slicing == slicing and f.metric.name in AUDITED]
         gaps.sort(key=lambda gap: (AUDITED.index(gap.metric.name), gap.model))
         title = "The largest gaps between slices"
-        if not (lines := [_gap_line(self.task, g, len(self.by_slice[slicing][0])) for g in gaps]):
+        if not (lines := [_gap_line(self.task, gap) for gap in gaps]):
             yield Section(title, ["No two slices have enough rows to judge."], is_folded=True)
             return
         text = (
@@ -130,7 +130,7 @@ def _threshold_cell(threshold: float, rule: str = "") -> Cell:
     return Cell(f"{rule}{short}", note="" if float(short) == threshold else repr(threshold))
 
 
-def _gap_line(task: Task, gap: Finding, slices: int) -> Line:
+def _gap_line(task: Task, gap: Finding) -> Line:
     interval = "[{:.3f}, {:.3f}]".format(*gap.interval) if gap.interval else ""
     line = {
         "rate": Cell(gap.metric.label),
@@ -140,7 +140,7 @@ def _gap_line(task: Task, gap: Finding, slices: int) -> Line:
     for end, row in zip(("lowest", "highest"), gap.ends, strict=True):
         line[f"{end} in"] = slice_cell(gap.slicing, row)._replace(kind="name")
         line[end] = value_cell(task, row, gap.metric.name)
-    return {**line, "slices judged": Cell(f"{len(gap.judged):,} of {slices:,}")}
+    return {**line, "slices judged": Cell(f"{len(gap.judged):,} of {gap.slices:,}")}
 
 
 def _curve_plots(finest: Sequence[Counts], is_curve: bool) -> list[Plot]:

@@ -50,10 +50,8 @@ class MulticlassView(View):
 
 class MultilabelView(View):
     def on_all_rows(self) -> Iterator[Block]:
-        task, names = (
-            self.task,
-            dict.fromkeys([*(self.job.metrics or ()), *self.task.default_metrics]),
-        )
+        task = self.task
+        names = dict.fromkeys([*(self.job.metrics or ()), *task.default_metrics])
         for model in self.job.models:
             columns = [n for n in names if task.has_sums(self.state, model, task.metric(n))]
             first = task.deciding_metric if task.deciding_metric in columns else columns[0]

@@ -340,6 +340,16 @@ def test_missing_the_limit_earns_no_rank_and_makes_no_other_model_worse(rng):
     assert report.verdict().outcome != "worse"
 
 
+@pytest.mark.parametrize("margin_first", [True, False])
+def test_the_margin_of_one_verdict_leaves_the_notes_of_others_alone(rng, margin_first):
+    options = {"choose": "precision>=0.9", "choose_on": pa.table(scored(rng, 2, 2))}
+    report = pm.evaluate(pa.table(scored(rng, 1, 1)), **JOB, **options)
+    margins = [{"precision": 0.5}, None]
+    for margin in margins if margin_first else margins[::-1]:
+        kinds = {note.kind for note in report.verdict(margin=margin).notes}
+        assert ("missed limit" in kinds) == (margin is None)
+
+
 @pytest.mark.parametrize("strays", [1, 2])
 def test_a_stray_prediction_is_no_side_loss(rng, strays):
     y = rng.integers(10, size=20_000)

@@ -77,7 +77,8 @@ def _of_state(state: JobState) -> Sequence[Note]:
             )
             yield Note(_INDEPENDENCE, None, text)
 
-    return state.remember(("notes", state.job.metrics), lambda: list(make()))
+    shown = state.job.metrics, frozenset(state.job.margin.items())  # in which its views differ
+    return state.remember(("notes", shown), lambda: list(make()))
 
 
 def _on_rows(state: JobState) -> Iterator[Note]:

@@ -350,6 +350,19 @@ def test_the_margin_of_one_verdict_leaves_the_notes_of_others_alone(rng, margin_
         assert ("missed limit" in kinds) == (margin is None)
 
 
+def test_an_older_report_that_has_grown_is_compared_as_it_is_now(rng):
+    options = {"choose": "precision>=0.8", "choose_on": pa.table(scored(rng)), "intervals": True}
+    new, old, more = (
+        pm.evaluate(pa.table(scored(rng, skill, rows=2000)), label="y", scores="new", **options)
+        for skill in (2, 1, 2)
+    )
+    twin = new + new.empty()
+    new.comparison(old, other_rows=True)
+    old.merge(more)
+    again, fresh = (report.comparison(old, other_rows=True) for report in (new, twin))
+    assert again["p_adjusted"].to_pylist() == fresh["p_adjusted"].to_pylist()
+
+
 @pytest.mark.parametrize("strays", [1, 2])
 def test_a_stray_prediction_is_no_side_loss(rng, strays):
     y = rng.integers(10, size=20_000)

@@ -5,6 +5,7 @@ Each cause has a second difference that is free of it, which must be clear in th
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
 
 import numpy as np
@@ -80,7 +81,8 @@ def _net_of_trading(pair: Pair, sides: Sides) -> Sides | None:
         shares = zip(names, overall.ours.value[0], overall.theirs.value[0], strict=True)
         return np.transpose([_along_curves(pair, totals, *each) for each in shares])
 
-    yields, base_rates = totals[0].remember(("yields", pair.old_model, id(pair.old)), of_all_rows)
+    # The other side's slices are made anew when its rows change, and must not be kept alive here.
+    yields, base_rates = totals[0].remember(("yields", weakref.ref(totals[1])), of_all_rows)
     ours, theirs = (
         _combined(side, (1 / base_rates, side_hits), (-yields / base_rates, side_flagged))
         for side, side_hits, side_flagged in (

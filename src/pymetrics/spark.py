@@ -160,7 +160,6 @@ def _in_pieces(parts: Iterable[tuple[int, bytes]]) -> Iterator[pa.RecordBatch]:
         yield pa.RecordBatch.from_pylist(batch)
 
 
-def _partition_number() -> Any:
-    """For messages."""
+def _partition_number() -> int | None:
     context = require("pyspark", "spark").TaskContext.get()
-    return context.partitionId() if context else "of unknown number"
+    return context.partitionId() if context else None

@@ -107,6 +107,11 @@ def test_without_a_task_context(spark):
     local = WithoutContext(spark.createDataFrame(TABLE[:3000].to_pandas()))
     assert_matches_count(pymetrics.spark.evaluate(local, **OPTIONS), TABLE[:3000])
 
+    # Intervals know a row by its position, which a small partition's number would shift.
+    few, options = TABLE[:300], {"label": "y", "scores": "a", "intervals": True}
+    local = WithoutContext(spark.createDataFrame(few.to_pandas()))
+    assert pymetrics.spark.evaluate(local, **options).rows == 300
+
 
 def test_awkward_column_names(frame):
     renamed = frame.select("y", functions.col("a").alias("model.v`2"))

@@ -95,8 +95,9 @@ def count_shares(shares: Sequence[Share], plan: Plan) -> tuple[Sent, int]:
     return _sent(counted), counted.rows
 
 
-def count_partition(table: object, plan: Plan, number: int) -> Sent:
-    return _sent(read_table(table, plan, f"partition {number}", number))
+def count_partition(table: object, plan: Plan, number: int | None) -> Sent:
+    origin = "partition of unknown number" if number is None else f"partition {number}"
+    return _sent(read_table(table, plan, origin, number or 0))
 
 
 def as_pass(state: bytes) -> Pass:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Set
-from contextlib import closing
 from functools import partial
 
 import pyarrow as pa
@@ -54,9 +53,7 @@ def tables(source: FileSource, header: Header, known: Set[str]) -> Generator[pa.
     """Yields tables of dictionary-encoded text."""
     with source.stream() as opened:
         body = csv.blocks_below(header, opened[0].read(SEARCHED_BYTES), opened, source.file.name)
-        parse = partial(_table, source, header, known)
-        with closing(parsed(parse, body, source.threads)) as results:
-            yield from results
+        yield from parsed(partial(_table, source, header, known), body, source.threads)
 
 
 def _table(source: FileSource, header: Header, known: Set[str], block: TextBlock) -> pa.Table:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from json import dumps
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pymetrics._io.blocks import TextBlock, parsed
 from pymetrics._io.chunk import Place
@@ -26,8 +26,7 @@ def tables(source: FileSource, whole_documents: bool) -> Generator[pa.Table, Non
     with source.stream() as opened:
         body, is_lines = json.blocks_of(opened, source.file.name)
         if is_lines:
-            with closing(parsed(partial(_of_lines, source), body, source.threads)) as results:
-                yield from results
+            yield from parsed(partial(_of_lines, source), body, source.threads)
             return
         rows, place = json.document_in(body, source.file.name)
     if not (whole_documents and rows and isinstance(rows[0], dict)):
@@ -75,40 +74,29 @@ def _as_written(kind: pa.DataType) -> pa.DataType:
 def _of_objects(rows: list[Json], place: Place, source: FileSource) -> pa.Table:
     objects = json_objects.as_objects(rows, place, source)
     names = dict.fromkeys(name for row in objects for name in row)
-    numbered = list(enumerate(objects))
+    wanted = source.wanted.names
     return pa.table(
-        {
-            name: _array(
-                [(at, row.get(name)) for at, row in numbered], place, name, source.wanted.names
-            )
-            for name in names
-        }
+        {name: _array([row.get(name) for row in objects], place, name, wanted) for name in names}
     )
 
 
-def _array(cells: list[tuple[int, Any]], place: Place, name: str, wanted: list[str]) -> pa.Array:
-    """From values and their rows. Values of several types become text, as they do in a job."""
-    values = [None if value == {} else value for _, value in cells]
+def _array(cells: list[Any], place: Place, name: str, wanted: list[str]) -> pa.Array:
+    """Values of several types become text, as they do in a job."""
+    values = [None if value == {} else value for value in cells]
     kinds = {dict if isinstance(v, dict) else type(v) for v in values if v is not None}
     absent = pa.array([value is None for value in values], pa.bool_())
     if kinds == {dict}:
         keys = list(dict.fromkeys(key for value in values for key in value or ()))
         fields = [
-            _array(
-                [(at, (value or {}).get(key)) for at, value in cells],
-                place,
-                f"{name}.{key}",
-                wanted,
-            )
+            _array([(value or {}).get(key) for value in values], place, f"{name}.{key}", wanted)
             for key in keys
         ]
         return pa.StructArray.from_arrays(fields, keys, mask=absent)
     if kinds == {list}:
-        items = _array(
-            [(at, item) for at, value in cells for item in value or ()], place, name, wanted
-        )
-        ends = pc.cumulative_sum(pa.array([0, *(len(v or ()) for v in values)], pa.int32()))
-        return pa.ListArray.from_arrays(ends, items, mask=absent)
+        sizes = np.array([len(value or ()) for value in values])
+        flat = [item for value in values for item in value or ()]
+        items = _array(flat, place.of_items(sizes), name, wanted)
+        return pa.ListArray.from_arrays(np.append(0, sizes.cumsum()), items, mask=absent)
     if kinds <= {int, float} or kinds == {bool}:
         with suppress(pa.ArrowInvalid, OverflowError):  # an integer would be rounded
             return pa.array(values)
@@ -118,6 +106,6 @@ def _array(cells: list[tuple[int, Any]], place: Place, name: str, wanted: list[s
         dumps(value)
         if isinstance(value, list | dict) and not is_strict
         else json_objects.text_of(value, at, place, name)
-        for at, value in cells
+        for at, value in enumerate(cells)
     ]
     return pa.array(texts, pa.string())

@@ -74,13 +74,26 @@ class Readers:
                 f"from query(pymetrics_select(to_json(struct_pack({packed}))::varchar))"
             )
 
-    def parquet_columns(self) -> list[str]:
-        paths = ", ".join(literal(path) for paths in self._guarded.values() for path in paths)
-        scan = f"from system.main.read_parquet([{paths}], union_by_name = true)"
-        return self._database.sql(scan).columns if paths else []
+    def columns_in_files(self) -> list[str]:
+        columns = [name for staged in self._by_version.values() for name in staged.columns]
+        if paths := ", ".join(literal(path) for paths in self._guarded.values() for path in paths):
+            scan = f"from system.main.read_parquet([{paths}], union_by_name = true)"
+            columns += self._database.sql(scan).columns
+        return columns
 
-    def staged_columns(self) -> list[str]:
-        return [name for staged in self._by_version.values() for name in staged.columns]
+    def has_two_spellings(self, name: str) -> bool:
+        """Whether a column of the statement spells one number in two ways, as 250.1 and 250.10."""
+        for staged in self.in_statement.values():
+            if name in staged.types and staged.types[name].name == "DOUBLE":
+                text = identifier(staged.columns[name])
+                number = staged.types[name].cast(text, "DOUBLE")
+                [(has_two,)] = self._database.execute(
+                    f"select count(distinct regexp_replace({text}, '[.,]0$', '')) > "
+                    f"count(distinct {number}) from {staged.scan} where {number} is not null"
+                ).fetchall()
+                if has_two:
+                    return True
+        return False
 
     def _register(self, name: str, function: Callable[[str], str]) -> None:
         def call(argument: str) -> str:

@@ -91,7 +91,7 @@ class Session:
         numbers = set(map(caseless, self._wanted.numbers))
         named = {*map(caseless, self._spelled), *(as_text - numbers)}
         keys = {word for each in self._statements for word in each.used_as_keys()}
-        spelled.keep_by_name(readers, trial, named, keys - numbers, self._database)
+        spelled.keep_by_name(readers, trial, named, keys - numbers)
         if is_select:
             spelled.keep_by_use(readers, trial)
             self._keep_converted(statement, numbers)
@@ -117,7 +117,7 @@ class Session:
             with suppress(self._duckdb.Error):
                 is_traceable = trial({}) is not None
             if not is_traceable:  # the text goes into a function such as `lower`
-                spelled.keep_ambiguous(readers, numbers, self._database)
+                spelled.keep_ambiguous(readers, numbers)
             else:
                 spelled.keep_by_use(readers, trial)
         finally:
@@ -189,8 +189,7 @@ class Session:
             "select column_name from duckdb_columns() "
             "where database_name not in ('memory', 'temp', 'system')"
         ).fetchall()
-        in_files = [*self._readers.staged_columns(), *self._readers.parquet_columns()]
-        return set(map(caseless, [*in_files, *(name for (name,) in stored)]))
+        return set(map(caseless, [*self._readers.columns_in_files(), *(n for (n,) in stored)]))
 
     def _with_copies_named(self, relation: Relation) -> Relation:
         """Out of a subquery, the second `p` of a join comes as `p_1`; the job must see both."""

@@ -13,11 +13,8 @@ from typing import TYPE_CHECKING
 from pymetrics._io.columns import match
 from pymetrics._io.sql.column_types import TEXT
 from pymetrics._io.sql.readers import Readers
-from pymetrics._io.sql.staging import Staged
-from pymetrics._io.sql.statements import identifier
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection as Connection
     from duckdb import DuckDBPyRelation as Relation
 
 # For each type, one that binds wherever it does, and the mark that few computations keep.
@@ -45,20 +42,15 @@ def changed_columns(readers: Readers) -> dict[str, str]:
     }
 
 
-def keep_by_name(
-    readers: Readers, trial: Trial, spelled: Set[str], keys: Set[str], database: Connection
-) -> None:
+def keep_by_name(readers: Readers, trial: Trial, spelled: Set[str], keys: Set[str]) -> None:
     """Keeps as text, if the statement takes that, the named columns and keys that are codes."""
-    tables = list(readers.in_statement.values())
+    tables = readers.in_statement.values()
     types = [(name, column.name) for staged in tables for name, column in staged.types.items()]
     # Or else a join on it would pair `007` with 7.
     texts = {name for name, kind in types if kind == TEXT} & {n for n, k in types if k != TEXT}
     for name, kind in changed_columns(readers).items():
-        if name in spelled or (
-            name in keys
-            and kind == "DOUBLE"
-            and any(_has_two_spellings(staged, name, database) for staged in tables)
-        ):
+        is_double_key = name in keys and kind == "DOUBLE"
+        if name in spelled or (is_double_key and readers.has_two_spellings(name)):
             texts.add(name)
     for name in sorted(texts):
         if trial({name: TEXT}) is not None:
@@ -83,12 +75,10 @@ def keep_by_use(readers: Readers, trial: Trial) -> None:
     readers.chosen.update(dict.fromkeys(reaching, TEXT))
 
 
-def keep_ambiguous(readers: Readers, numbers: Set[str], database: Connection) -> None:
+def keep_ambiguous(readers: Readers, numbers: Set[str]) -> None:
     """Where uses cannot be traced, keeps as text each column in which two codes would merge."""
     for name in changed_columns(readers).keys() - numbers:
-        if any(
-            _has_two_spellings(staged, name, database) for staged in readers.in_statement.values()
-        ):
+        if readers.has_two_spellings(name):
             readers.chosen[name] = TEXT
 
 
@@ -96,16 +86,3 @@ def types_of(spelled: Set[str], relation: Relation) -> list[str]:
     matches = filter(None, (match(name, relation.columns) for name in sorted(spelled)))
     types = relation.types
     return [str(types[at]) for column in matches for at in column.positions]
-
-
-def _has_two_spellings(staged: Staged, name: str, database: Connection) -> bool:
-    """Whether the column spells one number in two ways, as with 250.1 and 250.10."""
-    if name not in staged.types or staged.types[name].name != "DOUBLE":
-        return False
-    text = identifier(staged.columns[name])
-    number = staged.types[name].cast(text, "DOUBLE")
-    [(has_two,)] = database.execute(
-        f"select count(distinct regexp_replace({text}, '[.,]0$', '')) > count(distinct {number}) "
-        f"from {staged.scan} where {number} is not null"
-    ).fetchall()
-    return bool(has_two)

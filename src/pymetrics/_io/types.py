@@ -79,23 +79,18 @@ def _as_pandas_prints(storage: pa.Array, name: str, parameters: bytes) -> pa.Arr
 
     settings = json.loads(parameters)
     present = storage.drop_null()
-    if name == "pandas.period":
-        values = pd.PeriodIndex.from_ordinals(present.to_numpy(), freq=settings["freq"])
-    else:
-        left, right = (ends.to_pandas() for ends in present.flatten())
-        values = pd.IntervalIndex.from_arrays(left, right, settings["closed"])
     # By way of its columns, since pandas would make an object of each interval to tell them apart.
-    ends = (
-        pa.Table.from_arrays(present.flatten(), ["left", "right"])
-        if storage.type.num_fields
-        else pa.table({"ordinal": present})
-    )
-    by_value = ends.to_pandas().groupby(ends.column_names, sort=False, dropna=False)
+    columns = present.flatten() if storage.type.num_fields else [present]
+    ends = pd.DataFrame({at: part.to_pandas() for at, part in enumerate(columns)}, copy=False)
+    by_value = ends.groupby([*ends], sort=False, dropna=False)
+    distinct = by_value.head(1)
+    if name == "pandas.period":
+        values = pd.PeriodIndex.from_ordinals(distinct[0].to_numpy(), freq=settings["freq"])
+    else:
+        values = pd.IntervalIndex.from_arrays(distinct[0], distinct[1], settings["closed"])
     codes = np.full(len(storage), -1)
     codes[storage.is_valid().to_numpy(zero_copy_only=False)] = by_value.ngroup()
-    texts = [
-        None if pd.isna(value) else str(value) for value in values.take(by_value.head(1).index)
-    ]
+    texts = [None if pd.isna(value) else str(value) for value in values]
     return pa.DictionaryArray.from_arrays(
         pa.array(codes, mask=codes < 0), pa.array(texts, pa.string())
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -58,6 +59,7 @@ class Sources:
         self._truth = None if truth is None else Input(truth, "the truth")
         self._is_named = isinstance(source, Mapping)
         self._inputs = {"": Input(source)} if not self._is_named else _named(source)
+        self._sources = [*filter(None, [self._truth]), *self._inputs.values()]
         self._on = checked_names("on", on)
         self._header = None if truth_columns is None else _header(truth_columns)
         self._check_pairing(options.flag(in_order, "in_order"))
@@ -81,9 +83,9 @@ class Sources:
         self._owners: dict[str, str] = {}  # the model of each shown column that several have
         self.job = replace(self.job, show=(*chain(*map(self._for_each_model, self.job.show)),))
 
-    def _having(self, column: str, sources: Iterable[Input | None]) -> list[Input]:
+    def _having(self, column: str, sources: Iterable[Input]) -> list[Input]:
         """Under that very name."""
-        sides = (self._with_any_of(source, [], [column]) for source in sources if source)
+        sides = (self._with_any_of(source, [], [column]) for source in sources)
         return [side.input for side in sides if side.names.get(column) == column]
 
     def _for_each_model(self, shown: str) -> list[str]:
@@ -91,7 +93,7 @@ class Sources:
         if len(self._inputs) < 2 or shown in self._on:
             return [shown]
         wanted = task_of(self.job).columns
-        having = self._having(shown, [self._truth, *self._inputs.values()])
+        having = self._having(shown, self._sources)
         if self._truth in having or len(having) < 2 or shown in wanted.label_columns:
             return [shown]
         owners = {f"{m}: {shown}": m for m, source in self._inputs.items() if source in having}
@@ -101,8 +103,7 @@ class Sources:
 
     @property
     def files(self) -> list[InputFile]:
-        inputs = filter(None, [self._truth, *self._inputs.values()])
-        return [file for source in inputs for file in source.files]
+        return [file for source in self._sources for file in source.files]
 
     def _schemas_of_truth(self, wanted: Wanted) -> Iterator[Schema]:
         assert self._truth is not None
@@ -120,7 +121,7 @@ class Sources:
     def _check_pairing(self, in_order: bool) -> None:
         if self._header is not None and self._truth is None:
             raise ValueError(f"{_TRUTH_COLUMNS} needs truth (--truth)")
-        if self._truth is None and len(self._inputs) == 1:
+        if len(self._sources) == 1:
             if self._on or in_order:
                 raise ValueError(
                     "on (--on) and in_order (--in-order) pair the rows of several sources; give "
@@ -184,7 +185,7 @@ class Sources:
             categories=tuple(dict.fromkeys([*wanted.categories, *keys])),
             optional=wanted.optional - {*keys},
             keys=frozenset(keys[-1:]),  # of several, the first ones repeat, as a query does
-            keeps_blank_rows=not keys and (self._truth is not None or len(self._inputs) > 1),
+            keeps_blank_rows=not keys and len(self._sources) > 1,
         )
         if source is self._truth:
             wanted = wanted._replace(header=self._header, header_option=_TRUTH_COLUMNS)
@@ -284,9 +285,7 @@ class Sources:
         try:
             yield
         except MissingColumnsError as error:
-            *earlier, _ = (
-                source.origin for source in (self._truth, *self._inputs.values()) if source
-            )
+            earlier = [source.origin for source in self._sources[:-1]]
             shared = {self.job.weight, self.job.unit, *self.job.slice_columns} - {*self._on}
             nor = f". Nor is it in {', '.join(earlier)}" if earlier else ""
             message = str(error).removesuffix(f". {ELSEWHERE}")
@@ -295,9 +294,9 @@ class Sources:
 
     def count(self, progress: Progress | None = None) -> JobState:
         with unchanged(self.files), self._naming_all_sources(), advising(task_of(self.job)):
-            sources, ledger = [*filter(None, [self._truth]), *self._inputs.values()], Ledger()
+            sources, ledger = self._sources, Ledger()
             for side in self._sides(()):
-                of_side = _ledger_of(side)
+                of_side = ledger_of(side.input.files, partial(files.has_rows, wanted=side.wanted))
                 ledger.add(of_side.by_path.values(), ())
                 ledger.doubts += of_side.doubts
             # Only the rows that are kept need a key of their own, and a partner.
@@ -319,10 +318,6 @@ class Sources:
             return counted
 
         return count_table(self.job, read_paired, False, sources[0].origin, ledger)
-
-
-def _ledger_of(side: Side) -> Ledger:
-    return ledger_of(side.input.files, lambda file: files.has_rows(file, side.wanted))
 
 
 def _named(sources: Mapping[str, Any]) -> dict[str, Input]:

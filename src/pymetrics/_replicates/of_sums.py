@@ -9,7 +9,7 @@ import numpy as np
 
 from pymetrics import _core
 from pymetrics._inputs.arrays import Floats, Indices
-from pymetrics._replicates.by_block import Blocks
+from pymetrics._replicates.by_block import Blocks, Split
 from pymetrics._results.calibration import Calibration, Sums
 from pymetrics._results.mean import Mean
 from pymetrics._results.metrics import Metric
@@ -55,23 +55,18 @@ def needs_bins(metric: Metric) -> bool:
 
 
 class MeanBlocks(Blocks):
-    @property
-    def _means(self) -> tuple[_core.MeanState, Indices]:
-        """With their places, by group and block."""
-        return self._state, self._in_blocks
+    _state: _core.MeanState
 
     @cached_property
     def _table(self) -> Floats:
         """Means, totals and weights, by group and block."""
-        state, places = self._means
-        sums = state.sums_of(places.ravel())
+        sums = self._state.sums_of(self._in_blocks.ravel())
         return np.ascontiguousarray(sums.T).reshape(3, -1, self.size)
 
     @cached_property
     def _without_each(self) -> Floats:
         """By group and block: the mean, total and weight of the other blocks."""
-        state, places = self._means
-        return state.without_each(places).reshape(-1, self.size, 3)
+        return self._state.without_each(self._in_blocks).reshape(-1, self.size, 3)
 
     def class_weights(self) -> Floats:
         return self._table[2, :, None]
@@ -88,32 +83,26 @@ class MeanBlocks(Blocks):
 class RankingBlocks(MeanBlocks):
     """Its sample is the queries for which one metric is defined: by default, the first."""
 
-    _place = 1  # among each block's means
-
-    def _of_mean(self, place: int) -> RankingBlocks:
-        twin = RankingBlocks(self._split, self._groups, self._by_rows)
-        twin._place = place
-        return twin
-
-    @property
-    def _means(self) -> tuple[_core.MeanState, Indices]:
-        core = self._state
-        return core.means, self._in_blocks * np.uint32(core.width) + np.uint32(self._place)
+    def __init__(self, split: Split, groups: Indices, by_rows: bool, place: int = 1) -> None:
+        """`place` is that of the metric among each block's means."""
+        super().__init__(split, groups, by_rows)
+        self._ranking, self._state = split.blocks, split.blocks.means
+        self._in_blocks = self._in_blocks * np.uint32(self._ranking.width) + np.uint32(place)
 
     @cached_property
     def _rows(self) -> Floats:
-        state, places = self._means
-        return state.rows_by_group()[places].astype(np.float64)
+        return self._state.rows_by_group()[self._in_blocks].astype(np.float64)
 
     def without_each(self, index: int) -> Iterator[Any]:
-        group = RankingBlocks(self._split, self._groups[index : index + 1], self._by_rows)
-        each = list(map(group._of_mean, range(self._state.width)))
+        group, places = self._groups[index : index + 1], range(self._ranking.width)
+        each = [RankingBlocks(self._split, group, self._by_rows, place) for place in places]
         means = np.transpose([one._without_each[0, :, 0] for one in each])
         rows = np.transpose([without_each(one._rows[0]) for one in each]).astype(np.int64)
-        return map(self._state.result, means.tolist(), rows.tolist())
+        return map(self._ranking.result, means.tolist(), rows.tolist())
 
     def replicates(self, metric: Metric) -> Replicates:
-        of_metric = self._of_mean(1 + self._state.metrics.index(metric.name))
+        place = 1 + self._ranking.metrics.index(metric.name)
+        of_metric = RankingBlocks(self._split, self._groups, self._by_rows, place)
         return of_metric.on_sample(
             of_metric._without_each[..., 0].copy(), "all rows", bool(metric.denominator)
         )

@@ -10,7 +10,7 @@ import pytest
 
 import pymetrics as pm
 from pymetrics._counters.blocks import finer_blocks_of
-from pymetrics._replicates.kinds import blocks_of
+from pymetrics._replicates.sampling import blocks_of
 from pymetrics._results.metrics import metric_named
 from pymetrics._stats.intervals import estimate
 from pymetrics._stats.jackknife import Measurement

@@ -22,7 +22,7 @@ from pymetrics._counters.state import restore
 from pymetrics._counters.streaming import S, Streaming
 from pymetrics._inputs.arrays import Array, Floats, Indices
 from pymetrics._replicates.by_block import Align, Blocks
-from pymetrics._replicates.kinds import blocks_of
+from pymetrics._replicates.sampling import blocks_of
 
 T = TypeVar("T")
 

@@ -13,8 +13,7 @@ from pymetrics._counters.streaming import Handler
 from pymetrics._counters.wrapper import Wrapper
 from pymetrics._inputs.arrays import Data, Indices
 from pymetrics._inputs.units import read_units
-from pymetrics._replicates.kinds import blocks_of
-from pymetrics._replicates.sampling import as_floats, difference_of, require_comparable, sampled
+from pymetrics._replicates import sampling
 from pymetrics._results.by_threshold import OperatingPoint
 from pymetrics._results.choosing import Goal
 from pymetrics._results.counts import Counts
@@ -96,11 +95,12 @@ class Jackknife(Wrapper, Handler[BlockCore], Generic[R]):
         with self._lock:
             if not self._core.groups:
                 raise ValueError("this counter has no classes yet; give it a batch first")
-            return sampled(self._core, range(self._core.groups), self._by_class, metric, finest)
+            groups = range(self._core.groups)
+            return sampling.sampled(self._core, groups, self._by_class, metric, finest)
 
     def estimate(self, metric: str | Formula, level: float = 0.95) -> Estimate:
         """A method of the counts, by name, or a function of them, with its confidence interval."""
-        return as_floats(intervals.estimate(self._sampled(metric), checked_level(level)))
+        return sampling.as_floats(intervals.estimate(self._sampled(metric), checked_level(level)))
 
     def difference(
         self, other: Jackknife, metric: str | Formula, level: float = 0.95
@@ -111,8 +111,8 @@ class Jackknife(Wrapper, Handler[BlockCore], Generic[R]):
         new, old = self._sampled(metric), other._sampled(metric)
         if new.blocks != old.blocks:
             new, old = self._sampled(metric, False), other._sampled(metric, False)
-        require_comparable(self._core, other._core)
-        return difference_of(new, old, (self.counts(), other.counts()), level)
+        sampling.require_comparable(self._core, other._core)
+        return sampling.difference_of(new, old, (self.counts(), other.counts()), level)
 
     def best(
         self,
@@ -131,7 +131,7 @@ class Jackknife(Wrapper, Handler[BlockCore], Generic[R]):
         if goal[2:] == (None, None, None):
             return cast(Counts, self.counts()).best(metric)
         with self._lock:
-            blocks = blocks_of(self._core, [0], not self._core.by_unit)
+            blocks = sampling.blocks_of(self._core, [0], not self._core.by_unit)
             return blocks.safest_point(goal, confidence)
 
     @classmethod

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from pymetrics._inputs.arrays import Floats
-from pymetrics._replicates.by_block import Blocks, Split
-from pymetrics._replicates.kinds import blocks_of
-from pymetrics._replicates.of_counts import pays_for_finer_blocks
+from pymetrics._inputs.arrays import Floats, Indices
+from pymetrics._replicates.by_block import Align, Blocks, Split
+from pymetrics._replicates.of_classes import ConfusionBlocks
+from pymetrics._replicates.of_counts import CurveBlocks, ThresholdBlocks, pays_for_finer_blocks
+from pymetrics._replicates.of_sums import CalibrationBlocks, MeanBlocks, RankingBlocks
+from pymetrics._results.confusion import Confusion
 from pymetrics._results.metrics import Formula, metric_named, resolve_metric
 from pymetrics._stats.differences import Contrast, coincide
 from pymetrics._stats.intervals import Difference, Estimate, checked_level
@@ -19,6 +22,30 @@ from pymetrics._stats.jackknife import Measurement, Replicates, Scale
 Fields = TypeVar("Fields", Estimate, Difference)
 
 _MOST_FINER_VALUES = 256  # an exact curve has a value for each score
+_BY_KIND: dict[str, type[Blocks]] = {
+    "ThresholdCounter": ThresholdBlocks,
+    "CurveCounter": CurveBlocks,
+    "CalibrationCounter": CalibrationBlocks,
+    "MeanCounter": MeanBlocks,
+    "RankingCounter": RankingBlocks,
+}
+
+
+def blocks_of(
+    core: Split,
+    groups: Sequence[int] | Indices,
+    by_rows: bool,
+    align: Align | None = None,
+    finest: bool = False,
+) -> Blocks:
+    indices, split = np.asarray(groups, np.uint32), core.finer if finest and core.finer else core
+    if core.kind != "ConfusionCounter":
+        return _BY_KIND.get(core.kind, Blocks)(split, indices, by_rows)
+    if align is None:
+        classes = core.read(int(indices[0])).classes
+        places = {name: place for place, name in enumerate(classes)}
+        align = partial(Confusion._among, classes=classes, place_of=places.__getitem__)
+    return ConfusionBlocks(split, indices, by_rows, align)
 
 
 def sampled(
@@ -30,18 +57,17 @@ def sampled(
 ) -> Measurement:
     """Of one group, or of one for each class."""
     formula = resolve_metric(metric, core.sources)
+    record = None if callable(metric) else metric_named(metric, *core.sources)
     counts = list(map(core.read, groups))
     if core.kind == "CurveCounter":
-        named = None if callable(metric) else metric_named(metric, *core.sources)
-        finest &= pays_for_finer_blocks(named, int(core.rows_by_block()[groups[0]].sum()))
+        finest &= pays_for_finer_blocks(record, int(core.rows_by_block()[groups[0]].sum()))
 
     def blocks_for(values: Floats) -> Blocks:
         return blocks_of(
             core, groups, not core.by_unit, finest=finest and values.size <= _MOST_FINER_VALUES
         )
 
-    if not callable(metric):
-        record = metric_named(metric, *core.sources)
+    if record is not None:
         values = np.array(list(map(formula, counts)), np.float64)
         replicates, certain = blocks_for(values).replicates(record), record.certain_bounds
         _require_aligned(values, replicates.leave_one_out)

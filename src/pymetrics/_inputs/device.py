@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pymetrics._inputs.arrays import Array
-from pymetrics._inputs.foreign import is_ordinary
+from pymetrics._inputs.foreign import dtypes_of_numpy, is_ordinary
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -32,20 +32,6 @@ if TYPE_CHECKING:
 MIN_BYTES = 1 << 20
 # The values that are worked on at a time, which bounds the temporary memory.
 PIECE = 1 << 23
-
-# Torch has few operations for the other types.
-_DTYPES = (
-    "bool",
-    "uint8",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "half",
-    "bfloat16",
-    "float",
-    "double",
-)
 
 
 def torch() -> ModuleType:
@@ -78,7 +64,8 @@ def on(device: Device, data: Any) -> Tensor | None:
 
 @cache
 def _dtypes() -> frozenset[DType]:
-    return frozenset(getattr(torch(), name) for name in _DTYPES)
+    """Torch has few operations for the other types."""
+    return dtypes_of_numpy(torch()) | {torch().bool, torch().bfloat16}
 
 
 @cache

@@ -52,7 +52,7 @@ def from_foreign(data: Any, name: str) -> Values:
 
 
 @cache
-def _dtypes_of_numpy(torch: ModuleType) -> frozenset[dtype]:
+def dtypes_of_numpy(torch: ModuleType) -> frozenset[dtype]:
     names = "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"
     return frozenset(getattr(torch, name) for name in names)
 
@@ -64,7 +64,7 @@ def view_of_tensor(data: Any) -> NDArray[Any] | None:
         return None
     if data.layout is not torch.strided or data.is_neg():
         return None
-    return _memory_of(data) if data.dtype in _dtypes_of_numpy(torch) else None
+    return _memory_of(data) if data.dtype in dtypes_of_numpy(torch) else None
 
 
 def _from_torch(tensor: Tensor, name: str) -> Values:

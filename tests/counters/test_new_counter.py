@@ -21,9 +21,6 @@ class Logs(NamedTuple):
     def geometric_mean(self):
         return math.exp(self.mean_log)
 
-    def _for_averaging(self):
-        return self
-
 
 class LogCounter(BatchCounter):
     _kind, _sources, _arguments = "LogCounter", ("logs",), ("values", "weights")

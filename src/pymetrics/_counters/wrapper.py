@@ -12,14 +12,11 @@ import numpy as np
 
 from pymetrics import _core
 from pymetrics._counters.plain import Counter, R
-from pymetrics._counters.streaming import (
-    Handler,
-    SavedSettings,
-    Settings,
-    Streaming,
-)
+from pymetrics._counters.streaming import Handler, SavedSettings, Settings, Streaming
 from pymetrics._inputs.arrays import Floats
 from pymetrics._results.bounded import WIDEST_QUIET_GAP
+from pymetrics._results.confusion import Confusion
+from pymetrics._results.counts import Counts
 from pymetrics._results.metrics import Formula, metric_named, resolve_metric
 
 Key = TypeVar("Key")
@@ -196,7 +193,9 @@ class Keyed(Wrapper, Generic[Key, R]):
             if is_function:
                 return np.asarray(formula(counts), np.float64)
             return np.array([self._for_mean(formula, each, False) for each in counts.values()])
-        value = np.asarray(formula(counts._for_averaging()), np.float64)
+        if isinstance(counts, (Counts, Confusion)):  # whose rates a model can leave undefined
+            counts = counts._for_averaging()
+        value = np.asarray(formula(counts), np.float64)
         if self._plain._kind == "CurveCounter" and value.shape == counts.thresholds.shape:
             raise ValueError(
                 "each curve has its own thresholds, so a value per threshold has no mean; "

@@ -88,9 +88,6 @@ class Calibration:
         self._edges, self._sums = state[0], Sums(*state[1])
         self._totals = Sums(*(state[2] if state[2:] else state[1].sum(axis=1)))
 
-    def _for_averaging(self) -> Calibration:
-        return self
-
     @property
     def edges(self) -> Floats:
         """From 0 to 1. A bin holds its upper edge, and the first one holds 0 too."""

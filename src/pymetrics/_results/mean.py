@@ -36,9 +36,6 @@ class Mean:
     def __setstate__(self, state: tuple[float, float, float]) -> None:
         self._mean, self._total, self._weight = state
 
-    def _for_averaging(self) -> Mean:
-        return self
-
     def mean(self) -> float:
         """NaN without rows, or if the values include both inf and -inf."""
         return self._mean

@@ -47,9 +47,6 @@ class Ranking(Mapping[str, float]):
     def __setstate__(self, state: tuple[int, dict[str, tuple[float, int]]]) -> None:
         self._queries, self._metrics = state
 
-    def _for_averaging(self) -> Ranking:
-        return self
-
     def _entry(self, metric: str) -> tuple[float, int]:
         if metric not in self._metrics:
             raise KeyError(f"{metric!r} was not counted; the metrics are {list(self._metrics)}")

@@ -58,9 +58,8 @@ def _read_column(column: Data, fit: Fit) -> Keys:
     if not isinstance(values, Categories) and values.dtype.kind == "M":
         codes, first_rows = _core.encode(np.asarray(values, order="C").view(np.int64))
         values = Categories(codes, list(values.flat[first_rows]))
-    kinds = values.kinds() if isinstance(values, Categories) else ()
     if not isinstance(values, Categories) or not any(
-        issubclass(k, date | np.datetime64) for k in kinds
+        issubclass(kind, date | np.datetime64) for kind in values.kinds()
     ):
         return read_keys(values, fit)
     refuse_missing("groups", values.look_up([v is None or v != v for v in values.values], bool))

@@ -47,13 +47,8 @@ def numbered(keys: Collection[Any], numbers: dict[Any, int]) -> NDArray[np.uint3
         return numbered(keys, numbers)
 
 
-def _one_kind(kinds: set[type], name: str = "groups") -> type | None:
-    if len(kinds) > 1 or not kinds <= {int, bool, str}:
-        kind_names = ", ".join(sorted(kind.__name__ for kind in kinds))
-        raise TypeError(
-            f"{name} must be all integers, all booleans or all strings, not {kind_names}"
-        )
-    return kinds.pop() if kinds else None
+def _wrong_kind(name: str, kinds: str) -> TypeError:
+    return TypeError(f"{name} must be all integers, all booleans or all strings, not {kinds}")
 
 
 def read_keys(
@@ -65,9 +60,9 @@ def read_keys(
         values = Categories.encode(values)
     if isinstance(values, Categories):
         kinds = values.kinds()
-        if not kinds <= {int, bool, str}:
+        if len(kinds) > 1 or not kinds <= {int, bool, str}:
             refuse_null_objects(values.decoded(), name, kinds)
-        _one_kind(kinds, name)
+            raise _wrong_kind(name, ", ".join(sorted(kind.__name__ for kind in kinds)))
         if in_order:
             values = values.in_order()
         ids, names = values.codes, values.values
@@ -77,7 +72,7 @@ def read_keys(
         ids, names = np.zeros(values.shape, int), None
     else:
         refuse_missing(name, values != values, np.nan)  # how pandas marks a missing integer
-        raise TypeError(f"{name} must be all integers, all booleans or all strings, not floats")
+        raise _wrong_kind(name, "floats")
     ids = fit(ids, name)
     if 0 in ids.strides:  # each repeated key is looked at once
         ids = ids[tuple(slice(None if stride else 1) for stride in ids.strides)]

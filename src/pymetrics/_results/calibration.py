@@ -97,9 +97,6 @@ class Calibration:
         """The weight of the positives at a probability of 0, and of the negatives at 1."""
         return float(self._totals.certain_and_wrong) / 2**53
 
-    def _mean(self, by_bin: Floats) -> float:
-        return float(ratio(by_bin.sum(), self._sums.weight.sum()))
-
     def log_loss(self) -> float:
         """The mean of -log(the probability of what happened). Nothing is clipped: it may be inf."""
         return float(self._totals.log_loss())
@@ -121,7 +118,8 @@ class Calibration:
 
         Noise alone makes it positive, the more so the fewer the rows; `rms_error` removes that.
         """
-        return self._mean(np.abs(self._sums.positives - self._sums.probability))
+        errors = np.abs(self._sums.positives - self._sums.probability)
+        return float(ratio(errors.sum(), self._sums.weight.sum()))
 
     def rms_error(self) -> float:
         """The root of the mean squared error of the bins, less what noise adds, and at least 0."""

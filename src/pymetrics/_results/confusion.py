@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Array, Floats
-from pymetrics._results.metrics import Metric, metric_named
+from pymetrics._results.metrics import metric_named
 from pymetrics._results.plot import plot_matrix
 from pymetrics._results.rates import mean_of_defined, ratio
 from pymetrics._results.text import aligned, counted, metric_text, weight_text
@@ -250,11 +250,6 @@ class Confusion:
         shown, size = self._most_frequent(), len(self._classes)
         metrics = [metric_named(name, "class") for name in _SHOWN_RATES]
         columns = [[metric_text(rate, value) for value in rate.of(self)[shown]] for rate in metrics]
-
-        def average_text(metric: Metric, average: str) -> str:
-            value = self._average(metric.of(self), average, metric.undefined_in_average)
-            return metric_text(metric, value)
-
         rows = [
             [self._name(place), *texts, weight_text(self.support[place])]
             for place, *texts in zip(shown, *columns, strict=True)
@@ -262,7 +257,7 @@ class Confusion:
         averages = [
             [
                 f"{average} average",
-                *(average_text(metric, average) for metric in metrics),
+                *(metric_text(rate, getattr(self, rate.name)(average)) for rate in metrics),
                 weight_text(self.support.sum()),
             ]
             for average in ("macro", "weighted")

@@ -220,9 +220,7 @@ def find_metric(name: str, sources: Collection[str]) -> Metric | None:
 
 def metric_named(name: str, *sources: str) -> Metric:
     if (metric := find_metric(name, sources)) is None:
-        known = [
-            known_name.replace("@K", "@10") for known_name in names_from(*sources)
-        ]  # or any other K
+        known = [each.replace("@K", "@10") for each in names_from(*sources)]  # or any other K
         options.one_of(name, "metric", tuple(known))
     assert metric is not None
     return metric

@@ -27,6 +27,13 @@ def counters(counter: pm.CurveCounter, others: list[pm.CurveCounter]) -> None:
     assert_type((nested + nested).counts()["DE"], Mapping[int, pm.Counts])
 
 
+def rates_of_classes(confusion: pm.Confusion, average: str | None) -> None:
+    assert_type(confusion.precision(), Floats)
+    assert_type(confusion.recall("macro"), float)
+    assert_type(confusion.f1(average=None), Floats)
+    assert_type(confusion.iou(average), Floats | float)
+
+
 def a_wrapper_needs_no_type_argument(groups: pm.PerGroup) -> None:
     assert_type(groups.counts()["DE"], Any)
 

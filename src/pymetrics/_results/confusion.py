@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -147,26 +147,41 @@ class Confusion:
             return _plain(ratio(totals[0], denominator(totals)))
         return self._average(self._rate(None, denominator), average, undefined=0)
 
+    @overload
+    def precision(self, average: None = None) -> Floats: ...
+    @overload
+    def precision(self, average: str) -> float: ...
     def precision(self, average: str | None = None) -> Any:
         """tp / (tp + fp)"""
         return self._rate(average, lambda sums: sums[4])
 
+    @overload
+    def recall(self, average: None = None) -> Floats: ...
+    @overload
+    def recall(self, average: str) -> float: ...
     def recall(self, average: str | None = None) -> Any:
         """tp / (tp + fn)"""
         return self._rate(average, lambda sums: sums[3])
 
+    @overload
+    def f1(self, average: None = None) -> Floats: ...
+    @overload
+    def f1(self, average: str) -> float: ...
     def f1(self, average: str | None = None) -> Any:
         """2 tp / (2 tp + fp + fn)"""
         return 2 * self._rate(average, lambda sums: sums[3] + sums[4])
 
+    @overload
+    def iou(self, average: None = None) -> Floats: ...
+    @overload
+    def iou(self, average: str) -> float: ...
     def iou(self, average: str | None = None) -> Any:
         """tp / (tp + fp + fn), the Jaccard index."""
         return self._rate(average, lambda sums: sums[3] + sums[1])
 
     def accuracy(self) -> float:
         """The share of the weight that is predicted right."""
-        accuracy: float = self.recall("micro")
-        return accuracy
+        return self.recall("micro")
 
     def coverage(self) -> float:
         """The share of the weight that has a predicted class: 1, unless a job's model abstains."""

@@ -73,6 +73,9 @@ class PerClass(Keyed[int, R]):
         with self._lock:
             return by_class(self._snapshot(), self._core.groups)
 
+    def _require_same_keys(self, other: PerClass) -> None:
+        self._require_classes(other._core.groups, "the other")
+
     def _saved_settings(self) -> SavedSettings:
         meta, arrays = self._plain._saved_settings()
         return {**meta, "class_axis": self._class_axis}, arrays

@@ -91,7 +91,7 @@ class RankingBlocks(MeanBlocks):
 
     @cached_property
     def _rows(self) -> Floats:
-        return self._state.rows_by_group()[self._in_blocks].astype(np.float64)
+        return np.asarray(self._state.rows_by_group()[self._in_blocks], np.float64)
 
     def without_each(self, index: int) -> Iterator[Any]:
         group, places = self._groups[index : index + 1], range(self._ranking.width)

@@ -18,7 +18,6 @@ import pymetrics as pm
 from pymetrics._io import blocks
 from pymetrics._io.columns import Wanted
 from pymetrics._io.sql import result_of
-from pymetrics._jobs.state.ledger import ledger_of
 
 duckdb = pytest.importorskip("duckdb")
 pytestmark = pytest.mark.usefixtures("cases")
@@ -233,7 +232,7 @@ def test_the_files_of_a_glob_are_checked_for_copies(suffix):
     def count(rows):
         for name in ("copy", "copy (1)"):
             duckdb.sql(f"copy (select 1 as y, 0.9 as p limit {rows}) to '{name}.{suffix}'")
-        with result_of(f"from 'copy*.{suffix}'", wanted, check_files=ledger_of) as relation:
+        with result_of(f"from 'copy*.{suffix}'", wanted) as relation:
             return len(relation.fetchall())
 
     assert count(0) == 0

@@ -19,13 +19,14 @@ from pymetrics._io import tables
 from pymetrics._io.columns import Wanted
 from pymetrics._io.inputs import Input
 from pymetrics._io.stores.finding import find_files
+from pymetrics._io.stores.ledger import refuse_overwriting
 from pymetrics._jobs.analysis.check import run_gate
 from pymetrics._jobs.analysis.gate_scope import Scope
 from pymetrics._jobs.analysis.results import JobResults
 from pymetrics._jobs.analysis.table import check_min_precision
 from pymetrics._jobs.document import terminal
 from pymetrics._jobs.document.markdown import as_markdown
-from pymetrics._jobs.engine.local import read_files, read_table
+from pymetrics._jobs.engine.local import read_table
 from pymetrics._jobs.note import WARNED_IN_JOB
 from pymetrics._jobs.options import OPTIONS, PAIRING, Option
 from pymetrics._jobs.patterns import completed
@@ -33,7 +34,6 @@ from pymetrics._jobs.render import files
 from pymetrics._jobs.render.digest import digest
 from pymetrics._jobs.report import Report
 from pymetrics._jobs.settings import make_job
-from pymetrics._jobs.state.ledger import ledger_of, refuse_overwriting
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.base import Task
 from pymetrics._jobs.tasks.registry import TASKS, task_of
@@ -160,7 +160,7 @@ def _once_each(option: str, pairs: Sequence[tuple[str, Any]] | None) -> dict[str
 
 
 def _evaluate(options: Namespace) -> Report:
-    from pymetrics._jobs.engine.passes import count_files
+    from pymetrics._jobs.engine.passes import count_source
 
     settings = _settings(options)
     if options.pairs:
@@ -174,8 +174,7 @@ def _evaluate(options: Namespace) -> Report:
     _check_outputs(options, [file.path for file in input_files])
     with progress_bar(sum(file.size for file in input_files)) as progress:
         if options.scheduler is None:
-            read = partial(read_files, input_files, progress=progress)
-            return Report._of(count_files(job, input_files, read))
+            return Report._of(count_source(job, source, progress))
         distributed = require("distributed", "dask")
         from pymetrics.dask import _evaluate_files
 
@@ -193,9 +192,7 @@ def _evaluate_query(options: Namespace, settings: dict[str, Any]) -> Report:
     @lru_cache(1)  # so that the files are parsed again only if the schema changes what is wanted
     def result(wanted: Wanted) -> Any:
         session.close()
-        return session.enter_context(
-            result_of(options.sql, wanted, settings["bins"], check_files=ledger_of)
-        )
+        return session.enter_context(result_of(options.sql, wanted, settings["bins"]))
 
     _check_outputs(options, files_named_in(options.sql))
     with ExitStack() as session:

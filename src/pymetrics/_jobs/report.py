@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 from pymetrics._counters.saved.format import Saved
 from pymetrics._counters.state import State
 from pymetrics._inputs import options
+from pymetrics._io.stores.ledger import Ledger, refuse_overwriting
 from pymetrics._jobs.note import WARNED_IN_TABLE, WITHHELD, Note
 from pymetrics._jobs.option_values import By, Names, checked_names, slicings
 from pymetrics._jobs.options import alike
 from pymetrics._jobs.settings import checked_margins
 from pymetrics._jobs.spec import JobSpec
-from pymetrics._jobs.state.ledger import Ledger, refuse_overwriting
 from pymetrics._jobs.state.saving import dump_state, restore_state
 from pymetrics._jobs.state.store import JobState, added
 from pymetrics._jobs.tasks.base import Task

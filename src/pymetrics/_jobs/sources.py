@@ -26,6 +26,7 @@ from pymetrics._io.pairing.sides import NoRowsError, Read, Side, read_sides
 from pymetrics._io.schema import Schema
 from pymetrics._io.spelling import caseless
 from pymetrics._io.stores.input_file import InputFile, unchanged
+from pymetrics._io.stores.ledger import Ledger, ledger_of
 from pymetrics._io.tables import is_read_once
 from pymetrics._jobs.engine.local import Progress, read_pieces, readers
 from pymetrics._jobs.engine.passes import count_table
@@ -35,7 +36,6 @@ from pymetrics._jobs.patterns import completed
 from pymetrics._jobs.settings import make_job
 from pymetrics._jobs.slicing.where import kept_rows, why_none_kept
 from pymetrics._jobs.spec import LISTED
-from pymetrics._jobs.state.ledger import Ledger, ledger_of
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.base import MODEL_OPTIONS
 from pymetrics._jobs.tasks.facts import Seen

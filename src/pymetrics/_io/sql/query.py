@@ -12,7 +12,6 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from pymetrics._io.columns import Wanted
-from pymetrics._io.sql.readers import FileCheck
 from pymetrics._io.sql.session import ORIGIN, Session
 from pymetrics._io.sql.stopping import stoppable
 from pymetrics._runtime.credentials import without_credentials
@@ -37,20 +36,14 @@ def temporary_database() -> Iterator[tuple[ModuleType, Connection, str]]:
 
 
 @contextmanager
-def result_of(
-    query: str,
-    wanted: Wanted,
-    binned: Collection[str] = (),
-    *,
-    check_files: FileCheck,
-) -> Iterator[Relation]:
+def result_of(query: str, wanted: Wanted, binned: Collection[str] = ()) -> Iterator[Relation]:
     """A relation, which runs the query each time that it is read.
 
     Of `binned` columns, the job uses the values and not their spelling.
     """
     with temporary_database() as (duckdb, database, folder):
         try:
-            yield Session(duckdb, database, query, wanted, binned, folder, check_files).run()
+            yield Session(duckdb, database, query, wanted, binned, folder).run()
         except (duckdb.Error, OSError) as error:  # while streaming, Arrow hands on an OSError
             # It goes on to quote the query, which may hold a secret.
             cause = " ".join(re.split(r"\n+LINE \d+:", str(error))[0].split())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import json
 import re
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Set
 from typing import TYPE_CHECKING, Any
 
 import pyarrow.parquet
@@ -22,6 +22,7 @@ from pymetrics._io.sql.statements import (
 )
 from pymetrics._io.stores.finding import find_files
 from pymetrics._io.stores.input_file import InputFile
+from pymetrics._io.stores.ledger import ledger_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -30,21 +31,12 @@ if TYPE_CHECKING:
 _PLACEHOLDER = "0_macro_parameters"
 
 # Checks the files of one reader. It also gets a function that tells whether a file has rows.
-FileCheck = Callable[[Sequence[InputFile], Callable[[InputFile], bool]], object]
 
 
 class Readers:
     """DuckDB evaluates a reader's arguments as it binds, and so calls back before any row moves."""
 
-    def __init__(
-        self,
-        database: Connection,
-        wanted: Wanted,
-        known: Set[str],
-        folder: str,
-        check_files: FileCheck,
-    ) -> None:
-        self._check_files = check_files
+    def __init__(self, database: Connection, wanted: Wanted, known: Set[str], folder: str) -> None:
         self._database, self._wanted, self._known, self._folder = database, wanted, known, folder
         self._by_version: dict[str, Staged] = {}
         self._guarded: dict[str, list[str]] = {}  # the Parquet files that each argument names
@@ -114,7 +106,8 @@ class Readers:
             if version not in self._by_version:
                 staged = Staged(options, self._wanted, self._known, self._folder)
                 staged.read(inputs)
-                self._check_files(inputs, lambda file: file.path in staged.files_with_rows)
+                # Refuses copies.
+                ledger_of(inputs, lambda file: file.path in staged.files_with_rows)
                 self._by_version[version] = staged
             self.in_statement[call] = self._by_version[version]
         return self.in_statement[call].select(self.chosen)
@@ -126,7 +119,7 @@ class Readers:
             on_web = [path for path in paths if re.match("https?://", path)]  # it has no folders
             others = [path for path in paths if path not in on_web]
             inputs = find_files(others) if others else []
-            self._check_files(inputs, _parquet_has_rows)
+            ledger_of(inputs, _parquet_has_rows)  # refuses copies
             self._guarded[files] = [*(glob.escape(file.name) for file in inputs), *on_web]
         return json.dumps(self._guarded[files])
 

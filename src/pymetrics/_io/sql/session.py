@@ -14,7 +14,7 @@ from pymetrics._io.columns import Wanted, listing, match
 from pymetrics._io.spelling import caseless
 from pymetrics._io.sql import spelled
 from pymetrics._io.sql.column_types import TEXT
-from pymetrics._io.sql.readers import FileCheck, Readers
+from pymetrics._io.sql.readers import Readers
 from pymetrics._io.sql.statements import Statement, identifier, statements_of
 
 if TYPE_CHECKING:
@@ -37,7 +37,6 @@ class Session:
         wanted: Wanted,
         binned: Collection[str],
         folder: str,
-        check_files: FileCheck,
     ) -> None:
         self._duckdb, self._database, self._wanted = duckdb, database, wanted
         # These would otherwise follow the machine. A job's own days are in UTC.
@@ -49,7 +48,7 @@ class Session:
         self._words = words - {word for (word,) in database.execute(reserved).fetchall()}
         self._spelled = {name for name in wanted.categories if name not in binned}
         self._readers = Readers(
-            database, wanted, self._words | {*map(caseless, wanted.names)}, folder, check_files
+            database, wanted, self._words | {*map(caseless, wanted.names)}, folder
         )
         self._views: list[Statement] = []
         self._stored: dict[str, str] = {}  # columns that were stored in a type that respells them

@@ -10,15 +10,15 @@ from pymetrics._io import files
 from pymetrics._io.inputs import Input
 from pymetrics._io.stores.finding import origin_of
 from pymetrics._io.stores.input_file import InputFile, unchanged
+from pymetrics._io.stores.ledger import Ledger, ledger_of
 from pymetrics._io.tables import is_read_once
 from pymetrics._jobs.accumulate.curves import Curves
 from pymetrics._jobs.accumulate.refining import CurveId
-from pymetrics._jobs.engine.local import read_files, read_input
+from pymetrics._jobs.engine.local import Progress, read_files, read_input
 from pymetrics._jobs.engine.scan import Pass, Plan, advising
 from pymetrics._jobs.engine.settling import needs_more_passes, with_quantiles, with_thresholds
 from pymetrics._jobs.slicing.where import unmet, why_none_kept
 from pymetrics._jobs.spec import JobSpec, Slicing
-from pymetrics._jobs.state.ledger import Ledger, ledger_of
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.facts import DOUBTS
 from pymetrics._jobs.tasks.measuring import has_coarse_blocks
@@ -83,10 +83,10 @@ def count_table(
         return state
 
 
-def count_source(job: JobSpec, source: Input) -> JobState:
+def count_source(job: JobSpec, source: Input, progress: Progress | None = None) -> JobState:
     """On this machine."""
     if source.files:
-        return count_files(job, source.files, partial(read_files, source.files))
+        return count_files(job, source.files, partial(read_files, source.files, progress=progress))
     return count_table(job, partial(read_input, source), is_read_once(source.table), source.origin)
 
 

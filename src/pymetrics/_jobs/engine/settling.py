@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from pymetrics._io.stores.ledger import Ledger
 from pymetrics._jobs.choice import Choice
 from pymetrics._jobs.engine.scan import Pass, Plan
 from pymetrics._jobs.slicing.bins import quantiles_in
 from pymetrics._jobs.slicing.quantiles import QuantileSurvey
 from pymetrics._jobs.slicing.where import are_disjoint
 from pymetrics._jobs.spec import JobSpec
-from pymetrics._jobs.state.ledger import Ledger
 from pymetrics._jobs.state.store import JobState, Slices
 from pymetrics._jobs.tasks.registry import task_of
 from pymetrics._jobs.tasks.thresholds import Thresholded, job_to_choose_by, threshold_meaning

@@ -10,13 +10,13 @@ import numpy as np
 
 from pymetrics._counters.saved.format import Saved
 from pymetrics._inputs import options
+from pymetrics._io.stores.ledger import Entry, Ledger
 from pymetrics._jobs.options import EXAMPLES, INPUT
 from pymetrics._jobs.search.found import Search
 from pymetrics._jobs.settings import settings_of
 from pymetrics._jobs.slicing.bins import quantiles_in
 from pymetrics._jobs.slicing.keys import as_key, from_key
 from pymetrics._jobs.spec import JobSpec
-from pymetrics._jobs.state.ledger import Entry, Ledger
 from pymetrics._jobs.state.store import JobState
 from pymetrics._jobs.tasks.registry import task_of
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
+from pymetrics._io.stores.ledger import Ledger
 from pymetrics._io.values import as_text, likeness
 from pymetrics._jobs.accumulate.accumulator import Accumulator
 from pymetrics._jobs.accumulate.selection import Selection
@@ -26,7 +27,6 @@ from pymetrics._jobs.slicing.keys import (
 )
 from pymetrics._jobs.slicing.look_alikes import Spellings, look_alikes, new_spellings
 from pymetrics._jobs.spec import JobSpec, Slicing
-from pymetrics._jobs.state.ledger import Ledger
 from pymetrics._results.metrics import Metric
 from pymetrics._runtime.warnings import warn
 

@@ -54,9 +54,6 @@ class _Accuracy(HitShare):
             batch.under(self._NOT_NAN).check()  # which names the argument
             raise ValueError("an input array changed while it was being counted")
 
-    def result(self) -> Any:
-        return unlocked.count_or_share(self.counter, (2, 3))[0]  # the hits are fn, the misses tn
-
 
 class _OfClasses(CounterBacked):
     counter: ConfusionCounter

@@ -15,7 +15,7 @@ from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counters.direct import device_thresholds
 from pymetrics._counters.state import from_bytes
 from pymetrics._inputs.arrays import Array, Data, Floats
-from pymetrics._inputs.batch import IGNORED, Batch, Rules
+from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._results.counts import Counts
 from pymetrics._runtime.warnings import warn
@@ -42,6 +42,9 @@ def divide(
 class CounterBacked(StreamMetric):
     def __init__(self, counter: Any) -> None:
         self.counter = counter
+
+    def add(self, batch: Any) -> None:
+        unlocked.count(self.counter, batch)
 
     def reset(self) -> None:
         self.counter.reset()
@@ -133,25 +136,19 @@ class Decided(FromCounts):
 
 
 class HitShare(CounterBacked):
-    """The share of the weight whose rows are hits. Subclasses say which rows those are."""
+    """The share of the weight whose rows are hits. By default, those are the rows labelled 1."""
 
-    _FLAGS = Rules(ignore=IGNORED)
+    _places = 2, 3  # of the hits and the misses, among tp, fp, fn and tn
 
-    def __init__(self) -> None:
-        super().__init__(ThresholdCounter([math.inf]))
+    def __init__(self, threshold: float = math.inf, inclusive: bool = False) -> None:
+        super().__init__(ThresholdCounter([threshold], inclusive=inclusive))
 
-    def add_flags(self, flags: Array, weights: Array | None) -> None:
-        """1 is a hit, 0 a miss, and IGNORED neither. The weights have been checked."""
-        arrays = flags, np.broadcast_to(np.float32(0), flags.shape), weights
-        unlocked.count(self.counter, Batch(self._FLAGS, arrays))
-
-    def hits_and_misses(self) -> tuple[np.float64, np.float64]:
-        counts = self.counter.counts()
-        return counts.fn[0], counts.tn[0]
+    def hits_and_misses(self) -> list[np.float64]:
+        return [unlocked.count_or_share(self.counter, [place])[0] for place in self._places]
 
     def result(self) -> Reading:
-        hits, misses = self.hits_and_misses()
-        return divide(hits, hits + misses)[()]
+        share: np.float64 = unlocked.count_or_share(self.counter, self._places)[0]
+        return share
 
     def variables(self) -> dict[str, Reading]:
         hits, misses = self.hits_and_misses()

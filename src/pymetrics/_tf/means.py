@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from pymetrics._counters import unlocked
-from pymetrics._counters.counters import ThresholdCounter
 from pymetrics._counters.mean import read_values
 from pymetrics._inputs import options, shapes
 from pymetrics._inputs.arrays import Array, Data, as_numbers, to_numpy
@@ -15,9 +14,6 @@ from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._tf.counted import NAMES, HitShare, divide
 from pymetrics._tf.running_mean import OVERFLOW, MeanBacked, TensorMean
 from pymetrics._tf.stream import BatchArrays, Names, Pair, Reading, StreamMetric, start
-
-_VALUES = ("values", "weights")
-_FINITE_VALUES = Rules(names=("", "values"))
 
 
 def _read(names: tuple[str, ...], arrays: BatchArrays) -> list[Batch]:
@@ -43,14 +39,20 @@ def _checked(batches: list[Batch]) -> tuple[list[Array], Array | None]:
     return [to_numpy(batch.arrays[1]) for batch in batches], batches[0].arrays[2]
 
 
-class _Mean(MeanBacked):
-    arguments = _VALUES
+class _OfValues(StreamMetric):
+    arguments = ("values", "weights")
+    _FINITE = Rules(names=("", "values"))
 
     def read(self, values: Data, weights: Data | None) -> Batch:
-        return read_values(_FINITE_VALUES, values, weights)
+        return read_values(self._FINITE, values, weights)
 
-    def add(self, batch: Batch) -> None:
-        unlocked.count(self.counter, batch)
+
+class _Mean(_OfValues, MeanBacked):
+    pass
+
+
+class _Below(_OfValues, HitShare):
+    _places = 3, 1  # every row is a negative, so those below the threshold are the true ones
 
 
 class _MeanError(MeanBacked):
@@ -114,17 +116,12 @@ class _CosineDistance(MeanBacked):
         return 1 - super().result()
 
 
-class _MeanTensor(StreamMetric):
-    arguments = _VALUES
-
+class _MeanTensor(_OfValues):
     def __init__(self) -> None:
         self._mean: TensorMean | None = None
 
-    def read(self, *arrays: Data | None) -> list[Batch]:
-        return _read(_VALUES, arrays)
-
-    def add(self, batch: list[Batch]) -> None:
-        (values,), weights = _checked(batch)
+    def add(self, batch: Batch) -> None:
+        (values,), weights = _checked([batch])
         if values.size:
             self.absorb(
                 TensorMean.of(values, np.ones(()) if weights is None else to_numpy(weights))
@@ -148,23 +145,6 @@ class _MeanTensor(StreamMetric):
         if dumped is not None:
             other = TensorMean(*dumped)
             self._mean = other if self._mean is None else self._mean.plus(other)
-
-
-class _Below(HitShare):
-    arguments = _VALUES
-
-    def __init__(self, threshold: float) -> None:
-        self.counter = ThresholdCounter([threshold], inclusive=True)
-
-    def read(self, values: Data, weights: Data | None) -> Batch:
-        return read_values(_FINITE_VALUES, values, weights)
-
-    def add(self, batch: Batch) -> None:
-        unlocked.count(self.counter, batch)
-
-    def hits_and_misses(self) -> tuple[np.float64, np.float64]:
-        counts = self.counter.counts()
-        return counts.tn[0], counts.fp[0]
 
 
 def mean(
@@ -203,7 +183,9 @@ def percentage_below(
 ) -> Pair:
     """The weighted share, from 0 to 1, of values below `threshold`."""
     threshold = options.real_number(threshold, "threshold")
-    return start("percentage_below", _Below(threshold), locals(), threshold=threshold)
+    return start(
+        "percentage_below", _Below(threshold, inclusive=True), locals(), threshold=threshold
+    )
 
 
 def mean_absolute_error(

@@ -11,11 +11,12 @@ from pymetrics import _core
 from pymetrics._inputs import device, device_picks, options, shapes
 from pymetrics._inputs.arrays import Array, Data, RaggedError, as_numbers, to_numpy
 from pymetrics._inputs.batch import IGNORED, Batch, Rules
-from pymetrics._tf.counted import HitShare, divide
+from pymetrics._tf.counted import VARIABLES, HitShare, divide
 from pymetrics._tf.running_mean import MeanBacked
 from pymetrics._tf.stream import Names, Pair, Reading, start
 
 _NO_LABEL = np.iinfo(np.int64).min  # fills a row without labels
+_FLAGS = Rules(ignore=IGNORED)  # 1 is a hit, 0 a miss, and IGNORED neither
 
 
 class _Ranked(NamedTuple):
@@ -161,7 +162,8 @@ class _SetShare(HitShare):
             flags[batch.unlabelled] = IGNORED
         if self._class_id is not None:
             flags[ids != self._class_id] = IGNORED
-        self.add_flags(flags, weights)
+        arrays = flags, np.broadcast_to(np.float32(0), flags.shape), weights
+        super().add(Batch(_FLAGS, arrays))
 
     def result(self) -> Reading:
         hits, misses = self.hits_and_misses()
@@ -169,10 +171,7 @@ class _SetShare(HitShare):
 
     def variables(self) -> dict[str, Reading]:
         hits, misses = self.hits_and_misses()
-        return {
-            "true_positives": hits,
-            "false_positives" if self._of_picks else "false_negatives": misses,
-        }
+        return {VARIABLES["tp"]: hits, VARIABLES["fp" if self._of_picks else "fn"]: misses}
 
 
 class _AveragePrecision(MeanBacked):

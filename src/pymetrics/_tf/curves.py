@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -144,11 +144,6 @@ class _Target(NamedTuple):
         along, other = ((low[::-1], high[::-1]) for low, high in (sensitivity, specificity))
         return at_nearest(along, other, self.rate)
 
-    def metric(self, function: str, num_thresholds: int | None) -> StreamMetric:
-        if num_thresholds is None:
-            return _DefaultRate(function, self)
-        return AtThresholds(_grid(num_thresholds), self.at_thresholds)
-
 
 class _DefaultRate(_OnDefaultCurve):
     def __init__(self, function: str, target: _Target) -> None:
@@ -162,6 +157,17 @@ class _DefaultRate(_OnDefaultCurve):
     def _from_boxes(self, boxes: Boxes) -> Bounded:
         value, low, high = self._target.within(boxes, boxes.tp_high[0], boxes.fp_high[0])
         return Bounded(min(max(value, high - TOLERANCE), low + TOLERANCE), low, high)
+
+
+def _at_target(function: str, held: str, given: Mapping[str, Any]) -> Pair:
+    rate, size = options.real_number(given[held], held, 0, 1), given["num_thresholds"]
+    target = _Target(held == "specificity", rate)
+    metric: StreamMetric
+    if size is None:
+        metric = _DefaultRate(function, target)
+    else:
+        metric = AtThresholds(_grid(size), target.at_thresholds)
+    return start(function, metric, given, **{held: rate}, num_thresholds=size)
 
 
 def auc(
@@ -225,15 +231,7 @@ def sensitivity_at_specificity(
     The lowest threshold wins among equals, and `num_thresholds` is as for `auc`. To require that
     a target be met, use `Counts.best`.
     """
-    target = options.real_number(specificity, "specificity", 0, 1)
-    metric = _Target(True, target).metric("sensitivity_at_specificity", num_thresholds)
-    return start(
-        "sensitivity_at_specificity",
-        metric,
-        locals(),
-        specificity=target,
-        num_thresholds=num_thresholds,
-    )
+    return _at_target("sensitivity_at_specificity", "specificity", locals())
 
 
 def specificity_at_sensitivity(
@@ -251,12 +249,4 @@ def specificity_at_sensitivity(
     The highest threshold wins among equals, and `num_thresholds` is as for `auc`. To require that
     a target be met, use `Counts.best`.
     """
-    target = options.real_number(sensitivity, "sensitivity", 0, 1)
-    metric = _Target(False, target).metric("specificity_at_sensitivity", num_thresholds)
-    return start(
-        "specificity_at_sensitivity",
-        metric,
-        locals(),
-        sensitivity=target,
-        num_thresholds=num_thresholds,
-    )
+    return _at_target("specificity_at_sensitivity", "sensitivity", locals())

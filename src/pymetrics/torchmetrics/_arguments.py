@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from pymetrics._inputs import options as check
 from pymetrics._inputs.arrays import Data
 from pymetrics.torchmetrics._libraries import torch
-from pymetrics.torchmetrics._tallies import BINARY, MULTICLASS
+
+BINARY, MULTICLASS, MULTILABEL = "binary", "multiclass", "multilabel"
 
 
 class Argument(NamedTuple):

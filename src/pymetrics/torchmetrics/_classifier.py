@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 
 from pymetrics._counters.streaming import Streaming
 from pymetrics._inputs.arrays import Data
+from pymetrics.torchmetrics._arguments import BINARY, MULTICLASS
 from pymetrics.torchmetrics._counting import CountingMetric
 from pymetrics.torchmetrics._libraries import torch, torchmetrics
 from pymetrics.torchmetrics._signatures import bound, class_signature, docstring, for_task
 from pymetrics.torchmetrics._table import BY_TASK, CURVE, FAMILIES, FORMS, POINT, configured
-from pymetrics.torchmetrics._tallies import BINARY, MULTICLASS
 from pymetrics.torchmetrics._tensors import as_result
 from pymetrics.torchmetrics._updating import Args, Kwargs, count_together
 
@@ -44,16 +44,14 @@ class ClassificationMetric(CountingMetric):
         super().__setstate__(state)
 
     def _way_of_counting(self) -> object:
-        return self._tally
+        return self._tally.way_of_counting()
 
     def _way_of_computing(self) -> object:
         return self._options
 
     @property
     def counting(self) -> str:
-        names = "task", "classes", "top_k", "ignore_index"
-        settings = [f"{name}={getattr(self._options, name)}" for name in names]
-        return ", ".join(settings + self._tally.further_settings)
+        return self._tally.settings()
 
     def update(self, preds: Any, target: Any, weights: Any = None) -> None:
         """Count a batch. A refused one changes no count."""

@@ -13,8 +13,7 @@ from pymetrics._counters.direct import counts_by_class, points_by_class, pool
 from pymetrics._inputs.arrays import Array, Floats
 from pymetrics._results.counts import Counts
 from pymetrics._runtime.warnings import warn
-from pymetrics.torchmetrics._arguments import Options
-from pymetrics.torchmetrics._tallies import BINARY, MULTICLASS
+from pymetrics.torchmetrics._arguments import BINARY, MULTICLASS, Options
 
 T = TypeVar("T")
 Curve = tuple[Floats, Floats, Floats]  # two rates and the thresholds

@@ -17,8 +17,7 @@ from pymetrics._results.kappa import weighted_kappa
 from pymetrics._results.rates import ratio
 from pymetrics._results.steps import Steps, steps_of_each
 from pymetrics._runtime.warnings import warn
-from pymetrics.torchmetrics._arguments import Options
-from pymetrics.torchmetrics._tallies import BINARY, MULTICLASS, MULTILABEL
+from pymetrics.torchmetrics._arguments import BINARY, MULTICLASS, MULTILABEL, Options
 
 _ROWS_OF_TWO, _COLUMNS_OF_TWO = np.divmod(np.arange(4), 2)
 

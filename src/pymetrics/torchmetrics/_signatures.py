@@ -7,9 +7,8 @@ from functools import cache
 from inspect import Parameter, Signature
 from typing import Any
 
-from pymetrics.torchmetrics._arguments import ARGUMENTS, literal
+from pymetrics.torchmetrics._arguments import ARGUMENTS, BINARY, MULTICLASS, MULTILABEL, literal
 from pymetrics.torchmetrics._table import BY_TASK, CURVE, FAMILIES, POINT, TENSOR
-from pymetrics.torchmetrics._tallies import BINARY, MULTICLASS, MULTILABEL
 
 _BATCHES = {
     BY_TASK: "`task` chooses among the binary, multi-class and multi-label forms that exist.",

@@ -8,11 +8,8 @@ from typing import Any, NamedTuple
 
 from pymetrics.torchmetrics import _curve_formulas as curves
 from pymetrics.torchmetrics import _formulas as formulas
-from pymetrics.torchmetrics._arguments import Options, checked
+from pymetrics.torchmetrics._arguments import BINARY, MULTICLASS, MULTILABEL, Options, checked
 from pymetrics.torchmetrics._tallies import (
-    BINARY,
-    MULTICLASS,
-    MULTILABEL,
     AtThreshold,
     Confidences,
     CurvePoints,
@@ -30,36 +27,13 @@ TENSOR, CURVE, POINT = "tensor", "curve", "point"
 
 
 def _decisions(options: Options) -> Tally:
-    if options.task == MULTICLASS:  # logits have the same highest scores
-        return Predicted(options.task, options.classes, options.ignore_index, False, options.top_k)
-    return AtThreshold(
-        options.task, options.classes, options.ignore_index, options.from_logits, options.threshold
-    )
+    return Predicted(options) if options.task == MULTICLASS else AtThreshold(options)
 
 
-def _curves(options: Options, gives_thresholds: bool = True) -> Tally:
+def _points_for_area(options: Options) -> Tally:
     # An exact area needs only the scores' order, which a sigmoid keeps and a softmax does not.
-    is_scaled = gives_thresholds or options.thresholds is not None or options.task == MULTICLASS
-    return CurvePoints(
-        options.task,
-        options.classes,
-        options.ignore_index,
-        options.from_logits,
-        options.thresholds,
-        is_scaled,
-    )
-
-
-def _confidences(options: Options) -> Tally:
-    return Confidences(
-        options.task, options.classes, options.ignore_index, options.from_logits, options.n_bins
-    )
-
-
-def _matches(options: Options) -> Tally:
-    return Matches(
-        options.task, options.classes, options.ignore_index, options.from_logits, options.threshold
-    )
+    is_scaled = options.thresholds is not None or options.task == MULTICLASS
+    return CurvePoints(options, needs_probabilities=is_scaled)
 
 
 class Family(NamedTuple):
@@ -126,7 +100,7 @@ def _area(function: str, summary: str, is_roc: bool, by_task: str, binary: str) 
         partial(formulas.area, is_roc),
         arguments,
         {BINARY: binary.removesuffix(" normalization")},
-        partial(_curves, gives_thresholds=False),
+        _points_for_area,
         multiclass_averages=("macro", "weighted"),
     )
 
@@ -144,7 +118,7 @@ def _curve(function: str, summary: str, formula: OfCounter) -> Family:
         formula,
         arguments,
         _by_task("thresholds num_classes num_labels average ...", "thresholds ..."),
-        _curves,
+        CurvePoints,
         CURVE,
         higher_is_better=None,
         averages=("micro", "macro"),
@@ -162,7 +136,9 @@ def _point(function: str, highest: str, held: str) -> Family:
     )
     summary = f"The highest {highest} with a {held} of at least `min_{held}`, and its threshold."
     formula = partial(curves.best_point, highest)
-    return Family(function, summary, formula, arguments, {}, _curves, POINT, higher_is_better=None)
+    return Family(
+        function, summary, formula, arguments, {}, CurvePoints, POINT, higher_is_better=None
+    )
 
 
 FAMILIES = {
@@ -259,7 +235,7 @@ FAMILIES = {
             "num_labels! threshold multidim_average ...",
         ),
         _by_task("num_classes num_labels threshold multidim_average ..."),
-        _matches,
+        Matches,
     ),
     "AUROC": _area(
         "auroc",
@@ -292,7 +268,7 @@ FAMILIES = {
         "The gap between predicted and observed rates; for many classes, of the best class.",
         formulas.calibration_error,
         _by_task("n_bins norm num_classes ...", "n_bins norm ...", "num_classes! n_bins norm ..."),
-        tally=_confidences,
+        tally=Confidences,
         higher_is_better=False,
     ),
 }

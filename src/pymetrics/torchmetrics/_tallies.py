@@ -1,11 +1,10 @@
-"""How a batch in torchmetrics' layout reaches a counter. Equal tallies can share counts."""
+"""How a batch in torchmetrics' layout reaches a counter."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -24,13 +23,13 @@ from pymetrics._inputs.classes import read_class_batch
 from pymetrics._inputs.faults import BadValueError
 from pymetrics._inputs.predictions import Pairing, PredictedBatch, read_predictions
 from pymetrics._runtime.caching import cached_property
+from pymetrics.torchmetrics._arguments import BINARY, MULTICLASS, MULTILABEL, Options
 from pymetrics.torchmetrics._libraries import torch
 from pymetrics.torchmetrics._logits import Spread, as_logits
 
 C = TypeVar("C", ThresholdCounter, CurveCounter)
 _Columns = tuple[Array, Array, Array | None]  # labels, what they are compared with, and weights
 
-BINARY, MULTICLASS, MULTILABEL = "binary", "multiclass", "multilabel"
 _CLASS_AXIS = 1
 _MIN_MERGED_VALUES = 1 << 16
 _NAMES = {"labels": "target", "predictions": "preds"}
@@ -39,11 +38,6 @@ _REMEDIES = {
     NEEDS["unit interval"]: "if these are logits, pass from_logits=True",
     NEEDS["binary"]: "to skip the rows of some label, pass it as ignore_index",
 }
-
-
-def _add_to_each(counters: Sequence[Any], batch: Batch | PredictedBatch) -> None:
-    for counter in counters:
-        add_batch(counter, batch)
 
 
 def _try_usual(counters: Sequence[ConfusionCounter], preds: Data, target: Data) -> bool:
@@ -55,23 +49,27 @@ def _try_usual(counters: Sequence[ConfusionCounter], preds: Data, target: Data) 
     return True
 
 
-@dataclass(frozen=True)
 class Tally(ABC):
-    task: str
-    classes: int | None
-    ignore_index: int | None
-    from_logits: bool
+    def __init__(self, options: Options, needs_probabilities: bool = True) -> None:
+        self._options, self._needs_probabilities = options, needs_probabilities
+        self.task, self.classes = options.task, options.classes
+        self.ignore_index, self.from_logits = options.ignore_index, options.from_logits
+        # Empty counters that calls have left behind; making one costs as much as a small batch.
+        self.spares: list[Any] = []
 
     @abstractmethod
     def new_counter(self) -> Any: ...
 
-    @abstractmethod
-    def _add(self, counters: Sequence[Any], preds: Any, target: Any, weights: Any) -> None: ...
+    def settings(self) -> str:
+        """Those that give the counts their meaning. Checkpoints hold this text."""
+        names = ["task", "classes", "top_k", "ignore_index"]
+        if self.from_logits and not self._needs_probabilities:
+            names.append("from_logits")
+        return ", ".join(f"{name}={getattr(self._options, name)}" for name in names)
 
-    @cached_property
-    def spares(self) -> list[Any]:
-        """Empty counters that calls have left behind; making one costs as much as a small batch."""
-        return []
+    def way_of_counting(self) -> object:
+        """Tallies that agree in this, and whose counters are alike, can share their counts."""
+        return type(self), self.settings(), self.from_logits, self._needs_probabilities
 
     def add(
         self, counters: Sequence[Any], preds: Data, target: Data, weights: Data | None = None
@@ -86,9 +84,17 @@ class Tally(ABC):
             remedy = "" if error.value != error.value else remedy  # NaN is no logit either
             raise BadValueError(name, error.index, error.value, error.need, remedy) from None
 
+    def _add(self, counters: Sequence[Any], preds: Any, target: Any, weights: Any) -> None:
+        batch = self._read(preds, target, weights)
+        for counter in counters:
+            add_batch(counter, batch)
+
+    def _read(self, preds: Data, target: Data, weights: Data | None) -> Batch | PredictedBatch:
+        return self._scores(preds, target, weights, self._at)
+
     def spread_with(self, spread: Spread, preds: Data) -> Spread:
         """After a batch was counted. It is looked at only where probabilities would do harm."""
-        if spread.low < 0 or not (self.from_logits and self._needs_probabilities()):
+        if spread.low < 0 or not (self.from_logits and self._needs_probabilities):
             return spread
         return spread.with_batch(preds, _CLASS_AXIS if self.task == MULTICLASS else None)
 
@@ -96,17 +102,9 @@ class Tally(ABC):
         """Whether merging this batch's counts takes less time than counting it again."""
         return isinstance(preds, torch.Tensor) and preds.numel() >= _MIN_MERGED_VALUES
 
-    def _needs_probabilities(self) -> bool:
-        return True
-
-    @property
-    def further_settings(self) -> list[str]:
-        """Those that give the counts their meaning in only some tallies."""
-        return ["from_logits=True"] if self.from_logits and not self._needs_probabilities() else []
-
     @cached_property
     def _rules(self) -> Rules:
-        mode = "unit interval" if self._needs_probabilities() else "finite"
+        mode = "unit interval" if self._needs_probabilities else "finite"
         return Rules(score_mode=mode, ignore=self.ignore_index, names=("target", "preds"))
 
     @cached_property
@@ -133,7 +131,7 @@ class Tally(ABC):
         self, preds: Any, target: Any, weights: Data | None, at: _core.Thresholds | None = None
     ) -> Batch:
         """`at` is as for `Rules.read`."""
-        if self.from_logits and self._needs_probabilities():
+        if self.from_logits and self._needs_probabilities:
             preds = self._probabilities(preds)
         if self.task == BINARY:
             return self._rules.read(target, preds, weights, at)
@@ -148,18 +146,16 @@ class Tally(ABC):
         return read_class_batch(self._rules, target, preds, weights, _CLASS_AXIS, at)
 
 
-@dataclass(frozen=True)
 class AtThreshold(Tally):
     """Binary or multi-label."""
 
-    threshold: float
-
     def new_counter(self) -> ThresholdCounter | PerClass:
-        return self._per_class(ThresholdCounter([self.threshold], ignore_label=self.ignore_index))
+        counter = ThresholdCounter([self._options.threshold], ignore_label=self.ignore_index)
+        return self._per_class(counter)
 
-    def _add(self, counters: Sequence[Any], preds: Any, target: Any, weights: Any) -> None:
+    def _read(self, preds: Data, target: Data, weights: Data | None) -> Batch:
         batch = self._scores(preds, target, weights, self._at)
-        _add_to_each(counters, _for_threshold(batch, self.threshold))
+        return _for_threshold(batch, self._options.threshold)
 
 
 def _for_threshold(batch: Batch, threshold: float) -> Batch:
@@ -168,11 +164,12 @@ def _for_threshold(batch: Batch, threshold: float) -> Batch:
     return batch
 
 
-@dataclass(frozen=True)
 class Predicted(Tally):
     """Multi-class. A row whose label is among its `top_k` scores predicts that label."""
 
-    top_k: int
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self.top_k, self.from_logits = options.top_k, False  # logits have the same highest scores
 
     def new_counter(self) -> ConfusionCounter:
         return ConfusionCounter(
@@ -189,7 +186,7 @@ class Predicted(Tally):
 
     def _add(self, counters: Sequence[Any], preds: Any, target: Any, weights: Any) -> None:
         if weights is not None or self.top_k > 1 or not _try_usual(counters, preds, target):
-            _add_to_each(counters, self._read(preds, target, weights))
+            super()._add(counters, preds, target, weights)
 
     def _read(self, preds: Data, target: Data, weights: Data | None) -> PredictedBatch:
         batch = read_predictions(target, preds, weights, _CLASS_AXIS, self._pairing, self.top_k)
@@ -205,7 +202,6 @@ class Predicted(Tally):
         return batch._replace(predictions=by_row, class_axis=None)
 
 
-@dataclass(frozen=True)
 class Matches(Tally):
     """Whether all of a row is right: its labels, or for many classes its further axes.
 
@@ -213,17 +209,16 @@ class Matches(Tally):
     other as a 0 that is predicted as 0 if it matches, or else as 1.
     """
 
-    threshold: float
+    def __init__(self, options: Options) -> None:
+        super().__init__(options, needs_probabilities=options.task != MULTICLASS)
+        self.threshold = options.threshold
 
     def new_counter(self) -> ConfusionCounter:
         return ConfusionCounter(self.classes if self.task == MULTICLASS else 2)
 
-    @property
-    def further_settings(self) -> list[str]:
-        return [] if self.task == MULTICLASS else [f"threshold={self.threshold}"]
-
-    def _needs_probabilities(self) -> bool:
-        return self.task != MULTICLASS
+    def settings(self) -> str:
+        threshold = "" if self.task == MULTICLASS else f", threshold={self.threshold}"
+        return super().settings() + threshold
 
     @cached_property
     def _checker(self) -> ConfusionCounter:
@@ -265,39 +260,26 @@ class Matches(Tally):
             counter.update(np.zeros(is_wrong.size, bool), is_wrong.ravel(), weights)
 
 
-@dataclass(frozen=True)
 class CurvePoints(Tally):
-    thresholds: tuple[float, ...] | None
-    of_probabilities: bool
-
     def is_quicker_to_merge(self, preds: Data) -> bool:
         return False  # a merge may cost as much as the whole state
 
-    def _needs_probabilities(self) -> bool:
-        return self.of_probabilities
-
     def new_counter(self) -> CurveCounter | ThresholdCounter | PerClass:
-        if self.thresholds is None:
+        if (thresholds := self._options.thresholds) is None:
             return self._per_class(CurveCounter(ignore_label=self.ignore_index))
         return self._per_class(
-            ThresholdCounter(self.thresholds, inclusive=True, ignore_label=self.ignore_index)
+            ThresholdCounter(thresholds, inclusive=True, ignore_label=self.ignore_index)
         )
 
-    def _add(self, counters: Sequence[Any], preds: Any, target: Any, weights: Any) -> None:
-        _add_to_each(counters, self._scores(preds, target, weights, self._at))
 
-
-@dataclass(frozen=True)
 class Confidences(Tally):
     """For many classes, the highest probability against whether that class is right."""
-
-    n_bins: int
 
     @cached_property
     def _edges(self) -> Array:
         """Their bins hold the lower edge and ours the upper, so each moves down by one float32."""
-        edges = torch.linspace(0, 1, self.n_bins + 1, dtype=torch.float32, device="cpu").numpy()
-        return np.asarray(np.nextafter(edges[1:], np.float32(0)))
+        edges = torch.linspace(0, 1, self._options.n_bins + 1, dtype=torch.float32, device="cpu")
+        return np.asarray(np.nextafter(edges.numpy()[1:], np.float32(0)))
 
     def new_counter(self) -> CalibrationCounter:
         ignored = self.ignore_index if self.task == BINARY else IGNORED
@@ -306,9 +288,6 @@ class Confidences(Tally):
     @cached_property
     def _checker(self) -> PerClass:
         return PerClass(ThresholdCounter([]), _CLASS_AXIS)
-
-    def _add(self, counters: Sequence[Any], preds: Any, target: Any, weights: Any) -> None:
-        _add_to_each(counters, self._read(preds, target, weights))
 
     def _read(self, preds: Data, target: Data, weights: Data | None) -> Batch:
         if self.task == MULTICLASS and (rows := self._on_device(preds, target, weights)):

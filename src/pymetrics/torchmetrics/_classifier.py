@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from inspect import Parameter, Signature
 from itertools import starmap
 from typing import Any, ClassVar
@@ -16,8 +15,6 @@ from pymetrics.torchmetrics._signatures import bound, class_signature, docstring
 from pymetrics.torchmetrics._table import BY_TASK, CURVE, FAMILIES, FORMS, POINT, configured
 from pymetrics.torchmetrics._tensors import as_result
 from pymetrics.torchmetrics._updating import Args, Kwargs, count_together
-
-_PUBLIC_MODULE = "pymetrics.torchmetrics.classification"
 
 
 class ClassificationMetric(CountingMetric):
@@ -143,8 +140,7 @@ class ByTask(torchmetrics.Metric):  # type: ignore[misc]
         arguments = bound(cls.__name__, class_signature(cls._metric, BY_TASK), args, kwargs)
         rest = arguments.pop("kwargs")
         task, used = for_task(cls._metric, arguments)
-        kind = getattr(importlib.import_module(_PUBLIC_MODULE), task.title() + cls._metric)
-        return kind(**used, **rest)
+        return CLASSES[task.title() + cls._metric](**used, **rest)
 
 
 def _read_only(name: str) -> property:
@@ -155,7 +151,7 @@ def _read_only(name: str) -> property:
 def _class_of(metric: str, task: str) -> type:
     name, signature, family = task.title() + metric, class_signature(metric, task), FAMILIES[metric]
     members: dict[str, object] = {
-        "__module__": _PUBLIC_MODULE,
+        "__module__": "pymetrics.torchmetrics.classification",
         "__doc__": docstring(metric, task, is_function=False),
         "_metric": metric,
     }
@@ -183,5 +179,4 @@ def _class_of(metric: str, task: str) -> type:
     return type(name, (ClassificationMetric,), members)
 
 
-def all_classes() -> dict[str, type]:
-    return {kind.__name__: kind for kind in starmap(_class_of, FORMS)}
+CLASSES = {kind.__name__: kind for kind in starmap(_class_of, FORMS)}

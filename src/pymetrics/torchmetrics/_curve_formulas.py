@@ -91,10 +91,8 @@ def _on_lines(at: Floats, x: Floats, y: Floats) -> Floats:
     return np.asarray(y[segment] + slopes[segment] * (at - x[segment]))
 
 
-def _curves(
-    is_roc: bool, curve: Callable[[Counts, Options], Curve], counter: Any, options: Options
-) -> Curve | _ByClass:
-    by_class = _of_each_curve(curve, counter, options, is_roc)
+def whole_curves(is_roc: bool, counter: Any, options: Options) -> Curve | _ByClass:
+    by_class = _of_each_curve(_roc if is_roc else _precision_recall, counter, options, is_roc)
     x, y, thresholds = map(list, zip(*by_class, strict=True))
     if _is_one_curve(options):
         return x[0], y[0], thresholds[0]
@@ -105,14 +103,6 @@ def _curves(
     if options.thresholds is None:
         return x, y, thresholds
     return np.array(x), np.array(y), thresholds[0]
-
-
-def roc(counter: Any, options: Options) -> Curve | _ByClass:
-    return _curves(True, _roc, counter, options)
-
-
-def precision_recall(counter: Any, options: Options) -> Curve | _ByClass:
-    return _curves(False, _precision_recall, counter, options)
 
 
 def _first_highest(is_allowed: Array, keys: Sequence[Floats]) -> int | None:

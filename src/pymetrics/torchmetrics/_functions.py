@@ -43,5 +43,4 @@ def _function_of(metric: str, task: str) -> Callable[..., object]:
     return function
 
 
-def all_functions() -> dict[str, Callable[..., object]]:
-    return {function.__name__: function for function in starmap(_function_of, FORMS)}
+FUNCTIONS = {function.__name__: function for function in starmap(_function_of, FORMS)}

@@ -105,7 +105,7 @@ def _area(function: str, summary: str, is_roc: bool, by_task: str, binary: str) 
     )
 
 
-def _curve(function: str, summary: str, formula: OfCounter) -> Family:
+def _curve(function: str, summary: str, is_roc: bool) -> Family:
     arguments = _by_task(
         "thresholds num_classes num_labels ...",
         "thresholds ... normalization",
@@ -115,7 +115,7 @@ def _curve(function: str, summary: str, formula: OfCounter) -> Family:
     return Family(
         function,
         summary,
-        formula,
+        partial(curves.whole_curves, is_roc),
         arguments,
         _by_task("thresholds num_classes num_labels average ...", "thresholds ..."),
         CurvePoints,
@@ -252,12 +252,12 @@ FAMILIES = {
         "thresholds ... normalization",
     ),
     "ROC": _curve(
-        "roc", "The false and true positive rates, and their falling thresholds.", curves.roc
+        "roc", "The false and true positive rates, and their falling thresholds.", is_roc=True
     ),
     "PrecisionRecallCurve": _curve(
         "precision_recall_curve",
         "Precisions and recalls, which end in 1 and 0, and their rising thresholds.",
-        curves.precision_recall,
+        is_roc=False,
     ),
     "RecallAtFixedPrecision": _point("recall_at_fixed_precision", "recall", "precision"),
     "PrecisionAtFixedRecall": _point("precision_at_fixed_recall", "precision", "recall"),

@@ -39,11 +39,6 @@ def _count(truth: Values, predicted: Values, weights: Array | None = None) -> Co
     return counter.counts()
 
 
-def _outcomes(confusion: Confusion) -> Outcomes:
-    columns = confusion.to_dict()
-    return Outcomes(columns["tp"], columns["fp"], columns["fn"])
-
-
 def _places(classes: Sequence[Label], among: Sequence[Label]) -> Array:
     place_of = {label: place for place, label in enumerate(among)}
     return np.array([place_of.get(label, _NOWHERE) for label in classes], np.intp)
@@ -103,11 +98,11 @@ class SingleLabel:
 
     def count_dtype(self) -> type[np.generic]:
         """scikit-learn's counts are floats if weighted, and also if no prediction is right."""
-        whole = self.weights is None and _outcomes(self.confusion).tp.any()
+        whole = self.weights is None and self.confusion.tp.any()
         return np.int64 if whole else np.float64
 
     def by_class(self, classes: list[Label]) -> Outcomes:
-        outcomes = _outcomes(self.confusion)
+        outcomes = Outcomes(self.confusion.tp, self.confusion.fp, self.confusion.fn)
         if classes == self.classes and self.confusion is self._all_rows:
             return outcomes
         return outcomes.at(_places(classes, self.confusion.classes))

@@ -80,8 +80,8 @@ class Indicators:
             np.where(cells.data & 2, cells.col, none),
             None if weights is None else weights[cells.row],
         )
-        table = confusion.counts().to_dict()
-        return np.array([table[name][:none] for name in ("tp", "fp", "fn")])
+        counts = confusion.counts()
+        return np.array([counts.tp[:none], counts.fp[:none], counts.fn[:none]])
 
     def by_row(self, columns: Array | None) -> Floats:
         """TP, FP and FN among these columns, or all."""

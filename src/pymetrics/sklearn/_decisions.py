@@ -1,4 +1,7 @@
-"""True and predicted labels, counted: TP, FP and FN by class, or for multi-label rows by row."""
+"""True and predicted labels, counted: TP, FP and FN by class, or for multi-label rows by row.
+
+Multi-label matrices are dense, or SciPy's sparse ones, which are read without importing SciPy.
+"""
 
 from __future__ import annotations
 
@@ -8,16 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pymetrics._counters.confusion import ConfusionCounter
+from pymetrics._counters.counters import ThresholdCounter
+from pymetrics._counters.direct import counts_by_class
+from pymetrics._counters.per_class import PerClass
 from pymetrics._inputs.arrays import Array, Data, Floats, to_numpy
 from pymetrics._inputs.batch import TextLabelsError
 from pymetrics._inputs.categories import Categories
-from pymetrics._inputs.faults import BadValueError
+from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._inputs.foreign import Values
 from pymetrics._inputs.options import Label
 from pymetrics._results.confusion import Confusion
-from pymetrics.sklearn import _indicators, _rows
+from pymetrics.sklearn import _rows
 
 _NOWHERE = -1
+_NEED = "is a multi-label matrix, so it must hold 0 and 1"
 
 
 class Outcomes(NamedTuple):
@@ -33,8 +40,10 @@ class Outcomes(NamedTuple):
         return Outcomes(*(np.append(counts, 0)[places] for counts in self))
 
 
-def _count(truth: Values, predicted: Values, weights: Array | None = None) -> Confusion:
-    counter = ConfusionCounter()
+def _count(
+    truth: Values, predicted: Values, weights: Array | None, classes: int | None = None
+) -> Confusion:
+    counter = ConfusionCounter(classes)
     counter.update(truth, predicted, weights)
     return counter.counts()
 
@@ -120,15 +129,64 @@ class SingleLabel:
         return rows[kept], columns[kept], weights[kept]
 
 
+def _is_sparse(matrix: object) -> bool:
+    return hasattr(type(matrix), "tocsr")
+
+
+def _read_labels_or_sparse(labels: Any, name: str) -> Any:
+    if not _is_sparse(labels):
+        return _rows.read_labels(labels, name)
+    if len(labels.shape) != 2 or labels.shape[1] < 2:
+        raise TypeError(
+            f"{name} may be sparse only as a multi-label matrix of two or more columns, "
+            f"but has the shape {labels.shape}"
+        )
+    if not labels.shape[0]:
+        raise ValueError(f"{name} must not be empty, but has the shape {labels.shape}")
+    return labels
+
+
+def _sparse_flags(matrix: Any, name: str) -> Any:
+    matrix = matrix.tocsr(copy=True)
+    matrix.sum_duplicates()
+    if (bad := (matrix.data != 0) & (matrix.data != 1)).any():
+        (entry,), cells = first_index(bad), matrix.tocoo()
+        index = int(cells.row[entry]), int(cells.col[entry])
+        raise BadValueError(name, index, cells.data[entry].item(), _NEED)
+    return matrix.astype(np.uint8)
+
+
+def _flags(matrix: Any, name: str) -> Any:
+    if _is_sparse(matrix):
+        return _sparse_flags(matrix, name)
+    if isinstance(matrix, Categories):
+        raise BadValueError(name, (0, 0), matrix.values[matrix.codes[0, 0]], _NEED)
+    matrix = to_numpy(matrix)
+    try:
+        _rows.RULES.read(matrix, np.broadcast_to(np.float32(0), matrix.shape)).check()
+    except BadValueError as bad:
+        raise BadValueError(name, bad.index, bad.value, _NEED) from None
+    return matrix.astype(bool).view(np.uint8)
+
+
+def _row_sums(flags: Any) -> Array:
+    if _is_sparse(flags):
+        return np.asarray(flags.sum(axis=1)).ravel()
+    # Several times as fast as `sum` on short rows.
+    return np.asarray(np.einsum("ij->i", flags, dtype=np.min_scalar_type(flags.shape[1])))
+
+
 class MultiLabel:
-    """Two 0/1 matrices, whose classes are the numbers of their columns."""
+    """Two 0/1 matrices, both sparse if either is. Their classes are the columns' numbers."""
 
     def __init__(
         self, truth: Any, predicted: Any, weights: Array | None, names: tuple[str, str]
     ) -> None:
         self.weights, self.rows = weights, int(truth.shape[0])
         self.classes: list[Label] = list(range(truth.shape[1]))
-        self._indicators = _indicators.Indicators(truth, predicted, names)
+        both = list(map(_flags, (truth, predicted), names))
+        sparse = next((type(matrix) for matrix in both if _is_sparse(matrix)), None)
+        self._truth, self._predicted = map(sparse, both) if sparse else both
 
     def listed(self, labels: Data | None) -> list[Label]:
         if labels is None:
@@ -150,19 +208,38 @@ class MultiLabel:
         return np.int64 if self.weights is None else np.float64
 
     def by_class(self, classes: list[Label]) -> Outcomes:
-        return Outcomes(*self._indicators.by_column(self.weights)).at(np.array(classes, np.intp))
+        places = np.array(classes, np.intp)
+        if not _is_sparse(self._truth):
+            counter = PerClass(ThresholdCounter([0.5]))
+            counter.update(self._truth, self._predicted, self.weights)
+            return Outcomes(*counts_by_class(counter)[:, :3, 0].T).at(places)
+        # Each marked cell is counted as a row whose class is its column or none.
+        cells, none = (self._truth + 2 * self._predicted).tocoo(), len(self.classes)
+        confusion = _count(
+            np.where(cells.data & 1, cells.col, none),
+            np.where(cells.data & 2, cells.col, none),
+            None if self.weights is None else self.weights[cells.row],
+            none + 1,
+        )
+        return Outcomes(confusion.tp, confusion.fp, confusion.fn).at(places)
 
     def by_row(self, classes: list[Label]) -> Outcomes:
         """Unweighted, since a row's weight cancels in each of its own ratios."""
-        columns = None if classes == self.classes else np.array(classes, np.intp)
-        return Outcomes(*self._indicators.by_row(columns))
+        truth, predicted = self._truth, self._predicted
+        if classes != self.classes:
+            columns = np.array(classes, np.intp)
+            truth, predicted = truth[:, columns], predicted[:, columns]
+        both = truth.multiply(predicted) if _is_sparse(truth) else truth & predicted
+        sums = np.array([_row_sums(flags) for flags in (both, predicted, truth)], np.float64)
+        sums[1:] -= sums[0]
+        return Outcomes(*sums)
 
 
 Decisions = SingleLabel | MultiLabel
 
 
 def _read_both(y_true: Data, y_pred: Data, names: tuple[str, str]) -> tuple[Any, Any]:
-    truth, predicted = map(_indicators.read_labels_or_sparse, (y_true, y_pred), names)
+    truth, predicted = map(_read_labels_or_sparse, (y_true, y_pred), names)
     if truth.shape != predicted.shape:
         remedy = ""
         if len(truth.shape) != len(predicted.shape):

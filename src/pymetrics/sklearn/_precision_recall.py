@@ -47,8 +47,7 @@ def precision_recall_fscore_support(
     ratios = Ratios.read(
         y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, warn_for
     )
-    by_class = ratios.precision(), ratios.recall(), ratios.f_score(beta)
-    precision, recall, f_score = map(ratios.averaged, by_class)
+    precision, recall, f_score = map(ratios.averaged, ratios.precision_recall_f_score(beta))
     support = None if average else ratios.support().astype(ratios.decisions.count_dtype())
     return precision, recall, f_score, support
 
@@ -76,9 +75,7 @@ def precision_score(
     >>> precision_score([0, 1, 1], [1, 1, 0])
     0.5
     """
-    ratios = Ratios.read(
-        y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, ["precision"]
-    )
+    ratios = Ratios.read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return ratios.averaged(ratios.precision())
 
 
@@ -105,9 +102,7 @@ def recall_score(
     >>> recall_score(["ham", "spam", "spam"], ["ham", "spam", "ham"], average=None)
     array([1. , 0.5])
     """
-    ratios = Ratios.read(
-        y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, ["recall"]
-    )
+    ratios = Ratios.read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return ratios.averaged(ratios.recall())
 
 
@@ -132,9 +127,7 @@ def f1_score(
     >>> f1_score([0, 1, 2, 2], [0, 2, 1, 2], average="macro")
     0.5
     """
-    ratios = Ratios.read(
-        y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, ["f-score"]
-    )
+    ratios = Ratios.read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return ratios.averaged(ratios.f_score(1))
 
 
@@ -163,9 +156,7 @@ def fbeta_score(
     0.625
     """
     beta = options.real_number(beta, "beta", 0)
-    ratios = Ratios.read(
-        y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, ["f-score"]
-    )
+    ratios = Ratios.read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return ratios.averaged(ratios.f_score(beta))
 
 
@@ -193,7 +184,5 @@ def jaccard_score(
     0.75
     """
     check_zero_division(zero_division, may_be_nan=False)
-    ratios = Ratios.read(
-        y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, ["jaccard"]
-    )
+    ratios = Ratios.read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return ratios.averaged(ratios.jaccard())

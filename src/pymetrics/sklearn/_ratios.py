@@ -22,6 +22,7 @@ from pymetrics.sklearn._undefined import warn_undefined
 ZeroDivision = float | str
 
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples")
+_ALL_RATIOS = ("precision", "recall", "f-score", "jaccard")
 _LARGEST_BETA = 1e150  # whose square is still finite
 
 
@@ -63,7 +64,7 @@ class Ratios:
         classes: list[Label],
         average: str | None,
         zero_division: ZeroDivision,
-        warn_for: Collection[str],
+        warn_for: Collection[str] = _ALL_RATIOS,
     ) -> None:
         self.decisions, self.average = decisions, average
         self._fill = 0.0 if isinstance(zero_division, str) else zero_division
@@ -90,7 +91,7 @@ class Ratios:
         average: str | None,
         sample_weight: Data | None,
         zero_division: ZeroDivision,
-        warn_for: Collection[str],
+        warn_for: Collection[str] = _ALL_RATIOS,
     ) -> Ratios:
         if average is not None:
             options.one_of(average, "average", _AVERAGES)
@@ -135,6 +136,9 @@ class Ratios:
             return np.where(np.isnan(values), self._fill, values)
         values = rates.f_beta(tp, fp, fn, min(beta, _LARGEST_BETA))
         return self._filled(values, "f-score", "y_true or y_pred")
+
+    def precision_recall_f_score(self, beta: float = 1) -> tuple[Floats, Floats, Floats]:
+        return self.precision(), self.recall(), self.f_score(beta)
 
     def jaccard(self) -> Floats:
         tp, fp, fn = self.outcomes

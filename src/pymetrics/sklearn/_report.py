@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, overload
 
 from pymetrics._inputs import options
-from pymetrics._inputs.arrays import Data, Floats
+from pymetrics._inputs.arrays import Data
 from pymetrics._inputs.categories import plain
 from pymetrics._inputs.options import Label
 from pymetrics._runtime.warnings import warn
@@ -61,25 +61,17 @@ def _names(
     return names
 
 
-def _metrics(ratios: Ratios) -> tuple[Floats, Floats, Floats]:
-    return ratios.precision(), ratios.recall(), ratios.f_score(1)
-
-
 def _lines(
     decisions: Decisions, classes: list[Label], names: list[Hashable], zero_division: ZeroDivision
 ) -> tuple[list[_Line], list[_Line]]:
     """The lines of the classes, and of the means."""
 
-    def ratios(average: str | None) -> Ratios:
-        warn_for = ("precision", "recall", "f-score")
-        return Ratios(decisions, classes, average, zero_division, warn_for)
-
     def averaged(average: str) -> list[float]:
-        pooled = ratios(average)
-        return [float(pooled.averaged(values)) for values in _metrics(pooled)]
+        pooled = Ratios(decisions, classes, average, zero_division)
+        return [float(pooled.averaged(values)) for values in pooled.precision_recall_f_score()]
 
-    by_class = ratios(None)
-    metrics, shares = _metrics(by_class), by_class.support()
+    by_class = Ratios(decisions, classes, None, zero_division)
+    metrics, shares = by_class.precision_recall_f_score(), by_class.support()
     means = {
         "micro avg": averaged("micro"),
         "macro avg": [mean(values, None) for values in metrics],

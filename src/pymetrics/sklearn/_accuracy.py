@@ -12,8 +12,7 @@ from pymetrics._inputs import options
 from pymetrics._inputs.arrays import Array, Data, to_numpy
 from pymetrics._runtime.warnings import warn
 from pymetrics.sklearn import _decisions, _rows
-from pymetrics.sklearn._columns import classes_of_columns
-from pymetrics.sklearn._target import Target
+from pymetrics.sklearn._target import Target, classes_of_columns
 from pymetrics.sklearn._undefined import warn_undefined
 
 

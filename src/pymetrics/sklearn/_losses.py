@@ -16,8 +16,7 @@ from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._inputs.options import Label
 from pymetrics._runtime.warnings import warn
 from pymetrics.sklearn import _rows
-from pymetrics.sklearn._columns import classes_of_columns, require_columns
-from pymetrics.sklearn._target import PosLabel, Target, listing
+from pymetrics.sklearn._target import PosLabel, Target, classes_of_columns, listing, require_columns
 
 _PROBABILITIES = Rules(score_mode="unit interval", names=("y_true", "y_proba"))
 _SQUARED_ERRORS = Rules(score_mode="squared error")

@@ -11,11 +11,10 @@ from pymetrics import _core
 from pymetrics._inputs.arrays import Array, Data, as_numbers, as_values, to_numpy
 from pymetrics._inputs.batch import Batch, Rules
 from pymetrics._inputs.categories import Categories
-from pymetrics._inputs.faults import BadValueError
+from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._inputs.foreign import Values
 from pymetrics._inputs.options import Label
 from pymetrics._inputs.queries import refuse_bad_weights
-from pymetrics.sklearn._target import whole_numbers
 
 T = TypeVar("T")
 
@@ -44,6 +43,18 @@ def read_labels(labels: Data, name: str) -> Values:
 def require_one_label_per_row(labels: Values, name: str = "y_true") -> None:
     if len(labels.shape) != 1:
         raise ValueError(f"{name} must have one label per row, but has the shape {labels.shape}")
+
+
+def whole_numbers(values: Array, name: str) -> Array:
+    if values.dtype.kind != "f":
+        return values
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)
+    if (bad := whole != values).any():
+        index = first_index(bad)
+        need = "must hold classes, which are whole numbers or text"
+        raise BadValueError(name, index, float(str(values[index])), need)
+    return whole
 
 
 def read_class_list(labels: Data) -> list[Label]:

@@ -11,8 +11,7 @@ from pymetrics._inputs.arrays import Array, Data, Floats, to_numpy
 from pymetrics._inputs.faults import BadValueError, first_index
 from pymetrics._inputs.options import Label
 from pymetrics.sklearn import _areas, _rows
-from pymetrics.sklearn._columns import classes_of_columns, require_columns
-from pymetrics.sklearn._target import Target
+from pymetrics.sklearn._target import Target, classes_of_columns, require_columns
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -197,6 +197,14 @@ def test_deep_imports_give_our_objects():
         import pymetrics.torchmetrics.classification.accuracy.more  # noqa: F401
 
 
+def test_checkpoints_name_logits_only_where_they_change_the_counts():
+    plain = "task=multiclass, classes=3, top_k=1, ignore_index=None"
+    for kind in (ours.MulticlassAccuracy, ours.MulticlassExactMatch, ours.MulticlassAUROC):
+        assert kind(3, from_logits=True).counting == plain
+    assert ours.BinaryAUROC(from_logits=True).counting.endswith("None, from_logits=True")
+    assert ours.MultilabelExactMatch(3, from_logits=True).counting.endswith("None, threshold=0.5")
+
+
 def test_the_stubs_are_the_tables():
     assert len(NAMES) == 66
     stubs = runpy.run_path(str(Path(__file__).with_name("torchmetrics_stub.py")))["stubs"]()

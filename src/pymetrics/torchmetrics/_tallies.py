@@ -210,8 +210,9 @@ class Matches(Tally):
     """
 
     def __init__(self, options: Options) -> None:
-        super().__init__(options, needs_probabilities=options.task != MULTICLASS)
+        super().__init__(options)
         self.threshold = options.threshold
+        self.from_logits &= self.task != MULTICLASS  # as in `Predicted`
 
     def new_counter(self) -> ConfusionCounter:
         return ConfusionCounter(self.classes if self.task == MULTICLASS else 2)

@@ -15,6 +15,8 @@ from pymetrics._tf.counted import NAMES, HitShare, divide
 from pymetrics._tf.running_mean import OVERFLOW, MeanBacked, TensorMean
 from pymetrics._tf.stream import BatchArrays, Names, Pair, Reading, StreamMetric, start
 
+_FINITE_VALUES = Rules(names=("", "values"))
+
 
 def _read(names: tuple[str, ...], arrays: BatchArrays) -> list[Batch]:
     """Arrays of one shape, each as a batch of its own with the weights, which come last."""
@@ -41,10 +43,9 @@ def _checked(batches: list[Batch]) -> tuple[list[Array], Array | None]:
 
 class _OfValues(StreamMetric):
     arguments = ("values", "weights")
-    _FINITE = Rules(names=("", "values"))
 
     def read(self, values: Data, weights: Data | None) -> Batch:
-        return read_values(self._FINITE, values, weights)
+        return read_values(_FINITE_VALUES, values, weights)
 
 
 class _Mean(_OfValues, MeanBacked):
@@ -183,9 +184,8 @@ def percentage_below(
 ) -> Pair:
     """The weighted share, from 0 to 1, of values below `threshold`."""
     threshold = options.real_number(threshold, "threshold")
-    return start(
-        "percentage_below", _Below(threshold, inclusive=True), locals(), threshold=threshold
-    )
+    metric = _Below(threshold, inclusive=True)
+    return start("percentage_below", metric, locals(), threshold=threshold)
 
 
 def mean_absolute_error(

@@ -26,6 +26,8 @@ _EVERY_DIGIT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 def as_text(value: object) -> str | None:
     """A value's one spelling, whichever width, time unit or time zone a shard stored it in."""
+    if type(value) is int:  # as most slices are, so it comes first
+        return str(value)
     if isinstance(value, str | bytes):
         # An accent can be stored in two ways that look the same.
         return normalize("NFC", value.decode() if isinstance(value, bytes) else value)
@@ -83,6 +85,8 @@ def likeness(text: str | None) -> str | None:
     """What spellings that may well be one value have in common."""
     if text is None:
         return None
+    if text.isdigit() and text.isascii():  # which needs none of the patterns
+        return _number_likeness(text)
     text = folded(text) or text
     if time := _TIME.fullmatch(text):
         fraction = (time["part"] or "").rstrip("0").rstrip(".")
@@ -99,4 +103,8 @@ def likeness(text: str | None) -> str | None:
         and float(np.float32(number)) == number
     ):
         text = str(np.float32(number))  # a float32 that was widened
+    return _number_likeness(text)
+
+
+def _number_likeness(text: str) -> str:
     return str(_EVERY_DIGIT.plus(Decimal(text)).normalize(_EVERY_DIGIT))

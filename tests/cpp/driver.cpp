@@ -306,12 +306,10 @@ void check_refining(Job& job) {
   const WideCells wide = wide_cells(bounded.cells(0, job));
   record({wide.shares.data(), wide.shares.data() + wide.shares.size()});
 
-  const Area thinned =
-      area_of_cells(AreaKind::kRoc, RefinedCurve(whole.cells(0, job)).thinned(4096).cells(), job)
-          .area;
-  expect(thinned.low <= exact && exact <= thinned.high && thinned.high - thinned.low < 1e-3,
-         "a thinned curve");
-  record({thinned.low, thinned.high});
+  const Area area =
+      area_of_cells(AreaKind::kRoc, thinned(refined(whole.cells(0, job)), 4096), job).area;
+  expect(area.low <= exact && exact <= area.high && area.high - area.low < 1e-3, "a thinned curve");
+  record({area.low, area.high});
   for (const Outline& outline : summary.outlines(true, job)) {
     outline.check();
     record(outline.scores);

@@ -1,7 +1,6 @@
 // Streaming curves, and what refines them.
 #include "bindings/states.hpp"
 #include "curves/areas/cell_area.hpp"
-#include "curves/refining/locate.hpp"
 #include "curves/refining/refined_curve.hpp"
 #include "curves/refining/wide_cells.hpp"
 #include "curves/state/points.hpp"
@@ -83,57 +82,54 @@ void bind_curve_state(py::module_& module) {
       .def_property_readonly("max_points", &CurveState::max_points)
       .def_property_readonly("slotted_rows", &CurveState::slotted_rows)
       .def("fine_enough", fine_enough)
-      .def("to_refine", [](CurveState& state, size_t group) {
-        return with_cells(state, group, [](const Cells& cells) { return RefinedCurve(cells); });
-      });
+      .def("to_refine",
+           [](CurveState& state, size_t group) { return with_cells(state, group, refined); });
 }
 
 // Calls work(cells) as a job.
 template <class Work>
-auto run_on(const RefinedCurve& curve, Work work) {
-  return run(curve.cells().size(), [&](Job&) { return work(curve.cells()); });
+auto run_on(const Cells& cells, Work work) {
+  return run(cells.size(), [&](Job&) { return work(cells); });
 }
 
 void bind_refined_curve(py::module_& module) {
-  py::class_<RefinedCurve>(module, "RefinedCurve")
-      .def(py::init())
-      .def_property_readonly("rows", [](const RefinedCurve& curve) { return curve.cells().rows; })
-      .def("points", [](const RefinedCurve& curve,
-                        bool inclusive) { return points_of(curve.cells(), inclusive); })
-      .def("fine_enough", [](const RefinedCurve& curve) { return run_on(curve, is_fine_enough); })
+  py::class_<Cells>(module, "RefinedCurve")
+      .def(py::init([] { return Cells(SIZE_MAX, kRefinedLevel); }))
+      .def_readonly("rows", &Cells::rows)
+      .def("points", points_of)
+      .def("fine_enough", [](const Cells& curve) { return run_on(curve, is_fine_enough); })
       .def("wide_cells",
-           [](const RefinedCurve& curve) {
+           [](const Cells& curve) {
              WideCells wide = run_on(curve, wide_cells);
              py::array_t<double> spans = new_table(wide.cells.size(), 2);
              for (size_t k = 0; k < wide.cells.size(); ++k)
-               std::memcpy(spans.mutable_data() + 2 * k, &curve.cells().spans[wide.cells[k]],
-                           sizeof(Span));
+               std::memcpy(spans.mutable_data() + 2 * k, &curve.spans[wide.cells[k]], sizeof(Span));
              return py::make_tuple(to_array(std::move(wide.cells)), spans,
                                    to_array(std::move(wide.shares)));
            })
       .def("spliced",
-           [](const RefinedCurve& curve, const Contiguous<uint64_t>& wide, CurveState& parts,
+           [](const Cells& curve, const Contiguous<uint64_t>& wide, CurveState& parts,
               size_t first) {
              const size_t count = size_t(wide.size());
              require(first <= parts.groups() && count <= parts.groups() - first, "no such group");
-             return run(curve.cells().size(), [&](Job& job) {
+             return run(curve.size(), [&](Job& job) {
                std::vector<const Cells*> found;
                for (size_t k = 0; k < count; ++k) found.push_back(&parts.cells(first + k, job));
-               return curve.spliced(wide.data(), found);
+               return spliced(curve, wide.data(), found);
              });
            })
       .def("thinned",
-           [](const RefinedCurve& curve, size_t size) {
-             return run_on(curve, [&](const Cells&) { return curve.thinned(size); });
+           [](const Cells& curve, size_t size) {
+             return run_on(curve, [&](const Cells&) { return thinned(curve, size); });
            })
       .def("store",
            [](py::object self) {
-             return to_python(store_cells({&self.cast<RefinedCurve&>().cells()}, true),
+             return to_python(store_cells({&self.cast<Cells&>()}, true),
                               [self](const auto& task) { task(); });
            })
-      .def("restore", [](RefinedCurve& curve, int low, int limbs, const py::dict& arrays) {
+      .def("restore", [](Cells& curve, int low, int limbs, const py::dict& arrays) {
         const StandardFloatMode float_mode;
-        curve.restore(from_python(low, limbs, arrays));
+        curve = restore_refined(from_python(low, limbs, arrays));
       });
 
   py::class_<CellMap>(module, "CellMap")

@@ -88,6 +88,11 @@ struct Cells {
 // only like with like keeps many small additions within a log factor of one large one.
 class Runs {
  public:
+  Runs() = default;
+  explicit Runs(Cells&& cells) {
+    if (cells.rows) runs_.push_back(std::move(cells));
+  }
+
   const std::vector<Cells>& all() const { return runs_; }
   int level() const { return runs_.empty() ? 0 : runs_.front().level; }  // of the largest run
   size_t cells() const;

@@ -26,15 +26,22 @@ CurveState::CurveState(std::vector<size_t> limits) : CurveState(0, limits.size()
   limits_ = std::move(limits);
 }
 
-CurveState::CurveState(Cells cells, Job& job) : CurveState(cells.max_points, 1) {
+CurveState::CurveState(Cells cells) : CurveState(cells.max_points, 1) {
   total_rows_ = cells.rows, cells_ = cells.size();
-  groups_[0].make_room(job);
-  if (cells.rows) groups_[0].push(std::move(cells));
+  groups_[0] = Runs(std::move(cells));
 }
 
 CurveState CurveState::empty(size_t groups) const {
   require(limits_.empty() || groups == limits_.size(), "each group needs a limit");
   return limits_.empty() ? CurveState(max_points_, groups) : CurveState(limits_);
+}
+
+void CurveState::fill(std::vector<Cells>&& by_group) {
+  for (size_t group = 0; group < groups(); ++group) {
+    total_rows_ = add_rows(total_rows_, by_group[group].rows);
+    groups_[group] = Runs(std::move(by_group[group]));
+  }
+  count_cells();
 }
 
 CurveState::Busy::Busy(bool& flag) : flag_(flag) {
@@ -91,9 +98,7 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
   if (limits_.empty() && cells_ <= kFewScores * batch.groups() && !logged()) {
     if (CellsByGroup found = cells_of_few_scores(batch, max_points_, job)) {
       CurveState delta(max_points_, found->size());
-      for (const Cells& cells : *found) delta.total_rows_ += cells.rows;
-      for (Runs& runs : delta.groups_) runs.make_room(job);
-      delta.push(std::move(*found));
+      delta.fill(std::move(*found));
       return add_runs(delta, /*consume=*/true, to, job);
     }
   }
@@ -175,10 +180,7 @@ void CurveState::add_runs(CurveState& other, bool consume, const Destination& to
                             curves.push_back(&only_run(source));
                           }
                           if (max_points_ && curves.size() >= kLeastPooled) {
-                            Runs pooled;
-                            pooled.make_room(job);
-                            pooled.push(pooled_cells(curves, job));
-                            arrive(arrived, routes[i].first, std::move(pooled));
+                            arrive(arrived, routes[i].first, Runs(pooled_cells(curves, job)));
                             continue;
                           }
                           for (; i < next; ++i) {
@@ -237,12 +239,6 @@ void CurveState::finish_fold(Job& job) {
   unfinished_fold_ = nullptr, unfinished_rows_ = 0;
 }
 
-void CurveState::push(std::vector<Cells>&& by_group) noexcept {
-  for (size_t group = 0; group < groups(); ++group) {
-    if (by_group[group].rows) groups_[group].push(std::move(by_group[group]));
-  }
-}
-
 bool CurveState::fold_in_slots(RowLog& log, Job& job) {
   if (groups() > kFewGroups || (groups() > 1 && !limits_.empty())) return false;
   const Batch batch = log.as_batch(groups());
@@ -254,7 +250,9 @@ bool CurveState::fold_in_slots(RowLog& log, Job& job) {
   CellsByGroup found = cells_of_few_scores(batch, max_points_, job);
   if (!found && known.size() == groups()) found = cells_like(known, batch, job);
   if (!found) return false;
-  push(std::move(*found));
+  for (size_t group = 0; group < groups(); ++group) {
+    if ((*found)[group].rows) groups_[group].push(std::move((*found)[group]));
+  }
   slotted_rows_ += log.rows();
   log.truncate(0);
   return true;
@@ -346,19 +344,11 @@ Storing CurveState::store(const std::vector<uint32_t>& groups, Job& job) {
 void CurveState::restore(const Stored& stored) {
   check_group_count(stored.rows.size());
   CurveState restored = empty(stored.rows.size());
-  Job job;
   std::vector<Cells> curves;
   for (size_t group = 0; group < restored.groups(); ++group)
     curves.emplace_back(max_points_of(group), 0);
   restore_cells(stored, curves);
-  for (size_t index = 0; index < curves.size(); ++index) {
-    Runs& group = restored.groups_[index];
-    restored.total_rows_ = add_rows(restored.total_rows_, curves[index].rows);
-    if (!curves[index].rows) continue;
-    group.make_room(job);
-    group.push(std::move(curves[index]));
-  }
-  restored.count_cells();
+  restored.fill(std::move(curves));
   *this = std::move(restored);
 }
 

@@ -46,7 +46,7 @@ class CurveState {
   // A bounded curve for each of `limits`, with that many points. Groups must keep their numbers.
   explicit CurveState(std::vector<size_t> limits);
   // One curve, of cells that are at the lowest level that fits.
-  CurveState(Cells cells, Job& job);
+  explicit CurveState(Cells cells);
 
   size_t max_points() const { return max_points_; }
   size_t groups() const { return groups_.size(); }
@@ -76,13 +76,13 @@ class CurveState {
     return limits_.empty() ? max_points_ : limits_[group];
   }
   CurveState empty(size_t groups) const;
+  // Of an empty state.
+  void fill(std::vector<Cells>&& by_group);
   CurveState folded_apart(const Batch& batch, Job& job) const;
   void add_runs(CurveState& other, bool consume, const Destination& to, Job& job);
   // `last` says that no more rows are expected, so the logs' memory can go.
   void fold(Job& job, bool last = false);
   void finish_fold(Job& job);
-  // Needs room in each group's runs.
-  void push(std::vector<Cells>&& by_group) noexcept;
   bool fold_in_slots(RowLog& log, Job& job);
   template <class Item>
   void fold_one(RowLog& log, Job& job);

@@ -80,7 +80,7 @@ void StreamSummary::empty_logs(Job& job) {
   // A table that has joined no scores spares the exact curve its sort.
   if (exact_ && logged() > CellTable::kMostCells) {
     if (Cells cells = table_.cells(job); !cells.level) {
-      exact_ = CurveState(std::move(cells), job);
+      exact_ = CurveState(std::move(cells));
       for (Log& log : logs_) log.in_exact = log.rows.rows();
     }
   }
@@ -140,7 +140,7 @@ void StreamSummary::merge(CurveState& other, const std::optional<Outlines>& outl
   Outlines all = with(outlines_, outlines ? *outlines : outlines_of(cells, job), true, job);
   std::optional<CurveState> exact;
   if (exact_ && !cells.level) {
-    CurveState more(cells, job);
+    CurveState more(cells);
     (exact = exact_)->merge(more, {}, job);
   }
   job.last_checkpoint();
@@ -163,7 +163,7 @@ std::optional<double> StreamSummary::answer(Question question, Job& job) {
 
 CurveState StreamSummary::curve(Job& job) {
   const CurveState::Busy busy(busy_);
-  return exact_cells(job) ? *exact_ : CurveState(table(job).cells(job), job);
+  return exact_cells(job) ? *exact_ : CurveState(table(job).cells(job));
 }
 
 Outlines StreamSummary::outlines(bool thin, Job& job) {

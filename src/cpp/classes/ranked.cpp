@@ -13,25 +13,23 @@ void top_k(const Batch& batch, size_t k, int64_t* out, Job& job) {
   const size_t classes = size_t(batch.shape[batch.rank - 1]), size = batch.rows();
   if (!k || !size) return;
   const Column column(batch.scores, batch.shape, AxisOrder::as_indexed(batch));
-  job.parallel_ranges(size, (kPiece / classes + 1) * classes, Job::workers_for(4 * size),
-                      [&](size_t begin, size_t end, size_t) {
-                        Best best(k);
-                        int64_t* next = out + begin / classes * k;
-                        for (size_t place = 0; begin < end; begin += kBlock) {
-                          const size_t n = std::min(kBlock, end - begin);
-                          alignas(64) unsigned char raw[8 * kBlock];
-                          alignas(64) double scores[kBlock];
-                          kernels().f64.convert(batch.scores.dtype, column.fetch(begin, n, raw), n,
-                                                false, scores);
-                          for (size_t i = 0, run; i < n; i += run) {
-                            run = std::min(n - i, classes - place);
-                            best.offer(scores + i, run, place);
-                            if ((place += run) < classes) continue;
-                            best.drain(next);
-                            next += k, place = 0;
-                          }
-                        }
-                      });
+  const size_t piece = (kPiece / classes + 1) * classes, workers = Job::workers_for(4 * size);
+  job.parallel_ranges(size, piece, workers, [&](size_t begin, size_t end, size_t) {
+    Best best(k);
+    int64_t* next = out + begin / classes * k;
+    for (size_t place = 0; begin < end; begin += kBlock) {
+      const size_t n = std::min(kBlock, end - begin);
+      alignas(64) double converted[kBlock];
+      const double* const scores = column.fetch_as(begin, n, false, converted);
+      for (size_t i = 0, run; i < n; i += run) {
+        run = std::min(n - i, classes - place);
+        best.offer(scores + i, run, place);
+        if ((place += run) < classes) continue;
+        best.drain(next);
+        next += k, place = 0;
+      }
+    }
+  });
 }
 
 static void match_rows(IdLists lists, IdLists among, size_t begin, size_t end, uint8_t* out) {

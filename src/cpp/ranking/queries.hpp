@@ -12,12 +12,6 @@
 
 namespace pm {
 
-// One contiguous, aligned value for each row.
-struct FlatValues {
-  DType dtype;
-  const void* data;
-};
-
 // Two rows of one query.
 struct Disagreement {
   size_t first, other;

@@ -38,23 +38,14 @@ size_t Argmax::piece() const {
 }
 
 template <class F>
-const F* Argmax::load(size_t begin, size_t n, void* raw, F* converted) const {
-  const void* const values = scores_.fetch(begin, n, raw);
-  if (dtype_ == kDTypeOf<F>) return static_cast<const F*>(values);
-  kernels_for<F>().convert(dtype_, values, n, true, converted);
-  return converted;
-}
-
-template <class F>
 void Argmax::find_by_row(size_t begin, size_t n, uint32_t* out) const {
-  alignas(64) unsigned char raw[8 * kBlock];
   alignas(64) F converted[kBlock], highest[kBlock];
   const auto argmax = kernels_for<F>().argmax_of_rows;
   const size_t at_once = dtype_ == kDTypeOf<F> && scores_.is_flat() ? n : kBlock / classes_;
   for (size_t row = 0; row < n && at_once; row += at_once) {
     const size_t rows = std::min(at_once, n - row);
-    argmax(load((begin + row) * classes_, rows * classes_, raw, converted), rows, classes_,
-           highest + row, out + row);
+    argmax(scores_.fetch_as((begin + row) * classes_, rows * classes_, true, converted), rows,
+           classes_, highest + row, out + row);
   }
   for (size_t row = 0; row < n && !at_once; ++row) {
     highest[row] = -std::numeric_limits<F>::infinity();
@@ -62,8 +53,8 @@ void Argmax::find_by_row(size_t begin, size_t n, uint32_t* out) const {
       const size_t count = std::min(kBlock, classes_ - first);
       F high;
       uint32_t place;
-      argmax(load((begin + row) * classes_ + first, count, raw, converted), 1, count, &high,
-             &place);
+      argmax(scores_.fetch_as((begin + row) * classes_ + first, count, true, converted), 1, count,
+             &high, &place);
       if (high > highest[row] || high != high)
         highest[row] = high, out[row] = uint32_t(first) + place;
     }
@@ -74,13 +65,12 @@ void Argmax::find_by_row(size_t begin, size_t n, uint32_t* out) const {
 
 template <class F>
 void Argmax::find_by_class(size_t begin, size_t n, uint32_t* out) const {
-  alignas(64) unsigned char raw[8 * kBlock];
   alignas(64) F converted[kBlock], highest[kBlock];
   std::fill_n(highest, n, -std::numeric_limits<F>::infinity());
   std::fill_n(out, n, 0);
   for (size_t id = 0; id < classes_; ++id)
-    kernels_for<F>().raise_highest(load(id * rows_ + begin, n, raw, converted), n, uint32_t(id),
-                                   highest, out);
+    kernels_for<F>().raise_highest(scores_.fetch_as(id * rows_ + begin, n, true, converted), n,
+                                   uint32_t(id), highest, out);
   for (size_t row = 0; row < n; ++row) out[row] = std::isfinite(highest[row]) ? out[row] : kBadId;
 }
 

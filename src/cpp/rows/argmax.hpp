@@ -19,8 +19,6 @@ class Argmax {
 
  private:
   template <class F>
-  const F* load(size_t begin, size_t n, void* raw, F* converted) const;
-  template <class F>
   void find_by_row(size_t begin, size_t n, uint32_t* out) const;
   template <class F>
   void find_by_class(size_t begin, size_t n, uint32_t* out) const;

@@ -16,6 +16,12 @@ constexpr size_t item_size(DType dtype) {
 template <class F>
 constexpr DType kDTypeOf = sizeof(F) == 4 ? DType::kF32 : DType::kF64;
 
+// One contiguous, aligned value for each row.
+struct FlatValues {
+  DType dtype;
+  const void* data;
+};
+
 // An array over the batch's shape. A stride, in bytes, is 0 along an axis it is broadcast over.
 struct Operand {
   bool present = false;

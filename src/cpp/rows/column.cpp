@@ -24,7 +24,7 @@ AxisOrder AxisOrder::as_stored(const Batch& batch) {
 }
 
 Column::Column(const Operand& operand, const int64_t* shape, const AxisOrder& order)
-    : data_(operand.data), item_size_(item_size(operand.dtype)) {
+    : data_(operand.data), dtype_(operand.dtype), item_size_(item_size(operand.dtype)) {
   if (!operand.present) return;
   uint64_t offsets = reinterpret_cast<uintptr_t>(data_);
   for (int k = 0; k < order.rank; ++k) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rows/batch.hpp"
+#include "simd/dispatch.hpp"
 
 namespace pm {
 
@@ -25,6 +26,15 @@ class Column {
     return flat_ ? data_ + begin * item_size_ : gather(begin, n, scratch);
   }
 
+  // The same as F, in place or in `scratch`. `exact` is that of `convert`.
+  template <class F>
+  const F* fetch_as(size_t begin, size_t n, bool exact, F* scratch) const {
+    if (dtype_ == kDTypeOf<F>) return static_cast<const F*>(fetch(begin, n, scratch));
+    alignas(64) unsigned char raw[8 * kBlock];
+    kernels_for<F>().convert(dtype_, fetch(begin, n, raw), n, exact, scratch);
+    return scratch;
+  }
+
   // Adds the values from `begin` on to what is worth fetching early.
   void announce(size_t begin, Lookahead& ahead) const {
     if (!flat_) return;
@@ -39,6 +49,7 @@ class Column {
   void copy_runs(const char* from, int64_t* index, size_t n, T* out) const;
 
   const char* data_;
+  DType dtype_;
   size_t item_size_;
   bool aligned_ = true, flat_ = false;
   int rank_ = 0;  // after joining the axes that step evenly

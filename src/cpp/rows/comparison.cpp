@@ -7,25 +7,25 @@
 namespace pm {
 namespace {
 
-const double* as_doubles(Values values, size_t n, bool exact, double* scratch) {
+const double* as_doubles(FlatValues values, size_t n, bool exact, double* scratch) {
   if (values.dtype == DType::kF64) return static_cast<const double*>(values.data);
   kernels().f64.convert(values.dtype, values.data, n, exact, scratch);
   return scratch;
 }
 
-bool is_long_integer(Values values) {
+bool is_long_integer(FlatValues values) {
   return values.dtype == DType::kI64 || values.dtype == DType::kU64;
 }
 
 // Modulo 2^16, which tells apart any whole numbers of 64 bits that round to the same float64.
-uint16_t low_bits(Values values, size_t i, double rounded) {
+uint16_t low_bits(FlatValues values, size_t i, double rounded) {
   if (is_long_integer(values)) return uint16_t(static_cast<const uint64_t*>(values.data)[i]);
   return uint16_t(int32_t(std::fmod(rounded, 0x1p16)));
 }
 
 }  // namespace
 
-void write_errors(Values labels, Values predictions, size_t n, bool squared, double* out) {
+void write_errors(FlatValues labels, FlatValues predictions, size_t n, bool squared, double* out) {
   if (labels.dtype == DType::kF32 && predictions.dtype == DType::kF32) {
     return kernels().f32.errors(static_cast<const float*>(labels.data),
                                 static_cast<const float*>(predictions.data), n, squared, out);
@@ -35,7 +35,7 @@ void write_errors(Values labels, Values predictions, size_t n, bool squared, dou
                        n, squared, out);
 }
 
-uint8_t write_matches(Values labels, Values predictions, size_t n, uint8_t* out) {
+uint8_t write_matches(FlatValues labels, FlatValues predictions, size_t n, uint8_t* out) {
   const DType dtype = labels.dtype;
   if (dtype == predictions.dtype && dtype != DType::kF16 && dtype != DType::kBF16)
     return kernels().match(dtype, labels.data, predictions.data, n, out);

@@ -5,16 +5,10 @@
 
 namespace pm {
 
-// One block of an operand.
-struct Values {
-  DType dtype;
-  const void* data;
-};
-
 // In float64. An integer that it cannot hold gives NaN.
-void write_errors(Values labels, Values predictions, size_t n, bool squared, double* out);
+void write_errors(FlatValues labels, FlatValues predictions, size_t n, bool squared, double* out);
 
 // 1 where the two are exactly equal, and kBadLabel for a NaN, which the result then has too.
-uint8_t write_matches(Values labels, Values predictions, size_t n, uint8_t* out);
+uint8_t write_matches(FlatValues labels, FlatValues predictions, size_t n, uint8_t* out);
 
 }  // namespace pm

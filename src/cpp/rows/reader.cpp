@@ -190,7 +190,7 @@ uint8_t Reader::load_labels(size_t begin, const uint32_t* classes, Scratch& scra
     return load_ids_of_class_rows(begin, n, scratch);
   const void* raw = labels_.fetch(begin, n, scratch.raw_labels);
   if (batch_.rules.scores == ScoreMode::kEqual) {
-    const Values scores{batch_.scores.dtype, scores_.fetch(begin, n, scratch.raw)};
+    const FlatValues scores{batch_.scores.dtype, scores_.fetch(begin, n, scratch.raw)};
     return write_matches({dtype, raw}, scores, n, scratch.labels);
   }
   if (rule.mode == LabelMode::kClassId) {
@@ -267,9 +267,7 @@ const F* Reader::load_scores(size_t begin, size_t n, Scratch& scratch) const {
     kernels_for<F>().convert(DType::kU8, flags, n, true, out);
     return out;
   }
-  if (dtype == kDTypeOf<F>) return static_cast<const F*>(scores_.fetch(begin, n, out));
-  kernels_for<F>().convert(dtype, scores_.fetch(begin, n, scratch.raw), n, true, out);
-  return out;
+  return scores_.fetch_as(begin, n, true, out);
 }
 
 template <class F>
@@ -290,14 +288,9 @@ bool Reader::scores_are_valid(const F* scores, size_t n) const {
 
 template <class F>
 void Reader::load_weights(size_t begin, Scratch& scratch, Block& block) const {
-  const void* weights = weights_.fetch(begin, block.size, scratch.raw);
-  if (batch_.weights.dtype != kDTypeOf<F>) {
-    kernels_for<F>().convert(batch_.weights.dtype, weights, block.size, false,
-                             reinterpret_cast<F*>(scratch.weights));
-    weights = scratch.weights;
-  }
-  block.weights = weights;
-  if (format_.weight_range || !batch_.checked) measure<F>(weights, scratch.weights, block);
+  block.weights =
+      weights_.fetch_as(begin, block.size, false, reinterpret_cast<F*>(scratch.weights));
+  if (format_.weight_range || !batch_.checked) measure<F>(block.weights, scratch.weights, block);
 }
 
 // Returns the OR of the labels that remain.

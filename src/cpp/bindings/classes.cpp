@@ -47,10 +47,7 @@ void bind_classes(py::module_& module) {
       .def("merge_renamed",
            [](PairState& state, const PairState& other, const std::optional<Indices>& targets,
               const std::vector<uint32_t>& renamed) {
-             require(!targets || size_t(targets->size()) == other.groups(),
-                     "each group needs a target");
-             const Destination to =
-                 targets ? destination(*targets) : Destination{nullptr, other.groups()};
+             const Destination to = destination(targets, other.groups());
              run(other.load(), [&](Job& job) { state.merge(other, to, job, renamed); });
            })
       .def("ids",

@@ -36,41 +36,41 @@ py::tuple points_of(const Cells& cells, bool inclusive) {
   return py::make_tuple(table, resolved, cells.unit_weights);
 }
 
-py::array_t<bool> fine_enough(CurveState& state) {
-  py::array_t<bool> fine(py::ssize_t(state.groups()));
-  bool* const out = fine.mutable_data();
+// Calls visit(group, cells, job) for each group, on any threads.
+template <class Visit>
+void for_each_curve(CurveState& state, Visit visit) {
   run(state.load(), [&](Job& job) {
     const std::vector<const Cells*> curves = state.all_cells(job);
     const CurveState::Busy busy(state);
-    job.parallel(curves.size(), Job::workers_for(state.load()),
-                 [&](size_t group, size_t) { out[group] = is_fine_enough(*curves[group]); });
+    const auto visit_one = [&](size_t group, size_t) { visit(group, *curves[group], job); };
+    job.parallel(curves.size(), Job::workers_for(state.load()), visit_one, /*in_stretches=*/true);
   });
+}
+
+py::array_t<bool> fine_enough(CurveState& state) {
+  py::array_t<bool> fine(py::ssize_t(state.groups()));
+  bool* const out = fine.mutable_data();
+  for_each_curve(
+      state, [&](size_t group, const Cells& cells, Job&) { out[group] = is_fine_enough(cells); });
   return fine;
 }
 
 // Of each group: its area, the weight of its positives, and the area's two bounds.
 py::array_t<double> areas(CurveState& state, bool roc) {
-  py::array_t<double> table = new_table(4, state.groups());
+  const size_t groups = state.groups();
+  py::array_t<double> table = new_table(4, groups);
   double* const out = table.mutable_data();
-  run(state.load(), [&](Job& job) {
-    const std::vector<const Cells*> curves = state.all_cells(job);
-    const CurveState::Busy busy(state);
-    const size_t groups = curves.size();
-    job.parallel(
-        groups, Job::workers_for(state.load()),
-        [&](size_t group, size_t) {
-          const auto [area, totals] = area_of_cells(
-              roc ? AreaKind::kRoc : AreaKind::kAveragePrecision, *curves[group], job);
-          out[group] = area.value, out[groups + group] = totals.tp;
-          out[2 * groups + group] = area.low, out[3 * groups + group] = area.high;
-        },
-        /*in_stretches=*/true);
+  for_each_curve(state, [&](size_t group, const Cells& cells, Job& job) {
+    const auto [area, totals] =
+        area_of_cells(roc ? AreaKind::kRoc : AreaKind::kAveragePrecision, cells, job);
+    out[group] = area.value, out[groups + group] = totals.tp;
+    out[2 * groups + group] = area.low, out[3 * groups + group] = area.high;
   });
   return table;
 }
 
 void bind_curve_state(py::module_& module) {
-  bind_scored_state<CurveState>(module, "CurveState", [](CurveState&, const Batch&) {})
+  bind_scored_state<CurveState>(module, "CurveState")
       .def(py::init<size_t, size_t>())
       .def(py::init<std::vector<size_t>>())
       .def("points",

@@ -20,7 +20,7 @@ py::array_t<double> table_of(const MeanState& state, const Indices& groups, Writ
 }  // namespace
 
 void bind_means(py::module_& module) {
-  bind_scored_state<MeanState>(module, "MeanState", [](MeanState&, const Batch&) {})
+  bind_scored_state<MeanState>(module, "MeanState")
       .def(py::init<size_t>())
       .def("read",
            [](const MeanState& state, size_t group) {

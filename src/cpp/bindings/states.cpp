@@ -101,6 +101,11 @@ Destination destination(const Indices& targets) {
   return {first, first == end ? 0 : size_t{*std::max_element(first, end)} + 1};
 }
 
+Destination destination(const std::optional<Indices>& targets, size_t groups) {
+  require(!targets || size_t(targets->size()) == groups, "each group needs a target");
+  return targets ? destination(*targets) : Destination{nullptr, groups};
+}
+
 Destination set_axes(Batch& batch, int class_axis, const std::optional<Keys>& keys,
                      py::handle units, const std::optional<Indices>& targets) {
   require(class_axis < batch.rank, "no such axis");
@@ -120,8 +125,7 @@ Destination set_axes(Batch& batch, int class_axis, const std::optional<Keys>& ke
     batch.axes.blocks = kUnitBlocks;
   }
   check_group_count(batch.groups());
-  require(!targets || size_t(targets->size()) == batch.groups(), "each group needs a target");
-  return targets ? destination(*targets) : Destination{nullptr, batch.groups()};
+  return destination(targets, batch.groups());
 }
 
 void check_scored(const Batch& batch) {
@@ -165,17 +169,13 @@ void bind_states(py::module_& module) {
         return threshold_counts(state, 0);
       });
 
-  bind_scored_state<ThresholdState>(
-      module, "ThresholdState",
-      [](ThresholdState& state, const Batch& batch) { state.thresholds().prepare_for(batch); })
+  bind_scored_state<ThresholdState>(module, "ThresholdState")
       .def(py::init<std::shared_ptr<Thresholds>, size_t>())
       .def("counts", threshold_counts)
       .def("share", share)
       .def("counts_of", counts_of_groups);
 
-  bind_scored_state<CalibrationState>(
-      module, "CalibrationState",
-      [](CalibrationState& state, const Batch& batch) { state.thresholds().prepare_for(batch); })
+  bind_scored_state<CalibrationState>(module, "CalibrationState")
       .def(py::init<std::shared_ptr<Thresholds>, size_t>())
       .def("sums_of", sums_of_groups)
       .def("totals_of", totals_of_groups);

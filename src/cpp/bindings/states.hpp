@@ -10,6 +10,8 @@ namespace pm {
 using Indices = Contiguous<uint32_t>;
 
 Destination destination(const Indices& targets);
+// For `groups` groups. Without targets, they keep their numbers.
+Destination destination(const std::optional<Indices>& targets, size_t groups);
 // Requires that the batch has one score to a row.
 void check_scored(const Batch& batch);
 void check_group(size_t group, size_t groups);
@@ -51,10 +53,7 @@ py::class_<State> bind_state(py::module_& module, const char* name) {
       .def(
           "merge",
           [](State& state, State& other, const std::optional<Indices>& targets) {
-            require(!targets || size_t(targets->size()) == other.groups(),
-                    "each group needs a target");
-            const Destination to =
-                targets ? destination(*targets) : Destination{nullptr, other.groups()};
+            const Destination to = destination(targets, other.groups());
             run(work(state) + work(other), [&](Job& job) { state.merge(other, to, job); });
           },
           "other"_a, "targets"_a = py::none())
@@ -83,13 +82,13 @@ py::class_<State> bind_state(py::module_& module, const char* name) {
       });
 }
 
-// For states with one score to a row. `prepare(state, batch)` runs with the GIL, for what other
-// counters may share.
-template <class State, class Prepare>
-py::class_<State> bind_scored_state(py::module_& module, const char* name, Prepare prepare) {
-  const auto update = [prepare](State& state, const Batch& batch, const Destination& to) {
+// For states with one score to a row.
+template <class State>
+py::class_<State> bind_scored_state(py::module_& module, const char* name) {
+  const auto update = [](State& state, const Batch& batch, const Destination& to) {
     check_scored(batch);
-    prepare(state, batch);
+    // With the GIL, since other counters may share the thresholds.
+    if constexpr (std::is_base_of_v<Histogram, State>) state.thresholds().prepare_for(batch);
     run(batch.rows() + work(state), [&](Job& job) { state.update(batch, to, job); });
   };
   return bind_state<State>(module, name)

@@ -62,7 +62,7 @@ class alignas(128) PairTally {
       uint64_t count = 0;
       bool weighted = false;
       for (const PairTally& tally : all) {
-        if (!tally.counts_.empty()) count += tally.counts_[place];
+        count += tally.counts_[place];
         weighted |= tally.weights_.sums().size() && tally.weights_.sums().used(place, 1);
       }
       if (!count && !weighted) continue;
@@ -75,7 +75,7 @@ class alignas(128) PairTally {
 
   const PairSums& pairs() const { return pairs_; }
   uint64_t rows() const { return rows_; }
-  uint64_t rows(size_t group) const { return groups_ > 1 && rows_ ? rows_by_group_[group] : rows_; }
+  uint64_t rows(size_t group) const { return groups_ > 1 ? rows_by_group_[group] : rows_; }
 
  private:
   void count_rows(const Block& block) {
@@ -280,8 +280,7 @@ ConfusionMatrix PairState::matrix(size_t group) {
 
   enum { kTp, kFp, kFn, kTrue, kPredicted, kSums };
   Sums sums;
-  sums.make_room(kSums * out.ids.size(), pairs_.sums().extent());
-  sums.resize(kSums * out.ids.size());
+  sums.grow(kSums * out.ids.size(), pairs_.sums().extent());
   for (size_t i = 0; i < size; ++i) {
     const size_t truth = kSums * size_t{out.places[i]},
                  prediction = kSums * size_t{out.places[size + i]};
@@ -306,17 +305,15 @@ void PairState::fill_square(double* square, size_t side) const {
 Storing PairState::store(const std::vector<uint32_t>& groups, Job&) {
   Storing out;
   const Window window = out.window = pairs_.sums().used(0, pairs_.size()).value_or(Window{});
-  std::vector<std::pair<const uint32_t*, const uint32_t*>> ranges;
+  // By index, which stays safe even if a signal handler counts more rows meanwhile.
+  std::vector<std::pair<size_t, size_t>> spans;
   size_t total = 0;
   for (const uint32_t group : groups) {
-    const auto [first, end] = ranges.emplace_back(sorted(group));
+    const auto [first, end] = sorted(group);
+    spans.emplace_back(first - order_.data(), end - order_.data());
     *out.rows.extend(1) = rows_[group];
     total += *out.sizes.extend(1) = size_t(end - first);
   }
-  // By index, which stays safe even if a signal handler counts more rows meanwhile.
-  std::vector<std::pair<size_t, size_t>> spans;
-  for (const auto& [first, end] : ranges)
-    spans.emplace_back(first - order_.data(), end - order_.data());
   const auto table = [this, spans](auto write_row) {
     return [=](Packer& packer) {
       for (const auto& [first, end] : spans)

@@ -40,8 +40,7 @@ void Histogram::grow(size_t groups, const Extent& more) {
   groups = std::max(groups, before);
   check_size(groups);
   rows_.reserve(groups);
-  sums_.make_room(groups * layout_.width(), more);
-  sums_.resize(groups * layout_.width());
+  sums_.grow(groups * layout_.width(), more);
   std::fill_n(rows_.extend(groups - before), groups - before, 0);
 }
 
@@ -57,14 +56,9 @@ void Histogram::add(const Batch& batch, const Destination& to, Job& job,
   // Each table has to be cleared and read back, so it needs rows enough to pay for that.
   if (!listed) workers = std::clamp<size_t>(reader.rows() / (2 * places), 1, workers);
 
-  struct alignas(128) Padded {  // workers must not write to one cache line
-    Tally tally;
-  };
-  std::vector<Padded> others(workers - 1, {Tally(batch, layout_, listed)});
-  Padded own{Tally(batch, layout_, listed)};
-  const auto tally = [&](size_t worker) -> Tally& {
-    return (worker ? others[worker - 1] : own).tally;
-  };
+  std::vector<Tally> others(workers - 1, Tally(batch, layout_, listed));
+  Tally own(batch, layout_, listed);
+  const auto tally = [&](size_t worker) -> Tally& { return worker ? others[worker - 1] : own; };
   reader.read_all(workers,
                   [&](const Block& block, size_t worker) { add_block(block, tally(worker)); });
 
@@ -73,7 +67,7 @@ void Histogram::add(const Batch& batch, const Destination& to, Job& job,
   job.last_checkpoint();
   grow(to.groups, extent);
   for (size_t worker = 0; worker < workers; ++worker) {
-    tally(worker).commit(sums_, rows_.data(), to.targets);
+    tally(worker).commit(sums_, rows_.data(), to);
     total_rows_ += tally(worker).rows();
   }
 }

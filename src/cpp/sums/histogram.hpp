@@ -12,14 +12,6 @@ namespace pm {
 constexpr size_t kMaxSums = size_t{1} << 29;
 constexpr size_t kMaxGroups = 10'000'000;
 
-// Which groups of a state receive those of a batch or of another state.
-struct Destination {
-  const uint32_t* targets = nullptr;  // null: the same numbers
-  size_t groups = 1;                  // that the state needs for them
-
-  size_t operator[](size_t group) const { return targets ? targets[group] : group; }
-};
-
 // Throws std::length_error past kMaxGroups.
 void check_group_count(size_t groups);
 

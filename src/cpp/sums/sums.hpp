@@ -29,6 +29,9 @@ class Sums {
   // For `size` places, and for `more` on top of what was allowed for before.
   void make_room(size_t size, const Extent& more);
 
+  // Both `make_room` and `resize`.
+  void grow(size_t size, const Extent& more) { make_room(size, more), resize(size); }
+
   // Moves to a window that covers the used one, as for adding to sums that have it.
   void use_window(const Window& window, size_t capacity = 0);
 

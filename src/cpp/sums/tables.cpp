@@ -20,6 +20,7 @@ uint32_t copy_stride(const uint32_t* places, size_t n, size_t table_size) {
 void CountTable::make_room(size_t rows) {
   if (empty())
     recent_ = Buffer<uint32_t>::zeros(places_ * (is_small() ? kSmallCopies : copies_for(places_)));
+  used_copies_ = std::max(used_copies_, 1u);
   if ((recent_rows_ += rows) <= UINT32_MAX) return;
   Buffer<uint64_t> totals(places_);
   for (size_t place = 0; place < places_; ++place) totals[place] = (*this)[place];
@@ -79,8 +80,7 @@ void WeightTable::add(const uint32_t* places, const Block& block) {
       Extent::of_weights(block.least_weight, block.greatest_weight, n, sizeof(F) == 8);
   if (make_room_in_digits(extent.low_bit, decompose(block.greatest_weight).exponent + 53, n))
     return add_digits(places, weights, n, extent, block.ahead);
-  sums_.make_room(places_, extent);
-  sums_.resize(places_);
+  sums_.grow(places_, extent);
   for (size_t i = 0; i < n; ++i) {
     prefetch(sums_[places[std::min(i + 16, n - 1)]]);
     sums_.add(places[i], decompose(weights[i]));
@@ -120,16 +120,14 @@ void WeightTable::add_values(const uint32_t* places, const double* values, size_
     }
   }
   if (!count) return;
-  sums_.make_room(places_, Extent::of_weights(least, cut, count, true));
-  sums_.resize(places_);
+  sums_.grow(places_, Extent::of_weights(least, cut, count, true));
   for (size_t k = 0; k < count; ++k)
     sums_.add(places ? places[rows[k]] : 0, decompose(rounded_value(values[rows[k]])));
 }
 
 void WeightTable::carry() {
   if (!digit_rows_) return;
-  sums_.make_room(places_, digit_extent_);
-  sums_.resize(places_);
+  sums_.grow(places_, digit_extent_);
   // The bits below the weights' lowest are zero, and the sums have no room for them.
   const int low_bit = digit_extent_.low_bit;
   const auto add = [&](size_t place, int64_t digit, int exponent) {

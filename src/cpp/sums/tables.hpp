@@ -25,7 +25,7 @@ class CountTable {
     used_copies_ = kSmallCopies;
     add(uint32_t(places_), recent_.data());
   }
-  bool empty() const { return !recent_.size(); }
+  bool empty() const { return !used_copies_; }
   uint64_t operator[](size_t place) const;
 
  private:
@@ -33,7 +33,7 @@ class CountTable {
 
   size_t places_;
   uint64_t recent_rows_ = 0;
-  uint32_t used_copies_ = 1;
+  uint32_t used_copies_ = 0;
   Buffer<uint32_t> recent_;
   Buffer<uint64_t> earlier_;
 };

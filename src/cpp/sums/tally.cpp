@@ -120,11 +120,11 @@ Extent Tally::finish() {
   return extent;
 }
 
-void Tally::commit(Sums& sums, uint64_t* rows, const uint32_t* targets) const noexcept {
-  if (listed_) return commit_list(sums, rows, targets);
+void Tally::commit(Sums& sums, uint64_t* rows, Destination to) const noexcept {
+  if (listed_) return commit_list(sums, rows, to);
   const size_t buckets = layout_.buckets, per_bucket = layout_.per_bucket();
   for (size_t group = 0; group < groups_; ++group) {
-    const size_t target = targets ? targets[group] : group;
+    const size_t target = to[group];
     for (size_t bucket = group * buckets, first = target * layout_.width();
          bucket < (group + 1) * buckets; ++bucket, first += per_bucket) {
       for (size_t label = 0; label < 2 && unit_rows_; ++label) {
@@ -152,17 +152,16 @@ void Tally::commit_terms(Sums& sums, size_t bucket, size_t first) const noexcept
   }
 }
 
-void Tally::commit_list(Sums& sums, uint64_t* rows, const uint32_t* targets) const noexcept {
+void Tally::commit_list(Sums& sums, uint64_t* rows, Destination to) const noexcept {
   const size_t n = listed_places_.size(), per_bucket = layout_.per_bucket();
   const auto buckets = uint32_t(layout_.buckets);
-  const auto target_of = [&](uint32_t group) { return size_t{targets ? targets[group] : group}; };
   const auto add = [&](size_t place, size_t i) {
     if (!weighted_) return sums.add_count(place, 1);
     sums.add(place, wide_ ? decompose(listed_weights_[i]) : decompose(float(listed_weights_[i])));
   };
   if (groups_ == 1 && !layout_.term_count) {
-    rows[target_of(0)] += n;
-    for (size_t i = 0, first = target_of(0) * layout_.width(); i < n; ++i)
+    rows[to[0]] += n;
+    for (size_t i = 0, first = to[0] * layout_.width(); i < n; ++i)
       add(first + listed_places_[i], i);
     return;
   }
@@ -172,7 +171,7 @@ void Tally::commit_list(Sums& sums, uint64_t* rows, const uint32_t* targets) con
     const size_t count = std::min(kBlock / 8, n - begin);
     const uint32_t* const listed = &listed_places_[begin];
     for (size_t i = 0; i < count; ++i) {
-      const size_t target = target_of(listed[i] / 2 / buckets);
+      const size_t target = to[listed[i] / 2 / buckets];
       ++rows[target];
       group_places[i] = target * buckets * per_bucket;
       bucket_places[i] = group_places[i] + listed[i] / 2 % buckets * per_bucket;

@@ -8,9 +8,17 @@
 
 namespace pm {
 
+// Which groups of a state receive those of a batch or of another state.
+struct Destination {
+  const uint32_t* targets = nullptr;  // null: the same numbers
+  size_t groups = 1;                  // that the state needs for them
+
+  size_t operator[](size_t group) const { return targets ? targets[group] : group; }
+};
+
 // A batch with few rows for its places is only listed, so that its cost follows the rows and not
 // the size of the state. Any other fills tables.
-class Tally {
+class alignas(128) Tally {  // workers must not write to one cache line
  public:
   Tally(const Batch& batch, const Layout& layout, bool listed);
 
@@ -32,15 +40,14 @@ class Tally {
   // Call once all rows are added. Returns the room that `commit` needs.
   Extent finish();
 
-  // `targets` maps the batch's groups to those of `sums` and `rows`; null means the same numbers.
-  void commit(Sums& sums, uint64_t* rows, const uint32_t* targets) const noexcept;
+  void commit(Sums& sums, uint64_t* rows, Destination to) const noexcept;
 
  private:
   void add_weights(const Block& block, const uint32_t* places);
   void add_terms(const Block& block, uint32_t* places, const double* const* values);
   void list_term(size_t term, const double* products, size_t n);
   void commit_terms(Sums& sums, size_t bucket, size_t first) const noexcept;
-  void commit_list(Sums& sums, uint64_t* rows, const uint32_t* targets) const noexcept;
+  void commit_list(Sums& sums, uint64_t* rows, Destination to) const noexcept;
 
   size_t groups_;
   Layout layout_;

@@ -58,7 +58,6 @@ Partition<Item> partition(const Rows& reader, const PartRule& rule, Job& job, Fi
   Partition<Item> result;
   result.items.reserve(rows);
   std::vector<CountTable> counts(slices, CountTable(rule.bins));
-  for (CountTable& slice : counts) slice.add_to(0, 0);  // so that one without rows can be read
   read_slices([&](size_t slice, const auto& block, const uint32_t* bins) {
     counts[slice].add(bins, block.size, block.ahead);
   });

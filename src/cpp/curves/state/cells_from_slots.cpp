@@ -283,7 +283,7 @@ class alignas(128) SlotTally {
     });
     for (uint32_t group = 0; group < groups_; ++group) {
       Cells& cells = by_group[group];
-      cells.rows += weighted_rows_.empty() ? 0 : weighted_rows_[group];
+      cells.rows += weighted_rows_[group];
       cells.unit_weights = !(unlike_one_ >> group & 1);
       cells.resize_uninitialised(sizes[group]);
       cells.fit();

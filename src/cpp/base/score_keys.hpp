@@ -2,6 +2,8 @@
 // reason given in portable.hpp.
 #pragma once
 
+#include <limits>
+
 #include "base/portable.hpp"
 
 namespace pm {
@@ -26,6 +28,10 @@ using Bits = typename FloatTraits<F>::Bits;
 
 template <class F>
 constexpr Bits<F> kSignBit = Bits<F>{1} << (8 * sizeof(F) - 1);
+
+template <class F>
+constexpr F kInfinity = std::numeric_limits<F>::infinity();
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 // One key for each number: 0.0 and -0.0 share theirs. The top bit is set unless score < 0.
 template <class F>

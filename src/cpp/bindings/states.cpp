@@ -26,7 +26,7 @@ py::array bucket_edges(Thresholds& thresholds, bool unit_interval) {
   const StandardFloatMode float_mode;
   const F high = unit_interval ? 1 : std::numeric_limits<F>::max(), low = unit_interval ? 0 : -high;
   Buffer<F> edges;
-  *edges.extend(1) = std::nextafter(low, -std::numeric_limits<F>::infinity());
+  *edges.extend(1) = std::nextafter(low, -kInfinity<F>);
   for (size_t k = 0; k < thresholds.size(); ++k) {
     const F cut = thresholds.ranker<F>().cut(k);
     if (cut > edges[edges.size() - 1] && cut < high) *edges.extend(1) = cut;

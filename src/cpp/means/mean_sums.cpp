@@ -2,7 +2,6 @@
 
 #include <cfloat>
 #include <cmath>
-#include <limits>
 
 #include "rows/batch.hpp"
 
@@ -103,16 +102,14 @@ void MeanSums::add_digit(size_t group, Place place, int64_t digit, int unit) {
 }
 
 Mean MeanSums::mean_of(const uint64_t* group) const {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
   const Window window = sums_.window();
   const auto at = [&](Place place) { return group + place * size_t(window.limbs); };
   const double weight = nearest(at(kWeight), window);
-  if (weight == 0) return {kNan, 0, 0};
+  if (weight == 0) return {kNaN, 0, 0};
   const bool above = bit_length(at(kPlusInfinite), window.limbs);
   const bool below = bit_length(at(kMinusInfinite), window.limbs);
   if (above || below) {
-    const double total = above && below ? kNan : above ? kInfinity : -kInfinity;
+    const double total = above && below ? kNaN : above ? kInfinity<double> : -kInfinity<double>;
     return {total, total, weight};
   }
   uint64_t size[kMaxProductLimbs];

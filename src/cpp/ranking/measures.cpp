@@ -2,12 +2,11 @@
 
 #include <array>
 #include <cmath>
-#include <limits>
+
+#include "base/score_keys.hpp"
 
 namespace pm {
 namespace {
-
-constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
 
 // 1 / log2(rank + 2), for a rank from 0. The system's log2 differs in its last bit between systems.
 double computed_discount(size_t rank) {
@@ -103,7 +102,7 @@ double auc(const RankedQuery& query) {
     positives += tie.relevant;
   });
   const uint64_t twice_pairs = 2 * positives * (query.retrieved - positives);
-  return twice_pairs ? double(twice_pairs - twice_lost) / double(twice_pairs) : kUndefined;
+  return twice_pairs ? double(twice_pairs - twice_lost) / double(twice_pairs) : kNaN;
 }
 
 }  // namespace
@@ -111,7 +110,7 @@ double auc(const RankedQuery& query) {
 double value_of(const Measure& measure, const RankedQuery& query) {
   const size_t k = measure.k;
   const auto relevant = double(query.gains.size());
-  if (!query.gains.size()) return measure.kind >= Measure::kDcg ? 0 : kUndefined;
+  if (!query.gains.size()) return measure.kind >= Measure::kDcg ? 0 : kNaN;
   switch (measure.kind) {
     case Measure::kNdcg:
       return std::min(dcg(query, k) / ideal_dcg(query, k), 1.0);

@@ -1,7 +1,6 @@
 #include "ranking/scoring.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include "curves/sorting/radix_sort.hpp"
 #include "ranking/best.hpp"
@@ -50,7 +49,6 @@ class alignas(128) QueryRanker {
   }
 
  private:
-  static constexpr F kInfinity = std::numeric_limits<F>::infinity();
   static constexpr size_t kMostCounted = 128 / sizeof(F);  // passes that take as long as a sort
 
   // A relevant item that was retrieved.
@@ -81,7 +79,7 @@ class alignas(128) QueryRanker {
     if (all_finite_) return true;
     uint32_t valid = 0, retrieved = 0;
     for (size_t i = 0; i < n; ++i)
-      valid += scores[i]<kInfinity, retrieved += scores[i]> - kInfinity;
+      valid += (scores[i] < kInfinity<F>), retrieved += (scores[i] > -kInfinity<F>);
     ranked_.retrieved = retrieved;
     return valid == n;
   }
@@ -99,7 +97,7 @@ class alignas(128) QueryRanker {
       const double gain = ranked_.gains[i] = grades[places[i]];
       valid &= gain > 0 && gain <= kMaxGrade;
       hits_[found] = {key_of(scores[places[i]]), gain};
-      found += scores[places[i]] > -kInfinity;
+      found += scores[places[i]] > -kInfinity<F>;
     }
     hits_.resize(found);
     return valid;
@@ -190,8 +188,7 @@ bool score_as(const Queries& queries, FlatValues grades, FlatValues scores, cons
       const RankedQuery* ranked = counts ? ranker.rank(begin - queries.offset(first), n) : nullptr;
       if (counts && !ranked) return void(valid = false);
       for (size_t i = 0; i < measures.size(); ++i)
-        out[i * queries.size() + query] =
-            ranked ? value_of(measures[i], *ranked) : std::numeric_limits<double>::quiet_NaN();
+        out[i * queries.size() + query] = ranked ? value_of(measures[i], *ranked) : kNaN;
     }
   });
   return valid;

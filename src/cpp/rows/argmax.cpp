@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <limits>
 
 #include "simd/dispatch.hpp"
 
@@ -48,7 +47,7 @@ void Argmax::find_by_row(size_t begin, size_t n, uint32_t* out) const {
            classes_, highest + row, out + row);
   }
   for (size_t row = 0; row < n && !at_once; ++row) {
-    highest[row] = -std::numeric_limits<F>::infinity();
+    highest[row] = -kInfinity<F>;
     for (size_t first = 0; first < classes_; first += kBlock) {
       const size_t count = std::min(kBlock, classes_ - first);
       F high;
@@ -66,7 +65,7 @@ void Argmax::find_by_row(size_t begin, size_t n, uint32_t* out) const {
 template <class F>
 void Argmax::find_by_class(size_t begin, size_t n, uint32_t* out) const {
   alignas(64) F converted[kBlock], highest[kBlock];
-  std::fill_n(highest, n, -std::numeric_limits<F>::infinity());
+  std::fill_n(highest, n, -kInfinity<F>);
   std::fill_n(out, n, 0);
   for (size_t id = 0; id < classes_; ++id)
     kernels_for<F>().raise_highest(scores_.fetch_as(id * rows_ + begin, n, true, converted), n,

@@ -9,9 +9,6 @@ namespace {
 
 constexpr size_t kMaxCompared = 6;  // beyond this, comparing with each is slower than a table
 
-template <class F>
-constexpr F kInfinity = std::numeric_limits<F>::infinity();
-
 }  // namespace
 
 template <class F>

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <optional>
 #include <vector>
 
@@ -10,8 +9,6 @@
 
 namespace pm {
 namespace {
-
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 template <class Summed>
 Area sum_steps(const double* tp, const double* fp, size_t points, const uint8_t* resolved,

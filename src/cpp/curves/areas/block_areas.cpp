@@ -1,7 +1,6 @@
 #include "curves/areas/block_areas.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <vector>
 
 #include "curves/areas/areas.hpp"
@@ -103,9 +102,7 @@ void areas_without_each(const BlockCurves& curves, double* out, Job& job) {
                                average_precision);
     for (size_t i = begin; i < end; ++i) own_positives[cells[i].block] = 0;
   }
-  const auto share = [](double part, double whole) {
-    return whole > 0 ? part / whole : std::numeric_limits<double>::quiet_NaN();
-  };
+  const auto share = [](double part, double whole) { return whole > 0 ? part / whole : kNaN; };
   for (size_t b = 0; b < blocks; ++b) {
     const double pairs = (tp - own_tp[b]) * (fp - own_fp[b]);
     const double left = discordant - (lost[b] + own_fp[b] * (tp - tp_when_counted[b]));

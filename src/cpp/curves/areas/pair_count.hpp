@@ -1,7 +1,6 @@
 // The unweighted ROC area is a count of pairs, which needs no rounding and no branch.
 #pragma once
 
-#include <limits>
 #include <optional>
 
 #include "curves/sorting/items.hpp"
@@ -15,8 +14,7 @@ struct PairCount {
 
   double area() const {
     const uint64_t twice_pairs = 2 * positives * negatives;
-    return twice_pairs ? double(twice_won) / double(twice_pairs)
-                       : std::numeric_limits<double>::quiet_NaN();
+    return twice_pairs ? double(twice_won) / double(twice_pairs) : kNaN;
   }
 };
 

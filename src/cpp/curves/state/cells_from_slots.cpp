@@ -1,7 +1,6 @@
 #include "curves/state/cells_from_slots.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include "curves/sorting/items.hpp"
 #include "sums/tables.hpp"
@@ -208,8 +207,8 @@ class LevelSlots {
   PM_NOINLINE uint32_t new_page(uint32_t groups) {
     const size_t first = used_, count = size_t{1} << page_bits_;
     if (first + count > size_) throw GiveUp{};
-    constexpr F kInfinity = std::numeric_limits<F>::infinity();
-    std::fill_n(spans_.extend(count * groups), count * groups, Ends{kInfinity, -kInfinity, {}});
+    std::fill_n(spans_.extend(count * groups), count * groups,
+                Ends{kInfinity<F>, -kInfinity<F>, {}});
     used_ += count;
     return uint32_t(first);
   }

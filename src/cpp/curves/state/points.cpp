@@ -1,12 +1,9 @@
 #include "curves/state/points.hpp"
 
-#include <limits>
-
 namespace pm {
 
 void write_points(const Cells& cells, bool inclusive, double* thresholds, CountsOut out, Job& job) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  thresholds[inclusive ? cells.size() : 0] = inclusive ? kInfinity : -kInfinity;
+  thresholds[inclusive ? cells.size() : 0] = inclusive ? kInfinity<double> : -kInfinity<double>;
   const Sums& sums = cells.sums;
   sweep(sums, 0, cells.size(), job,
         [&](size_t task, size_t begin, size_t end, auto cut, const auto&) {

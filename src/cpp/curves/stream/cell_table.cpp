@@ -1,7 +1,5 @@
 #include "curves/stream/cell_table.hpp"
 
-#include <limits>
-
 #include "curves/sorting/items.hpp"
 #include "curves/sorting/radix_sort.hpp"
 
@@ -93,8 +91,8 @@ uint32_t CellTable::find(uint64_t key) noexcept {
     }
     order_.insert(order_.begin() + std::ptrdiff_t(place), page);
     page_sums_.emplace_back(), stale_.push_back(1);
-    constexpr double kInfinity = std::numeric_limits<double>::infinity();
-    std::fill_n(cells_.spans.extend(kPageCells), kPageCells, Span{kInfinity, -kInfinity});
+    std::fill_n(cells_.spans.extend(kPageCells), kPageCells,
+                Span{kInfinity<double>, -kInfinity<double>});
     cells_.sums.resize(2 * cells_.spans.size());
   }
   return uint32_t(directory_[entry] * kPageCells + key % kPageCells);

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <array>
-#include <limits>
 #include <optional>
 #include <vector>
 
@@ -43,13 +42,12 @@ using Focus = std::array<std::optional<double>, 2>;
 // cross(score) between two ranges.
 template <class Visit, class Cross>
 void overlay(const Outline& a, const Outline& b, Visit visit, Cross cross) {
-  constexpr double kEnd = std::numeric_limits<double>::infinity();
   for (size_t i = 0, j = 0;;) {
     visit(a.bands[i], b.bands[j]);
-    const double next_a = i < a.scores.size() ? a.scores[i] : kEnd,
-                 next_b = j < b.scores.size() ? b.scores[j] : kEnd;
+    const double next_a = i < a.scores.size() ? a.scores[i] : kInfinity<double>,
+                 next_b = j < b.scores.size() ? b.scores[j] : kInfinity<double>;
     const double next = std::min(next_a, next_b);
-    if (next == kEnd) return;
+    if (next == kInfinity<double>) return;
     cross(next);
     i += next_a == next, j += next_b == next;
   }

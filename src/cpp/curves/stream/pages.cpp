@@ -1,12 +1,10 @@
 #include "curves/stream/pages.hpp"
 
 #include <cmath>
-#include <limits>
 
 namespace pm {
 namespace {
 
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr Area kUndefined{kNaN, kNaN, kNaN};
 
 using Order = std::vector<uint16_t>;

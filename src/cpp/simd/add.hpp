@@ -67,13 +67,17 @@ inline void add_ones(const uint32_t* places, size_t n, uint32_t copy_stride, uin
 PM_INLINE Vector load_as_doubles(const float* from) { return load_floats(from); }
 PM_INLINE Vector load_as_doubles(const double* from) { return load(from); }
 
-// Adding 1.5 * 2^(52 + k) rounds a number to a multiple of 2^k and leaves that multiple in the low
-// bits. What is rounded off is exact in float64, and is split the same way.
+// Adding 1.5 * 2^(52 + unit), which has these bits, rounds a number to a multiple of 2^unit and
+// leaves that multiple in the low bits. What is rounded off is exact in float64.
+PM_INLINE uint64_t shifter_bits(int unit) {
+  return uint64_t(unit + 1075) << 52 | uint64_t{1} << 51;
+}
+
 template <class F>
 PM_INLINE void split_weights(const F* __restrict weights, size_t n, int unit,
                              Digits* __restrict out) {
-  const int64_t low_bits = int64_t{unit + 1075} << 52 | int64_t{1} << 51;
-  const int64_t high_bits = low_bits + (int64_t{kDigitBits} << 52);
+  const auto low_bits = int64_t(shifter_bits(unit)),
+             high_bits = int64_t(shifter_bits(unit + kDigitBits));
   const double low_shifter = bit_cast<double>(low_bits), high_shifter = bit_cast<double>(high_bits);
   size_t i = 0;
   const Vector lows = splat(low_bits), highs = splat(high_bits);
@@ -108,8 +112,7 @@ void add_weights(const uint32_t* places, const F* weights, size_t n, int unit, u
 }
 
 inline Digits sum_values(const double* values, size_t n, int unit) {
-  const uint64_t low_bits = uint64_t(unit + 1075) << 52 | uint64_t{1} << 51;
-  const uint64_t high_bits = low_bits + (uint64_t{kDigitBits} << 52);
+  const uint64_t low_bits = shifter_bits(unit), high_bits = shifter_bits(unit + kDigitBits);
   const double low_shifter = bit_cast<double>(low_bits), high_shifter = bit_cast<double>(high_bits);
   uint64_t lows = 0, highs = 0;
   for (size_t i = 0; i < n; ++i) {

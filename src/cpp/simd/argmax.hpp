@@ -23,20 +23,16 @@ PM_INLINE void argmax_of_row(const F* scores, size_t classes, F* highest, uint32
 template <class F>
 void argmax_in_lanes(const F* scores, size_t rows, size_t classes, F* highest, uint32_t* places) {
   constexpr size_t kWidth = kLanes<F>;
-  static constexpr size_t kAhead = 2048;  // static, or MSVC may ask the lambda to capture it
   const size_t last = classes - kWidth;
-  const auto fetch = [](const F* values) {
-    prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(values) + kAhead));
-  };
   for (size_t row = 0; row < rows; ++row, scores += classes) {
     const Vector head = load(scores), tail = load(scores + last);
     Vector high = max<F>(head, tail);
     Vector any_nan = unordered<F>(head, tail);
-    fetch(scores);
+    fetch_later(scores);
     size_t i = kWidth;
     for (; i + kWidth < last; i += 2 * kWidth) {
-      fetch(scores + i);
-      if (kVectorBytes == 64) fetch(scores + i + kWidth);
+      fetch_later(scores + i);
+      if (kVectorBytes == 64) fetch_later(scores + i + kWidth);
       const Vector a = load(scores + i), b = load(scores + i + kWidth);
       high = max<F>(high, max<F>(a, b)), any_nan = either(any_nan, unordered<F>(a, b));
     }

@@ -19,10 +19,6 @@ void errors(const F* labels, const F* predictions, size_t n, bool squared, doubl
   }
 }
 
-PM_INLINE void fetch_later(const void* values, size_t line) {
-  prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(values) + 2048 + 64 * line));
-}
-
 template <class T>
 uint8_t match_as(const void* labels, const void* predictions, size_t n, uint8_t* __restrict out) {
   const T *const a = static_cast<const T*>(labels), *const b = static_cast<const T*>(predictions);
@@ -36,9 +32,8 @@ uint8_t match_as(const void* labels, const void* predictions, size_t n, uint8_t*
   };
   size_t i = 0;
   for (; i + kStretch <= n; i += kStretch) {
-    for (size_t line = 0; line < sizeof(T); ++line) {
-      fetch_later(a + i, line), fetch_later(b + i, line);
-    }
+    for (size_t line = 0; line < sizeof(T); ++line)
+      fetch_later(a + i, 2048 + 64 * line), fetch_later(b + i, 2048 + 64 * line);
     for (size_t k = 0; k < kStretch; ++k) compare(i + k);
   }
   for (; i < n; ++i) compare(i);

@@ -46,11 +46,8 @@ inline double least_magnitude(const double* values, size_t n) {
   return -greatest_lane(max<double>(a, b));
 }
 
-// Adding 1.5 * 2^(52 + unit) rounds a value to a multiple of 2^unit, and leaves that multiple in
-// the low bits. What is rounded off is exact.
 inline bool extract_digit(double* values, size_t n, int unit, int64_t* digit) {
-  const uint64_t shifter_bits = uint64_t(unit + 1075) << 52 | uint64_t{1} << 51;
-  const Vector shifter = splat(shifter_bits);
+  const Vector shifter = splat(shifter_bits(unit));
   Vector sums = splat(0u), rests = sums;
   size_t i = 0;
   for (; i < n; i += 4 * kDoubles) {
@@ -67,13 +64,12 @@ inline bool extract_digit(double* values, size_t n, int unit, int64_t* digit) {
   }
   uint64_t sum = 0;
   for (const uint64_t lane : Lanes<uint64_t>(sums).at) sum += lane;
-  *digit = int64_t(sum - i * shifter_bits);
+  *digit = int64_t(sum - i * shifter_bits(unit));
   return any_bits(magnitude(rests));
 }
 
 inline bool extract_by_group(double* values, const uint32_t* groups, size_t n, int unit,
                              int low_unit, Digits* sums) {
-  const auto shifter_bits = [](int of) { return uint64_t(of + 1075) << 52 | uint64_t{1} << 51; };
   const Vector high_shifter = splat(shifter_bits(unit)),
                low_shifter = splat(shifter_bits(low_unit));
   const Vector leaving_a_row = splat(shifter_bits(low_unit) - (uint64_t{1} << kRowBit));

@@ -16,9 +16,7 @@ inline bool narrow(const uint64_t* __restrict in, size_t n, uint32_t* __restrict
   Vector any = splat(0u);
   size_t i = 0;
   for (; i + 16 <= n; i += 16) {
-    const uintptr_t later = reinterpret_cast<uintptr_t>(in + i) + 8 * kBlock;
-    prefetch(reinterpret_cast<const void*>(later)),
-        prefetch(reinterpret_cast<const void*>(later + 64));
+    fetch_later(in + i, 8 * kBlock), fetch_later(in + i, 8 * kBlock + 64);
     for (size_t k = 0; k < 16; k += kLanes<uint32_t>) {
       const Vector a = load(in + i + k), b = load(in + i + k + kLanes<uint64_t>);
       any = either(any, either(a, b));

@@ -63,6 +63,11 @@ struct Lanes {
   explicit PM_INLINE Lanes(Vector vector) { store(at, vector); }
 };
 
+// Fetches what lies so many bytes on, which may be past the array.
+PM_INLINE void fetch_later(const void* values, size_t bytes = 2048) {
+  prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(values) + bytes));
+}
+
 // The OR of all 64-bit lanes.
 PM_INLINE uint64_t any_bits(Vector vector) {
   uint64_t any = 0;

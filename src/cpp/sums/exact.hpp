@@ -168,4 +168,12 @@ auto with_exact_sum(const Window& window, Use&& use) {
   return use(ExactSum<LimbShape<kMaxLimbs>>(window));
 }
 
+// Calls use(limbs), with a constant where that lets the compiler unroll.
+template <class Use>
+void with_limb_count(const Window& window, Use use) {
+  if (window.limbs == 1) return use(LimbShape<1>{});
+  if (window.limbs == 2) return use(LimbShape<2>{});
+  use(window.limbs);
+}
+
 }  // namespace pm

@@ -11,6 +11,7 @@ namespace {
 // its weight, which is never 0.
 template <class F>
 struct GroupItem {
+  static constexpr bool kWeighted = true;
   uint64_t id_key;
   Bits<F> score_key;
   F signed_weight;
@@ -38,16 +39,11 @@ template <class F>
 GroupAuc score_group(const GroupItem<F>* items, size_t n, bool weighted) {
   const auto group = int64_t(group_key(items[0].group()));
   if (!weighted && n <= kMaxPairCounted) return {group, count_pairs(items, n).area(), double(n)};
-  F least = items[0].magnitude(), greatest = least;
-  for (size_t i = 1; i < n; ++i)
-    least = std::min(least, items[i].magnitude()),
-    greatest = std::max(greatest, items[i].magnitude());
-  return with_label_sums(
-      Extent::of_weights(least, greatest, n, sizeof(F) == 8), [&](const auto& zero) {
-        const auto all = sum_items(items, n, zero);
-        return GroupAuc{group, sweep_items(items, n, zero, RocArea(all.rounded())).result().value,
-                        all.total()};
-      });
+  return with_label_sums(measure_weights(items, n).extent, [&](const auto& zero) {
+    const auto all = sum_items(items, n, zero);
+    const Area area = sweep_items(items, n, zero, RocArea(all.rounded())).result();
+    return GroupAuc{group, area.value, all.total()};
+  });
 }
 
 template <class F>

@@ -107,10 +107,10 @@ template <class Item>
 ItemWeights measure_weights(const Item* items, size_t n) {
   if constexpr (Item::kWeighted) {
     if (!n) return {{}, true};
-    using F = decltype(Item::stored_weight);
+    using F = decltype(items->magnitude());
     Bits<F> least = ~Bits<F>{0}, greatest = 0;
     for (size_t i = 0; i < n; ++i) {
-      const auto bits = bit_cast<Bits<F>>(items[i].stored_weight);
+      const auto bits = bit_cast<Bits<F>>(items[i].magnitude());
       least = std::min(least, bits), greatest = std::max(greatest, bits);
     }
     return {Extent::of_weights(bit_cast<F>(least), bit_cast<F>(greatest), n, sizeof(F) == 8),

@@ -12,14 +12,6 @@ size_t gallop(const uint64_t* keys, size_t from, size_t size, uint64_t key) {
   return from;
 }
 
-// Calls use(limbs), with a constant where that lets the compiler unroll.
-template <class Use>
-void with_limb_count(const Window& window, Use use) {
-  if (window.limbs == 1) return use(LimbShape<1>{});
-  if (window.limbs == 2) return use(LimbShape<2>{});
-  use(window.limbs);
-}
-
 // Adds a cell's two sums.
 PM_INLINE void add_pair(uint64_t* sums, const uint64_t* terms, int limbs) {
   uint64_t carry = 0;

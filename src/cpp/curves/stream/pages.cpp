@@ -158,20 +158,18 @@ Pages::Pages(const Cells& cells) : cells_(cells) {
 // Limbs of zero add nothing, so the width of the window, which batching decides, does not show.
 Pages::Weights Pages::weights_of(size_t page) const {
   Weights found;
-  const size_t first = page * kPageCells, limbs = size_t(cells_.sums.window().limbs);
+  const size_t first = page * kPageCells;
   const size_t n = 2 * (found.cells = std::min(kPageCells, cells_.sums.size() / 2 - first));
   const uint64_t* const sums = cells_.sums[2 * first];
   double* const out = found.by_cell;
-  const auto convert = [&](auto count) {
+  with_limb_count(cells_.sums.window(), [&](auto limbs) {
+    const auto count = size_t(limbs);
     for (size_t i = 0; i < n; ++i) {
       double sum = rounded_limb(sums[i * count]) * units_[0];
       for (size_t k = 1; k < count; ++k) sum += rounded_limb(sums[i * count + k]) * units_[k];
       out[i] = sum;
     }
-  };
-  limbs == 1   ? convert(std::integral_constant<size_t, 1>{})
-  : limbs == 2 ? convert(std::integral_constant<size_t, 2>{})
-               : convert(limbs);
+  });
   return found;
 }
 

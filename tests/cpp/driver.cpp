@@ -8,24 +8,20 @@
 #include <set>
 #include <string>
 
-#include "classes/class_ranks.hpp"
 #include "classes/key_index.hpp"
 #include "classes/pair_state.hpp"
 #include "classes/ranked.hpp"
+#include "curves/areas/areas.hpp"
 #include "curves/areas/block_areas.hpp"
-#include "curves/areas/cell_area.hpp"
-#include "curves/areas/direct_area.hpp"
-#include "curves/areas/group_auc.hpp"
 #include "curves/areas/placements.hpp"
 #include "curves/refining/refined_curve.hpp"
 #include "curves/refining/wide_cells.hpp"
+#include "curves/state/cells.hpp"
 #include "curves/state/curve_state.hpp"
-#include "curves/state/points.hpp"
 #include "curves/stream/stream_summary.hpp"
 #include "means/mean_state.hpp"
 #include "ranking/scoring.hpp"
-#include "text/dictionary.hpp"
-#include "text/units.hpp"
+#include "text/texts.hpp"
 #include "thresholds/calibration_state.hpp"
 
 namespace {

@@ -1,7 +1,7 @@
 // The state of a confusion matrix.
 #include "bindings/states.hpp"
-#include "classes/class_ranks.hpp"
 #include "classes/pair_state.hpp"
+#include "classes/ranked.hpp"
 
 namespace pm {
 namespace {

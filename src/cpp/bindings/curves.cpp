@@ -1,10 +1,8 @@
 // Streaming curves, and what refines them.
 #include "bindings/states.hpp"
-#include "curves/areas/cell_area.hpp"
+#include "curves/areas/areas.hpp"
 #include "curves/refining/refined_curve.hpp"
 #include "curves/refining/wide_cells.hpp"
-#include "curves/state/points.hpp"
-#include "curves/state/stored_cells.hpp"
 #include "curves/stream/stream_summary.hpp"
 
 namespace pm {

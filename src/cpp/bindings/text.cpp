@@ -3,8 +3,7 @@
 
 #include "bindings/bindings.hpp"
 #include "sums/sums.hpp"
-#include "text/dictionary.hpp"
-#include "text/units.hpp"
+#include "text/texts.hpp"
 
 namespace pm {
 namespace {

@@ -1,4 +1,5 @@
-// What ranked metrics do for each row: pick the best classes, and compare sets of class ids.
+// What ranked metrics do for each row: pick the best classes, find where the true one stands, and
+// compare sets of class ids.
 #pragma once
 
 #include "base/job.hpp"
@@ -23,5 +24,10 @@ struct IdLists {
 // For each id in a row of `lists`: 1 if that row of `among` has it, 0 if not, kIgnored for a
 // repeat.
 void match_sets(IdLists lists, IdLists among, uint8_t* out, Job& job);
+
+// Writes how many scores along the last axis beat that of the row's class. Among equal scores the
+// lower class wins, or with `higher_wins` the higher one. A class without a score comes last.
+void class_ranks(const Batch& batch, const int64_t* classes, bool higher_wins, uint32_t* out,
+                 Job& job);
 
 }  // namespace pm

@@ -11,7 +11,6 @@
 #include "simd/labels.hpp"
 #include "simd/load.hpp"
 #include "simd/losses.hpp"
-#include "simd/precisions.hpp"
 #include "simd/rank.hpp"
 
 #define PM_QUOTE(name) #name

@@ -1,9 +1,10 @@
+// Numbers the distinct texts of a column.
+//
 // Each thread numbers the texts of its own run of rows. The first one's dictionary then takes in
 // the others, and their rows are renumbered.
-#include "text/dictionary.hpp"
-
 #include "classes/key_index.hpp"
 #include "curves/sorting/radix_sort.hpp"
+#include "text/texts.hpp"
 
 namespace pm {
 namespace {

@@ -108,4 +108,17 @@ PM_INLINE uint64_t last_word(Text text) {
 void mark_texts(const Texts& texts, const std::vector<std::pair<Text, uint8_t>>& marks,
                 uint8_t* out, Job& job);
 
+// Writes each row's code, and returns the text of each code. With `in_order`, the texts ascend.
+TextList encode_texts(const Texts& texts, bool in_order, uint32_t* codes, Job& job);
+
+// The rows whose text is not ASCII, and so may have another normal form.
+struct OtherTexts {
+  Buffer<int64_t> rows;
+  TextList texts;
+};
+
+// Writes each row's unit. Digits, with any sign and any zeros after a point, are that integer
+// modulo 2^64. All else is its 64-bit FNV-1a hash.
+OtherTexts units_of_texts(const Texts& texts, int64_t* units, Job& job);
+
 }  // namespace pm

@@ -1,4 +1,5 @@
-#include "text/units.hpp"
+// Units that are text, as the integers that are then hashed into blocks. Part of the saved format.
+#include "text/texts.hpp"
 
 namespace pm {
 namespace {

@@ -8,6 +8,8 @@
 #pragma once
 
 #include "base/job.hpp"
+#include "curves/state/cells.hpp"
+#include "rows/batch.hpp"
 
 namespace pm {
 
@@ -102,5 +104,27 @@ Area padded(Area area);
 // the rows between points i and i + 1 share one score; null says so of all.
 Area area_under(AreaKind kind, const double* tp, const double* fp, size_t points,
                 const uint8_t* resolved, Job& job);
+
+struct CellArea {
+  Area area;
+  Point totals;
+};
+
+CellArea area_of_cells(AreaKind kind, const Cells& cells, Job& job);
+
+struct DirectArea {
+  double value;
+  Point totals;
+};
+
+DirectArea direct_area(AreaKind kind, const Batch& batch, Job& job);
+
+struct GroupAuc {
+  int64_t group;
+  double auc, weight;
+};
+
+// The batch's keys are integer ids of any range. The result ascends by id, read as int64.
+Buffer<GroupAuc> group_roc_auc(const Batch& batch, Job& job);
 
 }  // namespace pm

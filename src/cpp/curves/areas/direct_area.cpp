@@ -1,6 +1,6 @@
-#include "curves/areas/direct_area.hpp"
+// An area from one batch: partition, sort, sweep. No curve is built.
 
-#include "curves/areas/cell_area.hpp"
+#include "curves/areas/areas.hpp"
 #include "curves/areas/item_sweep.hpp"
 #include "curves/areas/pair_count.hpp"
 #include "curves/sorting/partition.hpp"

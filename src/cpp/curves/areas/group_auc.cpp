@@ -1,5 +1,5 @@
-#include "curves/areas/group_auc.hpp"
-
+// One ROC AUC for each of millions of groups: sort by group, then sort and sweep each in cache.
+#include "curves/areas/areas.hpp"
 #include "curves/areas/item_sweep.hpp"
 #include "curves/areas/pair_count.hpp"
 #include "curves/sorting/by_group.hpp"

@@ -1,7 +1,6 @@
 #include "curves/refining/refined_curve.hpp"
 
 #include "curves/refining/wide_cells.hpp"
-#include "curves/state/stored_cells.hpp"
 
 namespace pm {
 namespace {

@@ -13,7 +13,6 @@
 #include <optional>
 
 #include "curves/state/cells.hpp"
-#include "saved/stored.hpp"
 
 namespace pm {
 

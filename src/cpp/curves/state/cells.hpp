@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "base/job.hpp"
+#include "saved/stored.hpp"
 #include "sums/sums.hpp"
+#include "sums/sweep.hpp"
 
 namespace pm {
 
@@ -114,5 +116,19 @@ class Runs {
 
   std::vector<Cells> runs_;
 };
+
+// The sweep over the cells. Writes size + 1 points in ascending order of threshold.
+void write_points(const Cells& cells, bool inclusive, double* thresholds, CountsOut out, Job& job);
+
+// Many bounded curves as one, since merging them in pairs would pass over each cell several times.
+// They are not empty, and share their `max_points`.
+Cells pooled_cells(const std::vector<const Cells*>& curves, Job& job);
+
+// `bounded` curves have two scores to a cell.
+Storing store_cells(std::vector<const Cells*> curves, bool bounded);
+
+// Fills empty `curves`, which are all exact, all bounded or all refined. Throws
+// std::invalid_argument for anything that counting could not have produced.
+void restore_cells(const Stored& stored, std::vector<Cells>& curves);
 
 }  // namespace pm

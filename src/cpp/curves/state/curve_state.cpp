@@ -5,8 +5,6 @@
 
 #include "curves/state/cells_from_items.hpp"
 #include "curves/state/cells_from_slots.hpp"
-#include "curves/state/pooled_cells.hpp"
-#include "curves/state/stored_cells.hpp"
 
 namespace pm {
 namespace {

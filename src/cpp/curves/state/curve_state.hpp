@@ -23,7 +23,6 @@
 #include "curves/state/cells.hpp"
 #include "curves/state/row_log.hpp"
 #include "sums/histogram.hpp"
-#include "sums/sweep.hpp"
 
 namespace pm {
 

@@ -1,6 +1,6 @@
 // Cells are added up in a hash table. Whenever that holds twice as many as fit, they are sorted and
 // rise to a higher level, which the whole would need as well.
-#include "curves/state/pooled_cells.hpp"
+#include "curves/state/cells.hpp"
 
 #include "classes/key_index.hpp"
 #include "curves/sorting/radix_sort.hpp"

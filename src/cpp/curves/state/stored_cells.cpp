@@ -1,4 +1,5 @@
-#include "curves/state/stored_cells.hpp"
+// Curves to and from the arrays of the saved format.
+#include "curves/state/cells.hpp"
 
 #include <cmath>
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "curves/state/cells.hpp"
+#include "rows/batch.hpp"
 
 namespace pm {
 
@@ -52,5 +53,10 @@ void overlay(const Outline& a, const Outline& b, Visit visit, Cross cross) {
     i += next_a == next, j += next_b == next;
   }
 }
+
+// Of checked rows with scores from 0 to 1. Each class keeps at most about `size` scores, with bands
+// like those of `Outline::thin`. Their widths are shares of these rows' weight, so they do not add
+// up over many such outlines.
+Outlines outlines_of(const Batch& rows, size_t size, const Focus& focus, Job& job);
 
 }  // namespace pm

@@ -1,9 +1,13 @@
-#include "curves/stream/outline_rows.hpp"
+// From rows to outlines, while sorting few of them.
+//
+// The rows are counted in fine bins. A bin that holds little enough of a class is a band as it is.
+// Only the rows of the other bins, which are heavy, are gathered and sorted.
 
 #include <cmath>
 
 #include "curves/sorting/partition.hpp"
 #include "curves/sorting/radix_sort.hpp"
+#include "curves/stream/outline.hpp"
 
 namespace pm {
 namespace {

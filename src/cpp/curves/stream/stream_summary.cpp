@@ -1,7 +1,6 @@
 #include "curves/stream/stream_summary.hpp"
 
 #include "curves/refining/wide_cells.hpp"
-#include "curves/stream/outline_rows.hpp"
 
 namespace pm {
 namespace {

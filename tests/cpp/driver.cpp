@@ -129,7 +129,7 @@ void check_curves(const Rows<F>& rows, bool summable, Job& job) {
       if (summable) expect(table == rows.counts(cuts, grouped ? 0 : kGroups), "counts of a curve");
       const Area area = area_of_cells(AreaKind::kRoc, cells, job).area;
       const double exact = grouped ? group_roc_auc(rows.batch(true), job)[0].auc
-                                   : direct_area(AreaKind::kRoc, rows.batch(), job).value;
+                                   : direct_area(AreaKind::kRoc, rows.batch(), job).area.value;
       expect(area.low - 1e-14 <= exact && exact <= area.high + 1e-14, "areas agree");
       record(cuts), record(table), record({area.value, exact});
     }
@@ -175,7 +175,7 @@ void check_placements(Job& job) {
   const double twice_pairs = 2 * double(gains.by_label[0].rows * gains.by_label[1].rows);
   for (const ClassGains& own : gains.by_label) {
     const auto gives_area = [&](uint64_t sum, const Batch& of) {
-      return std::abs(double(sum) / twice_pairs - direct_area(AreaKind::kRoc, of, job).value) <
+      return std::abs(double(sum) / twice_pairs - direct_area(AreaKind::kRoc, of, job).area.value) <
              1e-14;
     };
     expect(gives_area(own.first, rows.batch()) && gives_area(own.second, other.batch()),
@@ -281,7 +281,7 @@ void check_ranking(Job& job) {
   Batch first = rows.batch();
   first.shape[0] = 100;
   expect(values == scored(true), "queries in any order");
-  expect(std::fabs(values[0] - direct_area(AreaKind::kRoc, first, job).value) < 1e-14,
+  expect(std::fabs(values[0] - direct_area(AreaKind::kRoc, first, job).area.value) < 1e-14,
          "a query's AUC");
   record(values);
 }
@@ -291,7 +291,7 @@ void check_refining(Job& job) {
   Rows<double> rows(1 << 20, true, true);
   for (size_t i = 0; i < kRows; ++i)
     rows.scores[i] = i % 10 ? 0.3 + 1e-9 * rows.scores[i] : (rows.scores[i] + 0.25) / 1.25;
-  const double exact = direct_area(AreaKind::kRoc, rows.batch(), job).value;
+  const double exact = direct_area(AreaKind::kRoc, rows.batch(), job).area.value;
   CurveState bounded(4096, 1), whole(0, 1);
   StreamSummary summary(4096, {});
   summary.update(rows.batch(), job);
@@ -317,7 +317,7 @@ void check_stream(Job& job) {
   for (float& score : rows.scores) score = (score + 0.25f) / 1.25f;
   StreamSummary summary(4096, {});
   summary.update(rows.batch(), job);
-  const double exact = direct_area(AreaKind::kRoc, rows.batch(), job).value;
+  const double exact = direct_area(AreaKind::kRoc, rows.batch(), job).area.value;
   expect(std::abs(summary.answer({Question::kRocArea}, job).value_or(-1) - exact) < kRocTolerance,
          "a table's area");
   record({summary.answer({Question::kRocArea}, job).value_or(-1),

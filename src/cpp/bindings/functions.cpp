@@ -59,9 +59,9 @@ py::list gains_of_placements(py::handle labels, py::handle scores, py::handle we
 py::tuple area_of_rows(py::handle labels, py::handle scores, py::handle weights, const Rules& rules,
                        bool roc) {
   const Batch batch = make_batch(labels, scores, weights, rules);
-  const DirectArea area =
+  const auto [area, totals] =
       run(8 * batch.rows(), [&](Job& job) { return direct_area(area_kind(roc), batch, job); });
-  return py::make_tuple(area.value, area.totals.tp, area.totals.fp);
+  return py::make_tuple(area.value, totals.tp, totals.fp);
 }
 
 py::tuple areas_of_groups(py::handle labels, py::handle scores, py::handle weights,

@@ -63,7 +63,7 @@ std::optional<Area> roc_without_rounding(const double* tp, const double* fp, siz
 }
 
 template <class Summed>
-CellArea sum_cells(const Cells& cells, Job& job) {
+AreaAndTotals sum_cells(const Cells& cells, Job& job) {
   const Sums& sums = cells.sums;
   std::vector<std::optional<Summed>> pieces(sweep_tasks(cells.size()));
   Point totals{};
@@ -129,7 +129,7 @@ Area area_under(AreaKind kind, const double* tp, const double* fp, size_t points
   return padded(area);
 }
 
-CellArea area_of_cells(AreaKind kind, const Cells& cells, Job& job) {
+AreaAndTotals area_of_cells(AreaKind kind, const Cells& cells, Job& job) {
   const auto [area, totals] =
       (kind == AreaKind::kRoc ? sum_cells<RocArea> : sum_cells<PrecisionArea>)(cells, job);
   const bool has_no_rounding =

@@ -105,19 +105,13 @@ Area padded(Area area);
 Area area_under(AreaKind kind, const double* tp, const double* fp, size_t points,
                 const uint8_t* resolved, Job& job);
 
-struct CellArea {
+struct AreaAndTotals {
   Area area;
   Point totals;
 };
 
-CellArea area_of_cells(AreaKind kind, const Cells& cells, Job& job);
-
-struct DirectArea {
-  double value;
-  Point totals;
-};
-
-DirectArea direct_area(AreaKind kind, const Batch& batch, Job& job);
+AreaAndTotals area_of_cells(AreaKind kind, const Cells& cells, Job& job);
+AreaAndTotals direct_area(AreaKind kind, const Batch& batch, Job& job);
 
 struct GroupAuc {
   int64_t group;

@@ -12,7 +12,7 @@ namespace {
 
 // Each part is counted on its own, since pairs across parts need only totals.
 template <class Item>
-DirectArea roc_by_pairs(Partition<Item>& split, Job& job) {
+AreaAndTotals roc_by_pairs(Partition<Item>& split, Job& job) {
   std::vector<PairCount> counts(split.parts.size());
   for_each_part<PairCounter<Item>>(split, job, [&](size_t index, PairCounter<Item>& counter) {
     const Part& part = split.parts[index];
@@ -23,11 +23,12 @@ DirectArea roc_by_pairs(Partition<Item>& split, Job& job) {
     all.twice_won += count.twice_won + 2 * count.positives * all.negatives;
     all.positives += count.positives, all.negatives += count.negatives;
   }
-  return {all.area(), {double(all.positives), double(all.negatives)}};
+  const double area = all.area();
+  return {{area, area, area}, {double(all.positives), double(all.negatives)}};
 }
 
 template <class Summed, class Item, class LabelSums>
-DirectArea area_by_steps(Partition<Item>& split, const LabelSums& zero, Job& job) {
+AreaAndTotals area_by_steps(Partition<Item>& split, const LabelSums& zero, Job& job) {
   const size_t parts = split.parts.size();
   std::vector<LabelSums> above(parts, zero);
   for_each_part(split, job, [&](size_t index, Buffer<Item>&) {
@@ -45,7 +46,7 @@ DirectArea area_by_steps(Partition<Item>& split, const LabelSums& zero, Job& job
     pieces[index] = sweep_items(&split.items[part.begin], part.size(), above[index], pieces[index]);
   });
   for (const Summed& piece : pieces) total += piece;
-  return {total.result().value, all.rounded()};
+  return {total.result(), all.rounded()};
 }
 
 template <class Item>
@@ -62,11 +63,9 @@ Extent extent_of(const Partition<Item>& split, Job& job) {
 
 }  // namespace
 
-DirectArea direct_area(AreaKind kind, const Batch& batch, Job& job) {
-  if (const auto cells = cells_of_few_scores(batch, 0, job)) {
-    const CellArea found = area_of_cells(kind, cells->front(), job);
-    return {found.area.value, found.totals};
-  }
+AreaAndTotals direct_area(AreaKind kind, const Batch& batch, Job& job) {
+  if (const auto cells = cells_of_few_scores(batch, 0, job))
+    return area_of_cells(kind, cells->front(), job);
   return with_item_type(batch, [&](auto item) {
     using Item = decltype(item);
     ScoreParts<Item> split = partition_by_score<Item>(batch, job);

@@ -37,7 +37,6 @@ void for_each_block(const RowColumns& rows, const uint32_t* slices, uint32_t cou
 void count_by_slice(const RowColumns& rows, const uint32_t* slices, uint32_t count,
                     int64_t* sizes) {
   CountTable all(size_t{count} + 1);
-  all.add_to(0, 0);  // so that it can be read without rows
   for_each_block(rows, slices, count,
                  [&](size_t, const uint32_t* own, size_t n) { all.add(own, n, {}); });
   for (size_t slice = 0; slice < count; ++slice) sizes[slice] = int64_t(all[slice]);

@@ -128,10 +128,12 @@ def pooled_columns(counter: S, columns: int) -> S:
     return pooled
 
 
-def points_of(template: CurveCounter, *rows: Array | None) -> _core._Points:
-    """Of the curve of these checked labels, scores and weights, without the cost of a counter."""
+def points_of(
+    template: CurveCounter, labels: Array, scores: Array, weights: Array | None
+) -> _core._Points:
+    """Of the curve of these checked rows, without the cost of a counter."""
     core = template._new_core(1)
-    core.update(*rows, template._rules.core)
+    core.update(labels, scores, weights, template._rules.core)
     return core.points(0, template.inclusive)
 
 

@@ -100,6 +100,18 @@ def test_weights_of_both_widths_give_the_same_bits(rng):
     assert total.to_bytes() == whole.to_bytes()
 
 
+def test_slices_that_outgrow_their_rows_get_the_curves_of_those_rows(rng):
+    rows = table_of(rng, 900_000, "float32")
+    rows = rows.set_column(3, "k", [rng.choice(4, len(rows), p=[0.1, 0.42, 0.42, 0.06])])
+    rows = rows.set_column(4, "w", [1 + rng.random(len(rows))])  # so that no curve is refined
+    options = {"label": "y", "scores": "p", "by": "k", "weight": "w"}
+    report = sum(pm.evaluate(rows[at : at + 300_000], **options) for at in (0, 300_000, 600_000))
+    assert report.to_bytes() == pm.evaluate(rows, **options).to_bytes()
+    for key, max_points in enumerate([None, 65_536, 65_536, None]):
+        y, p, w = rows.filter(rows["k"].to_numpy() == key).select(["y", "p", "w"]).columns
+        assert report.curve("p", {"k": key}) == pm.count(y, p, weights=w, max_points=max_points)
+
+
 def test_many_small_chunks_of_many_slices_are_gathered(tmp_path, rng, monkeypatch):
     rows, options = table_of(rng, 6000, slices=900), {"label": "y", "scores": "p", "by": "k"}
     whole = pm.evaluate(rows, **options)

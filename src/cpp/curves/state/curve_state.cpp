@@ -100,7 +100,10 @@ void CurveState::update(const Batch& batch, const Destination& to, Job& job) {
       return add_runs(delta, /*consume=*/true, to, job);
     }
   }
-  if (rows > std::max(log_limit(kind), size_t{1} << 21)) {
+  // A smaller curve soon has its slots, which are quicker still.
+  const bool is_one_large_group =
+      batch.groups() == 1 && to.groups > 1 && max_points_ >= kPiece && rows >= 4 * max_points_;
+  if (is_one_large_group || rows > std::max(log_limit(kind), size_t{1} << 21)) {
     CurveState delta = folded_apart(batch, job);
     return add_runs(delta, /*consume=*/true, to, job);
   }

@@ -6,6 +6,7 @@
 //   to the log   The usual one. Rows are only checked, and wait to be folded with many others.
 //   to slots     A batch of few distinct scores is counted at once, which costs less than a copy.
 //   apart        A batch too large to log is folded in a state of its own, and then merged.
+//                So is a large one of one group among many, which then needs no split by group.
 //
 // A fold makes its cells with the first of three builders that applies. All give the same cells,
 // and the first two serve only a few groups.

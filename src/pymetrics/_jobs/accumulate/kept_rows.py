@@ -21,6 +21,7 @@ Sizes = NDArray[np.int64]
 # The bits of a mark. A score that was widened from float32 still meets thresholds as float32.
 _POSITIVE, _WIDENED = 1, 2
 _BATCH_ROWS, _PACKED_ROWS = 1 << 20, 1 << 16
+_ROWS_ALONE = 1 << 18  # a piece of more fills a batch, which a curve then need not split
 
 
 class Columns(NamedTuple):
@@ -106,6 +107,13 @@ class KeptRows(NamedTuple):
             parts = [part._replace(columns=part.columns.with_wide_weights()) for part in parts]
         return KeptRows._in_turn(*_core.gather_rows(parts, slices, sorts))
 
+    @staticmethod
+    def of_slices(parts: Sequence[KeptRows], wanted: Array, slices: int) -> KeptRows:
+        """A copy with one piece for each that is `wanted` among so many slices."""
+        is_wanted = np.bincount(wanted, minlength=slices) > 0
+        pieces = [part.pieces(is_wanted[part.slices]) for part in parts]
+        return KeptRows.gathered(pieces, slices).pieces(wanted)
+
     def pieces(self, which: Array | slice) -> KeptRows:
         return KeptRows(self.columns, self.starts[which], self.sizes[which], self.slices[which])
 
@@ -125,7 +133,8 @@ class KeptRows(NamedTuple):
 
     def batches(self, keys: Sequence[str] | None) -> Iterator[Rows]:
         """`keys` are those of the slices' numbers. Without them, the rows have no slices."""
-        firsts = np.unique(self.sizes.cumsum() // _BATCH_ROWS, return_index=True)[1].tolist()
+        room = np.where(self.sizes > _ROWS_ALONE, _BATCH_ROWS, self.sizes)
+        firsts = np.unique(room.cumsum() // _BATCH_ROWS, return_index=True)[1].tolist()
         for first, end in zip(firsts, [*firsts[1:], None], strict=False):
             columns, _, sizes, slices = self.pieces(slice(first, end)).compact()
             groups = NO_SLICES

@@ -28,6 +28,7 @@ R = TypeVar("R", bound="RowsFirst")
 
 FEW_ROWS = 512  # fewer are smaller than any counter with blocks; part of the saved format
 _LEAST_LOAD = 1 << 20  # rows that are worth a pass over all pieces
+_LOADS = 16
 _ROWS_PER_PIECE, _PIECES_PER_PART = 8, 64  # that take as much memory
 
 
@@ -121,16 +122,18 @@ class RowsFirst(Accumulator):
     def _count_large(self) -> None:
         is_large = self._sizes > self._keeping.most_rows
         is_large[self._numbers_of(self._numbers.keys() & self._counted)] = True
-        if not self._sizes[is_large].any():
+        if not len(large := np.flatnonzero(is_large & (self._sizes > 0))):
             return
         keys, waiting, self._kept = list(self._numbers), list(self._kept), ()
         self._counted.update(compress(keys, is_large))
         self._sizes, self._is_sorted = np.where(is_large, 0, self._sizes), False
+        # A curve takes a slice's rows fastest all at once. Loads keep their copies small.
+        for load in np.array_split(large, min(len(large), _LOADS)):
+            self._count(KeptRows.of_slices(waiting, load, len(keys)), keys)
         while waiting:  # a part at a time, whose memory can then go
-            moves = is_large[(part := waiting.pop()).slices]
-            self._count(part.pieces(moves), keys)
-            if part.sizes[~moves].any():
-                self._kept = (*self._kept, part.pieces(~moves).compact())
+            stays = ~is_large[(part := waiting.pop()).slices]
+            if part.sizes[stays].any():
+                self._kept = (*self._kept, part.pieces(stays).compact())
 
     def _gather(self, sorts: bool) -> None:
         if self._kept:

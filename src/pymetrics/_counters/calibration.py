@@ -24,10 +24,10 @@ def _default_edges() -> Floats:
     """Log-odds from -14 to 14 in steps of 0.5. libm's last bit could differ between machines."""
     exact = Context(prec=30)
     odds_against = (float(exact.exp(exact.divide(-half_steps, 2))) for half_steps in range(-28, 29))
-    return np.array([1 / (1 + odds) for odds in odds_against])
+    return np.array([0, *(1 / (1 + odds) for odds in odds_against), 1])
 
 
-def _inner_edges(edges: Data) -> Floats:
+def _checked_edges(edges: Data) -> Floats:
     values = options.threshold_array(edges, "edges")
     for bad, need in (
         (~((values >= 0) & (values <= 1)), "must lie in [0, 1]"),
@@ -35,8 +35,7 @@ def _inner_edges(edges: Data) -> Floats:
     ):
         if bad.any():
             raise BadValueError("edges", first_index(bad), float(values[bad][0]), need)
-    inner: Floats = values[(values > 0) & (values < 1)]
-    return inner
+    return np.concatenate([[0.0], values[(values > 0) & (values < 1)], [1.0]])
 
 
 class CalibrationCounter(ScoreCounter[Calibration, _core.CalibrationState]):
@@ -62,11 +61,9 @@ class CalibrationCounter(ScoreCounter[Calibration, _core.CalibrationState]):
         positive_label: Label | None = None,
         ignore_label: Label | None = None,
     ) -> None:
-        inner, self._prepared = prepare_thresholds(
-            _default_edges() if edges is None else _inner_edges(edges), False
-        )
-        self._edges: Floats = np.concatenate([[0.0], inner, [1.0]])
+        self._edges = _default_edges() if edges is None else _checked_edges(edges)
         self._edges.setflags(write=False)
+        _, self._prepared = prepare_thresholds(self._edges[1:-1], False)
         super().__init__(
             Rules.for_labels(positive_label, ignore_label).with_scores(
                 "unit interval", "probabilities"

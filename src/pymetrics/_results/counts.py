@@ -90,7 +90,10 @@ class Counts(ByThreshold):
         return cls._of(points[0], points[1:], inclusive, facts)
 
     def _for_averaging(self) -> Counts:
-        return _AveragedCounts._of(*self.__getstate__())
+        twin = _AveragedCounts.__new__(_AveragedCounts)  # quicker than `_of`, for many groups
+        twin._thresholds, twin._table = self._thresholds, self._table
+        twin._inclusive, twin._curve = self._inclusive, self._curve
+        return twin
 
     def _if_perfect(self) -> Counts:
         none = np.zeros_like(self.tp)

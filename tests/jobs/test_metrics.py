@@ -1,8 +1,11 @@
 """Every metric works in the table, its interval, the comparison, the gate and the page."""
 
+import gc
 import html
 import json
 import re
+import warnings
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -77,6 +80,24 @@ CASES = [
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("task", JOBS)
+def test_a_report_that_was_read_is_freed_without_the_garbage_collector(command, task):
+    pq.write_table(table_of(PROBABILITIES | OWN_COLUMNS.get(task, {})), "rows")
+    command(f"evaluate rows {JOBS[task]} --task {task} --by k --save state")
+    report = pm.load("state")
+    held = list(map(weakref.ref, report._state.accumulators.values()))
+    gc.disable()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pm.MetricsWarning)
+            report.write("page.html"), report.table(), report.comparison(), str(report)
+        assert all(accumulator() is not None for accumulator in held)
+        del report
+        assert all(accumulator() is None for accumulator in held)
+    finally:
+        gc.enable()
 
 
 def test_every_metric_belongs_to_a_task():

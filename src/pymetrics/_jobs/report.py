@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import os
 import sys
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -56,6 +57,7 @@ class Report(State):
     def _of(cls, state: JobState) -> Report:
         report = cls.__new__(cls)
         report._state, report._lock = state, locks.new_lock()
+        weakref.finalize(report, state.forget)
         return report
 
     @property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -121,22 +121,20 @@ class _SweptReplicates(Selection):
     columns = 1
 
     def __init__(self, rows: KeptRows, count: Callable[[], Groups]) -> None:
-        self._rows, self._count = rows, count
+        self._rows, self._counted = rows, cache(count)
         self._blocks: SweptBlocks | None = None
-
-    @cached_property
-    def _counted(self) -> Groups:
-        return self._count()
 
     def from_blocks(
         self, read: Callable[[Blocks], Sequence[Array]], by_rows: bool, align: Align | None = None
     ) -> list[Array]:
+        groups = self._counted  # the blocks must not refer back to this, or neither would be freed
+
         def counted() -> Blocks:
-            return self._counted.from_blocks(lambda blocks: blocks, by_rows)
+            return groups().from_blocks(lambda blocks: blocks, by_rows)
 
         if self._blocks is None:
             self._blocks = SweptBlocks(self._rows.swept(by_block=True), counted, by_rows)
         return list(read(self._blocks))
 
     def from_each_slices_blocks(self, read: Callable[[Blocks], T], by_rows: bool) -> Iterator[T]:
-        return Selection(self._counted).from_each_slices_blocks(read, by_rows)
+        return Selection(self._counted()).from_each_slices_blocks(read, by_rows)

@@ -92,6 +92,10 @@ class JobState(Remembering):
         self.rows = sum(self._sizes[job.counted_slicings[0]].values())
         self._spellings: Spellings | None = None  # until they are needed
 
+    def forget(self) -> None:
+        """The slices that it remembers refer back to it, which would keep its memory in use."""
+        self._remembered.clear()
+
     def rows_by_key(self, slicing: Slicing) -> dict[str, int]:
         return self._sizes[slicing] if slicing else {"": self.rows}
 

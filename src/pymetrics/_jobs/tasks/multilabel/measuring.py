@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -25,7 +26,8 @@ class _OfColumn(Slices):
 
     def __init__(self, whole: Slices, column: int, is_pooled: bool) -> None:
         super().__init__(whole.state, whole.model, whole.slicing, whole.keys)
-        self._whole, self._column = whole, column
+        self._whole: Slices = weakref.proxy(whole)  # which remembers this one
+        self._column = column
         self.by_rows = whole.by_rows and not is_pooled  # a row's labels are not independent
 
     def _of(self, selection: Selection) -> Selection:

@@ -44,7 +44,8 @@ def pieces(source: FileSource) -> list[Piece]:
     repeating = [name for name in wanted.categories if name not in wanted.keys]
     categories = [p for name in repeating for p in paths.get(name, []) if p in leaves]
     rows_at_once = chunk_rows(_values_per_row(metadata, leaves, read))
-    if metadata.num_row_groups == 1 and rows_at_once < CHUNK_ROWS:
+    # Rows of more than 64 values lose more by short chunks than they gain.
+    if metadata.num_row_groups == 1 and CHUNK_ROWS // 8 <= rows_at_once < CHUNK_ROWS:
         rows_at_once = rows_at_once // 2 + 1  # one thread reads it, so counting should start soon
 
     def chunks(row_groups: list[int], first_row: int) -> Chunks:

@@ -421,3 +421,17 @@ def test_days_are_in_utc_on_every_machine():
     elsewhere = os.environ | {"TZ": "America/New_York", "LC_ALL": "th_TH.UTF-8"}
     [row] = json.loads(subprocess.check_output([*job, "--format", "json"], env=elsewhere))
     assert row["rows"] == 8
+
+
+def test_a_json_field_of_lists_of_text(command):
+    for number, tags in enumerate([None, ["news", "2024-01-01"], [], None, ["sport"]]):
+        row = {"y": number % 2, "p": 0.3, "tags": tags}
+        Path(f"tags-{number}.jsonl").write_text(json.dumps(row) + "\n")
+    Path("plain.csv").write_text("y,p,g\n0,0.3,\n1,0.3,news\n0,0.3,\n1,0.3,\n0,0.3,sport\n")
+    job = f"""{sql("select y, p, tags[1] as g from 'tags-*.jsonl'")} {SCORES} --by g"""
+    assert command.rows(job) == command.rows(f"{sql('from plain.csv')} {SCORES} --by g")
+
+    Path("tags-5.jsonl").write_text('{"y": 0, "p": 0.3, "tags": "[news]"}\n')
+    status, _, error = command(f"evaluate {job}")
+    assert status == 1
+    assert "tags-5.jsonl, field 'tags': it holds both lists and single values" in error

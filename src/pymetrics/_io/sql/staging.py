@@ -37,12 +37,14 @@ _NEEDLESS = (
 )
 # These ask for what our reader does anyway.
 _DEFAULTS = (("quote", '"'), ("escape", '"'), ("nullstr", ""), ("records", True))
+_LISTS, _SINGLE = "lists", "single values"
 # Types of a JSON field in two parts, of which DuckDB would round or respell one.
 _CLASHES = (
     ("double", "integers beyond 2**53"),
     ("double", "string"),
     ("bool", "int64"),
     ("bool", "double"),
+    (_LISTS, _SINGLE),
 )
 
 
@@ -155,9 +157,13 @@ class Staged:
         with closing(json_tables.tables(source, "unnest" in self._known)) as tables:
             for table in tables:
                 for name, column in zip(table.column_names, table.columns, strict=True):
+                    if column.type != pa.null():  # the items of a list have its path
+                        self._json_types[name].add(
+                            _LISTS if pa.types.is_list(column.type) else _SINGLE
+                        )
                     self._refuse_clashes(json_tables.leaves(column.combine_chunks(), name), source)
                     # JSON has no type for dates, so its strings may be some.
-                    if self._json_types.get(name, set()) - {"null"} == {"string"}:
+                    if self._json_types[name] - {"null"} == {"string", _SINGLE}:
                         inferred = self.types.setdefault(
                             caseless(name), ColumnType(only_times=True)
                         )

@@ -4,7 +4,6 @@ import gc
 import html
 import json
 import re
-import warnings
 import weakref
 from pathlib import Path
 
@@ -82,18 +81,23 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore::pymetrics.MetricsWarning")
 @pytest.mark.parametrize("task", JOBS)
 def test_a_report_that_was_read_is_freed_without_the_garbage_collector(command, task):
-    pq.write_table(table_of(PROBABILITIES | OWN_COLUMNS.get(task, {})), "rows")
-    command(f"evaluate rows {JOBS[task]} --task {task} --by k --save state")
+    rows = table_of(PROBABILITIES | OWN_COLUMNS.get(task, {}))
+    for name, part in (("state", rows[:1600]), ("other", rows[1600:])):
+        pq.write_table(part, f"{name}.parquet")
+        command(f"evaluate {name}.parquet {JOBS[task]} --task {task} --by k --save {name}")
     report = pm.load("state")
     held = list(map(weakref.ref, report._state.accumulators.values()))
     gc.disable()
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pm.MetricsWarning)
-            report.write("page.html"), report.table(), report.comparison(), str(report)
+        report.write("page.html"), report.table(), report.comparison(), str(report)
         assert all(accumulator() is not None for accumulator in held)
+        report.merge(pm.load("other"), force=True)
+        assert all(accumulator() is None for accumulator in held)
+        held = list(map(weakref.ref, report._state.accumulators.values()))
+        report.table()
         del report
         assert all(accumulator() is None for accumulator in held)
     finally:

@@ -57,7 +57,7 @@ class Report(State):
     def _of(cls, state: JobState) -> Report:
         report = cls.__new__(cls)
         report._state, report._lock = state, locks.new_lock()
-        weakref.finalize(report, state.forget)
+        weakref.finalize(report, state.forget).atexit = False
         return report
 
     @property

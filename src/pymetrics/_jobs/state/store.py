@@ -199,7 +199,8 @@ class JobState(Remembering):
             chosen=tuple(m for m in job.chosen if m in other.job.chosen),
             chosen_on_rows=max(job.chosen_on_rows, other.job.chosen_on_rows),
         )
-        self.accumulators, self._remembered = merged, {}
+        self.accumulators = merged
+        self.forget()
         if not self.rows:
             self.facts, self.examples = other.facts, other.examples
         elif other.rows:

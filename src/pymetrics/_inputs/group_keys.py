@@ -48,7 +48,7 @@ def _columns(groups: Any, row_shape: tuple[int, ...]) -> Sequence[Data]:
 
 
 def _columns_of_table(table: Any) -> list[Data]:
-    if len(getattr(table, "shape", ())) == 1:  # Polars is slow to say that a series has none
+    if len(getattr(table, "shape", None) or ()) == 1:  # a Polars series is slow to deny columns
         return []
     return [table[name] for name in getattr(table, "column_names", getattr(table, "columns", ()))]
 

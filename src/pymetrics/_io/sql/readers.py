@@ -30,8 +30,6 @@ if TYPE_CHECKING:
 # When DuckDB 1.4 creates a macro, it tries the body with such names for the arguments.
 _PLACEHOLDER = "0_macro_parameters"
 
-# Checks the files of one reader. It also gets a function that tells whether a file has rows.
-
 
 class Readers:
     """DuckDB evaluates a reader's arguments as it binds, and so calls back before any row moves."""

@@ -21,7 +21,7 @@ Sizes = NDArray[np.int64]
 # The bits of a mark. A score that was widened from float32 still meets thresholds as float32.
 _POSITIVE, _WIDENED = 1, 2
 _BATCH_ROWS, _PACKED_ROWS = 1 << 20, 1 << 16
-_ROWS_ALONE = 1 << 18  # a piece of more fills a batch, which a curve then need not split
+_ROWS_ALONE = 1 << 18  # no two pieces of more share a batch, so a curve need not split them
 
 
 class Columns(NamedTuple):
